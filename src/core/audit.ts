@@ -1,0 +1,78 @@
+import type { CardRef } from './phrase.ts';
+import type { Sizes } from './sizes.ts';
+
+export const AUDIT_EVENTS = [
+  'requested',
+  'refused',
+  'card_posted',
+  'approved',
+  'emergency',
+  'denied',
+  'approval_returned',
+  'revised',
+  'rejected',
+  'cancelled',
+  'expired',
+  'write_intended',
+  'write_accepted',
+  'write_deferred',
+  'write_unanswered',
+  'applied',
+  'settled',
+  'failed',
+  'unknown',
+  'skipped',
+  'sizes_differ',
+  'launch_failed',
+  'restore_scheduled',
+  'restore_closed',
+  'frozen',
+  'unfrozen',
+] as const;
+
+type Move = { before: Sizes; after: Sizes };
+
+/** One line of the export. An event of a request with several groups is one line a group. */
+export type AuditEvent = {
+  format: 1;
+  time: string;
+  event: (typeof AUDIT_EVENTS)[number];
+  cluster: string;
+  /** Who acted; missing when the bot did. */
+  user?: string;
+  request?: string;
+  revision?: number;
+  requester?: string;
+  approvers?: string[];
+  emergency?: true;
+  reason?: string;
+  forSeconds?: number;
+  until?: string;
+  group?: string;
+  groupShortNames?: string[];
+  groupArn?: string;
+  previewed?: Move;
+  atApply?: Move;
+  sent?: Partial<Sizes>;
+  result?: Sizes;
+  inService?: number;
+  updateId?: string;
+  awsRequestId?: string;
+  restore?: true;
+  card?: CardRef;
+  code?: string;
+  detail?: string;
+};
+
+export type AuditDetails = Partial<Omit<AuditEvent, 'format' | 'time' | 'event'>>;
+
+export const auditEvent = (
+  event: AuditEvent['event'],
+  now: number,
+  details: AuditDetails & { cluster: string },
+): AuditEvent => ({
+  format: 1,
+  time: new Date(now).toISOString(),
+  event,
+  ...details,
+});

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { type Refusal, say } from './phrase.ts';
+import { type Sizes, unitSchema } from './sizes.ts';
+
+/** What stays the same about a group, and is stored with a change to it. */
+export const groupRefSchema = z.object({
+  arn: z.string(),
+  kind: z.enum(['managed', 'self-managed']),
+  /** The cluster as people type it. */
+  cluster: z.string(),
+  /** The EKS name of a managed group, the ASG name of a self-managed one. */
+  name: z.string(),
+  shortNames: z.array(z.string()),
+  /** The handiest name that resolves to this group alone. */
+  label: z.string(),
+  asgName: z.string(),
+  account: z.string(),
+  region: z.string(),
+  unit: unitSchema,
+  instanceTypes: z.array(z.string()),
+});
+export type GroupRef = z.infer<typeof groupRefSchema>;
+
+/** A group as a cluster's listing shows it. The ASG is missing where no tag leads to it. */
+export type Entry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & { asgName?: string; sizes?: Sizes };
+export type Locator = Entry & { label: string };
+
+/** A group as it is right now. */
+export type Group = {
+  ref: GroupRef;
+  /** Always the ASG's. */
+  sizes: Sizes;
+  eksCopy?: Sizes;
+  /** In EKS's words, for both kinds: ACTIVE, DEGRADED, UPDATING, DELETING… */
+  status: string;
+  /** In the group's unit; missing where AWS gives no weight to count by. */
+  capacity?: { inService: number; started: number; largestInstance: number };
+  health: { code: string; message: string }[];
+  suspended: string[];
+  protectedInstances: number;
+  tagKeys: string[];
+  operator?: string;
+};
+
+export type Reading =
+  | { kind: 'found'; group: Group }
+  | { kind: 'gone' }
+  /** `lasting`: asking again will not help. */
+  | { kind: 'unreadable'; problem: string; lasting: boolean };
+
+export const scheduledActionSchema = z.object({
+  name: z.string(),
+  sizes: z.object({ min: z.number(), desired: z.number(), max: z.number() }).partial(),
+  startsAt: z.number().optional(),
+  recurrence: z.string().optional(),
+  timeZone: z.string().optional(),
+});
+export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
+
+export const title = (ref: Pick<GroupRef, 'cluster' | 'label'>) => `${ref.cluster}/${ref.label}`;
+export const isUpdating = (group: Group) => group.status === 'UPDATING';
+
+/** Why the group takes no write just now, if it does not. */
+export function unavailability(group: Group): Refusal | undefined {
+  const name = title(group.ref);
+  if (group.operator) {
+    return { code: 'operated', text: say`${name} is run by ${group.operator}, and AWS lets nobody else resize it.` };
+  }
+  if (isUpdating(group)) {
+    return {
+      code: 'updating',
+      text: say`${name} is being updated. Try again when EKS has finished: a resize is short, a version upgrade can take 40 minutes.`,
+    };
+  }
+  if (group.status === 'ACTIVE' || group.status === 'DEGRADED') return undefined;
+  const state = { CREATING: 'still being created', DELETING: 'being deleted' }[group.status] ?? 'broken';
+  return { code: 'unavailable', text: say`${name} is ${state} (${group.status}) and cannot be resized.` };
+}
+
+export function unreadability(name: string, reading: Exclude<Reading, { kind: 'found' }>): Refusal {
+  return reading.kind === 'gone'
+    ? { code: 'gone', text: say`${name} is gone: it no longer exists in AWS.` }
+    : { code: 'unreadable', text: say`I could not read ${name}. ${reading.problem}` };
+}
+
+/** The group that `ref` was made from, unless it is gone or another has taken its name. */
+export function sameGroup(ref: GroupRef, reading: Reading): { group: Group } | { why: Refusal; lasting: boolean } {
+  if (reading.kind !== 'found') {
+    return { why: unreadability(title(ref), reading), lasting: reading.kind === 'gone' || reading.lasting };
+  }
+  if (reading.group.ref.arn === ref.arn) return { group: reading.group };
+  return {
+    why: { code: 'replaced', text: say`${title(ref)} was replaced by a new group of that name.` },
+    lasting: true,
+  };
+}

@@ -1,0 +1,99 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { Entry, Locator } from './group.ts';
+import { clip, type Refused, refuse, say, someOf } from './phrase.ts';
+
+type Named = Pick<Entry, 'name' | 'shortNames'>;
+
+// Terraform's name_prefix: an 18-digit timestamp and an 8-digit hexadecimal counter.
+const GENERATED_SUFFIX = /-?\d{18}[0-9a-f]{8}$/;
+
+export const isGlob = (name: string) => name.includes('*');
+export const namesOf = ({ name, shortNames }: Named) => [name, ...shortNames];
+
+export function shortNamesOf(name: string, nameTag?: string): string[] {
+  const forms = [nameTag, name].flatMap((form) => (form ? [form.replace(GENERATED_SUFFIX, ''), form] : []));
+  return [...new Set(forms)].filter((form) => form && form !== name);
+}
+
+/** `*` stands for any run of characters. Matched piece by piece, since a typed pattern could stall a regex. */
+export function matchesGlob(glob: string, name: string): boolean {
+  const [first = '', ...pieces] = glob.split('*');
+  const last = pieces.pop();
+  if (last === undefined) return name === glob;
+  if (!name.startsWith(first)) return false;
+  let from = first.length;
+  for (const piece of pieces) {
+    const at = name.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return name.slice(from).endsWith(last);
+}
+
+export const answersTo = (group: Named, glob: string) =>
+  namesOf(group).some((name) => matchesGlob(glob.toLowerCase(), name.toLowerCase()));
+
+export function nearest(typed: string, known: string[]): string | undefined {
+  const wanted = typed.toLowerCase();
+  const lowered = known.map((name) => name.toLowerCase());
+  const best = closest(wanted, lowered);
+  if (best !== undefined && distance(wanted, best) <= Math.max(2, wanted.length / 3))
+    return known[lowered.indexOf(best)];
+  return known.find((name) => wanted && (name.toLowerCase().includes(wanted) || wanted.startsWith(name.toLowerCase())));
+}
+
+/** The groups that a name or glob means: exactly, else by short form, else regardless of case. */
+export function matching<T extends Named>(groups: T[], typed: string): T[] {
+  const rules = [
+    (group: T) => group.name === typed,
+    (group: T) => namesOf(group).some((name) => matchesGlob(typed, name)),
+    (group: T) => answersTo(group, typed),
+  ];
+  for (const rule of rules) {
+    const found = groups.filter(rule);
+    if (found.length) return found;
+  }
+  return [];
+}
+
+export function locate(entries: Entry[], entry: Entry): Locator {
+  const isOwn = (short: string) =>
+    !/[*,"]/.test(short) && entries.every((other) => other === entry || !namesOf(other).includes(short));
+  return { ...entry, label: entry.shortNames.find(isOwn) ?? entry.name };
+}
+
+export const NO_GROUPS = 'It may run on Karpenter, Auto Mode or Fargate, which have none.';
+
+/** `retype` writes the command again with other names, for a suggestion. */
+export function resolveGroups(
+  cluster: string,
+  entries: Entry[],
+  names: string[],
+  retype: (names: string[]) => string,
+): { kind: 'groups'; groups: Locator[] } | Refused {
+  if (!entries.length) return refuse('no-groups', say`${cluster} has no node groups. ${NO_GROUPS}`);
+  const chosen = new Set<Entry>();
+  for (const typed of names) {
+    const name =
+      typed.startsWith(`${cluster}/`) && !matching(entries, typed).length ? typed.slice(cluster.length + 1) : typed;
+    const found = matching(entries, name);
+    const shown = clip(name, 100);
+    if (!found.length) {
+      const labels = entries.map((entry) => locate(entries, entry).label);
+      const guess = isGlob(name) ? undefined : nearest(name, labels);
+      const hint = guess
+        ? say`Did you mean ${guess}? ${{ command: retype(names.map((other) => (other === typed ? guess : other))) }}`
+        : say`Its groups: ${someOf(labels, 10)}.`;
+      return refuse('unknown-group', say`No group in ${cluster} matches "${shown}". ${hint}`);
+    }
+    if (found.length > 1 && !isGlob(name)) {
+      const fullNames = found.map((entry) => entry.name);
+      return refuse(
+        'ambiguous-group',
+        say`"${shown}" fits several groups in ${cluster}. Use one full name: ${someOf(fullNames, 10)}.`,
+      );
+    }
+    for (const entry of found) chosen.add(entry);
+  }
+  return { kind: 'groups', groups: [...chosen].map((entry) => locate(entries, entry)) };
+}

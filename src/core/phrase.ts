@@ -1,0 +1,73 @@
+import { z } from 'zod';
+
+export const cardRefSchema = z.object({ channel: z.string(), ts: z.string().optional() });
+export type CardRef = z.infer<typeof cardRefSchema>;
+
+const partSchema = z.union([
+  z.string(),
+  z.object({ person: z.string() }),
+  z.object({ channel: z.string() }),
+  z.object({ command: z.string() }),
+  z.object({ time: z.number() }),
+  z.object({ card: cardRefSchema }),
+]);
+export type Part = z.infer<typeof partSchema>;
+
+/**
+ * A sentence for people. Its strings are always plain text, whoever wrote them; mentions, links and commands are
+ * parts of their own. That is what keeps a typed `<!channel>` from ever becoming one.
+ */
+export type Phrase = Part[];
+
+export const messageSchema = z.object({ code: z.string(), text: z.array(partSchema) });
+export type Message = z.infer<typeof messageSchema>;
+
+/** An expected "no". `field` names the input at fault, for the form. */
+export type Refusal = Message & { field?: string };
+export type Refused = { kind: 'refused'; refusal: Refusal };
+
+export function say(strings: TemplateStringsArray, ...values: (Part | Phrase | number)[]): Phrase {
+  const parts = strings.flatMap((text, index) => [text, values[index] ?? ''].flat());
+  const phrase: Phrase = [];
+  for (const part of parts) {
+    const last = phrase.at(-1);
+    if (typeof part === 'object') phrase.push(part);
+    else if (typeof last === 'string') phrase[phrase.length - 1] = last + part;
+    else if (part !== '') phrase.push(String(part));
+  }
+  return phrase;
+}
+
+export const refuse = (code: string, text: Phrase, field?: string): Refused => ({
+  kind: 'refused',
+  refusal: { code, text, field },
+});
+
+export const join = (phrases: Phrase[], separator: string): Phrase =>
+  phrases.flatMap((phrase, index) => (index ? [separator, ...phrase] : phrase));
+
+export const people = (ids: string[]): Phrase =>
+  join(
+    ids.map((person) => [{ person }]),
+    ', ',
+  );
+
+export const clip = (text: string, limit: number) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
+
+/** Up to `limit` names, and how many more there are. */
+export function someOf(names: string[], limit: number): string {
+  const more = names.length > limit ? ` and ${names.length - limit} more` : '';
+  return names.slice(0, limit).join(', ') + more;
+}
+
+export function plain(phrase: Phrase, slashCommand = ''): string {
+  const write = (part: Part) => {
+    if (typeof part === 'string') return part;
+    if ('person' in part) return `@${part.person}`;
+    if ('channel' in part) return `#${part.channel}`;
+    if ('command' in part) return `${slashCommand} ${part.command}`.trim();
+    if ('time' in part) return `${new Date(part.time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+    return 'its card';
+  };
+  return phrase.map(write).join('');
+}

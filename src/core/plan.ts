@@ -1,0 +1,125 @@
+import { z } from 'zod';
+import { type Extras, LIMITS, scaleCommand } from './command/command.ts';
+import { type Group, title, unavailability } from './group.ts';
+import { type Refused, refuse, say } from './phrase.ts';
+import { BOUNDS, clamp, FIELDS, type Sizes, sameSizes, sizesSchema } from './sizes.ts';
+
+export const planSchema = z.object({
+  before: sizesSchema,
+  after: sizesSchema,
+  /** Exactly the fields that go to AWS. Empty when the group is there already. */
+  write: sizesSchema.partial(),
+  removed: z.number(),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+export type Planned = { kind: 'change' | 'unchanged'; plan: Plan } | Refused;
+
+export const changedFields = ({ before, after }: Plan) => FIELDS.filter((field) => before[field] !== after[field]);
+export const changedBounds = ({ before, after }: Plan) => BOUNDS.filter((bound) => before[bound] !== after[bound]);
+export const loweredFields = ({ before, after }: Plan) => FIELDS.filter((field) => after[field] < before[field]);
+export const raisedFields = ({ before, after }: Plan) => FIELDS.filter((field) => after[field] > before[field]);
+
+/** `extras` only serves to make a corrected command complete. */
+export function planChange(group: Group, asked: Partial<Sizes>, extras?: Extras): Planned {
+  const refusal = unavailability(group);
+  if (refusal) return { kind: 'refused', refusal };
+
+  const before = group.sizes;
+  const { min = before.min, max = before.max } = asked;
+  const after = { min, desired: asked.desired ?? clamp(before.desired, min, max), max };
+  if (sameSizes(before, after)) return { kind: 'unchanged', plan: { before, after, write: {}, removed: 0 } };
+
+  return (
+    outOfRange(group, asked) ??
+    contradiction(group, asked, after, extras) ?? {
+      kind: 'change',
+      plan: {
+        before,
+        after,
+        write: writeFor(group, asked, after),
+        removed: Math.max(before.desired - after.desired, 0),
+      },
+    }
+  );
+}
+
+function writeFor({ sizes: before, eksCopy }: Group, asked: Partial<Sizes>, after: Sizes): Partial<Sizes> {
+  const write: Partial<Sizes> = {};
+  for (const bound of BOUNDS) if (after[bound] !== before[bound]) write[bound] = after[bound];
+  if (asked.desired !== undefined) write.desired = after.desired;
+  // A plain ASG moves desired into the new bounds itself, atomically.
+  if (!eksCopy) return write;
+
+  // EKS rejects bounds that exclude desired. And it may push its own old copy of any size that we leave out.
+  for (const field of FIELDS) {
+    if (after[field] !== before[field] || eksCopy[field] !== before[field]) write[field] = after[field];
+  }
+  return write;
+}
+
+function outOfRange({ ref, sizes }: Group, asked: Partial<Sizes>): Refused | undefined {
+  const limit = ref.unit === 'nodes' ? LIMITS.nodes : LIMITS.size;
+  for (const field of FIELDS) {
+    const size = asked[field] ?? sizes[field];
+    if (size < 0) {
+      return refuse(
+        'negative-size',
+        say`That would take ${title(ref)}'s ${field} from ${sizes[field]} to ${size}, below 0.`,
+        field,
+      );
+    }
+    if (size > Math.max(limit, sizes[field])) {
+      return refuse(
+        'size-limit',
+        say`${field}=${size} is too large: the limit is ${limit.toLocaleString('en')}.`,
+        field,
+      );
+    }
+  }
+  return undefined;
+}
+
+function contradiction({ ref }: Group, asked: Partial<Sizes>, after: Sizes, extras?: Extras): Refused | undefined {
+  const { min, desired, max } = after;
+  const name = title(ref);
+  const leastMax = ref.kind === 'managed' ? 1 : 0;
+  const instead = scaleCommand(ref, widened(asked, after, leastMax), extras);
+
+  if (max < leastMax) {
+    return refuse(
+      'max-zero',
+      say`EKS needs a max of at least 1 on ${name}; desired can still be 0. Try ${instead}`,
+      'max',
+    );
+  }
+  if (min > max) {
+    const text = say`Min ${min} would be above max ${max} on ${name}. To move both: ${instead}`;
+    return refuse('min-above-max', text, asked.min === undefined ? 'max' : 'min');
+  }
+  if (desired > max) {
+    return refuse(
+      'desired-above-max',
+      say`Desired ${desired} is above ${name}'s max of ${max}. To raise both: ${instead}`,
+      'desired',
+    );
+  }
+  if (desired < min) {
+    return refuse(
+      'desired-below-min',
+      say`Desired ${desired} is below ${name}'s min of ${min}. To lower both: ${instead}`,
+      'desired',
+    );
+  }
+  return undefined;
+}
+
+/** What was asked, with the bounds moved just far enough to allow it. */
+function widened(asked: Partial<Sizes>, { min, max }: Sizes, leastMax: number): Partial<Sizes> {
+  const fixed = { ...asked };
+  if (max < leastMax && !asked.min) fixed.desired ??= 0;
+  const anchor = fixed.desired ?? asked.min ?? max;
+  if (min > anchor) fixed.min = anchor;
+  if (max < Math.max(anchor, leastMax)) fixed.max = Math.max(anchor, leastMax);
+  return fixed;
+}

@@ -1,0 +1,83 @@
+// What a cluster's policy allows. Who belongs to a list is Slack's to say, and is asked in the workflow.
+import type { Cluster, Policy } from './cluster.ts';
+import { type GroupRef, title } from './group.ts';
+import { answersTo } from './names.ts';
+import { join, type Phrase, people, type Refusal, say } from './phrase.ts';
+import { loweredFields, type Plan, raisedFields } from './plan.ts';
+
+const CONFIG_HELP = "Whoever keeps the bot's config can change that.";
+
+export const askApprovers = ({ approvers }: Policy): Phrase =>
+  approvers.length ? say`Ask ${people(approvers)}.` : [CONFIG_HELP];
+
+export function readOnlyRefusal({ alias, policy }: Cluster): Refusal | undefined {
+  if (!policy.readOnly) return undefined;
+  return { code: 'read-only', text: say`${alias} is read-only here (readOnly). ${CONFIG_HELP}` };
+}
+
+export function channelRefusal({ alias, policy }: Cluster, channel: string): Refusal | undefined {
+  if (!policy.channels || policy.channels.includes(channel)) return undefined;
+  const allowed = policy.channels.map((id) => [{ channel: id }]);
+  return {
+    code: 'wrong-channel',
+    text: say`${alias} is changed only from ${join(allowed, ', ')} (channels). Ask there.`,
+  };
+}
+
+export function accountRefusal({ accountId, alias }: Cluster, group: GroupRef): Refusal | undefined {
+  if (!accountId || accountId === group.account) return undefined;
+  return {
+    code: 'wrong-account',
+    text: say`${title(group)} is in account ${group.account}, but ${alias} must be in ${accountId} (accountId). Whoever keeps the bot's config should check its credentials.`,
+  };
+}
+
+export function ceilingRefusal({ policy }: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
+  const { maxGroupSize = Number.POSITIVE_INFINITY } = policy;
+  const field = raisedFields(plan).find((raised) => plan.after[raised] > maxGroupSize);
+  return (
+    field && {
+      code: 'above-ceiling',
+      field,
+      text: say`${title(group)}'s ${field} would rise to ${plan.after[field]}, above the limit of ${maxGroupSize} (maxGroupSize). ${askApprovers(policy)}`,
+    }
+  );
+}
+
+function protectRefusal({ policy }: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
+  const [field] = loweredFields(plan);
+  const rule = policy.protect.find((glob) => answersTo(group, glob));
+  if (!field || !rule) return undefined;
+  return {
+    code: 'protected',
+    field,
+    text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${askApprovers(policy)}`,
+  };
+}
+
+function restoreRefusal(cluster: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
+  const refusal = ceilingRefusal(cluster, group, { ...plan, before: plan.after, after: plan.before });
+  return refusal && { ...refusal, field: 'for', text: say`This could not be restored afterwards: ${refusal.text}` };
+}
+
+export const planRefusal = (cluster: Cluster, group: GroupRef, plan: Plan, timed: boolean) =>
+  accountRefusal(cluster, group) ??
+  ceilingRefusal(cluster, group, plan) ??
+  protectRefusal(cluster, group, plan) ??
+  (timed ? restoreRefusal(cluster, group, plan) : undefined);
+
+export const approvalsNeeded = (policy: Policy, plans: Plan[]) =>
+  plans.some((plan) => plan.removed > 0) ? policy.removalApprovals : policy.approvals;
+
+export function emergencyRefusal({ alias, policy }: Cluster, plans: Plan[]): Refusal | undefined {
+  const no = (why: string): Refusal => ({ code: 'no-emergency', text: say`${why} ${askApprovers(policy)}` });
+  if (!policy.emergency) return no(`${alias} has no emergency path.`);
+  if (plans.some((plan) => loweredFields(plan).length)) return no('The emergency path cannot lower a size.');
+
+  const { maxIncrease } = policy.emergency;
+  const exceeds = (plan: Plan) =>
+    raisedFields(plan).some((field) => plan.after[field] - plan.before[field] > maxIncrease);
+  return plans.some(exceeds)
+    ? no(`The emergency path raises a size by ${maxIncrease} at most (maxIncrease).`)
+    : undefined;
+}

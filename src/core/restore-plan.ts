@@ -1,0 +1,82 @@
+// The arithmetic of `for=`: what a change leaves owing, and how much of it can go back right now.
+import { z } from 'zod';
+import type { Plan } from './plan.ts';
+import { BOUNDS, clamp, FIELDS, type Field, type Sizes } from './sizes.ts';
+
+export const owedSchema = z.object({
+  field: z.enum(FIELDS),
+  original: z.number(),
+  /** What the bot left the field at. Two values when it is unknown whether its last write landed. */
+  held: z.array(z.number()),
+  at: z.number(),
+});
+export type Owed = z.infer<typeof owedSchema>;
+
+type Effect = { asked: Partial<Sizes>; plan: Plan; timed: boolean };
+
+/** The waiting restores that a change takes over if it is timed, and cancels if it is not. */
+export function touched(waiting: Owed[], { asked, plan, timed }: Effect): Owed[] {
+  return waiting.filter(({ field, original }) => {
+    if (asked[field] !== undefined) return true;
+    // Desired cannot come back while max is held below it, so the two must end together.
+    return field === 'desired' && (plan.removed > 0 || (timed && asked.max !== undefined && asked.max < original));
+  });
+}
+
+/** What a timed change that ends at `end` owes. `inherited` are the restores that it touches. */
+export function owedAfter({ before, after }: Plan, inherited: Owed[], end: number, landed = true): Owed[] {
+  return FIELDS.flatMap((field) => {
+    // A bound that someone else has edited since is theirs: their value is the one to go back to.
+    const earlier = inherited.find(
+      (owed) => owed.field === field && (field === 'desired' || owed.held.includes(before[field])),
+    );
+    const first = earlier?.original ?? before[field];
+    const original = field === 'desired' ? Math.max(first, before.desired) : first;
+    const held = landed || !earlier ? [after[field]] : [after[field], before[field]];
+    const owes =
+      field === 'desired'
+        ? original > after.desired || (!landed && earlier !== undefined)
+        : held.some((value) => value !== original);
+    return owes ? [{ field, original, held, at: Math.max(end, earlier?.at ?? end) }] : [];
+  });
+}
+
+export type RestorePlan = {
+  asked: Partial<Sizes>;
+  /** Where each due field stands: in `asked`, back already, edited by someone else, or not fitting yet. */
+  fields: Map<Field, 'writing' | 'restored' | 'skipped' | 'waiting'>;
+};
+
+/** Never asks for a desired, or a max, below the live desired. */
+export function planRestore(live: Sizes, due: Owed[]): RestorePlan {
+  const fields: RestorePlan['fields'] = new Map();
+  const wanted = { min: live.min, max: live.max };
+  for (const { field, original, held } of due) {
+    if (field === 'desired') continue;
+    if (live[field] === original) fields.set(field, 'restored');
+    else if (held.includes(live[field])) wanted[field] = original;
+    else fields.set(field, 'skipped');
+  }
+
+  const max = wanted.max > live.max || wanted.max >= Math.max(live.desired, wanted.min) ? wanted.max : live.max;
+  const bounds = { min: wanted.min <= max ? wanted.min : live.min, max };
+  const asked: Partial<Sizes> = {};
+  for (const bound of BOUNDS) {
+    if (wanted[bound] === live[bound]) continue;
+    const fits = bounds[bound] === wanted[bound];
+    fields.set(bound, fits ? 'writing' : 'waiting');
+    if (fits) asked[bound] = wanted[bound];
+  }
+
+  const lowered = due.find(({ field }) => field === 'desired');
+  if (lowered) {
+    const desired = clamp(lowered.original, bounds.min, bounds.max);
+    if (live.desired >= lowered.original) fields.set('desired', 'restored');
+    else if (desired <= live.desired) fields.set('desired', 'skipped');
+    else {
+      fields.set('desired', 'writing');
+      asked.desired = desired;
+    }
+  }
+  return { asked, fields };
+}
