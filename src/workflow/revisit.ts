@@ -1,0 +1,99 @@
+// Undo and extend: ordinary new cards, worked out from an earlier request.
+import { clusterOf, placeOf } from '../core/cluster.ts';
+import { type Extras, formatCommand, scaleCommand, type Target } from '../core/command/command.ts';
+import { type Group, title } from '../core/group.ts';
+import { type Refused, refuse, say } from '../core/phrase.ts';
+import { changedBounds } from '../core/plan.ts';
+import { type Change, mayHaveLanded, type Request } from '../core/request/request.ts';
+import { UNCONFIGURED } from '../core/request/sight.ts';
+import { BOUNDS, formatSizes, type Sizes } from '../core/sizes.ts';
+import { indexes } from './keys.ts';
+import type { Context } from './ports.ts';
+import type { Asked } from './preview.ts';
+import { propose, proposeTyped } from './propose.ts';
+import { loadIndex, loadRequest } from './records.ts';
+import type { Caller } from './roles.ts';
+
+const UNDO_LOOKBACK = 20;
+
+export const isUndoable = ({ run }: Change) => run.write !== undefined && mayHaveLanded(run);
+
+function undoing(change: Change | undefined, { ref, sizes: live }: Group): Asked | Refused {
+  const plan = change?.run.write?.plan;
+  if (!plan)
+    return refuse(
+      'nothing-to-undo',
+      say`There is nothing to undo: I have no recent change to ${title(ref)} on record.`,
+    );
+
+  const { before, after } = plan;
+  const asked: Partial<Sizes> = Object.fromEntries(changedBounds(plan).map((bound) => [bound, before[bound]]));
+  const desired = Math.min(before.desired, asked.max ?? live.max);
+  if (plan.removed && desired > live.desired) asked.desired = desired;
+  if (!plan.removed && !changedBounds(plan).length) {
+    const text = say`There is nothing to undo: that change only raised desired, and undo leaves that to the autoscaler. To lower it: ${scaleCommand(ref, { desired: before.desired })}`;
+    return refuse('nothing-to-undo', text);
+  }
+
+  const restored = change.restore?.closed.filter(({ outcome }) => outcome === 'restored') ?? [];
+  const expected = (bound: 'min' | 'max') => restored.find(({ field }) => field === bound)?.value ?? after[bound];
+  const isEdited = BOUNDS.some((bound) => live[bound] !== expected(bound));
+  const text = say`Someone else has changed ${title(ref)} since: it was left at ${formatSizes(after)} and is now ${formatSizes(live)}. Check with them before undoing.`;
+  return { kind: 'asked', asked, remarks: isEdited ? [{ code: 'changed-since', text }] : [] };
+}
+
+function extending(change: Change | undefined, { sizes: live }: Group): Asked {
+  const asked: Partial<Sizes> = {};
+  for (const { field, held } of change?.restore?.owed ?? []) {
+    if (field === 'desired' ? change?.asked.desired !== undefined : held.includes(live[field]))
+      asked[field] = live[field];
+  }
+  return { kind: 'asked', asked };
+}
+
+const changeTo = ({ ref }: Group, changes: Change[]) => changes.find(({ group }) => group.arn === ref.arn);
+
+export const undo = (context: Context, caller: Caller, command: { target: Target } & Extras) =>
+  proposeTyped(context, caller, { ...command, verb: 'undo' }, (cluster) => async (group) => {
+    const recent = await loadIndex(context, indexes.history(placeOf(cluster), group.ref.name), UNDO_LOOKBACK);
+    return undoing(changeTo(group, recent.flatMap(({ changes }) => changes).filter(isUndoable)), group);
+  });
+
+const REVISITS = {
+  undo: {
+    picks: isUndoable,
+    ask: undoing,
+    extras: (): Extras => ({}),
+    none: 'There is nothing to undo: that request changed no group.',
+  },
+  extend: {
+    picks: ({ restore }: Change) => Boolean(restore?.owed.length),
+    ask: extending,
+    extras: ({ forMs, reason }: Request): Extras => ({ forMs, reason }),
+    none: 'There is nothing to extend: that change has already ended, or a later one took over.',
+  },
+};
+
+export const UNKNOWN_REQUEST = refuse(
+  'unknown-request',
+  say`I no longer have that request on record. Type the command again for a new card.`,
+);
+
+/** The undo and extend buttons. */
+export async function revisit(context: Context, caller: Caller, verb: keyof typeof REVISITS, id: string) {
+  const request = await loadRequest(context, id);
+  if (!request) return UNKNOWN_REQUEST;
+  const cluster = clusterOf(context.config, request);
+  if (!cluster) return refuse('unconfigured', [UNCONFIGURED]);
+
+  const { picks, ask, extras, none } = REVISITS[verb];
+  const changes = request.changes.filter(picks);
+  if (!changes.length) return refuse(`nothing-to-${verb}`, [none]);
+  return propose(context, cluster, caller, {
+    verb,
+    ...extras(request),
+    names: changes.map(({ group }) => group.name),
+    ask: (group) => ask(changeTo(group, changes), group),
+    retype: (names) => formatCommand('status', { cluster: cluster.alias, names }),
+  });
+}

@@ -1,0 +1,80 @@
+// Who is who. A look-up that fails is a refusal, never a yes.
+import type { Cluster } from '../core/cluster.ts';
+import { type Phrase, people, type Refused, refuse, say } from '../core/phrase.ts';
+import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/policy.ts';
+import type { Context } from './ports.ts';
+
+/** `via` is the entry of the list that let the person in. */
+export type Admitted = { kind: 'admitted'; via?: string };
+export type Caller = { user: string; channel: string };
+
+const isUserGroup = (id: string) => id.startsWith('S');
+
+function lookupFailed(context: Context, error: unknown): Refused {
+  context.observer.fault(error, 'looking up a member');
+  const cause = error instanceof Error ? error.message : 'no answer';
+  return refuse(
+    'lookup-failed',
+    say`I could not check with Slack who is allowed (${cause}), so I did nothing. Try again in a moment.`,
+  );
+}
+
+export async function admitMember(context: Context, user: string): Promise<Admitted | Refused> {
+  try {
+    if (await context.directory.isFullMember(user)) return { kind: 'admitted' };
+  } catch (error) {
+    return lookupFailed(context, error);
+  }
+  return refuse(
+    'not-member',
+    say`Only full members of this workspace can do that, not guests or people from another organisation.`,
+  );
+}
+
+export async function admit(
+  context: Context,
+  user: string,
+  list: string[],
+  code: string,
+  text: Phrase,
+): Promise<Admitted | Refused> {
+  const member = await admitMember(context, user);
+  if (member.kind === 'refused') return member;
+  if (list.includes(user)) return { kind: 'admitted', via: user };
+
+  const groups = list.filter(isUserGroup);
+  const results = await Promise.allSettled(groups.map((group) => context.directory.membersOf(group)));
+  const via = groups[results.findIndex((result) => result.status === 'fulfilled' && result.value.includes(user))];
+  if (via) return { kind: 'admitted', via };
+  const failure = results.find((result) => result.status === 'rejected');
+  return failure ? lookupFailed(context, failure.reason) : refuse(code, text);
+}
+
+export const admitApprover = (context: Context, { alias, policy }: Cluster, user: string) =>
+  admit(
+    context,
+    user,
+    policy.approvers,
+    'not-approver',
+    say`Only an approver of ${alias} can do that (approvers). ${askApprovers(policy)}`,
+  );
+
+export function admitResponder(context: Context, { alias, policy }: Cluster, user: string) {
+  const responders = policy.emergency?.responders ?? [];
+  const text = say`Only an emergency responder of ${alias} can do that: ${people(responders)}. ${askApprovers(policy)}`;
+  return admit(context, user, responders, 'not-responder', text);
+}
+
+export async function admitRequester(
+  context: Context,
+  cluster: Cluster,
+  { user, channel }: Caller,
+): Promise<Admitted | Refused> {
+  const { requesters } = cluster.policy;
+  const text = say`${{ person: user }} may not request changes to ${cluster.alias} (requesters). Ask ${people(requesters ?? [])}.`;
+  const admitted = await (requesters
+    ? admit(context, user, requesters, 'not-requester', text)
+    : admitMember(context, user));
+  const refusal = admitted.kind === 'admitted' && (readOnlyRefusal(cluster) ?? channelRefusal(cluster, channel));
+  return refusal ? { kind: 'refused', refusal } : admitted;
+}
