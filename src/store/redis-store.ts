@@ -1,0 +1,137 @@
+import { randomUUID } from 'node:crypto';
+import type { Redis } from 'ioredis';
+import {
+  type Commit,
+  type Committed,
+  type Lock,
+  type Scored,
+  type Store,
+  StoreUnavailable,
+} from '../workflow/ports.ts';
+
+// Checks first, then writes. Redis refuses a script only at its first write (full, or read-only), so none is half done.
+const COMMIT = `
+local commit = cjson.decode(ARGV[1])
+for _, check in ipairs(commit.versions) do
+  if (redis.call('HGET', KEYS[check[1]], 'version') or '0') ~= check[2] then return {'stale'} end
+end
+for _, claim in ipairs(commit.take) do
+  local held = redis.call('HMGET', KEYS[claim[1]], 'owner', 'since')
+  if held[1] and held[1] ~= claim[2] then return {'locked', claim[3], held[1], held[2]} end
+end
+for _, write in ipairs(commit.writes) do
+  redis.call(write[1], KEYS[write[2]], unpack(write, 3))
+end
+for _, claim in ipairs(commit.free) do
+  if redis.call('HGET', KEYS[claim[1]], 'owner') == claim[2] then redis.call('DEL', KEYS[claim[1]]) end
+end
+return {'saved'}`;
+
+const EVENTS_A_PAGE = 1000;
+
+function compile({ saves = [], take = [], free = [], add = [], remove = [], events = [] }: Commit, prefix: string) {
+  const keys = new Map<string, number>();
+  const slot = (key: string) => {
+    if (!keys.has(prefix + key)) keys.set(prefix + key, keys.size + 1);
+    return keys.get(prefix + key);
+  };
+  const writes: unknown[][] = [];
+  const write = (command: string, key: string, ...args: (string | number)[]) =>
+    writes.push([command, slot(key), ...args.map(String)]);
+  const expire = (key: string, ttlMs?: number) =>
+    ttlMs === undefined ? write('PERSIST', key) : write('PEXPIRE', key, ttlMs);
+
+  for (const { key, version, body, ttlMs } of saves) {
+    write('HSET', key, 'version', version + 1, 'body', body);
+    expire(key, ttlMs);
+  }
+  for (const { name, owner, since, ttlMs } of take) {
+    write('HSET', `lock:${name}`, 'owner', owner, 'since', since);
+    expire(`lock:${name}`, ttlMs);
+  }
+  for (const { index, member, score, keep } of add) {
+    write('ZADD', `index:${index}`, score, member);
+    if (keep) write('ZREMRANGEBYRANK', `index:${index}`, 0, -keep - 1);
+  }
+  for (const { index, member } of remove) write('ZREM', `index:${index}`, member);
+  for (const event of events) write('XADD', 'audit', '*', 'event', event);
+
+  const script = JSON.stringify({
+    versions: saves.map(({ key, version }) => [slot(key), String(version)]),
+    take: take.map(({ name, owner }) => [slot(`lock:${name}`), owner, name]),
+    free: free.map(({ name, owner }) => [slot(`lock:${name}`), owner]),
+    writes,
+  });
+  return { keys: [...keys.keys()], script };
+}
+
+async function guarded<T>(pending: Promise<T>): Promise<T> {
+  try {
+    return await pending;
+  } catch (error) {
+    throw new StoreUnavailable(`Redis: ${error instanceof Error ? error.message : error}`);
+  }
+}
+
+const scored = (flat: string[]): Scored[] =>
+  flat.flatMap((member, index) => (index % 2 ? [] : [{ member, score: Number(flat[index + 1]) }]));
+
+const toLock = (name: string, owner?: string | null, since?: string | null): Lock | undefined =>
+  owner ? { name, owner, since: Number(since) } : undefined;
+
+export function redisStore(redis: Redis, prefix: string): Store {
+  return {
+    async commit(commit): Promise<Committed> {
+      const { keys, script } = compile(commit, prefix);
+      const [kind, name = '', owner, since] = (await guarded(
+        redis.eval(COMMIT, keys.length, ...keys, script),
+      )) as string[];
+      const lock = toLock(name, owner, since);
+      return lock ? { kind: 'locked', lock } : { kind: kind === 'saved' ? 'saved' : 'stale' };
+    },
+
+    async read(key) {
+      const [version, body] = await guarded(redis.hmget(prefix + key, 'version', 'body'));
+      return version ? { version: Number(version), body: body ?? '' } : undefined;
+    },
+
+    lock: async (name) => toLock(name, ...(await guarded(redis.hmget(`${prefix}lock:${name}`, 'owner', 'since')))),
+
+    latest: async (index, limit) =>
+      scored(await guarded(redis.zrevrange(`${prefix}index:${index}`, 0, limit - 1, 'WITHSCORES'))),
+
+    upTo: async (index, score, limit) =>
+      scored(
+        await guarded(redis.zrangebyscore(`${prefix}index:${index}`, '-inf', score, 'WITHSCORES', 'LIMIT', 0, limit)),
+      ),
+
+    async *events() {
+      for (let from = '-'; ; ) {
+        const page = await guarded(redis.xrange(`${prefix}audit`, from, '+', 'COUNT', EVENTS_A_PAGE));
+        for (const [id, [, event = '']] of page) {
+          from = `(${id}`;
+          yield event;
+        }
+        if (page.length < EVENTS_A_PAGE) return;
+      }
+    },
+
+    async tally(name, now, windowMs) {
+      const key = `${prefix}tally:${name}`;
+      const uses = redis
+        .multi()
+        .zadd(key, now, randomUUID())
+        .zremrangebyscore(key, '-inf', now - windowMs)
+        .pexpire(key, windowMs)
+        .zcard(key);
+      return Number((await guarded(uses.exec()))?.at(-1)?.[1]);
+    },
+
+    // XX on a key that never exists writes nothing, yet a full or read-only Redis refuses it.
+    isWritable: () =>
+      redis.set(`${prefix}probe`, '', 'XX').then(
+        () => true,
+        () => false,
+      ),
+  };
+}
