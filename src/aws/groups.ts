@@ -1,0 +1,124 @@
+// Reads groups in full: EKS's view of each managed one, and all the ASGs in batches, side by side.
+import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
+import { DescribeNodegroupCommand, type Nodegroup } from '@aws-sdk/client-eks';
+import { accountOf, type Cluster } from '../core/cluster.ts';
+import type { Locator, Reading } from '../core/group.ts';
+import { clip } from '../core/phrase.ts';
+import type { Reader } from './access.ts';
+import { capacityOf, describeAsgs, instanceTypesOf, NAMES_A_CALL, sizesFrom, sizesOf, tagsOf, unitOf } from './asg.ts';
+import { classify } from './errors.ts';
+
+function failed(error: unknown): Reading {
+  const { kind, code, problem } = classify(error);
+  return code === 'ResourceNotFoundException'
+    ? { kind: 'gone' }
+    : { kind: 'unreadable', problem, lasting: kind === 'refused' };
+}
+
+const unusable = (problem: string): Reading => ({ kind: 'unreadable', problem, lasting: true });
+
+type Asgs = Map<string, AutoScalingGroup | Reading>;
+
+/** No names, no call: an empty list would return every ASG in the region. */
+async function readAsgs(read: Reader, names: string[]): Promise<Asgs> {
+  const found: Asgs = new Map();
+  const batches = Array.from({ length: Math.ceil(names.length / NAMES_A_CALL) }, (_, i) =>
+    names.slice(i * NAMES_A_CALL, (i + 1) * NAMES_A_CALL),
+  );
+  await Promise.all(
+    batches.map(async (batch) => {
+      try {
+        for (const asg of await describeAsgs(read, { AutoScalingGroupNames: batch }))
+          found.set(asg.AutoScalingGroupName ?? '', asg);
+      } catch (error) {
+        for (const name of batch) found.set(name, failed(error));
+      }
+    }),
+  );
+  return found;
+}
+
+async function readNodegroup(read: Reader, clusterName: string, nodegroupName: string): Promise<Nodegroup | Reading> {
+  try {
+    const { nodegroup } = await read(({ eks }, options) =>
+      eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }), options),
+    );
+    return nodegroup ?? { kind: 'unreadable', problem: 'EKS sent an empty reply.', lasting: false };
+  } catch (error) {
+    return failed(error);
+  }
+}
+
+const asgNamesOf = (nodegroup: Nodegroup) =>
+  nodegroup.resources?.autoScalingGroups?.flatMap(({ name }) => name ?? []) ?? [];
+
+function assemble(
+  cluster: Cluster,
+  { kind, name, shortNames, label }: Locator,
+  asg: AutoScalingGroup,
+  nodegroup?: Nodegroup,
+): Reading {
+  const arn = nodegroup ? nodegroup.nodegroupArn : asg.AutoScalingGroupARN;
+  const sizes = sizesOf(asg);
+  const { minSize, desiredSize, maxSize } = nodegroup?.scalingConfig ?? {};
+  const eksCopy = sizesFrom(minSize, desiredSize, maxSize);
+  if (!arn || !sizes || (nodegroup && !eksCopy))
+    return { kind: 'unreadable', problem: "AWS's reply lacks its sizes or its ARN.", lasting: false };
+
+  const instanceTypes = nodegroup?.instanceTypes?.length ? nodegroup.instanceTypes : instanceTypesOf(asg);
+  const where = {
+    cluster: cluster.alias,
+    account: accountOf(arn),
+    region: cluster.region,
+    asgName: asg.AutoScalingGroupName ?? '',
+  };
+  return {
+    kind: 'found',
+    group: {
+      ref: { arn, kind, name, shortNames, label, ...where, unit: unitOf(asg), instanceTypes },
+      sizes,
+      eksCopy,
+      // An ASG has a status only while it is being deleted.
+      status: asg.Status ? 'DELETING' : (nodegroup?.status ?? 'ACTIVE'),
+      capacity: capacityOf(asg),
+      health:
+        nodegroup?.health?.issues?.map(({ code = 'Unknown', message = '' }) => ({
+          code,
+          message: clip(message, 300),
+        })) ?? [],
+      suspended: asg.SuspendedProcesses?.flatMap(({ ProcessName }) => ProcessName ?? []) ?? [],
+      protectedInstances: asg.Instances?.filter((instance) => instance.ProtectedFromScaleIn).length ?? 0,
+      tagKeys: [...tagsOf(asg).keys(), ...Object.keys(nodegroup?.tags ?? {})],
+      // A managed group is written through EKS, so an operator of its ASG is no obstacle.
+      operator: nodegroup ? undefined : asg.Operator?.Principal,
+    },
+  };
+}
+
+export async function readGroups(read: Reader, cluster: Cluster, locators: Locator[]): Promise<Reading[]> {
+  const guessed = locators.flatMap(({ asgName }) => asgName ?? []);
+  const [asgs, nodegroups] = await Promise.all([
+    readAsgs(read, guessed),
+    Promise.all(
+      locators.map(({ kind, name }) => (kind === 'managed' ? readNodegroup(read, cluster.name, name) : undefined)),
+    ),
+  ]);
+  // Tags only guess at a managed group's ASG. EKS has the last word, at the price of another wave.
+  const missed = nodegroups
+    .flatMap((one) => (one && !('kind' in one) ? asgNamesOf(one) : []))
+    .filter((name) => !guessed.includes(name));
+  for (const [name, asg] of await readAsgs(read, missed)) asgs.set(name, asg);
+
+  return locators.map((locator, index) => {
+    const nodegroup = nodegroups[index];
+    if (nodegroup && 'kind' in nodegroup) return nodegroup;
+    const [asgName = '', ...others] = nodegroup ? asgNamesOf(nodegroup) : [locator.name];
+    if (others.length) return unusable('It has several Auto Scaling groups, so I cannot tell its sizes.');
+    const asg = asgs.get(asgName);
+    if (!asg)
+      return nodegroup
+        ? unusable(`It is ${nodegroup.status} and has no Auto Scaling group to take its sizes from.`)
+        : { kind: 'gone' };
+    return 'kind' in asg ? asg : assemble(cluster, locator, asg, nodegroup);
+  });
+}

@@ -1,0 +1,58 @@
+// What `doctor` asks of AWS. Reads only.
+import { DescribeUpdateCommand, ListClustersCommand } from '@aws-sdk/client-eks';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import type { Cluster } from '../core/cluster.ts';
+import type { Entry } from '../core/group.ts';
+import { type AwsOptions, allPages, awsAccess } from './access.ts';
+import { launchFailure, scheduledActions } from './asg.ts';
+import { discover } from './discovery.ts';
+import { classify, type Failure } from './errors.ts';
+import { readGroups } from './groups.ts';
+
+const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
+
+const tried = <T>(pending: Promise<T>): Promise<{ value: T } | Failure> =>
+  pending.then((value) => ({ value }), classify);
+
+export function awsInspector(options: AwsOptions) {
+  const { at } = awsAccess(options);
+  return (cluster: Cluster) => {
+    const { preview: read, clients } = at(cluster);
+    return {
+      identity: () =>
+        tried(read((_, abort) => new STSClient(clients.settings).send(new GetCallerIdentityCommand(), abort))),
+
+      groups: () => tried(discover(read, cluster.name)),
+
+      clusterNames: () =>
+        tried(
+          allPages(async (nextToken) => {
+            const page = await read(({ eks }, abort) => eks.send(new ListClustersCommand({ nextToken }), abort));
+            return [page.clusters, page.nextToken];
+          }),
+        ),
+
+      /** Makes each kind of read that a change would, on one group, and returns the problems. */
+      async readProblems(entry: Entry): Promise<string[]> {
+        const [reading] = await readGroups(read, cluster, [{ ...entry, label: entry.name }]);
+        if (reading?.kind !== 'found')
+          return [reading?.kind === 'unreadable' ? reading.problem : 'It vanished while being read.'];
+        const { asgName } = reading.group.ref;
+        const update = new DescribeUpdateCommand({
+          name: cluster.name,
+          nodegroupName: entry.name,
+          updateId: NO_SUCH_UPDATE,
+        });
+        const results = await Promise.all([
+          tried(scheduledActions(read, asgName)),
+          tried(launchFailure(read, asgName, Date.now())),
+          ...(entry.kind === 'managed' ? [tried(read(({ eks }, abort) => eks.send(update, abort)))] : []),
+        ]);
+        // "No such update" shows that asking is allowed.
+        return results.flatMap((result) =>
+          'problem' in result && result.code !== 'ResourceNotFoundException' ? result.problem : [],
+        );
+      },
+    };
+  };
+}

@@ -1,0 +1,60 @@
+// The only code that writes to AWS.
+import { UpdateAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
+import { UpdateNodegroupConfigCommand } from '@aws-sdk/client-eks';
+import type { Cluster } from '../core/cluster.ts';
+import type { GroupRef } from '../core/group.ts';
+import type { Write } from '../core/request/request.ts';
+import type { Answer } from '../core/request/run.ts';
+import { type Clients, within } from './access.ts';
+import { classify } from './errors.ts';
+
+async function transmit(
+  clients: Clients,
+  cluster: Cluster,
+  group: GroupRef,
+  write: Write,
+  abortSignal: AbortSignal,
+): Promise<Answer> {
+  const { min, desired, max } = write.plan.write;
+  if (group.kind === 'managed') {
+    const command = new UpdateNodegroupConfigCommand({
+      clusterName: cluster.name,
+      nodegroupName: group.name,
+      scalingConfig: { minSize: min, desiredSize: desired, maxSize: max },
+      clientRequestToken: write.token,
+    });
+    const { update, $metadata } = await clients.eks.send(command, { abortSignal });
+    return { kind: 'accepted', updateId: update?.id, awsRequestId: $metadata.requestId };
+  }
+  const command = new UpdateAutoScalingGroupCommand({
+    AutoScalingGroupName: group.asgName,
+    MinSize: min,
+    DesiredCapacity: desired,
+    MaxSize: max,
+  });
+  const { $metadata } = await clients.autoScaling.send(command, { abortSignal });
+  return { kind: 'accepted', awsRequestId: $metadata.requestId };
+}
+
+export async function sendWrite(
+  clients: Clients,
+  cluster: Cluster,
+  group: GroupRef,
+  write: Write,
+  onError?: (code: string) => void,
+): Promise<Answer> {
+  const timeLeft = () => write.deadline - Date.now();
+  let hasLeft = false;
+  try {
+    // Fetched apart, because a failure here proves that the write never left.
+    await within(timeLeft(), () => clients.eks.config.credentials());
+    if (timeLeft() <= 0) return { kind: 'deferred', problem: 'The read behind the plan had grown too old to send on.' };
+    hasLeft = true;
+    return await within(timeLeft(), (abortSignal) => transmit(clients, cluster, group, write, abortSignal));
+  } catch (error) {
+    const { kind, code, problem, awsRequestId } = classify(error);
+    onError?.(code);
+    const isDeferred = kind === 'throttled' || (kind === 'unanswered' && !hasLeft);
+    return { kind: isDeferred ? 'deferred' : kind, problem, awsRequestId };
+  }
+}
