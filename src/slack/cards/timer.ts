@@ -1,0 +1,51 @@
+// What a card says about `for=`.
+import { formatDuration } from '../../core/duration.ts';
+import { join, type Phrase, say } from '../../core/phrase.ts';
+import type { Change, Request } from '../../core/request/request.ts';
+import { describeClosed, describeOwed } from '../../core/request/restore-ledger.ts';
+import { type Owed, owedAfter } from '../../core/restore-plan.ts';
+import { machinesOf } from './buttons.ts';
+
+const earliestEnd = ({ changes, forMs = 0 }: Request) => (changes[0]?.run.since ?? 0) + forMs;
+const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
+
+/** The values, grouped by when they are due. An end of `unspoken` is left out. */
+export function schedule(owed: Owed[], unspoken?: number): Phrase {
+  const ends = [...new Set(owed.map(({ at }) => at))].sort((a, b) => a - b);
+  const part = (end: number) =>
+    say`${describeOwed(owed.filter(({ at }) => at === end))}${end === unspoken ? '' : say` ${{ time: end }}`}`;
+  return join(ends.map(part), ', then ');
+}
+
+/** What approving this change would do about restores. */
+export function promisedRestore(change: Change, request: Request): Phrase {
+  const { touches } = change;
+  if (!request.forMs)
+    return touches.length ? say`Cancels the waiting restore to ${describeOwed(touches)}: this is for good.` : [];
+  const owed = willOwe(change, request);
+  if (!owed.length) return say`Nothing will be restored.`;
+  return say`Then back to ${schedule(owed, earliestEnd(request))}${touches.length ? ', taking over an earlier timer' : ''}.`;
+}
+
+export function timerTerms(request: Request): Phrase[] {
+  if (!request.forMs) return [];
+  const grows = request.changes.some(
+    ({ preview: { before, after } }) => after.desired > before.desired || after.max > before.max,
+  );
+  return [
+    say`⏱ Lasts ${formatDuration(request.forMs)} from the write: until ${{ time: earliestEnd(request) }} or a little later.`,
+    grows
+      ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
+      : [],
+  ];
+}
+
+export function restoreState({ restore }: Change): Phrase {
+  if (!restore) return [];
+  const closed = restore.closed.length ? [say`${restore.closed.map(describeClosed).join('; ')}.`] : [];
+  const owed = restore.owed.length
+    ? [say`${closed.length ? 'Still owed:' : 'Goes back to'} ${schedule(restore.owed)}.`]
+    : [];
+  const note = restore.owed.length && restore.note ? [say`Waiting: ${restore.note.text}`] : [];
+  return say`⏱ ${join([...closed, ...owed, ...note], ' ')}`;
+}

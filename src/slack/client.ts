@@ -1,0 +1,97 @@
+import {
+  type Logger,
+  LogLevel,
+  WebAPIHTTPError,
+  WebAPIPlatformError,
+  WebAPIRateLimitedError,
+  WebClient,
+  type WebClientOptions,
+} from '@slack/web-api';
+import type { Undelivered } from '../workflow/ports.ts';
+
+export const TIMEOUT_MS = 5000;
+
+/** Errors that the same call would meet again. */
+const LASTING =
+  /^(message_not_found|thread_not_found|channel_not_found|not_in_channel|user_not_in_channel|is_archived|cant_update_message|edit_window_closed|restricted_action.*|invalid_blocks.*|msg_too_long|msg_blocks_too_long)$/;
+
+export type SlackOptions = {
+  botToken: string;
+  apiUrl?: string;
+  warn(message: string): void;
+  onError?(code: string): void;
+};
+
+/** Slack's libraries log whole payloads and response URLs below "warn", so those levels go nowhere. */
+function quietLogger(warn: SlackOptions['warn']): Logger {
+  const ignore = () => {};
+  const pass = (...parts: unknown[]) => warn(parts.map(String).join(' '));
+  return {
+    debug: ignore,
+    info: ignore,
+    warn: pass,
+    error: pass,
+    setLevel: ignore,
+    setName: ignore,
+    getLevel: () => LogLevel.WARN,
+  };
+}
+
+/** By default a client has no time limit, resends a post after a 500, and pauses every method after one 429. */
+export const clientOptions = ({ apiUrl, warn }: SlackOptions) =>
+  ({
+    slackApiUrl: apiUrl,
+    logger: quietLogger(warn),
+    timeout: TIMEOUT_MS,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+  }) satisfies WebClientOptions;
+
+export const slackClient = (options: SlackOptions) => new WebClient(options.botToken, clientOptions(options));
+
+export function failureOf(error: unknown): Undelivered {
+  if (error instanceof WebAPIRateLimitedError)
+    return { kind: 'limited', error: 'ratelimited', retryAfterMs: error.retryAfter * 1000 };
+  if (error instanceof WebAPIPlatformError)
+    return { kind: LASTING.test(error.data.error) ? 'lasting' : 'passing', error: error.data.error };
+  if (error instanceof WebAPIHTTPError) return { kind: 'passing', error: `http_${error.statusCode}` };
+  return { kind: 'unanswered', error: 'no_answer' };
+}
+
+export function reportFailure({ warn, onError }: SlackOptions, doing: string, error: unknown): Undelivered {
+  const failure = failureOf(error);
+  onError?.(failure.error);
+  warn(`Slack failed while ${doing}: ${failure.error}`);
+  return failure;
+}
+
+export type Workspace = {
+  teamId: string;
+  enterpriseId?: string;
+  url: string;
+  name: string;
+  botId?: string;
+  botUserId?: string;
+  scopes?: string[];
+};
+
+export async function identify(client: WebClient): Promise<Workspace> {
+  const {
+    team_id = '',
+    enterprise_id,
+    url = 'https://slack.com/',
+    team = '',
+    bot_id,
+    user_id,
+    response_metadata,
+  } = await client.auth.test();
+  return {
+    teamId: team_id,
+    enterpriseId: enterprise_id,
+    url,
+    name: team,
+    botId: bot_id,
+    botUserId: user_id,
+    scopes: response_metadata?.scopes,
+  };
+}

@@ -1,0 +1,71 @@
+// Private answers, and the promise that no failure leaves a person without one.
+import type { WebClient } from '@slack/web-api';
+import pRetry from 'p-retry';
+import { type Refused, refuse, say } from '../../core/phrase.ts';
+import { type Context, StoreUnavailable } from '../../workflow/ports.ts';
+import { UnreadableRecord } from '../../workflow/records.ts';
+import type { Caller } from '../../workflow/roles.ts';
+import { reportFailure, type SlackOptions, TIMEOUT_MS } from '../client.ts';
+import { type Content, message, type Style } from '../text.ts';
+
+/** What every listener is given. */
+export type Desk = {
+  context: Context;
+  client: WebClient;
+  style: Style;
+  options: SlackOptions;
+  cardPosted(ms: number): void;
+};
+export type Asker = Caller & { responseUrl?: string };
+
+/** A response URL also works where the bot is no member. */
+async function respond(url: string, body: object) {
+  const headers = { 'content-type': 'application/json' };
+  const response = await fetch(url, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  await response.text();
+  if (!response.ok) throw new Error(`The response URL answered ${response.status}`);
+}
+
+export async function answer(
+  { client, options }: Desk,
+  { user, channel, responseUrl }: Asker,
+  content: Content,
+  type = 'ephemeral',
+) {
+  const viaApi = () => client.chat.postEphemeral({ channel, user, ...content });
+  // Without replace_original: false, the answer to a click would overwrite the card.
+  const attempt = () =>
+    responseUrl
+      ? respond(responseUrl, { ...content, response_type: type, replace_original: false }).catch(viaApi)
+      : viaApi();
+  await pRetry(attempt, { retries: 2 }).catch((error) => reportFailure(options, 'answering', error));
+}
+
+export const decline = (desk: Desk, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
+  answer(desk, asker, message(refusal.text, desk.style));
+
+/** Turns a fault into something to tell the person. */
+export const apology =
+  ({ context }: Desk, doing: string) =>
+  (error: unknown): Refused => {
+    context.observer.fault(error, doing);
+    if (error instanceof StoreUnavailable) {
+      const text = say`Redis is not answering or not taking writes, so I cannot confirm that this was recorded. Without Redis I write nothing to AWS. Look at the card, if there is one, and try again shortly.`;
+      return refuse('store-unavailable', text);
+    }
+    if (error instanceof UnreadableRecord) {
+      return refuse(
+        'unreadable-record',
+        say`${error.message}, so I leave it alone. If the bot is being upgraded, try again in a minute.`,
+      );
+    }
+    return refuse(
+      'fault',
+      say`Something went wrong on my side, and it is in my log. See how things stand before you try again: ${{ command: 'status' }}`,
+    );
+  };

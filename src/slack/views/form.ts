@@ -1,0 +1,101 @@
+// The two modals: the scale form, and the question for an emergency's reason.
+import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from '@slack/types';
+import type { Cluster } from '../../core/cluster.ts';
+import { LIMITS } from '../../core/command/command.ts';
+import type { Row } from '../../workflow/status.ts';
+import { label, section, sections } from '../text.ts';
+import { groupLine } from './status.ts';
+
+export const FORM = 'scale_form';
+export const REASON_FORM = 'emergency_reason';
+/** The action id of every input. Only the two pickers dispatch it. */
+export const INPUT = 'input';
+
+const OPTIONS_A_LIST = 100;
+const LONGEST_VALUE = 150;
+
+export type FormState = { clusters: Cluster[]; cluster?: string; labels?: string[]; rows?: Row[]; problem?: string };
+
+/** Slack keeps a field's value while its block id stays, so each cluster's group picker has its own. */
+export const groupsBlockId = (cluster: string) => `groups:${cluster}`;
+
+const option = (value: string): PlainTextOption => ({ text: label(value), value });
+
+function choices(values: string[]) {
+  const options = values.filter((value) => value.length <= LONGEST_VALUE).map(option);
+  if (options.length <= OPTIONS_A_LIST) return { options };
+  const lists = Array.from({ length: Math.ceil(options.length / OPTIONS_A_LIST) }, (_, i) =>
+    options.slice(i * OPTIONS_A_LIST, (i + 1) * OPTIONS_A_LIST),
+  );
+  return { option_groups: lists.map((list) => ({ label: label(`From ${list[0]?.value}`), options: list })) };
+}
+
+const input = (
+  block_id: string,
+  text: string,
+  element: InputBlock['element'],
+  rest: Partial<InputBlock> = {},
+): InputBlock => ({
+  type: 'input',
+  block_id,
+  label: label(text),
+  optional: true,
+  element: { ...element, action_id: INPUT },
+  ...rest,
+});
+
+const textInput = (id: string, text: string, example: string, rest?: Partial<InputBlock>) =>
+  input(id, text, { type: 'plain_text_input', placeholder: label(example), max_length: LIMITS.reason }, rest);
+
+function groupBlocks({ cluster, labels = [], rows = [], problem }: FormState): KnownBlock[] {
+  const picker = { type: 'multi_static_select' as const, max_selected_items: LIMITS.groups, ...choices(labels) };
+  const hasChoices = picker.options?.length !== 0;
+  return [
+    ...(cluster && hasChoices ? [input(groupsBlockId(cluster), 'Groups', picker, { dispatch_action: true })] : []),
+    ...(rows.length ? sections(['Live min/desired/max:', ...rows.map(groupLine)]) : []),
+    ...(problem ? [section(problem)] : []),
+  ];
+}
+
+const modal = (
+  callback_id: string,
+  title: string,
+  submit: string,
+  private_metadata: string,
+  blocks: KnownBlock[],
+): ModalView => ({
+  type: 'modal',
+  callback_id,
+  private_metadata,
+  title: label(title),
+  submit: label(submit),
+  close: label('Close'),
+  blocks,
+});
+
+export function renderForm(state: FormState, metadata: string): ModalView {
+  const aliases = state.clusters.map(({ alias }) => alias);
+  const initial_option = state.cluster ? option(state.cluster) : undefined;
+  return modal(FORM, 'Scale a node group', 'Preview', metadata, [
+    input(
+      'cluster',
+      'Cluster',
+      { type: 'static_select', initial_option, ...choices(aliases) },
+      { dispatch_action: true, optional: false },
+    ),
+    ...groupBlocks(state),
+    textInput('pattern', 'Or a pattern', 'web-*'),
+    textInput('min', 'Min', '2, or +2', { hint: label('Fill in only what should change.') }),
+    textInput('desired', 'Desired', 'Empty leaves it to the autoscaler'),
+    textInput('max', 'Max', '8, or +2'),
+    textInput('for', 'For how long', '6h; empty means for good'),
+    textInput('reason', 'Reason', 'Pods are pending'),
+    input('undo', 'Instead', { type: 'checkboxes', options: [{ text: label('Undo the last change'), value: 'undo' }] }),
+  ]);
+}
+
+export const renderReasonForm = (metadata: string) =>
+  modal(REASON_FORM, 'Emergency approval', 'Approve alone', metadata, [
+    section('You are approving this alone. The approvers are told, and your reason goes into the audit.'),
+    textInput('reason', 'Reason', 'Pods are pending', { optional: false }),
+  ]);
