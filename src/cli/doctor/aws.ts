@@ -1,0 +1,64 @@
+import pLimit from 'p-limit';
+import { awsInspector } from '../../aws/inspect.ts';
+import type { Cluster } from '../../core/cluster.ts';
+import { answersTo, locate, NO_GROUPS } from '../../core/names.ts';
+import { someOf } from '../../core/phrase.ts';
+import { plural } from '../../core/sizes.ts';
+import { type Finding, fail, ok, warn } from './finding.ts';
+
+const GRANT = 'Attach what nodegroup-bot iam-policy prints.';
+
+type Inspection = ReturnType<ReturnType<typeof awsInspector>>;
+
+async function checkGroups({ alias, name, region, policy }: Cluster, aws: Inspection): Promise<Finding[]> {
+  const groups = await aws.groups();
+  if ('problem' in groups && groups.code === 'ResourceNotFoundException') {
+    const names = await aws.clusterNames();
+    const known = 'value' in names ? `Clusters there: ${someOf(names.value, 100) || 'none'}.` : names.problem;
+    return [fail(`${alias}: there is no cluster ${name} in ${region}. ${known} Correct its name or region.`)];
+  }
+  if ('problem' in groups) return [fail(`${alias}: cannot list its groups. ${groups.problem} ${GRANT}`)];
+  const entries = groups.value;
+  if (!entries.length) return [warn(`${alias}: has no node groups. ${NO_GROUPS}`)];
+
+  const sample = entries.find(({ kind }) => kind === 'managed') ?? entries[0];
+  const problems = sample ? await aws.readProblems(sample) : [];
+  const idle = policy.protect.filter((glob) => !entries.some((entry) => answersTo(entry, glob)));
+  return [
+    ok(
+      `${alias}: ${plural(entries.length, 'group')}: ${someOf(
+        entries.map((entry) => locate(entries, entry).label),
+        30,
+      )}`,
+    ),
+    ...(problems.length
+      ? problems.map((problem) => fail(`${alias}: a read failed. ${problem} ${GRANT}`))
+      : [ok(`${alias}: every kind of read is allowed`)]),
+    ...idle.map((glob) => warn(`${alias}: protect: ${glob} matches no group. Check its spelling.`)),
+  ];
+}
+
+async function checkCluster(cluster: Cluster, aws: Inspection): Promise<Finding[]> {
+  const { alias, roleArn, accountId } = cluster;
+  const identity = await aws.identity();
+  if ('problem' in identity) {
+    const fix = roleArn
+      ? `Check the trust policy of ${roleArn}: nodegroup-bot iam-policy --trust`
+      : 'Give the bot credentials, such as Pod Identity or IRSA.';
+    return [fail(`${alias}: no AWS identity. ${identity.problem} ${fix}`)];
+  }
+  const { Account, Arn } = identity.value;
+  if (accountId && Account !== accountId) {
+    return [
+      fail(
+        `${alias}: the bot acts in account ${Account}, but accountId is ${accountId}. Correct accountId, roleArn or the credentials.`,
+      ),
+    ];
+  }
+  return [ok(`${alias}: acting as ${Arn} in account ${Account}`), ...(await checkGroups(cluster, aws))];
+}
+
+export async function checkAws(clusters: Cluster[]): Promise<Finding[]> {
+  const inspect = awsInspector({});
+  return (await pLimit(4).map(clusters, (cluster) => checkCluster(cluster, inspect(cluster)))).flat();
+}

@@ -1,0 +1,6 @@
+/** One line of the report. A `FAIL` or `warn` says what to do. */
+export type Finding = { level: 'ok' | 'warn' | 'FAIL'; text: string };
+
+export const ok = (text: string): Finding => ({ level: 'ok', text });
+export const warn = (text: string): Finding => ({ level: 'warn', text });
+export const fail = (text: string): Finding => ({ level: 'FAIL', text });

@@ -1,0 +1,65 @@
+import { readEnvironment, SLACK_VARIABLES } from '../../config/environment.ts';
+import type { Cluster } from '../../core/cluster.ts';
+import { appTokenError, inspectSlack, SCOPES } from '../../slack/inspect.ts';
+import type { Directory } from '../../workflow/ports.ts';
+import { type Finding, fail, ok, warn } from './finding.ts';
+
+async function checkPerson(directory: Directory, id: string): Promise<Finding> {
+  try {
+    if (id.startsWith('S')) {
+      const { length } = await directory.membersOf(id);
+      return length
+        ? ok(`Slack: user group ${id} has ${length} members`)
+        : fail(`Slack: user group ${id} is empty. Add people to it.`);
+    }
+    if (await directory.isFullMember(id)) return ok(`Slack: ${id} is a full member`);
+    return fail(
+      `Slack: ${id} is a guest, a bot, deactivated or from another organisation. List a full member instead.`,
+    );
+  } catch (error) {
+    return fail(
+      `Slack: cannot find ${error instanceof Error ? error.message : id}. Correct the ID in the config; user groups need a paid plan.`,
+    );
+  }
+}
+
+function checkScopes(granted?: string[]): Finding {
+  if (!granted) return warn(`Slack: did not list the token's scopes. Check that it has ${SCOPES.join(', ')}.`);
+  const missing = SCOPES.filter((scope) => !granted.includes(scope));
+  return missing.length
+    ? fail(`Slack: the token lacks ${missing.join(', ')}. Apply manifest.yml and reinstall the app.`)
+    : ok('Slack: the token has every scope');
+}
+
+export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
+  const { SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_API_URL } = readEnvironment(SLACK_VARIABLES);
+  const options = { botToken: SLACK_BOT_TOKEN, apiUrl: SLACK_API_URL, warn: () => {} };
+  const slack = await inspectSlack(options);
+  if ('error' in slack)
+    return [
+      fail(
+        `Slack: SLACK_BOT_TOKEN was not confirmed (${slack.error}). Copy it again from the app's OAuth & Permissions page.`,
+      ),
+    ];
+
+  const findings = [ok(`Slack: the bot token works in ${slack.workspace.name}`), checkScopes(slack.workspace.scopes)];
+  const error = SLACK_APP_TOKEN && (await appTokenError(options, SLACK_APP_TOKEN));
+  if (error)
+    findings.push(fail(`Slack: SLACK_APP_TOKEN was refused (${error}). Make one with the scope connections:write.`));
+  else
+    findings.push(
+      ok(
+        SLACK_APP_TOKEN
+          ? 'Slack: the app token can open a socket'
+          : 'Slack: HTTP mode. Only a real command can test the signing secret',
+      ),
+    );
+
+  const ids = clusters.flatMap(({ policy }) => [
+    ...policy.approvers,
+    ...(policy.requesters ?? []),
+    ...(policy.emergency?.responders ?? []),
+  ]);
+  for (const id of new Set(ids)) findings.push(await checkPerson(slack.directory, id));
+  return findings;
+}

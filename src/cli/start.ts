@@ -1,0 +1,145 @@
+// The one place that wires the parts together.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import type { AwsOptions } from '../aws/access.ts';
+import { awsFleet } from '../aws/fleet.ts';
+import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
+import { loadConfig } from '../config/file.ts';
+import { SetupError } from '../config/setup-error.ts';
+import type { Config } from '../core/cluster.ts';
+import { serve } from '../ops/http.ts';
+import { createLog, type Log } from '../ops/log.ts';
+import { createMetrics, type Metrics } from '../ops/metrics.ts';
+import { slackApp } from '../slack/app.ts';
+import { failureOf, identify, type SlackOptions, slackClient } from '../slack/client.ts';
+import { slackDirectory } from '../slack/directory.ts';
+import { slackMessenger } from '../slack/messenger.ts';
+import { connectRedis } from '../store/redis-connection.ts';
+import { redisStore } from '../store/redis-store.ts';
+import { backlog } from '../workflow/backlog.ts';
+import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
+import { startWorker } from '../workflow/worker.ts';
+
+/** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
+const LONGEST_STOP_MS = 22_000;
+
+export type Setup = {
+  config: Config;
+  environment: Omit<Environment, 'REDIS_URL' | 'REDIS_PREFIX' | 'NODEGROUP_CONFIG' | 'LOG_LEVEL'>;
+  store: Store;
+  log: Log;
+  aws?: AwsOptions['override'];
+  clock?: Clock;
+};
+
+const systemClock: Clock = { now: Date.now, sleep, uuid: randomUUID };
+
+const observerOf = (log: Log, metrics: Metrics): Observer => ({
+  recorded(events, request) {
+    for (const audit of events) log.info({ audit }, audit.event);
+    if (request) metrics.recorded(events, request);
+  },
+  fault: (err, doing) => log.error({ err }, `Failed while ${doing}`),
+});
+
+const setupFailure = (describe: (error: unknown) => string) => (error: unknown) => {
+  throw new SetupError(describe(error));
+};
+
+export async function startBot({ config, environment, store, log, aws, clock = systemClock }: Setup) {
+  const metrics = createMetrics();
+  const options: SlackOptions = {
+    botToken: environment.SLACK_BOT_TOKEN,
+    apiUrl: environment.SLACK_API_URL,
+    warn: (message) => log.warn(message),
+    onError: metrics.slackError,
+  };
+  const client = slackClient(options);
+  const workspace = await identify(client).catch(
+    setupFailure(
+      (error) =>
+        `Slack did not confirm SLACK_BOT_TOKEN (${failureOf(error).error}). Check the token, and that Slack can be reached.`,
+    ),
+  );
+  const style = { command: config.command, workspaceUrl: workspace.url };
+
+  const context: Context = {
+    config,
+    store,
+    clock,
+    fleet: awsFleet({ override: aws, onError: metrics.awsError }),
+    messenger: slackMessenger(client, style, options),
+    directory: slackDirectory(client, workspace, options),
+    observer: observerOf(log, metrics),
+    wake: () => worker.wake(),
+  };
+  const credentials = { appToken: environment.SLACK_APP_TOKEN, signingSecret: environment.SLACK_SIGNING_SECRET };
+  const slack = slackApp({ context, client, style, options, cardPosted: metrics.cardPosted }, workspace, credentials);
+
+  const routes = {
+    slackEvents: slack.requestListener,
+    obstacles: async () => [
+      ...((await store.isWritable()) ? [] : ['Redis is unreachable, or takes no writes']),
+      ...(slack.isOpen() ? [] : ['The socket to Slack is down']),
+    ],
+    metrics: async () => ({
+      type: metrics.contentType,
+      body: await metrics.render(await backlog(context).catch(() => undefined)),
+    }),
+  };
+  const server = await serve(routes, environment.HOST, environment.PORT).catch(
+    setupFailure((error) => `Cannot listen (${error}). Check HOST and PORT.`),
+  );
+  const worker = startWorker(context);
+  await slack
+    .open()
+    .catch(
+      setupFailure(
+        (error) => `Slack refused SLACK_APP_TOKEN (${failureOf(error).error}). It needs the scope connections:write.`,
+      ),
+    );
+  log.info(
+    { port: server.port, mode: slack.requestListener ? 'http' : 'socket', clusters: config.clusters.length },
+    'Started',
+  );
+
+  return {
+    port: server.port,
+    /** Takes nothing new, then finishes what it has acknowledged. */
+    async stop() {
+      await Promise.all([server.close(), slack.close()]);
+      await slack.drain();
+      await worker.stop();
+    },
+  };
+}
+
+export const stopSignal = () => Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+
+export async function run(args: string[]): Promise<number> {
+  parseArgs({ args });
+  const environment = readEnvironment(ALL_VARIABLES);
+  const config = loadConfig(environment.NODEGROUP_CONFIG);
+  const log = createLog(environment.LOG_LEVEL, secretsOf(environment));
+  process.on('uncaughtException', (err) => {
+    log.fatal({ err }, 'Crashed');
+    process.exit(1);
+  });
+
+  const redis = connectRedis(environment.REDIS_URL, (err) =>
+    log.error({ err }, 'Redis is unreachable. Check REDIS_URL'),
+  );
+  const signalled = stopSignal();
+  const bot = await Promise.race([
+    startBot({ config, environment, log, store: redisStore(redis, environment.REDIS_PREFIX) }),
+    signalled,
+  ]);
+  await signalled;
+  log.info('Stopping');
+  if ('stop' in bot) await Promise.race([bot.stop(), sleep(LONGEST_STOP_MS)]);
+  redis.disconnect();
+  log.info('Stopped');
+  return 0;
+}

@@ -1,0 +1,99 @@
+import { readFileSync } from 'node:fs';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
+import type { Config } from '../core/cluster.ts';
+import { nearest } from '../core/names.ts';
+import { clip } from '../core/phrase.ts';
+import { contradictions, type Mistake, toClusters } from './clusters.ts';
+import { fileSchema } from './schema.ts';
+import { SetupError } from './setup-error.ts';
+
+/** As a number, the account id 012345678901 would lose its zero. */
+function keepDigitsAsText(document: Document) {
+  visit(document, {
+    Pair(_, { key, value }) {
+      const isText = isScalar(key) && (key.value === 'accountId' || key.value === 'name');
+      for (const node of isText ? [key, value] : [key]) {
+        if (isScalar(node) && typeof node.value === 'number') node.value = node.source;
+      }
+    },
+  });
+}
+
+/** The offset of the deepest part of `path` that the file spells out. */
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
+    const item = isSeq(node) ? node.items[Number(step)] : undefined;
+    const place = pair?.key ?? item;
+    if (!isNode(place)) break;
+    offset = place.range?.[0] ?? offset;
+    node = pair?.value ?? item;
+  }
+  return offset;
+}
+
+function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
+  if (issue.code !== 'unrecognized_keys') return [issue];
+  const known = issue.message.split(' ');
+  return issue.keys.map((key) => {
+    const guess = nearest(key, known);
+    return {
+      path: [...issue.path, key],
+      message: `is not a key here. ${guess ? `Did you mean ${guess}?` : `Use: ${known.join(', ')}`}`,
+    };
+  });
+}
+
+function toValue(document: Document, name: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
+  } catch (error) {
+    const hint = 'An alias needs an earlier &anchor, and a glob that begins with * needs quotes';
+    throw new SetupError(`${name}: ${error instanceof Error ? error.message : error}. ${hint}.`);
+  }
+}
+
+export function parseConfig(source: string, name: string): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  const at = (offset: number) => `${name}, line ${Math.max(lineCounter.linePos(offset).line, 1)}`;
+  const [syntaxError] = document.errors;
+  if (syntaxError)
+    throw new SetupError(`${at(syntaxError.pos[0])}: ${syntaxError.message}. The file must be YAML, saved as UTF-8.`);
+  if (source.includes('\0'))
+    throw new SetupError(`${at(source.indexOf('\0'))}: this is not UTF-8 text. Save the file as UTF-8.`);
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      throw new SetupError(
+        `${at(alias.range?.[0] ?? 0)}: *${alias.source} names no earlier anchor. If it is a glob, put it in quotes.`,
+      );
+    },
+  });
+
+  keepDigitsAsText(document);
+  const parsed = fileSchema.safeParse(toValue(document, name));
+  const clusters = parsed.success ? toClusters(parsed.data) : [];
+  const mistakes = parsed.success ? contradictions(clusters) : parsed.error.issues.flatMap(mistakesOf);
+  if (parsed.success && !mistakes.length) return { command: parsed.data.command ?? '/nodegroup', clusters };
+
+  const describe = ({ path, message }: Mistake) =>
+    `${at(offsetOf(document, path))}: ${clip(path.join('.'), 200) || 'the file'} ${message}`;
+  throw new SetupError(mistakes.map(describe).join('\n'));
+}
+
+export function loadConfig(path: string): Config {
+  let source: string;
+  try {
+    source = readFileSync(path, 'utf8');
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    throw new SetupError(
+      `Cannot read the config (${cause}). Start from nodegroup.example.yml, and name your copy in NODEGROUP_CONFIG.`,
+    );
+  }
+  return parseConfig(source, path);
+}

@@ -1,0 +1,66 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { AuditEvent } from '../core/audit.ts';
+import { approvedAt, holdsLock, isApplied, type Request } from '../core/request/request.ts';
+import type { Backlog } from '../workflow/backlog.ts';
+
+const OUTCOMES = ['applied', 'partial', 'failed', 'unknown', 'skipped', 'rejected', 'cancelled', 'expired'] as const;
+
+/** The request's outcome, if these very events decided it. */
+function outcomeOf(events: AuditEvent[], { changes }: Request): (typeof OUTCOMES)[number] | undefined {
+  const decided = OUTCOMES.find((outcome) => events.some(({ event, restore }) => event === outcome && !restore));
+  if (!decided || decided === 'rejected' || decided === 'cancelled' || decided === 'expired') return decided;
+  const runs = changes.map(({ run }) => run);
+  if (runs.some(holdsLock)) return undefined;
+  if (runs.some(({ state }) => state === 'unknown')) return 'unknown';
+  if (runs.some(({ state }) => state === 'failed')) return runs.some(isApplied) ? 'partial' : 'failed';
+  return runs.some(isApplied) ? 'applied' : 'skipped';
+}
+
+export function createMetrics() {
+  const registry = new Registry();
+  const named = (name: string, help: string) => ({ name: `nodegroup_${name}`, help, registers: [registry] });
+
+  const requests = new Counter({
+    ...named('requests_total', 'Requests that ended, by outcome.'),
+    labelNames: ['outcome'],
+  });
+  const toCard = new Histogram({
+    ...named('time_to_card_seconds', 'From a command to its card.'),
+    buckets: [0.1, 0.25, 0.5, 1, 2, 5, 10, 30],
+  });
+  const toApplied = new Histogram({
+    ...named('time_to_applied_seconds', 'From the last approval to applied, for each change.'),
+    buckets: [0.5, 1, 2, 5, 10, 30, 60, 300, 900, 3600],
+  });
+  const awsErrors = new Counter({ ...named('aws_errors_total', 'AWS calls that failed.'), labelNames: ['code'] });
+  const slackErrors = new Counter({ ...named('slack_errors_total', 'Slack calls that failed.'), labelNames: ['code'] });
+  const overdue = new Gauge(named('overdue_work', 'Steps that have been due for more than 5 seconds.'));
+  const oldestLock = new Gauge(named('oldest_lock_seconds', 'Age of the oldest group lock.'));
+  const restoresOwed = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
+  for (const outcome of OUTCOMES) requests.inc({ outcome }, 0);
+
+  return {
+    contentType: registry.contentType,
+    awsError: (code: string) => awsErrors.inc({ code }),
+    slackError: (code: string) => slackErrors.inc({ code }),
+    cardPosted: (ms: number) => toCard.observe(ms / 1000),
+
+    recorded(events: AuditEvent[], request: Request) {
+      const outcome = outcomeOf(events, request);
+      if (outcome) requests.inc({ outcome });
+      for (const { event, restore, time } of events) {
+        if (event === 'applied' && !restore) toApplied.observe((Date.parse(time) - approvedAt(request)) / 1000);
+      }
+    },
+
+    /** Without a backlog, as when Redis is away, the gauges read NaN: zero would say that all is well. */
+    render(backlog?: Backlog) {
+      overdue.set(backlog?.overdue ?? Number.NaN);
+      oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
+      restoresOwed.set(backlog?.restoresOwed ?? Number.NaN);
+      return registry.metrics();
+    },
+  };
+}
+
+export type Metrics = ReturnType<typeof createMetrics>;
