@@ -1,0 +1,121 @@
+import { clamp, type Sizes } from '../../core/sizes.ts';
+import { type Received, SandboxAsg, type Surroundings, type Traits } from './asg.ts';
+import { AwsError } from './behaviour.ts';
+
+export type Update = {
+  id: string;
+  status: 'InProgress' | 'Successful' | 'Failed';
+  dueAt: number;
+  write: Received;
+  error?: string;
+};
+
+const filled = ({ min, desired, max }: Partial<Sizes>, rest: Sizes): Sizes => ({
+  min: min ?? rest.min,
+  desired: desired ?? rest.desired,
+  max: max ?? rest.max,
+});
+
+function validate({ min, desired, max }: Sizes) {
+  const problem = [
+    max < 1 && 'Maximum capacity must be at least 1',
+    min > desired && `Minimum capacity ${min} can't be greater than desired size ${desired}`,
+    desired > max && `Desired capacity ${desired} can't be greater than max size ${max}`,
+  ].find(Boolean);
+  if (problem) throw new AwsError('InvalidParameterException', problem);
+}
+
+/** A managed group: an ASG, and EKS's lagging copy of its sizes. */
+export class SandboxNodegroup extends SandboxAsg {
+  readonly health: { code: string; message: string }[] = [];
+  /** Stands in for ACTIVE: DEGRADED, or UPDATING for a version upgrade. */
+  condition?: string;
+  /** The next update fails with this message, and rolls back. */
+  nextUpdateError?: string;
+  readonly #arn: string;
+  readonly #updates: Update[] = [];
+  #copy: Sizes;
+  #copiedAt?: number;
+
+  constructor(around: Surroundings, cluster: string, name: string, sizes: Sizes, traits: Partial<Traits>) {
+    const serial = around.serial();
+    const tags = { 'eks:cluster-name': cluster, 'eks:nodegroup-name': name, ...traits.tags };
+    super(around, name, sizes, { ...traits, tags }, `eks-${name}-${serial}`);
+    this.#arn = `arn:aws:eks:${around.region}:${around.account}:nodegroup/${cluster}/${name}/${serial}`;
+    this.#copy = sizes;
+  }
+
+  override get arn() {
+    return this.#arn;
+  }
+
+  get copy(): Sizes {
+    this.catchUp();
+    return this.#copy;
+  }
+
+  get status(): string {
+    this.catchUp();
+    return this.#updates.at(-1)?.status === 'InProgress' ? 'UPDATING' : (this.condition ?? 'ACTIVE');
+  }
+
+  findUpdate(id: string): Update | undefined {
+    this.catchUp();
+    return this.#updates.find((update) => update.id === id);
+  }
+
+  /** UpdateNodegroupConfig: it never clamps, and takes effect later. */
+  updateConfig(sizes: Partial<Sizes>, token?: string): Update {
+    const { status, around } = this;
+    const { tokenLifeMs, validatesAgainst, updateMs } = around.behaviour;
+    const at = around.now();
+    const repeated = this.#updates.find(({ write }) => token && write.token === token && at < write.at + tokenLifeMs);
+    if (repeated) return repeated;
+    if (status !== 'ACTIVE' && status !== 'DEGRADED') {
+      throw new AwsError('ResourceInUseException', `Nodegroup cannot be updated while it is ${status}`, 409);
+    }
+    validate(filled(sizes, validatesAgainst === 'copy' ? this.#copy : this.current));
+
+    const write = { at, sizes, token };
+    const update: Update = {
+      id: `update-${around.serial()}`,
+      status: 'InProgress',
+      dueAt: at + updateMs,
+      write,
+      error: this.nextUpdateError,
+    };
+    this.nextUpdateError = undefined;
+    this.writes.push(write);
+    this.#updates.push(update);
+    return update;
+  }
+
+  protected override catchUp() {
+    const now = this.around.now();
+    const update = this.#updates.at(-1);
+    const isDue = update?.status === 'InProgress' && update.dueAt <= now;
+    if (this.#copiedAt !== undefined && this.#copiedAt <= (isDue ? update.dueAt : now)) this.#refreshCopy();
+    if (isDue) this.#run(update);
+  }
+
+  protected override become(sizes: Sizes, at: number) {
+    super.become(sizes, at);
+    this.#copiedAt ??= at + this.around.behaviour.copyLagMs;
+  }
+
+  #refreshCopy() {
+    this.#copy = this.current;
+    this.#copiedAt = undefined;
+  }
+
+  #run(update: Update) {
+    const { write, dueAt: at, error } = update;
+    const before = this.current;
+    const { min, desired, max } = filled(write.sizes, this.around.behaviour.pushesOldCopy ? this.#copy : before);
+    update.status = error || min > max ? 'Failed' : 'Successful';
+    if (update.status === 'Failed') return;
+    write.landed = { at, before, after: { min, desired: clamp(desired, min, max), max } };
+    this.become(write.landed.after, at);
+    this.#refreshCopy();
+  }
+}

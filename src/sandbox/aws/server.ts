@@ -1,0 +1,59 @@
+// EKS, Auto Scaling and STS on one loopback port, for the real SDK.
+import { accountOf } from '../../core/cluster.ts';
+import { HOUR } from '../../core/duration.ts';
+import { type Incoming, serveOnLoopback, Traffic } from '../loopback.ts';
+import { answerAutoScaling } from './autoscaling-api.ts';
+import { AwsError } from './behaviour.ts';
+import { type Cloud, HOME } from './cloud.ts';
+import { answerEks, readEksCall } from './eks-api.ts';
+import { type AwsCall, failure, success } from './wire.ts';
+
+const CREDENTIAL_SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//;
+
+export async function startAws(cloud: Cloud, { sessionMs = HOUR } = {}) {
+  const traffic = new Traffic<AwsCall>();
+  const sessions = new Map<string, { role: string; session: string; expiresAt: number }>();
+
+  function answerSts({ action, input, account, role, session }: AwsCall): object {
+    if (action === 'GetCallerIdentity') {
+      const name = role ? `assumed-role/${role.split('/').at(-1)}/${session}` : 'assumed-role/sandbox/bot';
+      return { Account: account, Arn: `arn:aws:sts::${account}:${name}` };
+    }
+    const { RoleArn = '', RoleSessionName = '' } = input;
+    if (!/^[\w+=,.@-]{2,64}$/.test(RoleSessionName)) throw new AwsError('ValidationError', 'Invalid roleSessionName');
+    const AccessKeyId = `session-${sessions.size}`;
+    const expiresAt = Date.now() + sessionMs;
+    sessions.set(AccessKeyId, { role: RoleArn, session: RoleSessionName, expiresAt });
+    return {
+      Credentials: {
+        AccessKeyId,
+        SecretAccessKey: 'sandbox',
+        SessionToken: 'sandbox',
+        Expiration: new Date(expiresAt),
+      },
+    };
+  }
+
+  function handle(incoming: Incoming) {
+    const [, key = '', region = '', service = ''] = CREDENTIAL_SCOPE.exec(incoming.headers.authorization ?? '') ?? [];
+    const { role, session, expiresAt = Number.POSITIVE_INFINITY } = sessions.get(key) ?? {};
+    const form = Object.fromEntries(new URLSearchParams(incoming.body));
+    const asked = service === 'eks' ? readEksCall(incoming) : { action: form.Action ?? '', input: form };
+    const call = { ...asked, service, region, role, session, account: role ? accountOf(role) : HOME.account };
+
+    return traffic.pass(call, () => {
+      try {
+        if (expiresAt <= Date.now()) throw new AwsError('ExpiredToken', 'The security token has expired', 403);
+        if (service === 'sts') return success(call, answerSts(call));
+        return success(call, (service === 'eks' ? answerEks : answerAutoScaling)(cloud, call));
+      } catch (error) {
+        if (error instanceof AwsError) return failure(call, error);
+        throw error;
+      }
+    });
+  }
+
+  const server = await serveOnLoopback(handle);
+  const credentials = { accessKeyId: 'sandbox', secretAccessKey: 'sandbox' };
+  return { ...server, traffic, override: { endpoint: server.url, credentials } };
+}

@@ -1,0 +1,47 @@
+// What the demo's page and its server say to each other.
+import type { KnownBlock, PlainTextElement } from '@slack/types';
+
+/** `only` is set on an ephemeral message. */
+export type Posted = {
+  ts: string;
+  channel: string;
+  text: string;
+  blocks: KnownBlock[];
+  threadTs?: string;
+  only?: string;
+};
+export type View = { blocks: KnownBlock[]; title?: PlainTextElement; submit?: PlainTextElement };
+export type Modal = { id: string; view: View; errors?: Record<string, string> };
+/** By block id. */
+export type FormValues = Record<string, string | string[]>;
+
+export type LiveGroup = {
+  arn: string;
+  cluster: string;
+  name: string;
+  facts: string;
+  min: number;
+  desired: number;
+  max: number;
+  instances: ('InService' | 'Pending')[];
+  isUpdating: boolean;
+};
+
+export type Snapshot = {
+  people: string[];
+  names: Record<string, string>;
+  examples: { label: string; text: string }[];
+  messages: Posted[];
+  modals: Record<string, Modal>;
+  homes: Record<string, View>;
+  groups: LiveGroup[];
+};
+
+export type Deed =
+  | { act: 'type'; text: string }
+  | { act: 'click'; ts: string; actionId: string }
+  | { act: 'pick'; blockId: string; values: FormValues }
+  | { act: 'submit'; values: FormValues }
+  | { act: 'dismiss' }
+  | { act: 'home' }
+  | { act: 'nudge'; arn: string; by: number };

@@ -1,0 +1,117 @@
+// Slack's Web API and response URLs on loopback, for the real client.
+import { type Incoming, json, serveOnLoopback, Traffic } from '../loopback.ts';
+import { SlackError, TEAM, TOKENS, type Workspace } from './workspace.ts';
+
+type Input = Partial<Record<string, string>>;
+export type SlackCall = { action: string; input: Input };
+
+const TRIGGER_LIFE_MS = 3000;
+const RESPONSE_URL_USES = 5;
+
+function need<T>(value: T | undefined | false, error: string): T {
+  if (!value) throw new SlackError(error);
+  return value;
+}
+
+function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) => object>> {
+  const { people, userGroups, channels, messages, modals, homes, triggers } = workspace;
+  const contentOf = ({ text = '', blocks = '[]' }: Input) => ({ text, blocks: JSON.parse(blocks) });
+  const joined = ({ channel = '' }: Input) => need(channels.has(channel) && channel, 'not_in_channel');
+  const viewOf = ({ view = '' }: Input) => workspace.checked(JSON.parse(view));
+
+  return {
+    'auth.test': () => ({
+      url: 'https://sandbox.invalid/',
+      team: 'Sandbox',
+      team_id: TEAM,
+      bot_id: 'B0SANDBOX',
+      user_id: 'U0SANDBOT',
+    }),
+    'chat.postMessage': (input) => ({
+      ts: workspace.post({ ...contentOf(input), channel: joined(input), threadTs: input.thread_ts }).ts,
+    }),
+    'chat.postEphemeral': (input) => ({
+      message_ts: workspace.post({ ...contentOf(input), channel: joined(input), only: input.user }).ts,
+    }),
+    'chat.update'(input) {
+      const message = need(
+        messages.find(({ ts, channel }) => ts === input.ts && channel === input.channel),
+        'message_not_found',
+      );
+      return { ts: Object.assign(message, workspace.checked(contentOf(input))).ts };
+    },
+    'users.info'({ user: id = '' }) {
+      const { standing } = need(people.get(id), 'user_not_found');
+      const team_id = standing === 'outsider' ? 'T0ELSEWHERE' : TEAM;
+      return { user: { id, team_id, is_restricted: standing === 'guest', deleted: standing === 'deactivated' } };
+    },
+    'usergroups.users.list': ({ usergroup = '' }) => ({
+      users: need(userGroups.get(usergroup), 'no_such_subteam').members,
+    }),
+    'views.open'(input) {
+      const { trigger_id: id = '' } = input;
+      const trigger = triggers.get(id);
+      const { user } = need(trigger && Date.now() - trigger.at < TRIGGER_LIFE_MS && trigger, 'expired_trigger_id');
+      triggers.delete(id);
+      modals.set(user, { id, view: viewOf(input) });
+      return { view: { id } };
+    },
+    'views.update'(input) {
+      need(
+        [...modals.values()].find(({ id }) => id === input.view_id),
+        'not_found',
+      ).view = viewOf(input);
+      return {};
+    },
+    'views.publish'(input) {
+      homes.set(input.user_id ?? '', viewOf(input));
+      return {};
+    },
+  };
+}
+
+function respond(workspace: Workspace, index: number, body: string) {
+  const target = workspace.responseUrls[index];
+  if (!target || ++target.uses > RESPONSE_URL_USES) return json({ ok: false, error: 'used_url' }, 404);
+  const { text = '', blocks = [], response_type, replace_original } = JSON.parse(body);
+  if (target.clicked && replace_original !== false) Object.assign(target.clicked, { text, blocks });
+  else
+    workspace.post({
+      text,
+      blocks,
+      channel: target.channel,
+      only: response_type === 'in_channel' ? undefined : target.user,
+    });
+  return json({ ok: true });
+}
+
+/** `socketUrl` is what apps.connections.open hands out. */
+export async function startSlack(workspace: Workspace, socketUrl?: string) {
+  const traffic = new Traffic<SlackCall>();
+  const methods: ReturnType<typeof methodsOf> = {
+    ...methodsOf(workspace),
+    'apps.connections.open': () => ({ url: socketUrl }),
+  };
+
+  function handle({ url, headers, body }: Incoming) {
+    const [, kind, name = ''] = url.pathname.split('/');
+    if (kind === 'respond')
+      return traffic.pass({ action: kind, input: {} }, () => respond(workspace, Number(name), body));
+
+    const input = Object.fromEntries(new URLSearchParams(body));
+    const token = input.token ?? headers.authorization?.replace('Bearer ', '');
+    return traffic.pass({ action: name, input }, () => {
+      try {
+        need(token === (name.startsWith('apps.') ? TOKENS.app : TOKENS.bot), 'invalid_auth');
+        const result = need(methods[name], 'unknown_method')(input);
+        return json({ ok: true, ...result }, 200, { 'x-oauth-scopes': workspace.scopes.join() });
+      } catch (error) {
+        if (error instanceof SlackError) return json({ ok: false, error: error.message });
+        throw error;
+      }
+    });
+  }
+
+  const server = await serveOnLoopback(handle);
+  return { ...server, traffic, apiUrl: `${server.url}/api/` };
+}

@@ -1,0 +1,28 @@
+// Block Kit as plain text, for the terminal and for golden files.
+import type { KnownBlock } from '@slack/types';
+import { readMrkdwn } from '../page/mrkdwn.ts';
+import { type Node, nodesOf } from './limits.ts';
+
+type Names = Record<string, string>;
+
+function write(node: Node | string | undefined, names: Names): string {
+  if (typeof node !== 'object') return node ?? '';
+  const text = write(node.text, names);
+  if (node.type === 'button') return `[${text}]${node.confirm ? ` (asks: ${write(node.confirm.title, names)})` : ''}`;
+  if (node.type !== 'mrkdwn') return text;
+  return readMrkdwn(text, names)
+    .map(({ kind, text }) => (kind === 'code' ? `\`${text}\`` : text))
+    .join('');
+}
+
+function writeBlock(block: KnownBlock, names: Names): string {
+  if (block.type === 'input') {
+    const options = nodesOf(block.element).flatMap(({ options = [] }) => options.map((option) => write(option, names)));
+    return `${block.label.text}: ${options.join(' | ') || '____'}`;
+  }
+  const [node] = nodesOf(block);
+  return (node?.elements ?? [node]).map((element) => write(element, names)).join(' ');
+}
+
+export const transcribe = ({ blocks }: { blocks: KnownBlock[] }, names: Names) =>
+  blocks.map((block) => writeBlock(block, names)).join('\n');

@@ -1,0 +1,57 @@
+// What a simulated Slack workspace holds.
+import type { Modal, Posted, View } from '../page/protocol.ts';
+import { breachOf } from './limits.ts';
+
+export const TEAM = 'T0SANDBOX';
+export const TOKENS = {
+  bot: 'xoxb-sandbox-bot-token',
+  app: 'xapp-sandbox-app-token',
+  signingSecret: 'sandbox-signing-secret',
+};
+
+export type Person = { name: string; standing?: 'guest' | 'outsider' | 'deactivated' };
+type Content = Pick<Posted, 'text' | 'blocks'>;
+
+/** An `ok: false` answer. */
+export class SlackError extends Error {}
+
+export class Workspace {
+  readonly people = new Map<string, Person>();
+  readonly userGroups = new Map<string, { name: string; members: string[] }>();
+  /** Those that the bot is a member of, with their names. */
+  readonly channels = new Map<string, string>();
+  readonly messages: Posted[] = [];
+  /** By user. */
+  readonly modals = new Map<string, Modal>();
+  readonly homes = new Map<string, View>();
+  /** Whatever was rejected for breaking a limit of Block Kit. */
+  readonly breaches: string[] = [];
+  readonly responseUrls: { user: string; channel: string; clicked?: Posted; uses: number }[] = [];
+  readonly triggers = new Map<string, { user: string; at: number }>();
+  scopes = ['commands', 'chat:write', 'users:read', 'usergroups:read'];
+  readonly #now: () => number;
+
+  constructor(now: () => number = Date.now) {
+    this.#now = now;
+  }
+
+  /** Everything that a mention can name, by id. */
+  get names(): Record<string, string> {
+    const named = [...this.people, ...this.userGroups].map(([id, { name }]) => [id, name]);
+    return Object.fromEntries([...named, ...this.channels]);
+  }
+
+  checked<T extends Partial<Content> & Pick<Content, 'blocks'>>(content: T): T {
+    const breach = breachOf(content);
+    if (!breach) return content;
+    this.breaches.push(breach);
+    throw new SlackError('invalid_blocks');
+  }
+
+  post(message: Omit<Posted, 'ts'>): Posted {
+    const ts = `${Math.floor(this.#now() / 1000)}.${String(this.messages.length).padStart(6, '0')}`;
+    const posted = { ...this.checked(message), ts };
+    this.messages.push(posted);
+    return posted;
+  }
+}
