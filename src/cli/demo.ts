@@ -1,0 +1,52 @@
+// The real bot, on the sandbox and the embedded store.
+import { parseArgs } from 'node:util';
+import { readEnvironment } from '../config/environment.ts';
+import { parseConfig } from '../config/file.ts';
+import { SetupError } from '../config/setup-error.ts';
+import { createLog } from '../ops/log.ts';
+import { startAws } from '../sandbox/aws/server.ts';
+import { servePage } from '../sandbox/demo/page-server.ts';
+import { playStory } from '../sandbox/demo/story.ts';
+import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
+import { overHttp } from '../sandbox/slack/delivery.ts';
+import { slackHands } from '../sandbox/slack/hands.ts';
+import { startSlack } from '../sandbox/slack/server.ts';
+import { TOKENS } from '../sandbox/slack/workspace.ts';
+import { embeddedStore } from '../store/embedded-store.ts';
+import { startBot, stopSignal } from './start.ts';
+
+export async function run(args: string[]): Promise<number> {
+  const { values } = parseArgs({ args, options: { once: { type: 'boolean' } } });
+  const { PORT } = readEnvironment(['PORT']);
+  const world = demoWorld();
+  const [slack, aws] = await Promise.all([startSlack(world.workspace), startAws(world.cloud)]);
+  const bot = await startBot({
+    config: parseConfig(CONFIG, 'the demo'),
+    environment: {
+      SLACK_BOT_TOKEN: TOKENS.bot,
+      SLACK_SIGNING_SECRET: TOKENS.signingSecret,
+      SLACK_API_URL: slack.apiUrl,
+      HOST: '127.0.0.1',
+      PORT: 0,
+    },
+    store: embeddedStore(Date.now),
+    log: createLog('warn', []),
+    aws: aws.override,
+  });
+  const hands = slackHands(
+    world.workspace,
+    slack.url,
+    overHttp(() => bot.port),
+  );
+
+  const problem = await playStory(world, hands);
+  if (problem) throw new SetupError(`The demo went wrong: ${problem}.`);
+  if (values.once) return 0;
+
+  const page = await servePage(world, hands, PORT).catch((error) => {
+    throw new SetupError(`Cannot serve the page (${error}). Set PORT to another port, or to 0 for any free one.`);
+  });
+  console.log(`\nTry it yourself at ${page.url}  (Ctrl-C stops it)`);
+  await stopSignal();
+  return 0;
+}

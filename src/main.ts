@@ -1,0 +1,73 @@
+#!/usr/bin/env node
+// Each subcommand is loaded only when it is called, so that --help and --version need no library.
+import { readFileSync } from 'node:fs';
+import { SetupError } from './config/setup-error.ts';
+
+type Subcommand = { run(args: string[]): Promise<number> };
+
+const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
+  ['start', () => import('./cli/start.ts')],
+  ['demo', () => import('./cli/demo.ts')],
+  ['doctor', () => import('./cli/doctor.ts')],
+  ['iam-policy', () => import('./cli/iam-policy.ts')],
+  ['audit', () => import('./cli/audit.ts')],
+]);
+
+const HELP = `Resize Amazon EKS node groups from Slack, with a preview and an approval.
+
+Usage: nodegroup-bot SUBCOMMAND
+
+  start         Run the bot.
+  demo          Run it against a simulated Slack and AWS, with a page to try it on.
+                  --once              stop after the story in the terminal
+  doctor        Check the config, Slack, Redis and AWS. Writes nothing.
+  iam-policy    Print the IAM policies for the configured clusters.
+                  --own               only the policy for the bot's own identity
+                  --role ARN          only the policy for that role
+                  --trust             only the trust policy for the roles
+                  --principal ARN     the bot's own role, for the trust policy
+  audit         Print the audit as JSON lines.
+                  --since, --until    2026-12-01, 2026-12-01T09:30Z, or an age such as 24h
+                  --cluster NAME  --group NAME  --user ID
+
+  --help, --version
+
+Exit codes: 0 done, 1 failed or set up wrongly, 2 called wrongly.`;
+
+function calledWrongly(problem: string): number {
+  console.error(`${problem}\nSee nodegroup-bot --help`);
+  return 2;
+}
+
+async function main([name, ...args]: string[]): Promise<number> {
+  if (name === 'help' || [name, ...args].some((arg) => arg === '--help' || arg === '-h')) {
+    console.log(HELP);
+    return 0;
+  }
+  if (name === '--version' || name === '-v') {
+    console.log(JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8')).version);
+    return 0;
+  }
+  const load = SUBCOMMANDS.get(name ?? '');
+  if (!load)
+    return calledWrongly(
+      `${name ? `There is no subcommand "${name}".` : 'Name a subcommand.'} Use ${[...SUBCOMMANDS.keys()].join(', ')}.`,
+    );
+
+  // The SDK's notice about Node 20 would be the one line on stderr that is not ours.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  try {
+    return await (await load()).run(args);
+  } catch (error) {
+    if (error instanceof Error && 'code' in error && String(error.code).startsWith('ERR_PARSE_ARGS'))
+      return calledWrongly(error.message);
+    if (!(error instanceof SetupError)) throw error;
+    if (error.isUsage) return calledWrongly(error.message);
+    console.error(error.message);
+    return 1;
+  }
+}
+
+const code = await main(process.argv.slice(2));
+// Idle keep-alive connections would hold the process open, so it exits as soon as its output is out.
+process.stdout.write('', () => process.exit(code));

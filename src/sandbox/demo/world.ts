@@ -1,0 +1,57 @@
+// The people, clusters and config of the demo.
+import { SECOND } from '../../core/duration.ts';
+import { Cloud } from '../aws/cloud.ts';
+import { Workspace } from '../slack/workspace.ts';
+
+export const ON_CALL = 'U0ONCALL';
+export const APPROVER = 'U0APPROVER';
+export const CHANNEL = 'C0INCIDENT';
+
+export const CONFIG = `
+clusters:
+  prod:
+    region: eu-west-1
+    approvers: [S0PLATFORM]
+    protect: [system]
+    maxGroupSize: 40
+    emergency: { responders: [${ON_CALL}], maxIncrease: 5 }
+  dev:
+    region: eu-west-1
+    approvers: [S0PLATFORM]
+    approvals: 0
+`;
+
+export const EXAMPLES = [
+  { label: 'See the fleet', text: 'status prod' },
+  { label: 'Raise a ceiling', text: 'scale prod/api max=+2' },
+  { label: 'Remove nodes', text: 'scale prod/web max=2' },
+  { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },
+  { label: 'Boost several for 30 s', text: 'scale prod/web* min=4 max=10 for=30s reason=spring sale' },
+  { label: 'A Terraform name', text: 'scale prod/general desired=3' },
+  { label: 'Sleep dev', text: 'scale dev/default min=0 desired=0 for=20s' },
+  { label: 'Undo', text: 'undo prod/web' },
+  { label: 'Open the form', text: '' },
+  { label: 'Help', text: 'help' },
+];
+
+export function demoWorld() {
+  const workspace = new Workspace();
+  workspace.people.set(ON_CALL, { name: 'on-call' }).set(APPROVER, { name: 'approver' });
+  workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER] });
+  workspace.channels.set(CHANNEL, 'incident');
+
+  const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
+  const web = cloud.managedGroup('prod/web', '2/3/4');
+  cloud.selfManagedGroup('prod/web-spot', '0/2/6', { instanceType: 'c6i.xlarge' });
+  cloud.managedGroup('prod/api', '2/6/6', { instanceType: 'c7g.large' });
+  cloud.managedGroup('prod/gpu', '0/0/4', {
+    instanceType: 'g5.xlarge',
+    launchError: 'InsufficientInstanceCapacity - We currently do not have sufficient g5.xlarge capacity in eu-west-1a.',
+  });
+  cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/5');
+  cloud.managedGroup('prod/system', '2/2/3', { instanceType: 't3.large' });
+  cloud.managedGroup('dev/default', '1/3/5', { tags: { 'alpha.eksctl.io/cluster-name': 'dev' } });
+  return { workspace, cloud, web };
+}
+
+export type World = ReturnType<typeof demoWorld>;
