@@ -1,0 +1,19 @@
+import { readSizes } from '../../src/sandbox/aws/asg.ts';
+
+/** A live group as core sees it. With `copy` it is a managed one. */
+export function groupAt(sizes, { copy, unit = 'nodes', ...rest } = {}) {
+  const read = (value) => (typeof value === 'string' ? readSizes(value) : value);
+  const names = { cluster: 'prod', name: 'web', label: 'web', asgName: 'web', shortNames: [] };
+  const where = { arn: 'arn:web', account: '111111111111', region: 'eu-west-1' };
+  return {
+    ref: { ...names, ...where, kind: copy ? 'managed' : 'self-managed', unit, instanceTypes: [] },
+    sizes: read(sizes),
+    eksCopy: read(copy),
+    status: 'ACTIVE',
+    health: [],
+    suspended: [],
+    protectedInstances: 0,
+    tagKeys: [],
+    ...rest,
+  };
+}

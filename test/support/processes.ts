@@ -1,0 +1,41 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { fileURLToPath } from 'node:url';
+
+export const BIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** Nothing is inherited but PATH, so no real token or AWS profile can reach a test. */
+export function launch(program, args, env = {}) {
+  const child = spawn(program, args, { env: { PATH: process.env.PATH, AWS_EC2_METADATA_DISABLED: 'true', ...env } });
+  const running = {
+    pid: child.pid,
+    stdout: '',
+    stderr: '',
+    exited: once(child, 'close').then(([code]) => code),
+    signal: (signal) => child.kill(signal),
+    end(signal = 'SIGKILL') {
+      child.kill(signal);
+      return running.exited;
+    },
+  };
+  for (const stream of ['stdout', 'stderr'])
+    child[stream].setEncoding('utf8').on('data', (text) => (running[stream] += text));
+  return running;
+}
+
+export const launchBin = (args, env) => launch(process.execPath, [BIN, ...args], env);
+
+export async function runBin(args, env) {
+  const running = launchBin(args, env);
+  const code = await running.exited;
+  return { code, stdout: running.stdout, stderr: running.stderr };
+}

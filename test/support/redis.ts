@@ -1,0 +1,42 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Redis } from 'ioredis';
+import { redisProgram } from './install-redis.ts';
+import { freePort, launch } from './processes.ts';
+import { until } from './wait.ts';
+
+/** A real, persistent Redis on a free port. `settings` may be a function of that port. */
+export async function startRedis(settings = []) {
+  const port = await freePort();
+  const dir = mkdtempSync(join(tmpdir(), 'nodegroup-redis-'));
+  const extra = typeof settings === 'function' ? settings(port) : settings;
+  const args = ['--bind', '127.0.0.1', '--port', port, '--dir', dir, '--save', '', '--appendonly', 'yes', ...extra].map(
+    String,
+  );
+  let server = null;
+
+  const redis = {
+    port,
+    url: `redis://127.0.0.1:${port}`,
+    async start() {
+      server = launch(redisProgram(), args);
+      await until(
+        () => `Redis: ${server.stdout}`,
+        () => server.stdout.includes('Ready to accept'),
+      );
+    },
+    kill: () => server.end(),
+    signal: (signal) => server.signal(signal),
+    async call(...command) {
+      const client = new Redis(redis.url);
+      return client.call(...command).finally(() => client.disconnect());
+    },
+    async remove() {
+      await redis.kill();
+      rmSync(dir, { recursive: true });
+    },
+  };
+  await redis.start();
+  return redis;
+}

@@ -1,0 +1,194 @@
+// A sandbox with people in it, and the real bot on it: in this process, or as processes of the built bin.
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stringify } from 'yaml';
+import { startBot } from '../../src/cli/start.ts';
+import { parseConfig } from '../../src/config/file.ts';
+import { createLog } from '../../src/ops/log.ts';
+import { Cloud } from '../../src/sandbox/aws/cloud.ts';
+import { startAws } from '../../src/sandbox/aws/server.ts';
+import { overHttp } from '../../src/sandbox/slack/delivery.ts';
+import { slackHands } from '../../src/sandbox/slack/hands.ts';
+import { startSlack } from '../../src/sandbox/slack/server.ts';
+import { TOKENS, Workspace } from '../../src/sandbox/slack/workspace.ts';
+import { openRedis } from '../../src/store/redis-connection.ts';
+import { redisStore } from '../../src/store/redis-store.ts';
+import { indexes, records } from '../../src/workflow/keys.ts';
+import { launchBin } from './processes.ts';
+import { Shown } from './shown.ts';
+import { startSocketServer } from './socket.ts';
+import { until } from './wait.ts';
+
+export const [ONCALL, APPROVER, SECOND_APPROVER, RESPONDER, MEMBER, GUEST, OUTSIDER] = [
+  'U0ONCALL',
+  'U0APPROVER',
+  'U0SECOND',
+  'U0RESPONDER',
+  'U0MEMBER',
+  'U0GUEST',
+  'U0OUTSIDER',
+];
+export const SRE = 'S0SRETEAM';
+export const [CHANNEL, OTHER_CHANNEL] = ['C0INCIDENT', 'C0RANDOM'];
+
+function populated(now) {
+  const workspace = new Workspace(now);
+  for (const id of [ONCALL, APPROVER, SECOND_APPROVER, RESPONDER, MEMBER, GUEST, OUTSIDER]) {
+    const name = id.slice(2).toLowerCase();
+    workspace.people.set(id, { name, standing: id === GUEST || id === OUTSIDER ? name : undefined });
+  }
+  workspace.userGroups.set(SRE, { name: 'sre', members: [APPROVER, SECOND_APPROVER, GUEST, OUTSIDER] });
+  workspace.channels.set(CHANNEL, 'incident').set(OTHER_CHANNEL, 'random');
+  return workspace;
+}
+
+/** `policy` is that of the one cluster, prod; `clusters` replaces it. */
+const configOf = ({ policy, clusters = { prod: { region: 'eu-west-1', ...policy } } }) =>
+  stringify({ defaults: { approvers: [SRE] }, clusters });
+
+export class Stage {
+  prefix = `{${randomUUID()}}:`;
+  /** Payloads go to each of these in turn. */
+  ports = [];
+  #skipped = 0;
+  #turn = 0;
+  #cleanUps = [];
+
+  now = () => Date.now() + this.#skipped;
+  workspace = populated(this.now);
+  cloud = new Cloud(this.now);
+
+  static async open(redisUrl, { socketMode = false, sessionMs } = {}) {
+    const stage = Object.assign(new Stage(), { redisUrl });
+    stage.socket = socketMode ? await startSocketServer() : undefined;
+    stage.slack = await startSlack(stage.workspace, stage.socket?.url);
+    stage.aws = await startAws(stage.cloud, { sessionMs });
+    stage.folder = mkdtempSync(join(tmpdir(), 'nodegroup-test-'));
+    const deliver = stage.socket?.deliver ?? overHttp(() => stage.ports[stage.#turn++ % stage.ports.length]);
+    stage.hands = slackHands(stage.workspace, stage.slack.url, deliver);
+    stage.onClose(() => {
+      for (const server of [stage.slack, stage.aws, stage.socket]) server?.stop();
+      rmSync(stage.folder, { recursive: true });
+    });
+    return stage;
+  }
+
+  onClose = (cleanUp) => this.#cleanUps.unshift(cleanUp);
+
+  async close() {
+    for (const cleanUp of this.#cleanUps) await cleanUp();
+  }
+
+  /** Waits until nothing is due and no step is under way. */
+  idle() {
+    const isBusy = async ({ member, score }) =>
+      score <= this.now() ||
+      Object.keys(JSON.parse((await this.store.read(records.request(member))).body).leases).length > 0;
+    return until('the bot to be idle', async () => {
+      const due = await Promise.all(['work', 'slack'].map((lane) => this.store.latest(indexes.due(lane), 100)));
+      return !(await Promise.all(due.flat().map(isBusy))).includes(true);
+    });
+  }
+
+  /** Moves the clock of the sandbox and of a bot in this process, and lets the bot catch up. */
+  async skip(ms) {
+    await this.idle();
+    this.#skipped += ms;
+    await this.idle();
+  }
+
+  get #slackEnvironment() {
+    const mode = this.socket ? { SLACK_APP_TOKEN: TOKENS.app } : { SLACK_SIGNING_SECRET: TOKENS.signingSecret };
+    return { SLACK_BOT_TOKEN: TOKENS.bot, SLACK_API_URL: this.slack.apiUrl, HOST: '127.0.0.1', PORT: 0, ...mode };
+  }
+
+  async connect() {
+    if (this.redis) return this.store;
+    this.redis = await openRedis(this.redisUrl);
+    this.store = redisStore(this.redis, this.prefix);
+    this.onClose(() => this.redis.disconnect());
+    return this.store;
+  }
+
+  /** A bot in this process. Another call replaces it, as a deployment with a new config does. */
+  async start(config = {}) {
+    await this.bot?.stop();
+    const isFirst = !this.bot;
+    this.bot = await startBot({
+      config: parseConfig(configOf(config), 'the test'),
+      environment: this.#slackEnvironment,
+      store: await this.connect(),
+      log: createLog('silent', []),
+      aws: this.aws.override,
+      clock: { now: this.now, sleep, uuid: randomUUID },
+    });
+    this.ports = [this.bot.port];
+    if (isFirst) this.onClose(() => this.bot.stop());
+  }
+
+  /** For the built bin. */
+  environment(config = {}) {
+    const NODEGROUP_CONFIG = join(this.folder, `${randomUUID()}.yml`);
+    writeFileSync(NODEGROUP_CONFIG, typeof config === 'string' ? config : configOf(config));
+    const aws = { AWS_ENDPOINT_URL: this.aws.url, AWS_ACCESS_KEY_ID: 'sandbox', AWS_SECRET_ACCESS_KEY: 'sandbox' };
+    return { ...this.#slackEnvironment, ...aws, NODEGROUP_CONFIG, REDIS_URL: this.redisUrl, REDIS_PREFIX: this.prefix };
+  }
+
+  /** A process of the built bin, ready and receiving its share of the payloads. */
+  async replica(config, environment, launcher = launchBin) {
+    const replica = launcher(['start'], { ...this.environment(config), ...environment });
+    this.onClose(() => replica.end());
+    const [, port] = await until(
+      () => `a start: ${replica.stdout}${replica.stderr}`,
+      () => /"port":(\d+)/.exec(replica.stdout),
+      60_000,
+    );
+    replica.port = Number(port);
+    replica.get = (path) => fetch(`http://127.0.0.1:${port}${path}`);
+    replica.isReady = async () => (await replica.get('/readyz')).ok;
+    await until('/readyz', replica.isReady);
+    this.ports.push(replica.port);
+    return replica;
+  }
+
+  /** Does `deed`, and returns the next message that is not a thread reply. */
+  async next(deed) {
+    const { messages } = this.workspace;
+    const from = messages.length;
+    await deed();
+    return new Shown(this, await until('an answer', () => messages.slice(from).find(({ threadTs }) => !threadTs)));
+  }
+
+  type = (user, text, channel = CHANNEL) => this.next(() => this.hands.type(user, channel, text));
+
+  /** On-call's command, which must give a card. */
+  async card(text) {
+    const card = await this.type(ONCALL, text);
+    if (card.message.only) throw new Error(`No card, but: ${card.text}`);
+    return card;
+  }
+
+  /** A command that must be answered privately. Returns the answer's text. */
+  async privately(text, user = ONCALL, channel = CHANNEL) {
+    const answer = await this.type(user, text, channel);
+    if (answer.message.only !== user) throw new Error(`Not a private answer: ${answer.text}`);
+    return answer.text;
+  }
+
+  /** The whole way from a command to applied. */
+  async apply(text) {
+    const card = await this.card(text);
+    await card.click(APPROVER, card.buttons[0]);
+    await card.says(/Applied.*\[Undo]|Only the timer changed/s);
+    return card;
+  }
+
+  async audit() {
+    const events = [];
+    for await (const line of (await this.connect()).events()) events.push(JSON.parse(line));
+    return events;
+  }
+}

@@ -1,0 +1,64 @@
+import { APPROVER, RESPONDER } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+import { until } from '../support/wait.ts';
+
+const policy = { approvals: 2, emergency: { responders: [RESPONDER], maxIncrease: 5 } };
+
+test('a responder approves their own request alone, giving a reason, and everyone hears of it', async ({
+  empty: stage,
+}) => {
+  await stage.start({ policy });
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const card = await stage.type(RESPONDER, 'scale prod/web max=9');
+  await card.click(RESPONDER, 'emergency');
+  await until('the question', () => stage.workspace.modals.has(RESPONDER));
+  expect(await stage.hands.submit(RESPONDER, { reason: '  ' })).toHaveProperty('reason');
+  expect(web.writes).toEqual([]);
+
+  await stage.hands.submit(RESPONDER, { reason: 'checkout is down' });
+  await card.says(/checkout is down.*Applied.*🚨 Emergency: @responder/s);
+  await card.threadSays(/@sre.*Emergency.*checkout is down/s);
+  expect(await stage.audit()).toContainEqual(
+    expect.objectContaining({ event: 'emergency', user: RESPONDER, reason: 'checkout is down' }),
+  );
+  expect(web.sizes).toBe('1/2/9');
+});
+
+test('the button appears only where it could work', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const offers = async (sizes) => (await stage.card(`scale prod/web ${sizes}`)).buttons.includes('emergency');
+  expect([await offers('max=9'), await offers('max=10'), await offers('min=0 max=5')]).toEqual([true, false, false]);
+});
+
+test('it works once an hour for a group', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const [first, second] = [
+    await stage.card('scale prod/web desired=3 reason=a'),
+    await stage.card('scale prod/web max=6 reason=b'),
+  ];
+  await first.click(RESPONDER, 'emergency');
+  await first.says('Applied');
+  expect((await second.answerTo(RESPONDER, 'emergency')).text).toContain('once an hour');
+  expect((await stage.card('scale prod/web max=7')).buttons).not.toContain('emergency');
+  expect(web.sizes).toBe('1/3/4');
+});
+
+test('it never removes a node that the autoscaler added meanwhile', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/9');
+  const card = await stage.card('scale prod/web desired=4 reason=load');
+  web.autoscaleTo(8);
+  await card.click(RESPONDER, 'emergency');
+  await card.says('Removes 4 nodes');
+  expect(card.buttons).not.toContain('emergency');
+  expect(web.writes).toEqual([]);
+});
+
+test('a responder lifts a freeze only with a reason, and the approvers are told', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  await stage.type(APPROVER, 'freeze prod reason=release');
+  expect(await stage.privately('unfreeze prod', RESPONDER)).toContain('with a reason');
+  expect((await stage.type(RESPONDER, 'unfreeze prod reason=outage')).text).toMatch(/Emergency, for @sre.*outage/);
+});

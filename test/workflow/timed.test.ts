@@ -1,0 +1,99 @@
+import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
+import { awsError } from '../support/faults.ts';
+import { APPROVER, ONCALL } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+
+test.for(['managedGroup', 'selfManagedGroup'])(
+  'a boost ends without costing a node, and max follows once it fits: %s',
+  async (kind, { stage }) => {
+    const web = stage.cloud[kind]('prod/web', '2/4/12');
+    const card = await stage.apply('scale prod/web min=10 max=30 for=6h');
+    expect(await stage.privately('status prod')).toContain('prod/web is to be restored to min=2 max=12');
+    web.autoscaleTo(22);
+    await stage.skip(6 * HOUR);
+    expect(await card.threadSays('Still owed: max=12')).toContain('`/nodegroup scale prod/web desired=4`');
+    expect(web.sizes).toBe('2/22/30');
+
+    web.autoscaleTo(9);
+    await stage.skip(3 * MINUTE);
+    await card.threadSays('max=12 restored');
+    expect(web.sizes).toBe('2/9/12');
+    expect(await stage.privately('status prod')).not.toContain('restored');
+  },
+);
+
+test('a max that never fits lapses after a day, with a notice', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web max=30 for=10m');
+  web.autoscaleTo(22);
+  await stage.skip(11 * MINUTE);
+  await card.threadSays('Still owed');
+  await stage.skip(DAY);
+  await card.threadSays('max=12 lapsed');
+  expect(web.sizes).toBe('2/22/30');
+});
+
+test('a group that was put to sleep wakes with its nodes', async ({ stage }) => {
+  const web = stage.cloud.managedGroup('prod/web', '1/3/5');
+  const card = await stage.apply('scale prod/web min=0 desired=0 for=12h');
+  expect(web.sizes).toBe('0/0/5');
+  await stage.skip(12 * HOUR);
+  await card.threadSays('desired=3 restored');
+  expect(web.sizes).toBe('1/3/5');
+});
+
+test("a colleague's edit is not overwritten", async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web min=4 max=30 for=1h');
+  web.edit({ max: 40 });
+  await stage.skip(HOUR);
+  await card.threadSays(/max=12 skipped.*min=2 restored/);
+  expect(web.sizes).toBe('2/4/40');
+});
+
+test('the reminder offers an extension, which keeps the original values', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web max=30 for=1h');
+  await stage.skip(51 * MINUTE);
+  await card.threadSays('[Extend]');
+  const extension = await card.replies[0].answerTo(ONCALL, 'extend');
+  await extension.click(APPROVER, 'approve');
+  await card.threadSays('took over');
+  await extension.says('Goes back to max=12');
+
+  await stage.skip(30 * MINUTE);
+  expect(web.sizes).toBe('2/4/30');
+  await stage.skip(31 * MINUTE);
+  await extension.threadSays('max=12 restored');
+  expect(web.writes.map(({ sizes }) => sizes.max)).toEqual([30, 12]);
+});
+
+test('the same sizes with a new for= are an extension, and an untimed change cancels the restore of its field', async ({
+  stage,
+}) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  await stage.apply('scale prod/web min=3 max=30 for=10m');
+  const longer = await stage.apply('scale prod/web min=3 max=30 for=15m');
+  await stage.apply('scale prod/web max=25');
+  await longer.threadSays('cancelled the restore of prod/web to max=12');
+  await stage.skip(16 * MINUTE);
+  await longer.threadSays('min=2 restored');
+  expect(web.sizes).toBe('2/4/25');
+});
+
+test('a restore ignores protect, waits out a freeze, and retries after a refusal', async ({ empty: stage }) => {
+  await stage.start({ policy: { protect: ['web'] } });
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web max=30 for=10m');
+  await stage.type(APPROVER, 'freeze prod for=1h reason=release');
+  await stage.skip(11 * MINUTE);
+  await card.threadSays('has to wait');
+  expect(web.sizes).toBe('2/4/30');
+
+  stage.aws.traffic.intercept('UpdateAutoScalingGroup', awsError('ScalingActivityInProgress', 'busy'));
+  await stage.skip(HOUR);
+  await card.threadSays('failed');
+  await stage.skip(3 * MINUTE);
+  await card.threadSays('max=12 restored');
+  expect(web.sizes).toBe('2/4/12');
+});

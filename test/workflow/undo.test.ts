@@ -1,0 +1,26 @@
+import { APPROVER, ONCALL } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+
+test('undo brings back the bounds, and a desired that the change lowered', async ({ stage }) => {
+  const web = stage.cloud.managedGroup('prod/web', '2/8/10');
+  const card = await stage.apply('scale prod/web max=4');
+  const undo = await card.answerTo(ONCALL, 'undo');
+  expect(web.sizes).toBe('2/4/4');
+  await undo.click(APPROVER, 'approve');
+  await undo.says('Applied');
+  expect(web.sizes).toBe('2/8/10');
+});
+
+test('undo is planned against the live group: it shows a removal, and an edit made since', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/5');
+  await stage.apply('scale prod/web max=10');
+  web.edit({ desired: 9, max: 12 });
+  const undo = await stage.card('undo prod/web');
+  expect(undo.text).toMatch(/Removes 4 nodes.*Someone else has changed prod\/web since/s);
+  expect(undo.buttons[0]).toBe('approve_removal');
+});
+
+test('with nothing on record there is nothing to undo', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '2/4/5');
+  expect(await stage.privately('undo prod/web')).toContain('nothing to undo');
+});

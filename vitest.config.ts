@@ -1,0 +1,26 @@
+import { defineConfig } from 'vitest/config';
+
+const PAGE = 'test/sandbox/page.test.ts';
+
+export default defineConfig({
+  test: {
+    // Most tests wait on sockets and timers, not on a core.
+    maxWorkers: 3,
+    maxConcurrency: 6,
+    testTimeout: 90_000,
+    hookTimeout: 60_000,
+    env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'main',
+          include: ['test/**/*.test.ts'],
+          exclude: [PAGE],
+          globalSetup: 'test/support/global-setup.ts',
+        },
+      },
+      { extends: true, test: { name: 'page', include: [PAGE] } },
+    ],
+  },
+});
