@@ -1,0 +1,72 @@
+// One process of the bot: the real workflow, on ports that are slow, and that fail.
+import { SECOND } from '../../src/core/duration.ts';
+import { StoreUnavailable } from '../../src/workflow/ports.ts';
+import { UnreadableRecord } from '../../src/workflow/records.ts';
+import { simulatedFleet } from './fleet.ts';
+import { simulatedMessenger } from './messenger.ts';
+
+const FOREVER = () => new Promise(() => {});
+
+export class Replica {
+  isDead = false;
+  pausedUntil = 0;
+  running = new Set();
+
+  constructor(world) {
+    const { time, config, ledger } = world;
+    this.world = world;
+    this.context = {
+      config,
+      store: this.#store(),
+      fleet: simulatedFleet(world, this),
+      messenger: simulatedMessenger(world, this),
+      directory: { isFullMember: async () => true, membersOf: async () => [] },
+      observer: { recorded() {}, fault: (error) => this.#noteFault(error) },
+      clock: { now: () => time.now, sleep: (ms) => this.wait(ms), uuid: () => `id-${++ledger.serial}` },
+      wake() {},
+    };
+  }
+
+  /** Every call to the outside waits here, before it and after it. So the process can die or freeze at each step. */
+  async wait(ms, exposure = 1) {
+    const { time, strikes } = this.world;
+    if (strikes('crash', exposure)) this.#crash();
+    if (strikes('pause', exposure)) this.pausedUntil = time.now + time.between(2, 240) * SECOND;
+    if (ms) await time.sleep(ms);
+    while (!this.isDead && this.pausedUntil > time.now) await time.sleep(this.pausedUntil - time.now);
+    if (this.isDead) await FOREVER();
+  }
+
+  handle = (work) => work(this.context).catch((error) => this.#noteFault(error));
+
+  #noteFault(error) {
+    if (error instanceof UnreadableRecord || !(error instanceof StoreUnavailable)) this.world.ledger.errors.push(error);
+  }
+
+  #crash() {
+    const { time, replicas } = this.world;
+    if (this.isDead) return;
+    this.isDead = true;
+    time.after(time.between(1, 30) * SECOND, () => replicas.splice(replicas.indexOf(this), 1, new Replica(this.world)));
+  }
+
+  #store() {
+    const { time, store, strikes, commit } = this.world;
+    const guarded =
+      (call, latency) =>
+      async (...args) => {
+        await this.wait(time.between(0, latency));
+        if (strikes('storeDown')) throw new StoreUnavailable('down');
+        const result = await call(...args);
+        await this.wait(0);
+        if (strikes('storeDown')) throw new StoreUnavailable('the reply was lost');
+        return result;
+      };
+    return {
+      commit: guarded(commit, 5),
+      read: guarded(store.read, 0),
+      lock: guarded(store.lock, 0),
+      latest: guarded(store.latest, 0),
+    };
+  }
+}

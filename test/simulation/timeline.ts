@@ -1,0 +1,39 @@
+import { setImmediate } from 'node:timers/promises';
+import seedrandom from 'seedrandom';
+
+/** A fake clock and seeded dice. Nothing else in a simulation may be a source of time or chance. */
+export class Timeline {
+  now = Date.UTC(2026, 0, 1);
+  #queue = [];
+  #random;
+
+  constructor(seed) {
+    this.#random = seedrandom.alea(String(seed));
+  }
+
+  chance = (probability) => probability > 0 && this.#random() < probability;
+  between = (low, high) => low + Math.floor(this.#random() * (high - low + 1));
+  pick = (items) => items[this.between(0, items.length - 1)];
+  sleep = (ms) => new Promise((resolve) => this.after(ms, resolve));
+
+  after(ms, run) {
+    const at = this.now + ms;
+    this.#queue.splice(this.#queue.findLastIndex((event) => event.at > at) + 1, 0, { at, run });
+  }
+
+  /** Runs until nothing is left, or for `ms`. Returns whether nothing is left. */
+  async run(ms) {
+    const end = this.now + ms;
+    for (;;) {
+      // Lets every promise chain that the last event set off run to its next wait.
+      await setImmediate();
+      const next = this.#queue.at(-1);
+      if (!next || next.at > end) break;
+      this.#queue.pop();
+      this.now = next.at;
+      next.run();
+    }
+    this.now = end;
+    return !this.#queue.length;
+  }
+}
