@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { awsError, hold } from '../support/faults.ts';
+import { APPROVER, ONCALL } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+
+const AWAY = { account: '222222222222', region: 'eu-west-1' };
+const roleArn = 'arn:aws:iam::222222222222:role/nodegroup-bot';
+const clusters = { home: { name: 'main', region: 'eu-west-1' }, away: { name: 'main', region: 'eu-west-1', roleArn } };
+
+test('a write through a role names the requester and the request', async ({ empty: stage }) => {
+  await stage.start({ clusters });
+  const web = stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
+  await stage.apply('scale away/web max=5');
+  const [{ request }] = await stage.audit();
+  const writes = stage.aws.traffic.calls.filter(({ action }) => action === 'UpdateNodegroupConfig');
+  expect(writes).toMatchObject([{ role: roleArn, session: `${ONCALL}-${request}` }]);
+  expect(web.sizes).toBe('1/2/5');
+});
+
+test('clusters of one name in two accounts share no lock, history or freeze', async ({ empty: stage }) => {
+  await stage.start({ clusters });
+  const groups = [
+    stage.cloud.selfManagedGroup('main/web', '1/2/4'),
+    stage.cloud.selfManagedGroup('main/web', '1/2/4', {}, AWAY),
+  ];
+  const card = await stage.card('scale home/web max=5');
+  const write = hold(stage.aws.traffic, 'UpdateAutoScalingGroup');
+  await card.click(APPROVER, 'approve');
+  await write.reached;
+  await stage.type(APPROVER, 'freeze home reason=release');
+  await stage.apply('scale away/web max=7');
+  write.release();
+  await card.says('Applied');
+  expect(groups.map(({ sizes }) => sizes)).toEqual(['1/2/5', '1/2/7']);
+  expect(await stage.privately('history home/web')).not.toContain('1/2/7');
+  expect(await stage.privately('history away')).not.toContain('1/2/5');
+  expect(await stage.privately('scale main/web max=9')).toContain('Several clusters are called main');
+});
+
+test("a role's credentials are reused while fresh, and renewed before they expire", async ({ open }) => {
+  const assumed = async (sessionMs) => {
+    const stage = await open({ sessionMs });
+    await stage.start({ clusters });
+    stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
+    await stage.privately('status away');
+    const count = () => stage.aws.traffic.calls.filter(({ action }) => action === 'AssumeRole').length;
+    const before = count();
+    await sleep(1100);
+    expect(await stage.privately('status away')).toContain('1/2/4');
+    return count() - before;
+  };
+  expect(await assumed(3_600_000)).toBe(0);
+  expect(await assumed(301_000)).toBeGreaterThan(0);
+});
+
+test('a role that cannot be assumed is named as the cause', async ({ empty: stage }) => {
+  await stage.start({ clusters });
+  stage.aws.traffic.intercept(
+    'AssumeRole',
+    awsError('AccessDenied', 'not authorized to perform sts:AssumeRole', 403),
+    Infinity,
+  );
+  expect(await stage.privately('scale away/web max=5')).toContain('sts:AssumeRole');
+});

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { plain } from '../../src/core/phrase.ts';
+import { planChange } from '../../src/core/plan.ts';
+import { warningsFor } from '../../src/core/warnings.ts';
+import { groupAt } from '../support/groups.ts';
+
+const nightly = (sizes) => ({
+  scheduled: [{ name: 'nightly', sizes, recurrence: '0 20 * * *', timeZone: 'Europe/Berlin' }],
+});
+
+function warningsOn(traits, asked, around) {
+  const group = groupAt(traits.at ?? '0/4/8', traits);
+  const found = warningsFor(
+    group,
+    { scheduled: [], othersEmpty: false, remarks: [], ...around },
+    planChange(group, asked).plan,
+  );
+  return found.map(({ text }) => plain(text));
+}
+
+test.for([
+  [
+    { health: [{ code: 'AsgInstanceLaunchFailures', message: 'No capacity.' }] },
+    { max: 9 },
+    {},
+    'AsgInstanceLaunchFailures',
+  ],
+  [{ suspended: ['Launch'] }, { min: 6 }, {}, 'Launch is suspended'],
+  [{ suspended: ['Terminate'] }, { max: 2 }, {}, 'Terminate is suspended'],
+  [{ protectedInstances: 2 }, { max: 2 }, {}, 'scale-in protection'],
+  [{}, { max: 9 }, nightly({ max: 2 }), 'with max=2 on the schedule "0 20 * * *" (Europe/Berlin)'],
+  [{}, { max: 9 }, { scheduled: undefined }, 'could not read'],
+  [{ unit: 'vcpu' }, { max: 9 }, {}, 'vCPU units'],
+  [
+    { tagKeys: ['aws:cloudformation:stack-name'] },
+    { max: 9 },
+    {},
+    'CloudFormation manages prod/web and will revert this at its next stack update. To keep it, commit max=9',
+  ],
+  [{ tagKeys: ['aws:cloudformation:stack-name', 'alpha.eksctl.io/nodegroup-name'] }, { max: 9 }, {}, 'eksctl manages'],
+  [{ tagKeys: ['crossplane-kind'] }, { max: 9 }, {}, 'Crossplane'],
+  [{ tagKeys: ['services.k8s.aws/controller-version'] }, { max: 9 }, {}, 'ACK'],
+  [{ tagKeys: ['sigs.k8s.io/cluster-api-provider-aws/cluster/prod'] }, { max: 9 }, {}, 'Cluster API'],
+  [{ at: '0/0/2' }, { max: 9 }, {}, 'raising max starts nothing'],
+  [{}, { desired: 0 }, { othersEmpty: true }, 'last populated group'],
+])('%j with %j warns', ([traits, asked, around, warning]) => {
+  expect(warningsOn(traits, asked, around)).toEqual([expect.stringContaining(warning)]);
+});
+
+test.for([
+  [{ suspended: ['AZRebalance'] }, { min: 6 }, {}],
+  [{ suspended: ['Launch'] }, { max: 2 }, {}],
+  [{ suspended: ['Terminate'], protectedInstances: 2 }, { max: 9 }, {}],
+  [{}, { max: 9 }, nightly({ min: 1 })],
+  [{ at: '0/0/2' }, { min: 1, max: 9 }, {}],
+  [{}, { desired: 1 }, { othersEmpty: true }],
+])('%j with %j does not', ([traits, asked, around]) => {
+  expect(warningsOn(traits, asked, around)).toEqual([]);
+});

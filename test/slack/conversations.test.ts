@@ -1,0 +1,142 @@
+// Pins what people read. After a change of wording, run `npx vitest run -u conversations` and read the diff.
+import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { awsError, loseRequest } from '../support/faults.ts';
+import { APPROVER, MEMBER, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
+import { test } from '../support/test.ts';
+
+function recorder(stage) {
+  const lines = [];
+  const name = (user) => `@${stage.workspace.names[user]}`;
+  const quote = (text, mark) => text.replace(/^/gm, `  ${mark} `);
+  const heard = new Set();
+
+  async function show(message, wanted = '') {
+    await message.says(wanted);
+    await stage.idle();
+    lines.push(quote(message.text, message.message.only ? '┆' : '│'));
+    const news = message.replies.filter((reply) => !heard.has(reply.message));
+    for (const reply of news) heard.add(reply.message);
+    if (news.length) lines.push('  in the thread:', ...news.map(({ text }) => quote(text, '  │')));
+    lines.push('');
+    return message;
+  }
+  return {
+    text: () => lines.join('\n').replace(/\d{4}-\d\d-\d\d \d\d:\d\d UTC/g, '(time)'),
+    note: (text) => lines.push(`(${text})`),
+    type(text, user = ONCALL) {
+      lines.push(`${name(user)}: /nodegroup ${text}`);
+      return stage.type(user, text).then(show);
+    },
+    async click(card, action, wanted, user = APPROVER) {
+      lines.push(`${name(user)} clicks ${action}`);
+      await card.click(user, action);
+      await show(card, wanted);
+    },
+    async wait(card, ms, what) {
+      lines.push(`(${what})`);
+      await stage.skip(ms);
+      await show(card);
+    },
+  };
+}
+
+const CONVERSATIONS = {
+  async 'raising max'({ cloud }, talk) {
+    const web = cloud.managedGroup('prod/web', '2/3/4');
+    const card = await talk.type('scale prod/web max=5');
+    talk.note('the autoscaler goes to 4');
+    web.autoscaleTo(4);
+    await talk.click(card, 'approve', 'Applied');
+    await talk.type('history prod/web');
+    await talk.type('undo prod/web');
+  },
+  async 'desired and min'({ cloud }, talk) {
+    for (const name of ['a', 'b']) cloud.managedGroup(`prod/${name}`, '1/1/2');
+    cloud.managedGroup('prod/c', '3/3/4');
+    cloud.managedGroup('prod/d', '1/2/9').autoscaleTo(7);
+    for (const text of ['a min=3 max=4', 'b desired=2', 'c min=1', 'd max=10', 'b desired=8'])
+      await talk.type(`scale prod/${text}`);
+  },
+  async 'a removal that grows'({ cloud }, talk) {
+    const web = cloud.selfManagedGroup('prod/web', '2/6/10');
+    const card = await talk.type('scale prod/web max=5 reason=the sale is over');
+    await talk.click(card, 'approve_removal', '1 of 2');
+    talk.note('the autoscaler goes to 8');
+    web.autoscaleTo(8);
+    await talk.click(card, 'approve_removal', 'revision 2', SECOND_APPROVER);
+    await talk.click(card, 'reject', 'rejected');
+  },
+  async 'no capacity'(stage, talk) {
+    stage.cloud.selfManagedGroup('prod/gpu', '0/0/4', {
+      instanceType: 'g5.xlarge',
+      launchError: 'InsufficientInstanceCapacity',
+    });
+    const card = await talk.type('scale prod/gpu min=2');
+    await talk.click(card, 'approve', 'Applied');
+    await talk.wait(card, 16 * MINUTE, '16 minutes pass');
+  },
+  async 'failed, unknown and expired'({ cloud, aws }, talk) {
+    cloud.selfManagedGroup('prod/web', '1/2/4');
+    aws.traffic.intercept(
+      'UpdateAutoScalingGroup',
+      awsError('AccessDenied', 'The role may not update this group', 403),
+    );
+    await talk.click(await talk.type('scale prod/web max=5'), 'approve', 'Failed');
+    aws.traffic.intercept('UpdateAutoScalingGroup', loseRequest);
+    const card = await talk.type('scale prod/web desired=3');
+    await talk.click(card, 'approve', 'unknown for now');
+    await talk.wait(card, 3 * MINUTE, '3 minutes pass');
+    await talk.wait(await talk.type('scale prod/web max=6'), HOUR, 'an hour passes');
+  },
+  async 'a timed boost'({ cloud }, talk) {
+    cloud.behaviour.launchMs = 0;
+    const web = cloud.selfManagedGroup('prod/web', '2/4/12');
+    const card = await talk.type('scale prod/web min=10 max=30 for=6h reason=spring sale');
+    await talk.click(card, 'approve', '10 of 10');
+    web.autoscaleTo(22);
+    await talk.wait(card, 6 * HOUR - 9 * MINUTE, 'the autoscaler goes to 22, and the end draws near');
+    await talk.wait(card, 10 * MINUTE, 'the time is up');
+    web.autoscaleTo(4);
+    await talk.wait(card, 5 * MINUTE, 'the autoscaler goes back to 4');
+  },
+  async 'several groups'({ cloud, aws }, talk) {
+    cloud.behaviour.launchMs = 0;
+    cloud.managedGroup('prod/web-a', '1/2/4');
+    cloud.selfManagedGroup('prod/web-b', '1/2/6');
+    cloud.managedGroup('prod/web-c', '3/5/9');
+    aws.traffic.intercept('UpdateNodegroupConfig', awsError('AccessDeniedException', 'Not authorized', 403));
+    await talk.click(await talk.type('scale prod/web-* min=3 max=9'), 'approve', '[Undo]');
+  },
+  async 'an emergency during a freeze'({ cloud }, talk) {
+    cloud.selfManagedGroup('prod/web', '1/4/4');
+    await talk.type('freeze prod for=2h reason=release', APPROVER);
+    await talk.type('scale prod/web max=6', MEMBER);
+    await talk.type('unfreeze prod reason=checkout is down', RESPONDER);
+    await talk.click(
+      await talk.type('scale prod/web max=6 reason=checkout is down', RESPONDER),
+      'emergency',
+      'Applied',
+      RESPONDER,
+    );
+  },
+  async 'status and warnings'({ cloud }, talk) {
+    cloud.managedGroup('prod/api', '2/6/6');
+    cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/5');
+    cloud.selfManagedGroup('prod/batch', '0/8/32', {
+      weight: 4,
+      suspended: ['Launch'],
+      tags: { 'aws:cloudformation:stack-name': 'batch' },
+      scheduled: [{ name: 'nightly', recurrence: '0 20 * * *', sizes: { max: 8 } }],
+    });
+    for (const text of ['status', 'status prod', 'status prod/general', 'scale prod/batch max=64', 'help'])
+      await talk.type(text);
+  },
+};
+
+test.for(Object.keys(CONVERSATIONS))('%s', async (name, { empty: stage, expect }) => {
+  const emergency = name.includes('emergency') ? { responders: [RESPONDER], maxIncrease: 5 } : undefined;
+  await stage.start({ policy: { removalApprovals: 2, emergency } });
+  const talk = recorder(stage);
+  await CONVERSATIONS[name](stage, talk);
+  await expect(talk.text()).toMatchFileSnapshot(`golden/${name.replace(/\W+/g, '-')}.txt`);
+});
