@@ -17,7 +17,8 @@ type SdkError = Error & { code?: string; $metadata?: { httpStatusCode?: number; 
 export function classify(thrown: unknown): Failure {
   const error: SdkError = thrown instanceof Error ? thrown : new Error(String(thrown));
   const { httpStatusCode: status = 0, requestId: awsRequestId } = error.$metadata ?? {};
-  if (error.name === 'AbortError' || error.name === 'TimeoutError') {
+  // The SDK calls a reset connection a time-out too, but leaves its code on it.
+  if (error.name === 'AbortError' || (error.name === 'TimeoutError' && !error.code)) {
     return { kind: 'unanswered', code: 'Timeout', problem: 'AWS did not answer in time.' };
   }
   if (error.name === 'CredentialsProviderError') {

@@ -8,6 +8,7 @@ const partSchema = z.union([
   z.object({ person: z.string() }),
   z.object({ channel: z.string() }),
   z.object({ command: z.string() }),
+  z.object({ literal: z.string() }),
   z.object({ time: z.number() }),
   z.object({ card: cardRefSchema }),
 ]);
@@ -66,6 +67,7 @@ export function plain(phrase: Phrase, slashCommand = ''): string {
     if ('person' in part) return `@${part.person}`;
     if ('channel' in part) return `#${part.channel}`;
     if ('command' in part) return `${slashCommand} ${part.command}`.trim();
+    if ('literal' in part) return part.literal;
     if ('time' in part) return `${new Date(part.time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
     return 'its card';
   };

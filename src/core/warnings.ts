@@ -36,7 +36,7 @@ function overwrites({ sizes }: ScheduledAction, plan: Plan): boolean {
 }
 
 function timing({ recurrence, timeZone, startsAt }: ScheduledAction): Phrase {
-  if (recurrence) return say`on the schedule "${recurrence}" (${timeZone ?? 'UTC'})`;
+  if (recurrence) return say`on the schedule ${{ literal: recurrence }} (${timeZone ?? 'UTC'})`;
   return startsAt ? say`at ${{ time: startsAt }}` : say`when it runs`;
 }
 

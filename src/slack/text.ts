@@ -8,21 +8,30 @@ export type Content = { text: string; blocks: KnownBlock[] };
 
 const SECTION_LIMIT = 3000;
 
-export const escaped = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-export const bold = (text: string) => `*${escaped(text)}*`;
+/** A word with a mark that would open bold, italics or strike-through, given the same mark later in its line. */
+const OPENS_A_STYLE = /(?<!\S)\S*(?<![\p{L}\d])([*_~])(?=.*\1)\S*/gu;
+
+const entities = (text: string) =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('`', "'");
+const code = (text: string) => `\`${entities(text)}\``;
+
+/** Slack has no escape for its style marks and would swallow them, except in code. */
+export const escaped = (text: string) => entities(text).replace(OPENS_A_STYLE, '`$&`');
+export const bold = (text: string) => (text.includes('*') ? code(text) : `*${escaped(text)}*`);
 export const mention = (id: string) => (id.startsWith('S') ? `<!subteam^${id}>` : `<@${id}>`);
 export const mentions = (ids: string[], separator = ', ') => [...new Set(ids)].map(mention).join(separator);
 
 /** Slack shows it in each reader's own time zone. */
 export const when = (time: number) =>
-  `<!date^${Math.floor(time / 1000)}^{date_short_pretty} {time}|${plain([{ time }])}>`;
+  `<!date^${Math.floor(time / 1000)}^{date_short_pretty} at {time}|${plain([{ time }])}>`;
 
 export function markup(phrase: Phrase, { command, workspaceUrl }: Style): string {
   const write = (part: Part) => {
     if (typeof part === 'string') return escaped(part);
     if ('person' in part) return mention(part.person);
     if ('channel' in part) return `<#${part.channel}>`;
-    if ('command' in part) return `\`${escaped(`${command} ${part.command}`.trim().replaceAll('`', "'"))}\``;
+    if ('command' in part) return code(`${command} ${part.command}`.trim());
+    if ('literal' in part) return code(part.literal);
     if ('time' in part) return when(part.time);
     const { channel, ts } = part.card;
     return ts

@@ -28,7 +28,7 @@ test.for([
   [{ suspended: ['Launch'] }, { min: 6 }, {}, 'Launch is suspended'],
   [{ suspended: ['Terminate'] }, { max: 2 }, {}, 'Terminate is suspended'],
   [{ protectedInstances: 2 }, { max: 2 }, {}, 'scale-in protection'],
-  [{}, { max: 9 }, nightly({ max: 2 }), 'with max=2 on the schedule "0 20 * * *" (Europe/Berlin)'],
+  [{}, { max: 9 }, nightly({ max: 2 }), 'with max=2 on the schedule 0 20 * * * (Europe/Berlin)'],
   [{}, { max: 9 }, { scheduled: undefined }, 'could not read'],
   [{ unit: 'vcpu' }, { max: 9 }, {}, 'vCPU units'],
   [

@@ -72,7 +72,7 @@ const CONVERSATIONS = {
       launchError: 'InsufficientInstanceCapacity',
     });
     const card = await talk.type('scale prod/gpu min=2');
-    await talk.click(card, 'approve', 'Applied');
+    await talk.click(card, 'approve', 'could not launch');
     await talk.wait(card, 16 * MINUTE, '16 minutes pass');
   },
   async 'failed, unknown and expired'({ cloud, aws }, talk) {

@@ -38,7 +38,7 @@ test.for([
   expect(card.thread).toContain('@oncall');
   expect(card.thread).toContain(launchError);
   await stage.skip(15 * MINUTE);
-  await card.says('0 of 2 in service: 2 short');
+  await card.says('0 of 2 in service. That is 2 short');
 });
 
 test('a launch failure from before the write is not blamed on it', async ({ stage }) => {

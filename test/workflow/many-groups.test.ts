@@ -70,7 +70,7 @@ test("thirty groups with the longest names fit Slack's limits at every stage, an
   const card = await stage.card(`scale prod/* min=0 max=5 for=1h reason=${'why '.repeat(120)}`);
   for (const { name } of groups) expect(card.text).toContain(name);
   await card.click(APPROVER, 'approve_removal');
-  await card.says('15 failed; the 15 that worked');
+  await card.says('15 failed, and 15 worked');
   await stage.skip(HOUR);
   await card.says(/(restored.*){15}/s);
   expect(groups.filter(({ sizes }) => sizes === '1/8/9')).toHaveLength(30);

@@ -95,5 +95,5 @@ export function watch(job: Job, sight: Sight) {
   const gap = surplus < 0 ? `${-surplus} short` : `${surplus} too many`;
   const text = say`After 15 minutes ${name} has ${capacity.inService} of ${sizes.desired} in service: ${gap}. I have stopped watching.`;
   tellOnce(job, { code: 'shortfall', text });
-  settle(job, { code: 'shortfall', text });
+  settle(job, { code: 'shortfall', text: say`That is ${gap} after 15 minutes, and I have stopped watching.` });
 }

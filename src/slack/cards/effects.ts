@@ -1,7 +1,7 @@
 // What a pending change will do, in words.
 import { scaleCommand } from '../../core/command/command.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { changedFields } from '../../core/plan.ts';
+import { changedBounds, changedFields, type Plan } from '../../core/plan.ts';
 import type { Change, Request } from '../../core/request/request.ts';
 import { amount, assignments, formatSizes, machine } from '../../core/sizes.ts';
 import { machinesOf, total } from './buttons.ts';
@@ -57,18 +57,24 @@ function desiredEffects(change: Change, request: Request): Phrase[] {
   ];
 }
 
+function boundsEffect(plan: Plan): string {
+  const moves = changedBounds(plan).map((bound) => ({
+    verb: plan.after[bound] > plan.before[bound] ? 'Raises' : 'Lowers',
+    what: bound === 'min' ? 'the floor' : 'the ceiling',
+  }));
+  const [first, second] = moves;
+  if (first && first.verb === second?.verb) return `${first.verb} ${first.what} and ${second.what}.`;
+  return moves.map(({ verb, what }) => `${verb} ${what}.`).join(' ');
+}
+
 export function effectsOf(change: Change, request: Request): Phrase[] {
   const { preview, eksCopy } = change;
-  const { before, after } = preview;
   if (!changedFields(preview).length) return [say`The sizes stay as they are. Only the timer changes.`];
 
-  const move = (from: number, to: number, what: string) =>
-    from === to ? [] : [`${to > from ? 'Raises' : 'Lowers'} the ${what}.`];
-  const bounds = [...move(before.min, after.min, 'floor'), ...move(before.max, after.max, 'ceiling')].join(' ');
   const mismatch =
     eksCopy &&
     say`EKS's own copy differs: it says ${formatSizes(eksCopy)}. I send the live values along, so that it cannot push the old ones.`;
-  return [[bounds], ...desiredEffects(change, request), mismatch ?? []];
+  return [[boundsEffect(preview)], ...desiredEffects(change, request), mismatch ?? []];
 }
 
 export function totalEffects(request: Request): Phrase[] {

@@ -43,7 +43,7 @@ function summary(request: Request, style: Style): string[] {
     );
   });
   return [
-    `${failed.length} failed${worked ? `; the ${worked} that worked are not rolled back` : ''}. To try again:`,
+    `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}. To try again:`,
     ...commands,
   ];
 }

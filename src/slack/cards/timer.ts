@@ -43,9 +43,10 @@ export function timerTerms(request: Request): Phrase[] {
 export function restoreState({ restore }: Change): Phrase {
   if (!restore) return [];
   const closed = restore.closed.length ? [say`${restore.closed.map(describeClosed).join('; ')}.`] : [];
-  const owed = restore.owed.length
-    ? [say`${closed.length ? 'Still owed:' : 'Goes back to'} ${schedule(restore.owed)}.`]
-    : [];
+  const ahead = closed.length
+    ? say`Still owed: ${describeOwed(restore.owed)}.`
+    : say`Goes back to ${schedule(restore.owed)}.`;
+  const owed = restore.owed.length ? [ahead] : [];
   const note = restore.owed.length && restore.note ? [say`Waiting: ${restore.note.text}`] : [];
   return say`⏱ ${join([...closed, ...owed, ...note], ' ')}`;
 }
