@@ -97,3 +97,11 @@ test('a restore ignores protect, waits out a freeze, and retries after a refusal
   await card.threadSays('max=12 restored');
   expect(web.sizes).toBe('2/4/12');
 });
+
+test('a boost that ends before its nodes came gets no green tick', async ({ stage }) => {
+  stage.cloud.behaviour.launchMs = HOUR;
+  stage.cloud.selfManagedGroup('prod/web', '2/2/12');
+  const card = await stage.apply('scale prod/web min=4 for=5m');
+  await stage.skip(5 * MINUTE);
+  expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service. The time was up');
+});

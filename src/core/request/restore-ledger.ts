@@ -72,7 +72,7 @@ function surplus({ group, run, preview }: Change, live: Sizes): Phrase[] {
   const desired = clamp(before.desired, live.min, live.max);
   if (after.desired < before.desired || live.desired <= desired) return [];
   return [
-    say`Desired stays at ${live.desired}, ${amount(live.desired - desired, group.unit)} more than before: a timer removes none. An autoscaler can drain what is idle. To remove them now: ${scaleCommand(group, { desired })}`,
+    say`Desired stays at ${live.desired}, which is ${amount(live.desired - desired, group.unit)} more than before: a timer removes none. An autoscaler can drain what is idle. To remove them now: ${scaleCommand(group, { desired })}`,
   ];
 }
 

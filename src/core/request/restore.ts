@@ -34,7 +34,8 @@ export function postponeRestore({ now }: Draft, restore: Restore) {
 
 export function beginRestore(draft: Draft, change: Change, restore: Restore) {
   // Whatever is still being followed into service is about to be overtaken.
-  for (const run of [change.run, restore.run]) if (run?.state === 'applied') settle({ draft, change, run });
+  const note = { code: 'overtaken', text: say`The time was up before it settled.` };
+  for (const run of [change.run, restore.run]) if (run?.state === 'applied') settle({ draft, change, run }, note);
   restore.run = { state: 'ready', since: draft.now, dueAt: draft.now };
 }
 

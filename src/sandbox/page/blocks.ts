@@ -5,10 +5,13 @@ import { readMrkdwn, type Span } from './mrkdwn.ts';
 
 export type Reader = { names: Record<string, string>; onClick?(button: Button): void };
 
-export function formatTime(time: number): string {
+export const formatTime = (time: number) => new Date(time).toLocaleTimeString([], { timeStyle: 'short' });
+
+function formatDay(time: number): string {
   const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], { timeStyle: 'short', dateStyle: isToday ? undefined : 'medium' });
+  return date.toDateString() === new Date().toDateString()
+    ? 'today'
+    : date.toLocaleDateString([], { dateStyle: 'medium' });
 }
 
 function drawSpan(span: Span): Node | string {
@@ -16,7 +19,7 @@ function drawSpan(span: Span): Node | string {
     case 'text':
       return span.text;
     case 'time':
-      return formatTime(span.time);
+      return `${formatDay(span.time)} at ${formatTime(span.time)}`;
     case 'mention':
       return h('span', { className: 'mention' }, span.text);
     case 'link':

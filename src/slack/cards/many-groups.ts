@@ -12,7 +12,7 @@ const LONGEST_NAME = 80;
 const LONGEST_NOTE = 120;
 
 function row(change: Change, request: Request, style: Style): string {
-  const { group, preview, restore } = change;
+  const { group, preview } = change;
   const { before, after } = columnsOf(change);
   const head = `${bold(clip(group.label, LONGEST_NAME))}  ${formatSizes(before)} → ${formatSizes(after)}`;
   if (request.state === 'pending') {
@@ -22,7 +22,7 @@ function row(change: Change, request: Request, style: Style): string {
   if (!isApproved(request) || request.ending) return head;
   // The thread has each reason in full.
   const { state, note } = outcomeOf(change);
-  const timer = restoreState({ ...change, restore: restore && { ...restore, note: undefined } });
+  const timer = restoreState(change);
   return [`${head}\n${state}`, escaped(clip(plain(note, style.command), LONGEST_NOTE)), markup(timer, style)]
     .filter(Boolean)
     .join(' ');

@@ -1,12 +1,12 @@
 import type { KnownBlock } from '@slack/types';
 import type { GroupRef } from '../../core/group.ts';
-import { someOf } from '../../core/phrase.ts';
+import { say, someOf } from '../../core/phrase.ts';
 import { type Change, isApproved, type Request } from '../../core/request/request.ts';
 import { FIELDS } from '../../core/sizes.ts';
 import { escaped, footnote, markup, type Style, section, sections } from '../text.ts';
 import { effectsOf } from './effects.ts';
 import { columnsOf, outcomeOf } from './outcome.ts';
-import { promisedRestore, restoreState, timerTerms } from './timer.ts';
+import { promisedRestore, restoreObstacle, restoreState, timerTerms } from './timer.ts';
 
 export function groupFacts({ kind, account, region, instanceTypes, name, label }: GroupRef): string {
   return escaped(
@@ -37,5 +37,10 @@ export function oneGroup(change: Change, request: Request, style: Style): KnownB
   }
   if (!isApproved(request) || request.ending) return blocks;
   const { state, note } = outcomeOf(change);
-  return [...blocks, ...sections([`${state} ${markup(note, style)}`.trim(), markup(restoreState(change), style)])];
+  return [
+    ...blocks,
+    ...sections(
+      [say`${state} ${note}`, restoreState(change), restoreObstacle(change)].map((line) => markup(line, style).trim()),
+    ),
+  ];
 }

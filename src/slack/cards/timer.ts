@@ -47,6 +47,8 @@ export function restoreState({ restore }: Change): Phrase {
     ? say`Still owed: ${describeOwed(restore.owed)}.`
     : say`Goes back to ${schedule(restore.owed)}.`;
   const owed = restore.owed.length ? [ahead] : [];
-  const note = restore.owed.length && restore.note ? [say`Waiting: ${restore.note.text}`] : [];
-  return say`⏱ ${join([...closed, ...owed, ...note], ' ')}`;
+  return say`⏱ ${join([...closed, ...owed], ' ')}`;
 }
+
+export const restoreObstacle = ({ restore }: Change): Phrase =>
+  restore?.owed.length && restore.note ? say`Waiting: ${restore.note.text}` : [];

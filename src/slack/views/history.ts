@@ -1,24 +1,12 @@
 import type { HomeView, KnownBlock } from '@slack/types';
 import { title } from '../../core/group.ts';
-import { clip, plain, say } from '../../core/phrase.ts';
+import { clip, say } from '../../core/phrase.ts';
 import { approvedAt, cardOf, isApproved, type Request } from '../../core/request/request.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import type { History, Home } from '../../workflow/history.ts';
 import { columnsOf, outcomeOf } from '../cards/outcome.ts';
 import { restoreState } from '../cards/timer.ts';
-import {
-  bold,
-  type Content,
-  escaped,
-  footnote,
-  label,
-  markup,
-  mention,
-  mentions,
-  type Style,
-  section,
-  when,
-} from '../text.ts';
+import { bold, type Content, footnote, label, markup, mention, mentions, type Style, section, when } from '../text.ts';
 
 const GROUPS_SHOWN = 3;
 const MOST_AWAITING = 20;
@@ -28,9 +16,9 @@ function entry(request: Request, style: Style, groupNames?: string[]): KnownBloc
   const changes = request.changes.filter(({ group }) => groupNames?.includes(group.name) ?? true);
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
-    const removal = state === 'pending' && change.preview.removed ? '🔻 a removal' : state;
+    const removal = state === 'pending' && change.preview.removed ? 'pending · 🔻 a removal' : state;
     const standing = isApproved(request)
-      ? `${outcomeOf(change).state} ${escaped(clip(plain(restoreState(change)), 120))}`
+      ? `${outcomeOf(change).state} ${markup(restoreState(change), style)}`
       : removal;
     return `${bold(clip(title(change.group), 100))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standing.trim()}`;
   });
