@@ -1,9 +1,10 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
-import { ListNodegroupsCommand } from '@aws-sdk/client-eks';
 import type { Entry } from '../core/group.ts';
 import { shortNamesOf } from '../core/names.ts';
-import { allPages, type Reader } from './access.ts';
+import type { Reader } from './access.ts';
 import { describeAsgs, sizesOf, tagsOf } from './asg.ts';
+import { classify } from './errors.ts';
+import { asgNamesOf, describeNodegroup, listNodegroups } from './nodegroups.ts';
 
 export const MANAGED_TAG = 'eks:nodegroup-name';
 export const clusterTag = (clusterName: string) => `kubernetes.io/cluster/${clusterName}`;
@@ -12,37 +13,36 @@ const NAME_TAGS = ['alpha.eksctl.io/nodegroup-name', 'eksctl.io/v1alpha2/nodegro
 
 const located = (asg?: AutoScalingGroup) => ({ asgName: asg?.AutoScalingGroupName, sizes: asg && sizesOf(asg) });
 
+function selfManaged(asg: AutoScalingGroup): Entry {
+  const name = asg.AutoScalingGroupName ?? '';
+  const tags = tagsOf(asg);
+  const nameTag = NAME_TAGS.map((key) => tags.get(key)).find(Boolean);
+  return { kind: 'self-managed', name, shortNames: shortNamesOf(name, nameTag), ...located(asg) };
+}
+
+/** A managed group's ASG that has lost its tag must not pass for a group of its own, and be written to directly. */
+async function findAmong(plain: AutoScalingGroup[], read: Reader, clusterName: string, nodegroupName: string) {
+  if (!plain.length) return undefined;
+  const nodegroup = await describeNodegroup(read, clusterName, nodegroupName).catch((error) => {
+    if (classify(error).code !== 'ResourceNotFoundException') throw error;
+  });
+  return nodegroup ? plain.find((asg) => asgNamesOf(nodegroup).includes(asg.AutoScalingGroupName ?? '')) : undefined;
+}
+
 /** A cluster's groups of both kinds, from two listings made side by side. */
 export async function discover(read: Reader, clusterName: string): Promise<Entry[]> {
   const [managed, asgs] = await Promise.all([
-    allPages(async (nextToken) => {
-      const page = await read(({ eks }, options) =>
-        eks.send(new ListNodegroupsCommand({ clusterName, maxResults: 100, nextToken }), options),
-      );
-      return [page.nodegroups, page.nextToken];
-    }),
+    listNodegroups(read, clusterName),
     describeAsgs(read, { Filters: [{ Name: 'tag-key', Values: [clusterTag(clusterName)] }], IncludeInstances: false }),
   ]);
 
-  const ofManaged = new Map<string, AutoScalingGroup>();
-  const selfManaged: Entry[] = [];
-  for (const asg of asgs) {
-    const tags = tagsOf(asg);
-    const nodegroup = tags.get(MANAGED_TAG);
-    const name = asg.AutoScalingGroupName ?? '';
-    if (nodegroup !== undefined) ofManaged.set(nodegroup, asg);
-    else
-      selfManaged.push({
-        kind: 'self-managed',
-        name,
-        shortNames: shortNamesOf(name, NAME_TAGS.map((key) => tags.get(key)).find(Boolean)),
-        ...located(asg),
-      });
-  }
+  const plain = asgs.filter((asg) => !tagsOf(asg).has(MANAGED_TAG));
+  const tagged = new Map(asgs.map((asg) => [tagsOf(asg).get(MANAGED_TAG), asg]));
+  const own = await Promise.all(managed.map((name) => tagged.get(name) ?? findAmong(plain, read, clusterName, name)));
   return [
     ...managed.map(
-      (name): Entry => ({ kind: 'managed', name, shortNames: shortNamesOf(name), ...located(ofManaged.get(name)) }),
+      (name, index): Entry => ({ kind: 'managed', name, shortNames: shortNamesOf(name), ...located(own[index]) }),
     ),
-    ...selfManaged,
+    ...plain.filter((asg) => !own.includes(asg)).map(selfManaged),
   ];
 }

@@ -1,12 +1,13 @@
 // Reads groups in full: EKS's view of each managed one, and all the ASGs in batches, side by side.
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
-import { DescribeNodegroupCommand, type Nodegroup } from '@aws-sdk/client-eks';
+import type { Nodegroup } from '@aws-sdk/client-eks';
 import { accountOf, type Cluster } from '../core/cluster.ts';
 import type { Locator, Reading } from '../core/group.ts';
 import { clip } from '../core/phrase.ts';
 import type { Reader } from './access.ts';
 import { capacityOf, describeAsgs, instanceTypesOf, NAMES_A_CALL, sizesFrom, sizesOf, tagsOf, unitOf } from './asg.ts';
 import { classify } from './errors.ts';
+import { asgNamesOf, describeNodegroup } from './nodegroups.ts';
 
 function failed(error: unknown): Reading {
   const { kind, code, problem } = classify(error);
@@ -40,17 +41,12 @@ async function readAsgs(read: Reader, names: string[]): Promise<Asgs> {
 
 async function readNodegroup(read: Reader, clusterName: string, nodegroupName: string): Promise<Nodegroup | Reading> {
   try {
-    const { nodegroup } = await read(({ eks }, options) =>
-      eks.send(new DescribeNodegroupCommand({ clusterName, nodegroupName }), options),
-    );
+    const nodegroup = await describeNodegroup(read, clusterName, nodegroupName);
     return nodegroup ?? { kind: 'unreadable', problem: 'EKS sent an empty reply.', lasting: false };
   } catch (error) {
     return failed(error);
   }
 }
-
-const asgNamesOf = (nodegroup: Nodegroup) =>
-  nodegroup.resources?.autoScalingGroups?.flatMap(({ name }) => name ?? []) ?? [];
 
 function assemble(
   cluster: Cluster,

@@ -1,5 +1,5 @@
 // What `doctor` asks of AWS. Reads only.
-import { DescribeUpdateCommand, ListClustersCommand } from '@aws-sdk/client-eks';
+import { ListClustersCommand } from '@aws-sdk/client-eks';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { Cluster } from '../core/cluster.ts';
 import type { Entry } from '../core/group.ts';
@@ -8,6 +8,7 @@ import { launchFailure, scheduledActions } from './asg.ts';
 import { discover } from './discovery.ts';
 import { classify, type Failure } from './errors.ts';
 import { readGroups } from './groups.ts';
+import { updateStatus } from './nodegroups.ts';
 
 const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
 
@@ -38,15 +39,10 @@ export function awsInspector(options: AwsOptions) {
         if (reading?.kind !== 'found')
           return [reading?.kind === 'unreadable' ? reading.problem : 'It vanished while being read.'];
         const { asgName } = reading.group.ref;
-        const update = new DescribeUpdateCommand({
-          name: cluster.name,
-          nodegroupName: entry.name,
-          updateId: NO_SUCH_UPDATE,
-        });
         const results = await Promise.all([
           tried(scheduledActions(read, asgName)),
           tried(launchFailure(read, asgName, Date.now())),
-          ...(entry.kind === 'managed' ? [tried(read(({ eks }, abort) => eks.send(update, abort)))] : []),
+          ...(entry.kind === 'managed' ? [tried(updateStatus(read, cluster.name, entry.name, NO_SUCH_UPDATE))] : []),
         ]);
         // "No such update" shows that asking is allowed.
         return results.flatMap((result) =>
