@@ -46,6 +46,10 @@ test.for([
   ["scale prod/web max=5 reason=R&amp;D's *big* sale", scale({ reason: "R&D's *big* sale" })],
   ['scale prod/web reason=“was max=3” max=5', scale({ reason: 'was max=3' })],
   ['scale prod/web max=5 reason=see <https://example.com/a?b=1>', scale({ reason: 'see https://example.com/a?b=1' })],
+  ['scale prod/web max=5 reason="sale" for 6h', scale({ reason: 'sale', forMs: 6 * HOUR })],
+  ['scale prod/web max=5 reason="sale", `for=6h`', scale({ reason: 'sale', forMs: 6 * HOUR })],
+  ['scale prod/web max=5 reason=waiting for 2 nodes', scale({ reason: 'waiting for 2 nodes' })],
+  ['scale prod/web desired+=2 max -= 1', scale({ sizes: { desired: '+2', max: '-1' } })],
   ['status', { verb: 'status' }],
   ['history prod', { verb: 'history', target: { cluster: 'prod', names: [] } }],
   [
@@ -76,6 +80,11 @@ test.for([
   ['scale prod/web --drain', "I don't know the flag"],
   ['scale prod/web max=5 reason=sale for=6h', 'scale prod/web max=5 for=6h reason=sale'],
   ['scale prod/web reason=sale max=5', 'misplaced'],
+  ...['`for=6h`', '*for=6h*', '(for=6h)'].map((timer) => [
+    `scale prod/web max=5 reason=sale ${timer}`,
+    'max=5 for=6h reason=sale',
+  ]),
+  ['scale prod/web max=5 reason=sale min:10', 'min:10 is misplaced'],
   ['scale prod/web max=5 for=6', 'with a unit'],
   ['scale prod/web max=5 for=0s', 'longer than zero'],
   ['scale prod/web max=5 for=15d', '14 days at most'],

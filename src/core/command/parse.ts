@@ -18,7 +18,10 @@ const VERBS = {
 type Verb = keyof typeof VERBS;
 
 const isVerb = (word: string): word is Verb => Object.hasOwn(VERBS, word);
-const SETTING = /(?<=^|[ ,;])(?:(?:min|max|desired|for) ?= ?|(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d))\S*/gi;
+const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))`;
+const FLAGGED = String.raw`(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d)`;
+/** A size or a duration, with any marks or brackets around it. */
+const SETTING = new RegExp(`(?<=^|[ ,;])[\`*_([]*((?:${KEYED}|${FLAGGED})[^\\s\`*_)\\]]*)\\S*`, 'gi');
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
 
@@ -59,8 +62,8 @@ export function parseCommand(typed: string): Parsed {
 }
 
 function misplacedSetting(words: string[], reason: Tidied['reason']): Refused | undefined {
-  const settings = reason?.quoted === false ? reason.text.match(SETTING) : null;
-  if (!reason || !settings) return undefined;
+  const settings = [...(reason?.text.matchAll(SETTING) ?? [])].map(([, setting]) => setting);
+  if (!reason || reason.quoted || !settings.length) return undefined;
   const rest = reason.text.replace(SETTING, '').replace(/ +/g, ' ').trim();
   const command = [...words, ...settings, `reason=${rest}`].join(' ');
   return refuse(

@@ -4,7 +4,8 @@ import { DURATION_TERM } from '../duration.ts';
 const LINK = /<((?:https?:\/\/|mailto:|tel:)([^|>\s]*))(?:\|([^>]*))?>/g;
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
 const REASON = /(?:^|\s)(?:--|[–—])?[*_`]?reason[*_`]? ?[=:] ?/i;
-const QUOTED = /^(?:["“”„](.*?)["“”]|['‘’](.*?)['‘’])(?=$| (?:[a-z]+ ?=|[-–—]+[a-z]))/i;
+const QUOTED =
+  /^(?:["“”„](.*?)["“”]|['‘’](.*?)['‘’])(?=\.?$|,? [`*_]?(?:[a-z]+ ?=|[-–—]+[a-z]|(?:min|max|desired|for):? ?[+-]?\d))/i;
 
 /** One line, with none of the characters that hide or reorder text. */
 export function oneLine(text: string): string {
@@ -33,6 +34,7 @@ export function wordsOf(text: string): string[] {
     .replace(/= ?([*_])([^ *_]+)\1(?= |$)/g, '=$2')
     .replace(/(^| )[–—](?=[a-z]{2})/gi, '$1--')
     .replace(/[‐‑–—−]/g, '-')
+    .replace(/\b(min|max|desired) ?([+-])= ?/gi, '$1=$2')
     .replace(/ ?= ?(?![a-z]+ ?=)/gi, '=')
     .replace(/(\d)[,;](?=(min|max|desired|for)\b)/gi, '$1 ')
     .replace(/(^| )(min|max|desired|for)(?:: ?| )(?=[+-]?\d)/gi, '$1$2=')
@@ -56,7 +58,7 @@ export function tidy(typed: string): Tidied {
   const quoted = QUOTED.exec(tail);
   if (!quoted) return { words: wordsOf(head), reason: { text: tail, quoted: false } };
   return {
-    words: wordsOf(head + tail.slice(quoted[0].length)),
+    words: wordsOf(head + tail.slice(quoted[0].length).replace(/^[,.]/, '')),
     reason: { text: (quoted[1] ?? quoted[2] ?? '').trim(), quoted: true },
   };
 }
