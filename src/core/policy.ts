@@ -4,11 +4,16 @@ import { type GroupRef, title } from './group.ts';
 import { answersTo } from './names.ts';
 import { join, type Phrase, people, type Refusal, say } from './phrase.ts';
 import { loweredFields, type Plan, raisedFields } from './plan.ts';
+import type { Owed } from './restore-plan.ts';
 
 const CONFIG_HELP = "Whoever keeps the bot's config can change that.";
 
-export const askApprovers = ({ approvers }: Policy): Phrase =>
-  approvers.length ? say`Ask ${people(approvers)}.` : [CONFIG_HELP];
+export function askApprovers({ approvers }: Policy, except?: string): Phrase {
+  const others = approvers.filter((id) => id !== except);
+  return others.length
+    ? say`Ask ${people(others)}.`
+    : say`The config names nobody else to ask (approvers). ${CONFIG_HELP}`;
+}
 
 export function readOnlyRefusal({ alias, policy }: Cluster): Refusal | undefined {
   if (!policy.readOnly) return undefined;
@@ -66,18 +71,30 @@ export const planRefusal = (cluster: Cluster, group: GroupRef, plan: Plan, timed
   protectRefusal(cluster, group, plan) ??
   (timed ? restoreRefusal(cluster, group, plan) : undefined);
 
-export const approvalsNeeded = (policy: Policy, plans: Plan[]) =>
-  plans.some((plan) => plan.removed > 0) ? policy.removalApprovals : policy.approvals;
+/** What a request would do: each group's plan, and the waiting restores that it would cancel or take over. */
+export type Effects = { changes: { preview: Plan; touches: Owed[] }[]; forMs?: number };
 
-export function emergencyRefusal({ alias, policy }: Cluster, plans: Plan[]): Refusal | undefined {
+export const approvalsNeeded = (policy: Policy, { changes }: Effects) =>
+  changes.some(({ preview }) => preview.removed > 0) ? policy.removalApprovals : policy.approvals;
+
+export function emergencyRefusal({ alias, policy }: Cluster, { changes, forMs }: Effects): Refusal | undefined {
   const no = (why: string): Refusal => ({ code: 'no-emergency', text: say`${why} ${askApprovers(policy)}` });
   if (!policy.emergency) return no(`${alias} has no emergency path.`);
-  if (plans.some((plan) => loweredFields(plan).length)) return no('The emergency path cannot lower a size.');
+
+  // Stopping a restore is a change too, from the sizes that it would have brought back.
+  const plans = changes.map(({ preview }) => preview);
+  const overRestores = changes.map(({ preview, touches }) => ({
+    ...preview,
+    before: { ...preview.before, ...Object.fromEntries(touches.map(({ field, original }) => [field, original])) },
+  }));
+  if ([...plans, ...overRestores].some((plan) => loweredFields(plan).length)) {
+    return no('The emergency path cannot lower a size, or keep one lowered.');
+  }
 
   const { maxIncrease } = policy.emergency;
   const exceeds = (plan: Plan) =>
     raisedFields(plan).some((field) => plan.after[field] - plan.before[field] > maxIncrease);
-  return plans.some(exceeds)
+  return [...plans, ...(forMs ? [] : overRestores)].some(exceeds)
     ? no(`The emergency path raises a size by ${maxIncrease} at most (maxIncrease).`)
     : undefined;
 }

@@ -9,6 +9,8 @@ export const owedSchema = z.object({
   /** What the bot left the field at. Two values when it is unknown whether its last write landed. */
   held: z.array(z.number()),
   at: z.number(),
+  /** Set when it is first found not to fit. Time spent frozen or down does not count towards it. */
+  lapsesAt: z.number().optional(),
 });
 export type Owed = z.infer<typeof owedSchema>;
 

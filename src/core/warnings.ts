@@ -15,7 +15,7 @@ export const surroundingsSchema = z.object({
 export type Surroundings = z.infer<typeof surroundingsSchema>;
 
 /** Without a plan, a rule describes the group as it stands. */
-type Subject = { group: Group; name: string; plan?: Plan; around: Surroundings };
+type Subject = { group: Group; name: string; plan?: Plan; around: Surroundings; forMs?: number };
 type Rule = (subject: Subject) => Phrase | false | undefined;
 
 const OWNERS = [
@@ -81,11 +81,11 @@ const RULES: Record<string, Rule> = {
       say`${found.owner} manages ${name} and will revert this ${found.when}. To keep it, commit ${assignments(values)} there.`
     );
   },
-  'empty-group': ({ group: { ref }, name, plan }) =>
+  'empty-group': ({ group: { ref }, name, plan, forMs }) =>
     plan?.after.desired === 0 &&
     plan.before.desired === 0 &&
     plan.after.max > plan.before.max &&
-    say`${name} is empty, and raising max starts nothing unless an autoscaler asks. To start one ${machine(ref.unit)}: ${scaleCommand(ref, { min: 1, max: plan.after.max })}`,
+    say`${name} is empty, and raising max starts nothing unless an autoscaler asks. To start one ${machine(ref.unit)}: ${scaleCommand(ref, { min: 1, max: plan.after.max }, { forMs })}`,
   'last-group': ({ group, plan, around }) =>
     around.othersEmpty &&
     plan?.after.desired === 0 &&
@@ -93,8 +93,8 @@ const RULES: Record<string, Rule> = {
     say`This empties the last populated group of ${group.ref.cluster}. What runs there stops, an autoscaler or this bot included. Keep desired at 1 unless you mean that.`,
 };
 
-export function warningsFor(group: Group, around: Surroundings, plan?: Plan): Message[] {
-  const subject = { group, name: title(group.ref), plan, around };
+export function warningsFor(group: Group, around: Surroundings, plan?: Plan, forMs?: number): Message[] {
+  const subject = { group, name: title(group.ref), plan, around, forMs };
   const found = Object.entries(RULES).flatMap(([code, rule]) => {
     const text = rule(subject);
     return text ? [{ code, text }] : [];

@@ -4,6 +4,7 @@ import { expire } from '../core/request/decisions.ts';
 import type { Draft } from '../core/request/draft.ts';
 import { holdsLock, type Request } from '../core/request/request.ts';
 import { beginRestore, postponeRestore, remind } from '../core/request/restore.ts';
+import { reportTimeUp } from '../core/request/restore-ledger.ts';
 import { LEASE, liveRuns, reminderAt, restoreDueAt, workDueAt } from '../core/request/schedule.ts';
 import { type Order, recordAnswer, step } from '../core/request/step.ts';
 import { indexes, locks } from './keys.ts';
@@ -24,6 +25,7 @@ async function claim(context: Context, id: string, token: string): Promise<Draft
       if (request.state === 'pending') return void expire(draft);
       if (reminderAt(request) <= now) remind(draft);
       for (const change of request.changes) {
+        if (change.timeUpAt !== undefined && change.timeUpAt <= now) reportTimeUp(draft, change);
         if (!change.restore || restoreDueAt(change) > now) continue;
         if (taken.includes(locks.group(change.group.arn))) postponeRestore(draft, change.restore);
         else beginRestore(draft, change, change.restore);

@@ -6,7 +6,7 @@ import { type Refusal, type Refused, refuse, say } from '../core/phrase.ts';
 import { approvalsNeeded, askApprovers, emergencyRefusal } from '../core/policy.ts';
 import { approve, cancel, type Decision, reject, staleClick } from '../core/request/decisions.ts';
 import { type Draft, explained, record } from '../core/request/draft.ts';
-import { previews, type Request } from '../core/request/request.ts';
+import type { Request } from '../core/request/request.ts';
 import { UNCONFIGURED } from '../core/request/sight.ts';
 import { advance } from './advance.ts';
 import { EMERGENCY_INTERVAL, locks } from './keys.ts';
@@ -31,9 +31,8 @@ async function admitClicker(
   request: Request,
   click: Click,
 ): Promise<Admitted | Refused> {
-  const plans = previews(request);
   if (click.action === 'emergency') {
-    const refusal = emergencyRefusal(cluster, plans);
+    const refusal = emergencyRefusal(cluster, request);
     if (refusal) return { kind: 'refused', refusal };
     const admitted = await admitResponder(context, cluster, click.user);
     const lacksReason = admitted.kind === 'admitted' && !request.reason && !click.reason;
@@ -42,12 +41,13 @@ async function admitClicker(
       : admitted;
   }
   const isOwn = click.user === request.requester;
-  if (approvalsNeeded(cluster.policy, plans) === 0) {
+  if (approvalsNeeded(cluster.policy, request) === 0) {
     return isOwn
       ? admitMember(context, click.user)
       : refuse('not-own', say`Only ${{ person: request.requester }} can confirm this card.`);
   }
-  if (isOwn) return refuse('own-request', say`You cannot approve your own request. ${askApprovers(cluster.policy)}`);
+  if (isOwn)
+    return refuse('own-request', say`You cannot approve your own request. ${askApprovers(cluster.policy, click.user)}`);
   return admitApprover(context, cluster, click.user);
 }
 
@@ -86,7 +86,7 @@ async function permitApproval(
   const apply = (draft: Draft) => {
     const { request: latest, now } = draft;
     const approvals = latest.approvals.filter(({ user }) => !lapsed.includes(user));
-    const isShort = approvals.length < approvalsNeeded(cluster.policy, previews(latest));
+    const isShort = approvals.length < approvalsNeeded(cluster.policy, latest);
     if (!isEmergency && isShort && approvals.some(({ user }) => user === click.user)) {
       return { code: 'already-approved', text: say`You have already approved. It needs another person.` };
     }

@@ -14,7 +14,7 @@ export const locks = {
 export const indexes = {
   due: (lane: Lane) => `due:${lane}`,
   open: (arn?: string) => (arn ? `open:${arn}` : 'open'),
-  owing: (placeOrArn?: string) => (placeOrArn ? `owing:${placeOrArn}` : 'owing'),
+  owing: (arn?: string) => (arn ? `owing:${arn}` : 'owing'),
   history: (place?: string, groupName?: string) => ['history', place, groupName].filter(Boolean).join(':'),
   by: (user: string) => `by:${user}`,
   locking: 'locking',
@@ -53,7 +53,7 @@ export function indexesOf(request: Request): NonNullable<Commit['add']> {
     put([indexes.history(), indexes.history(place), ...groups], approvedAt(request), HISTORY_LENGTH);
   }
   const owing = changes.filter(({ restore }) => restore?.owed.length).map(({ group }) => indexes.owing(group.arn));
-  if (owing.length) put([indexes.owing(), indexes.owing(place), ...owing], createdAt);
+  if (owing.length) put([indexes.owing(), ...owing], createdAt);
   if (locksOf(request).some(({ name }) => name.startsWith(locks.group('')))) put([indexes.locking], createdAt);
   return entries;
 }

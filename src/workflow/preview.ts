@@ -3,7 +3,7 @@ import type { Cluster } from '../core/cluster.ts';
 import type { Extras } from '../core/command/command.ts';
 import { freezeRefusal } from '../core/freeze.ts';
 import { type Group, type Locator, title, unreadability } from '../core/group.ts';
-import { type Message, type Refused, say } from '../core/phrase.ts';
+import { type Message, type Refusal, type Refused, refuse, say } from '../core/phrase.ts';
 import { previewChange } from '../core/request/preview.ts';
 import { type Change, cardOf, owedOn, type Request } from '../core/request/request.ts';
 import type { Sizes } from '../core/sizes.ts';
@@ -14,7 +14,7 @@ import { loadDebtors, loadFreezes, loadIndex } from './records.ts';
 
 export type Asked = { kind: 'asked'; asked: Partial<Sizes>; remarks?: Message[] };
 /** What is wanted of a group, given how it stands now. */
-export type Ask = (group: Group) => Asked | Refused | Promise<Asked | Refused>;
+export type Ask = (group: Group, isAlone: boolean) => Asked | Refused | Promise<Asked | Refused>;
 
 export type Preview = { kind: 'preview'; changes: Change[]; unchanged: Request['unchanged']; emergencySpent: boolean };
 
@@ -50,11 +50,12 @@ async function recall(context: Context, { ref }: Group) {
   };
 }
 
-async function namingHolder(context: Context, { ref }: Group, refused: Refused): Promise<Refused> {
-  const lock = refused.refusal.code === 'updating' && (await context.store.lock(locks.group(ref.arn)));
-  if (!lock) return refused;
-  const text = say`${refused.refusal.text} It is locked by ${await describeHolder(context, lock)}`;
-  return { kind: 'refused', refusal: { ...refused.refusal, text } };
+/** Adds what the plan of one group cannot know. */
+async function elaborate(context: Context, { ref }: Group, refusal: Refusal, hasOthers: boolean): Promise<Refused> {
+  const lock = refusal.code === 'updating' && (await context.store.lock(locks.group(ref.arn)));
+  const holder = lock ? say` It is locked by ${await describeHolder(context, lock)}` : '';
+  const others = hasOthers ? '\nThat is about this one group. Nothing was requested for the others either.' : '';
+  return refuse(refusal.code, say`${refusal.text}${holder}${others}`, refusal.field);
 }
 
 export async function preview(
@@ -76,7 +77,7 @@ export async function preview(
     if (reading.kind !== 'found')
       return { kind: 'refused', refusal: unreadability(`${cluster.alias}/${locator.label}`, reading) };
     const { group } = reading;
-    const [wanted, recalled] = await Promise.all([ask(group), recall(context, group)]);
+    const [wanted, recalled] = await Promise.all([ask(group, reads.length === 1), recall(context, group)]);
     if (wanted.kind === 'refused') return wanted;
     result.emergencySpent ||= recalled.emergencySpent;
     wishes.push({
@@ -95,7 +96,7 @@ export async function preview(
   for (const { group, scheduled, asked, waiting, remarks } of wishes) {
     const surroundings = { scheduled, remarks, othersEmpty: populated.every(({ name }) => name === group.ref.name) };
     const previewed = previewChange(cluster, { group, asked, waiting, surroundings }, extras, context.clock.now());
-    if (previewed.kind === 'refused') return namingHolder(context, group, previewed);
+    if (previewed.kind === 'refused') return elaborate(context, group, previewed.refusal, wishes.length > 1);
     if (previewed.kind === 'change') result.changes.push(previewed.change);
     else result.unchanged.push({ label: group.ref.label, sizes: group.sizes });
   }

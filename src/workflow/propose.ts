@@ -44,7 +44,6 @@ function newRequest(
   const { changes, unchanged, emergencySpent } = previewed;
   const { verb, forMs, reason } = proposal;
   const wishes = changes.map(({ group, asked }) => [group.arn, asked.min, asked.desired, asked.max].join()).sort();
-  const plans = changes.map((change) => change.preview);
   return {
     format: 1,
     id: clock.uuid(),
@@ -63,7 +62,7 @@ function newRequest(
     expiresAt: clock.now() + cluster.policy.expiresAfterMs,
     changes,
     unchanged,
-    terms: termsOf(cluster, plans, emergencySpent),
+    terms: termsOf(cluster, { ...previewed, forMs }),
     emergencySpent,
     approvals: [],
     emergency: false,

@@ -2,7 +2,7 @@
 import { clusterOf, placeOf } from '../core/cluster.ts';
 import { type Extras, formatCommand, scaleCommand, type Target } from '../core/command/command.ts';
 import { type Group, title } from '../core/group.ts';
-import { type Refused, refuse, say } from '../core/phrase.ts';
+import { type Phrase, type Refused, refuse, say } from '../core/phrase.ts';
 import { changedBounds } from '../core/plan.ts';
 import { type Change, mayHaveLanded, type Request } from '../core/request/request.ts';
 import { UNCONFIGURED } from '../core/request/sight.ts';
@@ -18,21 +18,20 @@ const UNDO_LOOKBACK = 20;
 
 export const isUndoable = ({ run }: Change) => run.write !== undefined && mayHaveLanded(run);
 
-function undoing(change: Change | undefined, { ref, sizes: live }: Group): Asked | Refused {
+function undoing(change: Change | undefined, { ref, sizes: live }: Group, isAlone: boolean): Asked | Refused {
+  // Among several, a group with nothing to undo is shown as unchanged.
+  const nothing = (why: Phrase): Asked | Refused =>
+    isAlone ? refuse('nothing-to-undo', say`There is nothing to undo: ${why}`) : { kind: 'asked', asked: {} };
   const plan = change?.run.write?.plan;
-  if (!plan)
-    return refuse(
-      'nothing-to-undo',
-      say`There is nothing to undo: I have no recent change to ${title(ref)} on record.`,
-    );
+  if (!plan) return nothing(say`I have no recent change to ${title(ref)} on record.`);
 
   const { before, after } = plan;
   const asked: Partial<Sizes> = Object.fromEntries(changedBounds(plan).map((bound) => [bound, before[bound]]));
   const desired = Math.min(before.desired, asked.max ?? live.max);
   if (plan.removed && desired > live.desired) asked.desired = desired;
   if (!plan.removed && !changedBounds(plan).length) {
-    const text = say`There is nothing to undo: that change only raised desired, and undo leaves that to the autoscaler. To lower it: ${scaleCommand(ref, { desired: before.desired })}`;
-    return refuse('nothing-to-undo', text);
+    const text = say`that change only raised desired, and undo leaves that to the autoscaler. To lower it: ${scaleCommand(ref, { desired: before.desired })}`;
+    return nothing(text);
   }
 
   const restored = change.restore?.closed.filter(({ outcome }) => outcome === 'restored') ?? [];
@@ -54,9 +53,9 @@ function extending(change: Change | undefined, { sizes: live }: Group): Asked {
 const changeTo = ({ ref }: Group, changes: Change[]) => changes.find(({ group }) => group.arn === ref.arn);
 
 export const undo = (context: Context, caller: Caller, command: { target: Target } & Extras) =>
-  proposeTyped(context, caller, { ...command, verb: 'undo' }, (cluster) => async (group) => {
+  proposeTyped(context, caller, { ...command, verb: 'undo' }, (cluster) => async (group, isAlone) => {
     const recent = await loadIndex(context, indexes.history(placeOf(cluster), group.ref.name), UNDO_LOOKBACK);
-    return undoing(changeTo(group, recent.flatMap(({ changes }) => changes).filter(isUndoable)), group);
+    return undoing(changeTo(group, recent.flatMap(({ changes }) => changes).filter(isUndoable)), group, isAlone);
   });
 
 const REVISITS = {
@@ -93,7 +92,7 @@ export async function revisit(context: Context, caller: Caller, verb: keyof type
     verb,
     ...extras(request),
     names: changes.map(({ group }) => group.name),
-    ask: (group) => ask(changeTo(group, changes), group),
+    ask: (group, isAlone) => ask(changeTo(group, changes), group, isAlone),
     retype: (names) => formatCommand('status', { cluster: cluster.alias, names }),
   });
 }

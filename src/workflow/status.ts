@@ -1,6 +1,6 @@
 // The status command: live sizes from AWS, beside what the bot itself has pending.
 import pLimit from 'p-limit';
-import { type Cluster, placeOf, resolveCluster } from '../core/cluster.ts';
+import { type Cluster, clusterOf, resolveCluster } from '../core/cluster.ts';
 import { formatCommand, type Target } from '../core/command/command.ts';
 import { covers, type Freeze, isOn } from '../core/freeze.ts';
 import { type Entry, type Group, type Locator, type Reading, unavailability, unreadability } from '../core/group.ts';
@@ -36,12 +36,13 @@ async function loadPending(context: Context, cluster?: Cluster, group?: Group): 
   try {
     const [{ list }, owing] = await Promise.all([
       loadFreezeList(context),
-      loadIndex(context, indexes.owing(group?.ref.arn ?? (cluster && placeOf(cluster))), MOST_LISTED),
+      loadIndex(context, indexes.owing(group?.ref.arn), MOST_LISTED),
     ]);
     const freezes = list.freezes.filter(
       (freeze) => (!cluster || isOn(freeze, cluster)) && (!group || covers(freeze, group.ref.name)),
     );
     const restores = owing
+      .filter((request) => !cluster || clusterOf(context.config, request) === cluster)
       .flatMap((request) => request.changes.map((change) => ({ request, change })))
       .filter(({ change }) => change.restore?.owed.length && (!group || change.group.arn === group.ref.arn));
     if (!group) return { freezes, restores };
@@ -57,12 +58,7 @@ async function loadPending(context: Context, cluster?: Cluster, group?: Group): 
 
 export async function readRows({ fleet }: Context, cluster: Cluster, groups: Locator[]): Promise<Row[]> {
   const readings = await fleet.read(cluster, groups);
-  const rows = groups.map((locator, index): Row => ({ locator, reading: readings[index] ?? { kind: 'gone' } }));
-  // A managed group's ASG that has lost its tags was listed as a group of its own.
-  const managedAsgs = new Set(
-    readings.map((one) => one.kind === 'found' && one.group.ref.kind === 'managed' && one.group.ref.asgName),
-  );
-  return rows.filter(({ locator }) => locator.kind === 'managed' || !managedAsgs.has(locator.name));
+  return groups.map((locator, index) => ({ locator, reading: readings[index] ?? { kind: 'gone' } }));
 }
 
 async function groupStatus(context: Context, cluster: Cluster, locator: Locator): Promise<Status | Refused> {

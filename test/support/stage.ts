@@ -93,10 +93,15 @@ export class Stage {
     });
   }
 
-  /** Moves the clock of the sandbox and of a bot in this process, and lets the bot catch up. */
+  /** Moves the clock of the sandbox and of a bot in this process. */
+  jump(ms) {
+    this.#skipped += ms;
+  }
+
+  /** Jumps between two steps of the bot, and lets it catch up. */
   async skip(ms) {
     await this.idle();
-    this.#skipped += ms;
+    this.jump(ms);
     await this.idle();
   }
 

@@ -62,3 +62,23 @@ test('a responder lifts a freeze only with a reason, and the approvers are told'
   expect(await stage.privately('unfreeze prod', RESPONDER)).toContain('with a reason');
   expect((await stage.type(RESPONDER, 'unfreeze prod reason=outage')).text).toMatch(/Emergency, for @sre.*outage/);
 });
+
+test("it cannot make a timed change permanent, or keep a group asleep, on one person's word", async ({
+  empty: stage,
+}) => {
+  await stage.start({ policy: { ...policy, approvals: 1 } });
+  for (const name of ['web', 'dev']) stage.cloud.selfManagedGroup(`prod/${name}`, '2/4/12');
+  await stage.apply('scale prod/web max=60 for=1h');
+  await stage.apply('scale prod/dev min=0 desired=0 for=1h');
+  const offered = [];
+  for (const text of [
+    'web max=60',
+    'web max=62',
+    'web max=62 for=1h',
+    'dev min=0 desired=0',
+    'dev min=0 desired=0 for=2d',
+  ]) {
+    if ((await stage.card(`scale prod/${text}`)).buttons.includes('emergency')) offered.push(text);
+  }
+  expect(offered).toEqual(['web max=62 for=1h']);
+});

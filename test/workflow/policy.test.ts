@@ -149,3 +149,10 @@ test('an earlier approval lapses when its giver is no approver any more', async 
   await card.says('1 of 2 so far: @second');
   expect(web.writes).toEqual([]);
 });
+
+test('the only approver is not told to ask themselves', async ({ empty: stage }) => {
+  await stage.start({ policy: { approvers: [ONCALL] } });
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const card = await stage.card('scale prod/web max=5');
+  expect((await card.answerTo(ONCALL, 'approve')).text).toContain('names nobody else');
+});

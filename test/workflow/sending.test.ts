@@ -164,3 +164,12 @@ test('previews are bounded in parallelism, and never starve an approved write', 
   relent();
   for (const go of stuck) go();
 });
+
+test('a write that landed is applied, however long it takes until someone can read it back', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  stage.aws.traffic.intercept(ASG_WRITE, (proceed) => {
+    stage.jump(61 * MINUTE);
+    return loseReply(proceed);
+  });
+  await (await approved(stage, 'scale prod/web max=5')).says('Applied');
+});

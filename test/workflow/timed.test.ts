@@ -105,3 +105,56 @@ test('a boost that ends before its nodes came gets no green tick', async ({ stag
   await stage.skip(5 * MINUTE);
   expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service. The time was up');
 });
+
+test.for([3, 7])(
+  'an extension writes no desired, though the autoscaler goes to %i meanwhile',
+  async (desired, { stage }) => {
+    const web = stage.cloud.selfManagedGroup('prod/web', '1/8/10');
+    const card = await stage.apply('scale prod/web desired=2 for=1h');
+    web.autoscaleTo(5);
+    const extension = await card.answerTo(ONCALL, 'extend');
+    web.autoscaleTo(desired);
+    await extension.click(APPROVER, 'approve');
+    await extension.says('Goes back to desired=8');
+    expect([web.live.desired, web.writes.length]).toEqual([desired, 1]);
+  },
+);
+
+test('the day that max waits for does not run during a freeze', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web min=20 max=30 for=1h');
+  await stage.type(APPROVER, 'freeze prod for=2d reason=holidays');
+  await stage.skip(2 * DAY + MINUTE);
+  await card.threadSays('Still owed: max=12');
+  web.autoscaleTo(4);
+  await stage.skip(3 * MINUTE);
+  expect(web.sizes).toBe('2/4/12');
+});
+
+test('a short change over a long one says that it lasts as long', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  await stage.apply('scale prod/web max=30 for=2d');
+  expect((await stage.card('scale prod/web max=90 for=10m')).text).toMatch(/Lasts until .*, not just 10m/);
+});
+
+test('a timer over a raised desired removes nothing, and says how to', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const card = await stage.apply('scale prod/web desired=10 for=1h');
+  await stage.skip(HOUR);
+  await card.threadSays('`/nodegroup scale prod/web desired=4`');
+  expect(web.sizes).toBe('2/10/12');
+});
+
+test('a suggested command keeps the timer', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/gpu', '0/0/1');
+  expect((await stage.card('scale prod/gpu max=4 for=2h')).text).toContain('min=1 max=4 for=2h`');
+});
+
+test('a waiting restore is still listed and carried out after the cluster is given a role', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  await stage.apply('scale prod/web max=30 for=1h');
+  await stage.start({ policy: { roleArn: 'arn:aws:iam::111111111111:role/bot' } });
+  expect(await stage.privately('status prod')).toContain('to be restored to max=12');
+  await stage.skip(HOUR);
+  expect(web.sizes).toBe('2/4/12');
+});

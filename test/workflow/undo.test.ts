@@ -24,3 +24,10 @@ test('with nothing on record there is nothing to undo', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '2/4/5');
   expect(await stage.privately('undo prod/web')).toContain('nothing to undo');
 });
+
+test('among several groups, one with nothing to undo is left as it is', async ({ stage }) => {
+  const groups = ['2/2/9', '1/2/9', '2/5/9'].map((sizes, i) => stage.cloud.selfManagedGroup(`prod/web-${i}`, sizes));
+  await stage.apply('scale prod/web-* min=2 desired=5');
+  await stage.apply('undo prod/web-*');
+  expect(groups.map(({ sizes }) => sizes)).toEqual(['2/5/9', '1/5/9', '2/5/9']);
+});

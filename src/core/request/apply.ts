@@ -4,13 +4,13 @@ import { MINUTE } from '../duration.ts';
 import { freezeRefusal } from '../freeze.ts';
 import { isUpdating, sameGroup, title, unavailability } from '../group.ts';
 import { join, type Message, people, type Refusal, say } from '../phrase.ts';
-import { changedFields, type Plan } from '../plan.ts';
+import { changedFields } from '../plan.ts';
 import { approvalsNeeded, channelRefusal, emergencyRefusal, readOnlyRefusal } from '../policy.ts';
 import { amount, formatSizes, type Sizes, sameBounds } from '../sizes.ts';
 import { returnApproval, revise } from './decisions.ts';
 import { concerned, type Draft, explained, type Job, notify, record, recordRun } from './draft.ts';
 import { previewChange } from './preview.ts';
-import { approvedAt, type Change, owedOn, previews, type Request } from './request.ts';
+import { approvedAt, type Change, owedOn, type Request } from './request.ts';
 import { beginSending, end, enter, wait } from './run.ts';
 import { UNCONFIGURED, type World } from './sight.ts';
 
@@ -35,7 +35,7 @@ function standingRefusal(request: Request, cluster: Cluster): Refusal | undefine
 }
 
 /** Whether the approvals on record are enough under the live policy. */
-function approvalGap(request: Request, cluster: Cluster, plans: Plan[]): Message | undefined {
+function approvalGap(request: Request, cluster: Cluster, changes: Change[]): Message | undefined {
   const { policy } = cluster;
   const changed = {
     code: 'policy-changed',
@@ -43,10 +43,10 @@ function approvalGap(request: Request, cluster: Cluster, plans: Plan[]): Message
   };
   if (request.emergency) {
     const isResponder = policy.emergency?.responders.includes(request.approvals.at(-1)?.via ?? '');
-    return emergencyRefusal(cluster, plans) ?? (isResponder ? undefined : changed);
+    return emergencyRefusal(cluster, { ...request, changes }) ?? (isResponder ? undefined : changed);
   }
   const valid = request.approvals.filter(({ via }) => via && policy.approvers.includes(via));
-  return valid.length < approvalsNeeded(policy, previews(request)) ? changed : undefined;
+  return valid.length < approvalsNeeded(policy, request) ? changed : undefined;
 }
 
 function judge({ request, now }: Draft, change: Change, { cluster, freezes, sights, earlier }: World): Verdict {
@@ -71,9 +71,11 @@ function judge({ request, now }: Draft, change: Change, { cluster, freezes, sigh
   if (unavailable) return { kind: isUpdating(group) ? 'blocked' : 'over', why: unavailable };
 
   const others = earlier.map((draft) => draft.request);
+  // An extension names desired only to take over its restore. It means the live value, whatever that is by now.
+  const keepsDesired = request.verb === 'extend' && change.asked.desired !== undefined;
   const wish = {
     group,
-    asked: change.asked,
+    asked: keepsDesired ? { ...change.asked, desired: group.sizes.desired } : change.asked,
     waiting: owedOn(others, group.ref.arn),
     surroundings: change.surroundings,
   };
@@ -151,10 +153,9 @@ export function applyTogether(draft: Draft, world: World) {
   if (there && !fresh.length) return endUnsent(draft, there);
 
   const moves = reasons('moved').map(({ text }) => text);
-  const plans = fresh.map((change) => change.preview);
   const objection = moves.length
     ? { code: 'moved', text: join(moves, '\n') }
-    : approvalGap(request, world.cluster, plans);
+    : approvalGap(request, world.cluster, fresh);
   if (objection) {
     for (const { change, verdict } of judged) {
       if (verdict.kind === 'there') request.unchanged.push({ label: change.group.label, sizes: verdict.sizes });
@@ -173,7 +174,6 @@ export function applyTogether(draft: Draft, world: World) {
 /** Once anything has been sent the request cannot go back, so a change that no longer fits ends alone. */
 export function applyAlone(job: Job, world: World) {
   const verdict = judge(job.draft, job.change, world);
-  const gap =
-    verdict.kind === 'go' && world.cluster && approvalGap(job.draft.request, world.cluster, [verdict.fresh.preview]);
+  const gap = verdict.kind === 'go' && world.cluster && approvalGap(job.draft.request, world.cluster, [verdict.fresh]);
   carryOut(job, gap ? { kind: 'over', why: gap } : verdict, world);
 }

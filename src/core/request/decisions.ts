@@ -4,7 +4,7 @@ import { type Message, people, type Refusal, say } from '../phrase.ts';
 import { approvalsNeeded } from '../policy.ts';
 import { concerned, type Draft, explained, notify, record, whisper } from './draft.ts';
 import { termsOf } from './preview.ts';
-import { type Approval, type Change, previews, type Request, removes } from './request.ts';
+import { type Approval, type Change, type Request, removes } from './request.ts';
 
 export const DECISIONS = ['approve', 'approve_removal', 'emergency', 'reject', 'cancel'] as const;
 export type Decision = (typeof DECISIONS)[number];
@@ -38,9 +38,9 @@ export function approve(draft: Draft, cluster: Cluster, approval: Approval, emer
   const { request, now } = draft;
   request.approvals = [...request.approvals.filter(({ user }) => user !== approval.user), approval];
   request.emergency = emergency;
-  request.terms = termsOf(cluster, previews(request), request.emergencySpent);
+  request.terms = termsOf(cluster, request);
   record(draft, emergency ? 'emergency' : 'approved', { user: approval.user });
-  if (!emergency && request.approvals.length < approvalsNeeded(cluster.policy, previews(request))) return;
+  if (!emergency && request.approvals.length < approvalsNeeded(cluster.policy, request)) return;
 
   request.state = 'applying';
   for (const change of request.changes) change.run = { state: 'ready', since: now, dueAt: now };
@@ -91,7 +91,7 @@ export function revise(draft: Draft, cluster: Cluster, changes: Change[], why: M
   Object.assign(request, { state: 'pending', changes, approvals: [], emergency: false });
   request.revision += 1;
   request.expiresAt = draft.now + cluster.policy.expiresAfterMs;
-  request.terms = termsOf(cluster, previews(request), request.emergencySpent);
+  request.terms = termsOf(cluster, request);
   record(draft, 'revised', explained(why));
   const text = say`${why.text}\nNothing was written. The card has the new numbers, and approvals start over.`;
   notify(draft, { code: 'revised', text }, mention);

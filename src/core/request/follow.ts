@@ -56,18 +56,19 @@ export function follow(job: Job, write: Write, sight: Sight) {
     run.dueAt = Math.min(run.dueAt, write.confirmedAt + READ_LAG);
     return;
   }
-  if (sight.at - write.sentAt >= LONGEST_UPDATE) {
-    return unknown(job, { code: 'update-overdue', text: say`EKS has not finished after 60 minutes.` }, group);
-  }
-  if (update?.kind === 'running') return wait(job);
+  const waitForEks = () =>
+    sight.at - write.sentAt < LONGEST_UPDATE
+      ? wait(job)
+      : unknown(job, { code: 'update-overdue', text: say`EKS has not finished after 60 minutes.` }, group);
+  if (update?.kind === 'running') return waitForEks();
   if ('why' in found) {
     const isHopeless = found.why.code !== 'unreadable' || sight.at - (run.readAt ?? write.sentAt) >= LONGEST_UNREADABLE;
     return isHopeless ? unknown(job, found.why) : wait(job, found.why);
   }
 
-  if (isUpdating(found.group)) return wait(job);
+  if (isUpdating(found.group)) return waitForEks();
   if (shows(write.plan, found.group.sizes)) return applied(job, sight, found.group);
-  return run.state === 'accepted' ? wait(job) : readBack(job, write, sight, found.group);
+  return run.state === 'accepted' ? waitForEks() : readBack(job, write, sight, found.group);
 }
 
 /** AWS never answered, and the group does not show the write. */

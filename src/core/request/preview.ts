@@ -3,8 +3,8 @@ import type { Cluster } from '../cluster.ts';
 import type { Extras } from '../command/command.ts';
 import type { Group } from '../group.ts';
 import type { Refused } from '../phrase.ts';
-import { type Plan, planChange } from '../plan.ts';
-import { approvalsNeeded, emergencyRefusal, planRefusal } from '../policy.ts';
+import { planChange } from '../plan.ts';
+import { approvalsNeeded, type Effects, emergencyRefusal, planRefusal } from '../policy.ts';
 import { type Owed, touched } from '../restore-plan.ts';
 import { clamp, type Sizes, sameSizes } from '../sizes.ts';
 import { type Surroundings, warningsFor } from '../warnings.ts';
@@ -36,7 +36,7 @@ export function previewChange(cluster: Cluster, wish: Wish, extras: Extras, now:
     eksCopy: group.eksCopy && !sameSizes(group.eksCopy, group.sizes) ? group.eksCopy : undefined,
     notStarted: clamp(desired - (group.capacity?.started ?? desired), 0, plan.removed),
     surroundings,
-    warnings: warningsFor(group, surroundings, plan),
+    warnings: warningsFor(group, surroundings, plan, extras.forMs),
     touches,
     run: { state: 'ready', since: now, dueAt: now },
     told: [],
@@ -44,9 +44,9 @@ export function previewChange(cluster: Cluster, wish: Wish, extras: Extras, now:
   return { kind: 'change', change };
 }
 
-export function termsOf(cluster: Cluster, plans: Plan[], emergencySpent: boolean): Request['terms'] {
+export function termsOf(cluster: Cluster, effects: Effects & { emergencySpent: boolean }): Request['terms'] {
   const { policy } = cluster;
-  const needs = approvalsNeeded(policy, plans);
-  const offersEmergency = needs > 0 && !emergencySpent && !emergencyRefusal(cluster, plans);
+  const needs = approvalsNeeded(policy, effects);
+  const offersEmergency = needs > 0 && !effects.emergencySpent && !emergencyRefusal(cluster, effects);
   return { needs, approvers: policy.approvers, responders: (offersEmergency && policy.emergency?.responders) || [] };
 }

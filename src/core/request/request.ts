@@ -68,6 +68,8 @@ const changeSchema = z.object({
   touches: z.array(owedSchema),
   run: runSchema,
   restore: restoreSchema.optional(),
+  /** The end of a timer that has nothing to restore, only a raised desired to speak of. */
+  timeUpAt: z.number().optional(),
   /** Codes of the notices that are posted only once. */
   told: z.array(z.string()),
 });
@@ -135,7 +137,6 @@ export const mayHaveLanded = (run: Run) => isApplied(run) || run.state === 'unkn
 export const isApproved = ({ state }: Request) => state === 'applying' || state === 'done';
 export const approvedAt = (request: Request) => request.approvals.at(-1)?.at ?? request.createdAt;
 export const anySent = (request: Request) => request.changes.some(({ run }) => run.write || isApplied(run));
-export const previews = (request: Request) => request.changes.map((change) => change.preview);
 export const removes = (request: Request) => request.changes.some((change) => change.preview.removed > 0);
 export const cardOf = ({ card }: Request) => ({ card: { channel: card.channel, ts: card.ts } });
 

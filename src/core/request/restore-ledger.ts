@@ -4,7 +4,7 @@ import { DAY } from '../duration.ts';
 import { title } from '../group.ts';
 import { join, type Phrase, say } from '../phrase.ts';
 import { type Owed, owedAfter, touched } from '../restore-plan.ts';
-import { amount, clamp, type Field, formatSizes, type Sizes } from '../sizes.ts';
+import { amount, clamp, type Field, formatSizes, machine, type Sizes } from '../sizes.ts';
 import { type Draft, notify, notifyOnce, record } from './draft.ts';
 import { type Change, type Closed, cardOf, isApplied, type Restore } from './request.ts';
 
@@ -61,6 +61,8 @@ export function handOver(draft: Draft, change: Change, earlier: Draft[]) {
   }
 
   const owed = request.forMs ? owedAfter(plan, inherited, now + request.forMs, isApplied(run)) : [];
+  const onlyRaises = !owed.length && plan.after.desired > plan.before.desired && isApplied(run);
+  if (request.forMs && onlyRaises) change.timeUpAt = now + request.forMs;
   if (!owed.length) return;
   change.restore = { owed, closed: [], reported: 0, retryAt: now, writing: [] };
   const until = new Date(Math.max(...owed.map(({ at }) => at))).toISOString();
@@ -76,6 +78,14 @@ function surplus({ group, run, preview }: Change, live: Sizes): Phrase[] {
   ];
 }
 
+export function reportTimeUp(draft: Draft, change: Change) {
+  const { group, run, preview } = change;
+  const { before, after } = run.write?.plan ?? preview;
+  const text = say`The time is up for ${title(group)}, whose desired was raised to ${after.desired}. A timer removes no ${machine(group.unit)}s, so any that were added remain until an autoscaler drains them. To remove them now: ${scaleCommand(group, { desired: before.desired })}`;
+  change.timeUpAt = undefined;
+  notify(draft, { code: 'restore', text }, [draft.request.requester]);
+}
+
 /** Tells the thread what was restored, skipped or is still owed, if any of that is new. */
 export function reportRestore(draft: Draft, change: Change, live: Sizes | undefined, waiting: Owed[]) {
   if (!change.restore) return;
@@ -85,7 +95,7 @@ export function reportRestore(draft: Draft, change: Change, live: Sizes | undefi
   for (const owed of waiting) {
     const condition = owed.field === 'max' ? 'desired fits under it' : 'max allows it';
     lines.push(
-      say`Still owed: ${describeOwed([owed])} follows once ${condition}, or lapses ${{ time: owed.at + LAPSE }}.`,
+      say`Still owed: ${describeOwed([owed])} follows once ${condition}, or lapses ${{ time: owed.lapsesAt ?? draft.now + LAPSE }}.`,
     );
   }
   if (live) lines.push(...surplus(change, live));

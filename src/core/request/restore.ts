@@ -70,10 +70,13 @@ export function tryRestore(job: Job, restore: Restore, sight: Sight, { cluster, 
 
   const due = dueOf(restore, draft.now);
   const { asked, fields } = planRestore(group.sizes, due);
-  for (const { field, at } of due) {
+  for (const owed of due) {
+    const { field } = owed;
     const standing = fields.get(field);
     if (standing === 'restored' || standing === 'skipped') closeField(draft, change, field, standing);
-    if (standing === 'waiting' && draft.now >= at + LAPSE) closeField(draft, change, field, 'lapsed');
+    if (standing !== 'waiting') continue;
+    owed.lapsesAt ??= draft.now + LAPSE;
+    if (draft.now >= owed.lapsesAt) closeField(draft, change, field, 'lapsed');
   }
 
   const planned = planChange(group, asked);

@@ -32,7 +32,7 @@ export function workDueAt(request: Request): number {
   if (request.state === 'pending') return request.expiresAt;
   const times = [
     reminderAt(request),
-    ...request.changes.map(restoreDueAt),
+    ...request.changes.flatMap((change) => [restoreDueAt(change), change.timeUpAt ?? NEVER]),
     ...liveRuns(request).map(({ run }) => run.dueAt),
   ];
   return Math.max(Math.min(...times), request.leases.work?.until ?? 0);

@@ -26,6 +26,11 @@ export function removalEffects(request: Request): Phrase[] {
   ];
 }
 
+const desiredTerms = ({ changes, verb }: Request) =>
+  verb !== 'extend' && changes.some(({ asked }) => asked.desired !== undefined)
+    ? 'Desired is set as asked, even if the autoscaler moves it first.'
+    : 'Desired is kept as it is at apply time.';
+
 function desiredEffects(change: Change, request: Request): Phrase[] {
   const { group, asked, preview } = change;
   const { before, after } = preview;
@@ -45,11 +50,7 @@ function desiredEffects(change: Change, request: Request): Phrase[] {
     return [say`${starts} An autoscaler may remove idle ${noun}s again; min is what holds capacity: ${hold}`];
   }
 
-  const kept =
-    asked.desired === undefined
-      ? 'Desired is kept as it is at apply time.'
-      : `Desired is set to ${after.desired}, as asked.`;
-  const still = say`No ${noun} starts or stops. ${kept}`;
+  const still = say`No ${noun} starts or stops. ${desiredTerms(request)}`;
   if (after.min >= before.min || after.desired === after.min) return [still];
   return [
     still,
@@ -89,9 +90,7 @@ export function totalEffects(request: Request): Phrase[] {
     removal.length ? say`To remove none, lower only min and let the autoscaler drain what is idle.` : [],
     started ? say`Starts ${started} in total.` : [],
     asksDesired ? say`An autoscaler may remove idle ${machinesOf(request)} again; min is what holds capacity.` : [],
-    started || removal.length
-      ? []
-      : say`No ${machinesOf(request)} start or stop. Desired is kept as it is at apply time.`,
+    started || removal.length ? [] : say`No ${machinesOf(request)} start or stop. ${desiredTerms(request)}`,
     mismatched ? say`EKS's own copy of the sizes differs for ${mismatched}. I send the live values along.` : [],
   ];
 }

@@ -23,7 +23,9 @@ export function promisedRestore(change: Change, request: Request): Phrase {
   if (!request.forMs)
     return touches.length ? say`Cancels the waiting restore to ${describeOwed(touches)}: this is for good.` : [];
   const owed = willOwe(change, request);
-  if (!owed.length) return say`Nothing will be restored.`;
+  const { before, after } = change.preview;
+  const reminder = after.desired > before.desired ? ' The thread then gets the command that lowers desired again.' : '';
+  if (!owed.length) return say`Nothing will be restored.${reminder}`;
   return say`Then back to ${schedule(owed, earliestEnd(request))}${touches.length ? ', taking over an earlier timer' : ''}.`;
 }
 
@@ -32,8 +34,12 @@ export function timerTerms(request: Request): Phrase[] {
   const grows = request.changes.some(
     ({ preview: { before, after } }) => after.desired > before.desired || after.max > before.max,
   );
+  const end = earliestEnd(request);
+  const latest = Math.max(...request.changes.flatMap((change) => willOwe(change, request).map(({ at }) => at)));
   return [
-    say`⏱ Lasts ${formatDuration(request.forMs)} from the write: until ${{ time: earliestEnd(request) }} or a little later.`,
+    latest > end
+      ? say`⏱ Lasts until ${{ time: latest }}, not just ${formatDuration(request.forMs)}: an earlier timer ends then, and the later end wins.`
+      : say`⏱ Lasts ${formatDuration(request.forMs)} from the write: until ${{ time: end }} or a little later.`,
     grows
       ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
       : [],
