@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Each subcommand is loaded only when it is called, so that --help and --version need no library.
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { SetupError } from './config/setup-error.ts';
 
 type Subcommand = { run(args: string[]): Promise<number> };
@@ -56,6 +57,8 @@ async function main([name, ...args]: string[]): Promise<number> {
 
   // The SDK's notice about Node 20 would be the one line on stderr that is not ours.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  // The bot mostly waits on the network. Left alone, V8 doubles its heap in a burst for speed that it has no use for.
+  setFlagsFromString('--optimize-for-size');
   try {
     return await (await load()).run(args);
   } catch (error) {
