@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 const PAGE = 'test/sandbox/page.test.ts';
+const MOTO = 'test/moto/*.test.ts';
+const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
   test: {
@@ -16,11 +18,12 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: [PAGE],
-          globalSetup: 'test/support/global-setup.ts',
+          exclude: [PAGE, MOTO],
+          globalSetup,
         },
       },
       { extends: true, test: { name: 'page', include: [PAGE] } },
+      { extends: true, test: { name: 'moto', include: [MOTO], globalSetup } },
     ],
   },
 });
