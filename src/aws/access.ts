@@ -17,6 +17,8 @@ const RETRIES = { retries: 3, minTimeout: 200, randomize: true };
 export type AwsOptions = {
   /** Replaces the SDK's own settings from the environment. The demo uses it to stay on loopback whatever is set. */
   override?: { endpoint: string; credentials: { accessKeyId: string; secretAccessKey: string } };
+  /** The clock that a write's deadline was set by. */
+  now?(): number;
   onError?(code: string): void;
 };
 

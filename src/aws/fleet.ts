@@ -28,7 +28,7 @@ export function awsFleet(options: AwsOptions): Fleet {
     scheduledActions: (cluster, asgName) => scheduledActions(at(cluster).preview, asgName).catch(() => undefined),
 
     send: (cluster, group, write, actor) =>
-      at(cluster).writes(() => sendWrite(writerFor(cluster, actor), cluster, group, write, options.onError)),
+      at(cluster).writes(() => sendWrite(writerFor(cluster, actor), cluster, group, write, options)),
 
     updateStatus: (cluster, group, updateId) =>
       updateStatus(at(cluster).approved, cluster.name, group.name, updateId).catch(() => ({ kind: 'unreadable' })),

@@ -5,7 +5,7 @@ import type { Cluster } from '../core/cluster.ts';
 import type { GroupRef } from '../core/group.ts';
 import type { Write } from '../core/request/request.ts';
 import type { Answer } from '../core/request/run.ts';
-import { type Clients, within } from './access.ts';
+import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 
 async function transmit(
@@ -41,9 +41,9 @@ export async function sendWrite(
   cluster: Cluster,
   group: GroupRef,
   write: Write,
-  onError?: (code: string) => void,
+  { now = Date.now, onError }: AwsOptions,
 ): Promise<Answer> {
-  const timeLeft = () => write.deadline - Date.now();
+  const timeLeft = () => write.deadline - now();
   let hasLeft = false;
   try {
     // Fetched apart, because a failure here proves that the write never left.

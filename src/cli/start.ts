@@ -69,7 +69,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     config,
     store,
     clock,
-    fleet: awsFleet({ override: aws, onError: metrics.awsError }),
+    fleet: awsFleet({ override: aws, now: clock.now, onError: metrics.awsError }),
     messenger: slackMessenger(client, style, options),
     directory: slackDirectory(client, workspace, options),
     observer: observerOf(log, metrics),
