@@ -9,7 +9,7 @@ const token = (prefix: string, where: string) => {
 const PORT_ERROR = 'must be a port number, 0 to 65535';
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
 
-export const environmentSchema = z.object({
+const environmentSchema = z.object({
   SLACK_BOT_TOKEN: token('xoxb-', 'OAuth & Permissions page'),
   SLACK_APP_TOKEN: token('xapp-', 'Basic Information page, under App-Level Tokens').optional(),
   SLACK_SIGNING_SECRET: z.string().optional(),

@@ -58,13 +58,15 @@ function toValue(document: Document, name: string): unknown {
 
 export function parseConfig(source: string, name: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  // Text copied from a web page brings no-break spaces, and no value here can hold one.
+  const text = source.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const at = (offset: number) => `${name}, line ${Math.max(lineCounter.linePos(offset).line, 1)}`;
   const [syntaxError] = document.errors;
   if (syntaxError)
     throw new SetupError(`${at(syntaxError.pos[0])}: ${syntaxError.message}. The file must be YAML, saved as UTF-8.`);
-  if (source.includes('\0'))
-    throw new SetupError(`${at(source.indexOf('\0'))}: this is not UTF-8 text. Save the file as UTF-8.`);
+  if (text.includes('\0'))
+    throw new SetupError(`${at(text.indexOf('\0'))}: this is not UTF-8 text. Save the file as UTF-8.`);
   visit(document, {
     Alias(_, alias) {
       if (alias.resolve(document)) return;

@@ -37,6 +37,8 @@ test('defaults are filled in, and a cluster replaces a key whole', () => {
 
 test.for([
   ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['CR alone', CLEAN.replaceAll('\n', '\r')],
+  ['no-break spaces', CLEAN.replaceAll(' ', '\u00a0')],
   ['a BOM', `\ufeff${CLEAN}`],
   ['an unquoted account id with a leading zero', CLEAN.replaceAll('"', '')],
   ['document markers and comments', `---\n# ours\n${CLEAN}...\n`],
