@@ -102,8 +102,6 @@ export function awsAccess({ override, onError }: AwsOptions) {
   return { at, writerFor };
 }
 
-export type Access = ReturnType<typeof awsAccess>;
-
 /** Every page of a listing. A short or empty page may still carry a token. */
 export async function allPages<T>(
   page: (token?: string) => Promise<[items: T[] | undefined, next: string | undefined]>,

@@ -8,7 +8,7 @@ type Named = Pick<Entry, 'name' | 'shortNames'>;
 const GENERATED_SUFFIX = /-?\d{18}[0-9a-f]{8}$/;
 
 export const isGlob = (name: string) => name.includes('*');
-export const namesOf = ({ name, shortNames }: Named) => [name, ...shortNames];
+const namesOf = ({ name, shortNames }: Named) => [name, ...shortNames];
 
 export function shortNamesOf(name: string, nameTag?: string): string[] {
   const forms = [nameTag, name].flatMap((form) => (form ? [form.replace(GENERATED_SUFFIX, ''), form] : []));

@@ -13,8 +13,7 @@ import { EMERGENCY_INTERVAL, locks } from './keys.ts';
 import { describeHolder } from './lookup.ts';
 import { adoptCard } from './open.ts';
 import type { Context, Lock } from './ports.ts';
-import { loadFreezes, loadRequest } from './records.ts';
-import { UNKNOWN_REQUEST } from './revisit.ts';
+import { loadFreezes, loadRequest, UNKNOWN_REQUEST } from './records.ts';
 import { type Admitted, admitApprover, admitMember, admitRequester, admitResponder } from './roles.ts';
 import { edit } from './transact.ts';
 

@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import type { Cluster } from '../core/cluster.ts';
 import { type Freeze, freezeListSchema, inForce, isOn } from '../core/freeze.ts';
+import { refuse, say } from '../core/phrase.ts';
 import { type Request, requestSchema } from '../core/request/request.ts';
 import { indexes, records } from './keys.ts';
 import type { Context } from './ports.ts';
@@ -19,6 +20,11 @@ export function decode<T>(schema: z.ZodType<T>, key: string, body: string): T {
     throw new UnreadableRecord(`The record ${key} is damaged, or from a newer release`, { cause });
   }
 }
+
+export const UNKNOWN_REQUEST = refuse(
+  'unknown-request',
+  say`I no longer have that request on record. Type the command again for a new card.`,
+);
 
 export async function loadRequest({ store }: Context, id: string): Promise<Request | undefined> {
   const key = records.request(id);

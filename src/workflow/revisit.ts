@@ -4,19 +4,17 @@ import { type Extras, formatCommand, scaleCommand, type Target } from '../core/c
 import { type Group, title } from '../core/group.ts';
 import { type Phrase, type Refused, refuse, say } from '../core/phrase.ts';
 import { changedBounds } from '../core/plan.ts';
-import { type Change, mayHaveLanded, type Request } from '../core/request/request.ts';
+import { type Change, isUndoable, type Request } from '../core/request/request.ts';
 import { UNCONFIGURED } from '../core/request/sight.ts';
 import { BOUNDS, formatSizes, type Sizes } from '../core/sizes.ts';
 import { indexes } from './keys.ts';
 import type { Context } from './ports.ts';
 import type { Asked } from './preview.ts';
 import { propose, proposeTyped } from './propose.ts';
-import { loadIndex, loadRequest } from './records.ts';
+import { loadIndex, loadRequest, UNKNOWN_REQUEST } from './records.ts';
 import type { Caller } from './roles.ts';
 
 const UNDO_LOOKBACK = 20;
-
-export const isUndoable = ({ run }: Change) => run.write !== undefined && mayHaveLanded(run);
 
 function undoing(change: Change | undefined, { ref, sizes: live }: Group, isAlone: boolean): Asked | Refused {
   // Among several, a group with nothing to undo is shown as unchanged.
@@ -72,11 +70,6 @@ const REVISITS = {
     none: 'There is nothing to extend: that change has already ended, or a later one took over.',
   },
 };
-
-export const UNKNOWN_REQUEST = refuse(
-  'unknown-request',
-  say`I no longer have that request on record. Type the command again for a new card.`,
-);
 
 /** The undo and extend buttons. */
 export async function revisit(context: Context, caller: Caller, verb: keyof typeof REVISITS, id: string) {

@@ -31,7 +31,7 @@ export async function admitMember(context: Context, user: string): Promise<Admit
   );
 }
 
-export async function admit(
+async function admit(
   context: Context,
   user: string,
   list: string[],

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
 
-export const BIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
 export async function freePort() {
   const server = createServer();

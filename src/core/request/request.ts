@@ -133,6 +133,7 @@ export const holdsLock = (run?: Run) => run?.state === 'ready' || run?.state ===
 export const isLive = (run?: Run) => holdsLock(run) || run?.state === 'applied';
 export const isApplied = (run: Run) => run.state === 'applied' || run.state === 'settled';
 export const mayHaveLanded = (run: Run) => isApplied(run) || run.state === 'unknown';
+export const isUndoable = ({ run }: Change) => run.write !== undefined && mayHaveLanded(run);
 
 export const isApproved = ({ state }: Request) => state === 'applying' || state === 'done';
 export const approvedAt = (request: Request) => request.approvals.at(-1)?.at ?? request.createdAt;

@@ -34,7 +34,7 @@ const LAUNCH_FAILURES = [
   ],
 ] as const;
 
-export function launchAdvice(message: string): string {
+function launchAdvice(message: string): string {
   const known = LAUNCH_FAILURES.find(([pattern]) => pattern.test(message));
   return known?.[1] ?? "The Auto Scaling group's activity history has the details.";
 }

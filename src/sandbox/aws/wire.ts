@@ -5,7 +5,7 @@ import type { Place } from './asg.ts';
 import type { AwsError } from './behaviour.ts';
 
 /** `role` and `session` are set when the call was signed with an assumed role. */
-export type Caller = Place & { role?: string; session?: string };
+type Caller = Place & { role?: string; session?: string };
 export type AwsCall = Caller & { service: string; action: string; input: Partial<Record<string, string>> };
 
 export function page<T>(items: T[], token: string | undefined, size: number): [T[], string | undefined] {

@@ -2,9 +2,9 @@ import { createHmac } from 'node:crypto';
 import { TOKENS } from './workspace.ts';
 
 /** As Socket Mode wraps them. */
-export type Envelope =
+type Envelope =
   { type: 'slash_commands'; payload: Record<string, string> } | { type: 'interactive' | 'events_api'; payload: object };
-export type Acknowledgement = { errors?: Record<string, string> };
+type Acknowledgement = { errors?: Record<string, string> };
 
 /** Hands a payload to the bot. Rejects unless the bot acknowledges it. */
 export type Deliver = (envelope: Envelope) => Promise<Acknowledgement>;

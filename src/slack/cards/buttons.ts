@@ -1,26 +1,15 @@
 import type { ActionsBlock, Button } from '@slack/types';
-import { holdsLock, isApproved, type Request } from '../../core/request/request.ts';
-import { amount, machine, type Unit } from '../../core/sizes.ts';
-import { isUndoable } from '../../workflow/revisit.ts';
+import { holdsLock, isApproved, isUndoable, type Request } from '../../core/request/request.ts';
 import { button, label } from '../text.ts';
+import { machinesOf, total } from './totals.ts';
 
 /** Cards already posted carry this format, so it must always be readable. */
-export const buttonValue = ({ id, revision }: Pick<Request, 'id' | 'revision'>) => `${id}:${revision}`;
+const buttonValue = ({ id, revision }: Pick<Request, 'id' | 'revision'>) => `${id}:${revision}`;
 
 export function readButtonValue(value = ''): Pick<Request, 'id' | 'revision'> {
   const [id = '', revision] = value.split(':');
   return { id, revision: Number(revision) };
 }
-
-/** Adds up one figure over the groups, unit by unit: "3 nodes and 8 vCPU units". Empty when it is all zero. */
-export function total({ changes }: Request, figure: (change: Request['changes'][number]) => number): string {
-  const sums = new Map<Unit, number>();
-  for (const change of changes) sums.set(change.group.unit, (sums.get(change.group.unit) ?? 0) + figure(change));
-  return [...sums].flatMap(([unit, sum]) => (sum > 0 ? amount(sum, unit) : [])).join(' and ');
-}
-
-export const machinesOf = ({ changes }: Request) =>
-  `${machine(changes.find(({ group }) => group.unit !== 'nodes')?.group.unit ?? 'nodes')}s`;
 
 function pendingButtons(request: Request): Button[] {
   const value = buttonValue(request);

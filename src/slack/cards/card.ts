@@ -18,15 +18,16 @@ import {
   shorten,
   when,
 } from '../text.ts';
-import { buttonsOf, total } from './buttons.ts';
+import { buttonsOf } from './buttons.ts';
 import { manyGroups } from './many-groups.ts';
 import { oneGroup } from './one-group.ts';
+import { total } from './totals.ts';
 
 const VERBS = { scale: 'scale', undo: 'undo a change to', extend: 'extend a change to' };
 const ENDING_MARKS: Partial<Record<Request['state'], string>> = { rejected: '🚫', cancelled: '➖', expired: '⌛' };
 const MOST_MENTIONS = 40;
 
-export function subjectOf({ changes, unchanged, cluster }: Request): string {
+function subjectOf({ changes, unchanged, cluster }: Request): string {
   const [first] = changes;
   const count = changes.length + unchanged.length;
   return first && count === 1 ? title(first.group) : `${count} groups in ${cluster}`;

@@ -4,7 +4,7 @@ import { type Phrase, say } from '../../core/phrase.ts';
 import { changedBounds, changedFields, type Plan } from '../../core/plan.ts';
 import type { Change, Request } from '../../core/request/request.ts';
 import { amount, assignments, formatSizes, machine } from '../../core/sizes.ts';
-import { machinesOf, total } from './buttons.ts';
+import { machinesOf, total } from './totals.ts';
 
 function harmlessAlternative({ group, asked, preview: { before, after } }: Change, request: Request): Phrase {
   const max = Math.max(after.max, before.desired);
@@ -16,7 +16,7 @@ function harmlessAlternative({ group, asked, preview: { before, after } }: Chang
   return say`To remove none${then}: ${scaleCommand(group, sizes, { forMs: request.forMs })}`;
 }
 
-export function removalEffects(request: Request): Phrase[] {
+function removalEffects(request: Request): Phrase[] {
   const removed = total(request, ({ preview }) => preview.removed);
   if (!removed) return [];
   const notStarted = total(request, (change) => change.notStarted);

@@ -4,7 +4,7 @@ import { join, type Phrase, say } from '../../core/phrase.ts';
 import type { Change, Request } from '../../core/request/request.ts';
 import { describeClosed, describeOwed } from '../../core/request/restore-ledger.ts';
 import { type Owed, owedAfter } from '../../core/restore-plan.ts';
-import { machinesOf } from './buttons.ts';
+import { machinesOf } from './totals.ts';
 
 const earliestEnd = ({ changes, forMs = 0 }: Request) => (changes[0]?.run.since ?? 0) + forMs;
 const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
