@@ -78,11 +78,11 @@ test('the manifest asks for just the scopes that doctor checks, and leaves typed
   expect(settings.event_subscriptions.bot_events).toEqual(['app_home_opened']);
 });
 
-test('the package bundles what Bolt needs as a peer at run time, and the chart has its version', () => {
-  const { dependencies, version } = JSON.parse(read('package.json'));
+test('the package bundles every dependency and what they need as peers, and the chart has its version', () => {
+  const { dependencies, bundleDependencies, version } = JSON.parse(read('package.json'));
   const { packages } = JSON.parse(read('package-lock.json'));
   const peersOnly = Object.keys(packages).filter((path) => packages[path].peer && !packages[path].dev);
   expect(peersOnly.filter((path) => !path.includes('@types/'))).toEqual([]);
-  expect(dependencies).toHaveProperty('undici');
+  expect(bundleDependencies).toEqual(Object.keys(dependencies));
   expect(parse(read('deploy/helm/Chart.yaml')).appVersion).toBe(version);
 });
