@@ -75,7 +75,9 @@ function* sizesKept(world, sent, intent, approvals) {
     (sent.wasFrozen ? sent.write.deadline : sent.leftAt) - READ_TO_WIRE,
     landed.at,
   );
-  const race = moves.some(({ before }) => wasRightFor(before)) ? 'moved' : delayOf(...overlapping(world, sent), sent);
+  // A delayed write that landed just before the read may not have shown in it.
+  const unseen = overlapping(world, sent, world.cloud.behaviour.readLagMs);
+  const race = moves.some(({ before }) => wasRightFor(before)) ? 'moved' : delayOf(...unseen, sent);
   yield {
     promise,
     race,
@@ -84,13 +86,13 @@ function* sizesKept(world, sent, intent, approvals) {
 }
 
 /** Other requests' writes that took effect between this one's read and its landing. */
-function overlapping({ ledger }, sent) {
+function overlapping({ ledger }, sent, readLagMs = 0) {
   const { at } = sent.received.landed;
   return ledger.sent.filter(
     ({ group, request, received }) =>
       group === sent.group &&
       request !== sent.request &&
-      received?.landed?.at > sent.write.deadline - READ_TO_WIRE &&
+      received?.landed?.at > sent.write.deadline - READ_TO_WIRE - readLagMs &&
       received.landed.at <= at,
   );
 }
