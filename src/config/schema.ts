@@ -43,7 +43,11 @@ const policy = {
     .describe('How many distinct approvers a change needs. With 0 the requester confirms. Default: 1.'),
   removalApprovals: count(0).optional().describe('How many it needs when nodes would be removed. Default: approvals.'),
   maxGroupSize: count(1).optional().describe('No size of a group is raised above this.'),
-  protect: list(text(/\S/, 'must be a group name or a glob, in quotes if it begins with *'), 'system-*', 0)
+  protect: list(
+    text(/^[^,]*[^,\s][^,]*$/, 'must be one group name or glob, with no comma, in quotes if it begins with *'),
+    'system-*',
+    0,
+  )
     .optional()
     .describe('Groups of which no size is lowered: full or short names, with * for any text.'),
   expiresAfter: duration.optional().describe('How long a card stays open, such as 30m or 1h30m. Default: 30m.'),

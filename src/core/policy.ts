@@ -1,6 +1,6 @@
 // What a cluster's policy allows. Who belongs to a list is Slack's to say, and is asked in the workflow.
 import type { Cluster, Policy } from './cluster.ts';
-import { type GroupRef, title } from './group.ts';
+import { type Entry, type GroupRef, title } from './group.ts';
 import { answersTo } from './names.ts';
 import { join, type Phrase, people, type Refusal, say } from './phrase.ts';
 import { loweredFields, type Plan, raisedFields } from './plan.ts';
@@ -14,6 +14,9 @@ export function askApprovers({ approvers }: Policy, except?: string): Phrase {
     ? say`Ask ${people(others)}.`
     : say`The config names nobody else to ask (approvers). ${CONFIG_HELP}`;
 }
+
+const noOverride = (policy: Policy) =>
+  say`No approval overrides that: it takes a change to the bot's config.\n${askApprovers(policy)}`;
 
 export function readOnlyRefusal({ alias, policy }: Cluster): Refusal | undefined {
   if (!policy.readOnly) return undefined;
@@ -44,19 +47,27 @@ export function ceilingRefusal({ policy }: Cluster, group: GroupRef, plan: Plan)
     field && {
       code: 'above-ceiling',
       field,
-      text: say`${title(group)}'s ${field} would rise to ${plan.after[field]}, above the limit of ${maxGroupSize} (maxGroupSize). ${askApprovers(policy)}`,
+      text: say`${title(group)}'s ${field} would rise to ${plan.after[field]}, above the limit of ${maxGroupSize} (maxGroupSize). ${noOverride(policy)}`,
     }
   );
 }
 
-function protectRefusal({ policy }: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
+/** A rule names groups alone, or after their cluster as commands do. */
+export function protects({ alias, name }: Cluster, rule: string, group: Pick<Entry, 'name' | 'shortNames'>): boolean {
+  const [cluster = '', ...path] = rule.split('/');
+  const isHere = answersTo({ name: alias, shortNames: [name] }, cluster);
+  return answersTo(group, rule) || (isHere && answersTo(group, path.join('/')));
+}
+
+function protectRefusal(cluster: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
+  const { policy } = cluster;
   const [field] = loweredFields(plan);
-  const rule = policy.protect.find((glob) => answersTo(group, glob));
+  const rule = policy.protect.find((glob) => protects(cluster, glob, group));
   if (!field || !rule) return undefined;
   return {
     code: 'protected',
     field,
-    text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${askApprovers(policy)}`,
+    text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${noOverride(policy)}`,
   };
 }
 

@@ -66,6 +66,7 @@ test.for([
   [`${CLEAN}    requesters: []`, 'line 7: clusters.prod.requesters is empty'],
   [`${CLEAN}    readOnly: yes`, 'line 7: clusters.prod.readOnly must be true or false'],
   [`${CLEAN}    protect: [*-system]`, 'line 7: *-system names no earlier anchor. If it is a glob, put it in quotes'],
+  [`${CLEAN}    protect:\n      - system, ingress`, 'line 8: clusters.prod.protect.0 must be one group name'],
   [`${CLEAN}    region: us-east-1`, 'line 7: Map keys must be unique'],
   [`${CLEAN}\tapprovals: 1`, 'line 7: Tabs are not allowed'],
   [`${CLEAN}  again: { name: prod, region: eu-west-1 }`, 'line 7: clusters.again is the same cluster as prod'],

@@ -98,7 +98,7 @@ test('a removal takes two different approvers where the policy says so', async (
 
 const RULES = [
   ['maxGroupSize', { maxGroupSize: 10 }, 'max=11'],
-  ['protect', { protect: ['sys*'] }, 'min=1'],
+  ...['sys*', 'prod/system', '*/System'].map((rule) => ['protect', { protect: [rule] }, 'min=1']),
   ['accountId', { accountId: '222222222222' }, 'max=11'],
   ['readOnly', { readOnly: true }, 'max=11'],
   ['requesters', { requesters: [MEMBER] }, 'max=11'],

@@ -1,8 +1,9 @@
 import pLimit from 'p-limit';
 import { awsInspector } from '../../aws/inspect.ts';
 import type { Cluster } from '../../core/cluster.ts';
-import { answersTo, locate, NO_GROUPS } from '../../core/names.ts';
+import { locate, NO_GROUPS } from '../../core/names.ts';
 import { someOf } from '../../core/phrase.ts';
+import { protects } from '../../core/policy.ts';
 import { plural } from '../../core/sizes.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
@@ -10,7 +11,8 @@ const GRANT = 'Attach what nodegroup-bot iam-policy prints.';
 
 type Inspection = ReturnType<ReturnType<typeof awsInspector>>;
 
-async function checkGroups({ alias, name, region, policy }: Cluster, aws: Inspection): Promise<Finding[]> {
+async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]> {
+  const { alias, name, region, policy } = cluster;
   const groups = await aws.groups();
   if ('problem' in groups && groups.code === 'ResourceNotFoundException') {
     const names = await aws.clusterNames();
@@ -23,7 +25,7 @@ async function checkGroups({ alias, name, region, policy }: Cluster, aws: Inspec
 
   const sample = entries.find(({ kind }) => kind === 'managed') ?? entries[0];
   const problems = sample ? await aws.readProblems(sample) : [];
-  const idle = policy.protect.filter((glob) => !entries.some((entry) => answersTo(entry, glob)));
+  const idle = policy.protect.filter((glob) => !entries.some((entry) => protects(cluster, glob, entry)));
   return [
     ok(
       `${alias}: ${plural(entries.length, 'group')}: ${someOf(
