@@ -2,7 +2,7 @@
 import { auditEvent } from '../core/audit.ts';
 import { type Cluster, placeOf, resolveCluster } from '../core/cluster.ts';
 import { type Extras, formatCommand, type Target } from '../core/command/command.ts';
-import { describeFreeze, type Freeze, isOn, scopeOf, unfreezeCommand } from '../core/freeze.ts';
+import { describeFreeze, type Freeze, inForce, isOn, scopeOf, unfreezeCommand } from '../core/freeze.ts';
 import { isGlob, matching } from '../core/names.ts';
 import { join, type Phrase, people, type Refused, refuse, say } from '../core/phrase.ts';
 import { channelRefusal } from '../core/policy.ts';
@@ -63,12 +63,20 @@ async function freezing(
     since,
     until: forMs && since + forMs,
   };
-  return (freezes: Freeze[]): Edit => ({
-    kind: 'edit',
-    subject,
-    freezes: [...freezes.filter((other) => !isOn(other, cluster) || other.group?.name !== group?.name), subject],
-    text: say`${describeFreeze(subject)}\nOpen cards and waiting restores are held too. To lift it: ${unfreezeCommand(subject)}`,
-  });
+  const isTwin = (other: Freeze) => isOn(other, cluster) && other.group?.name === group?.name;
+  return (freezes: Freeze[]): Edit | Refused => {
+    const longer = freezes.find((other) => isTwin(other) && subject.until && inForce(other, subject.until));
+    if (longer) {
+      const text = say`${describeFreeze(longer)}. That lasts longer, so it stands. To shorten it, lift it first: ${unfreezeCommand(longer)}`;
+      return refuse('already-frozen', text);
+    }
+    return {
+      kind: 'edit',
+      subject,
+      freezes: [...freezes.filter((other) => !isTwin(other)), subject],
+      text: say`${describeFreeze(subject)}\nOpen cards and waiting restores are held too.${forMs ? '' : ' It does not end by itself.'} To lift it: ${unfreezeCommand(subject)}`,
+    };
+  };
 }
 
 /** Works from the stored freezes alone, so that one can be lifted while AWS is unreachable or its group is gone. */

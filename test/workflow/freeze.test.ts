@@ -41,3 +41,13 @@ test('a freeze that comes between the click and the write stops the write', asyn
   expect((await stage.next(read.release)).text).toContain('not counted');
   expect(web.writes).toEqual([]);
 });
+
+test('a second freeze can lengthen the first, and never cuts it short', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  await stage.type(APPROVER, 'freeze prod for=2h reason=release');
+  expect(await stage.privately('freeze prod for=1h reason=deploy', APPROVER)).toContain('That lasts longer');
+  expect((await stage.type(APPROVER, 'freeze prod reason=audit')).text).toContain('does not end by itself');
+  expect(await stage.privately('freeze prod for=3h reason=deploy', APPROVER)).toContain('That lasts longer');
+  await stage.skip(4 * HOUR);
+  expect(await stage.privately('scale prod/web max=6')).toContain('“audit”');
+});
