@@ -70,15 +70,18 @@ const RULES: Record<string, Rule> = {
   units: ({ group: { ref }, name }) =>
     ref.unit !== 'nodes' &&
     say`${name}'s sizes are in ${UNITS[ref.unit]}, not instances. Check that the numbers mean what you intend.`,
-  owner({ group, name, plan }) {
+  owner({ group, name, plan, forMs }) {
     const found = OWNERS.find(({ tag }) => group.tagKeys.some((key) => tag.test(key)));
     if (!found) return undefined;
     if (!plan)
       return say`${found.owner} manages ${name} and may revert a change ${found.when}. Commit lasting sizes there.`;
     const values = Object.fromEntries(changedFields(plan).map((field) => [field, plan.after[field]]));
+    const advice = forMs
+      ? `If that could be before the time is up, pause it, or commit ${assignments(values)} there until then.`
+      : `To keep it, commit ${assignments(values)} there.`;
     return (
       changedFields(plan).length > 0 &&
-      say`${found.owner} manages ${name} and will revert this ${found.when}. To keep it, commit ${assignments(values)} there.`
+      say`${found.owner} manages ${name} and will revert this ${found.when}. ${advice}`
     );
   },
   'empty-group': ({ group: { ref }, name, plan, forMs }) =>

@@ -13,6 +13,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     await stage.skip(6 * HOUR);
     expect(await card.threadSays('Still owed: max=12')).toContain('`/nodegroup scale prod/web desired=4`');
     expect(web.sizes).toBe('2/22/30');
+    expect(await stage.privately('status prod')).toContain('restored to max=12 once it fits');
 
     web.autoscaleTo(9);
     await stage.skip(3 * MINUTE);
@@ -40,6 +41,7 @@ test('a group that was put to sleep wakes with its nodes', async ({ stage }) => 
   await stage.skip(12 * HOUR);
   await card.threadSays('desired=3 restored');
   expect(web.sizes).toBe('1/3/5');
+  expect(await stage.privately('history')).toMatch(/in service at the time.*for 12h/s);
 });
 
 test("a colleague's edit is not overwritten", async ({ stage }) => {
@@ -57,6 +59,7 @@ test('the reminder offers an extension, which keeps the original values', async 
   await stage.skip(51 * MINUTE);
   await card.threadSays('[Extend]');
   const extension = await card.replies[0].answerTo(ONCALL, 'extend');
+  expect(extension.text).toContain('taking over the timer that ends');
   await extension.click(APPROVER, 'approve');
   await card.threadSays('took over');
   await extension.says('Goes back to max=12');
@@ -157,4 +160,24 @@ test('a waiting restore is still listed and carried out after the cluster is giv
   expect(await stage.privately('status prod')).toContain('to be restored to max=12');
   await stage.skip(HOUR);
   expect(web.sizes).toBe('2/4/12');
+});
+
+test('a card says so when a duration in the reason sets no timer', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  const textOf = async (rest) => (await stage.card(`scale prod/web max=30 ${rest}`)).text;
+  expect(await textOf('reason=sale for 2 hours')).toContain('No timer is set: “for 2 hours”');
+  expect(await textOf('reason=room for 2 more')).not.toContain('timer');
+  expect(await textOf('for=1h reason=pending for 10m')).not.toContain('No timer');
+});
+
+test('a card promises no desired above the max that comes back with it', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/5');
+  await stage.apply('scale prod/web max=10 for=1h');
+  web.autoscaleTo(6);
+  const card = await stage.card('scale prod/web max=4 for=2h');
+  expect(card.text).toContain('Then back to desired=5 max=5');
+  await card.click(APPROVER, 'approve_removal');
+  await card.says('Applied');
+  await stage.skip(2 * HOUR);
+  expect(web.sizes).toBe('2/5/5');
 });

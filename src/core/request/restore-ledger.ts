@@ -20,7 +20,14 @@ const OUTCOMES = {
 };
 
 export const describeClosed = ({ field, value, outcome }: Closed) => `${field}=${value} ${OUTCOMES[outcome]}`;
-export const describeOwed = (owed: Owed[]) => owed.map(({ field, original }) => `${field}=${original}`).join(' ');
+
+/** Desired comes back only as far as the max that comes back with it. */
+export function describeOwed(owed: Owed[]): string {
+  const max = owed.find(({ field }) => field === 'max')?.original ?? Number.POSITIVE_INFINITY;
+  return owed
+    .map(({ field, original }) => `${field}=${field === 'desired' ? Math.min(original, max) : original}`)
+    .join(' ');
+}
 
 export function closeField(draft: Draft, change: Change, field: Field, outcome: Closed['outcome'], value?: number) {
   const { restore } = change;

@@ -1,24 +1,26 @@
 // Where a change stands. Accepted, applied, in service and unknown are four different things, and so four wordings.
 import { type Phrase, say } from '../../core/phrase.ts';
 import { type Change, isApplied, type Run } from '../../core/request/request.ts';
-import type { Sizes, Unit } from '../../core/sizes.ts';
+import type { Sizes } from '../../core/sizes.ts';
 
-function capacity({ progress, write }: Run, unit: Unit): string {
+function capacity({ run: { progress, write }, group: { unit }, restore }: Change): string {
   if (!progress) return '';
   const { inService, desired } = progress;
   const units = unit === 'nodes' ? '' : ' units';
   const isDraining = inService > desired && (write?.plan.removed ?? 0) > 0;
+  const then = restore?.closed.length ? ' at the time' : '';
   return isDraining
-    ? ` ${inService}${units} still in service, for a desired of ${desired}.`
-    : ` ${inService} of ${desired}${units} in service.`;
+    ? ` ${inService}${units} still in service${then}, for a desired of ${desired}.`
+    : ` ${inService} of ${desired}${units} in service${then}.`;
 }
 
 /** The state alone, and apart from it the reason, which can be long. */
-export function outcomeOf({ run, group }: Change): { state: string; note: Phrase } {
+export function outcomeOf(change: Change): { state: string; note: Phrase } {
+  const { run } = change;
   const { write, result } = run;
   const isReached = run.state === 'settled' && run.progress && run.progress.inService >= run.progress.desired;
   const note = isReached && run.note?.code === 'launch-failed' ? undefined : run.note;
-  const applied = `Applied.${capacity(run, group.unit)}${result ? '' : ' I could not read the sizes back.'}`;
+  const applied = `Applied.${capacity(change)}${result ? '' : ' I could not read the sizes back.'}`;
   const states: Record<Run['state'], string> = {
     ready: note ? '⏳ Approved, and waiting to try again.' : '⏳ Approved. Sending it to AWS.',
     sending: note

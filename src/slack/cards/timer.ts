@@ -1,5 +1,5 @@
 // What a card says about `for=`.
-import { formatDuration } from '../../core/duration.ts';
+import { DURATION_TERM, formatDuration } from '../../core/duration.ts';
 import { join, type Phrase, say } from '../../core/phrase.ts';
 import type { Change, Request } from '../../core/request/request.ts';
 import { describeClosed, describeOwed } from '../../core/request/restore-ledger.ts';
@@ -10,7 +10,7 @@ const earliestEnd = ({ changes, forMs = 0 }: Request) => (changes[0]?.run.since 
 const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
 
 /** The values, grouped by when they are due. An end of `unspoken` is left out. */
-export function schedule(owed: Owed[], unspoken?: number): Phrase {
+function schedule(owed: Owed[], unspoken?: number): Phrase {
   const ends = [...new Set(owed.map(({ at }) => at))].sort((a, b) => a - b);
   const part = (end: number) =>
     say`${describeOwed(owed.filter(({ at }) => at === end))}${end === unspoken ? '' : say` ${{ time: end }}`}`;
@@ -26,11 +26,21 @@ export function promisedRestore(change: Change, request: Request): Phrase {
   const { before, after } = change.preview;
   const reminder = after.desired > before.desired ? ' The thread then gets the command that lowers desired again.' : '';
   if (!owed.length) return say`Nothing will be restored.${reminder}`;
-  return say`Then back to ${schedule(owed, earliestEnd(request))}${touches.length ? ', taking over an earlier timer' : ''}.`;
+  const oldEnd = { time: Math.max(...touches.map(({ at }) => at)) };
+  const takeover = touches.length ? say`, taking over the timer that ends ${oldEnd}` : '';
+  return say`Then back to ${schedule(owed, earliestEnd(request))}${takeover}.`;
+}
+
+/** "Pending for 10m" is a fair reason, so this is a note and not a refusal. */
+function untimed({ reason = '', verb }: Request): Phrase[] {
+  const [words] = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i').exec(reason) ?? [];
+  return words && verb === 'scale'
+    ? [say`⏱ No timer is set: “${words}” is only part of the reason. For one, put for= before reason=.`]
+    : [];
 }
 
 export function timerTerms(request: Request): Phrase[] {
-  if (!request.forMs) return [];
+  if (!request.forMs) return untimed(request);
   const grows = request.changes.some(
     ({ preview: { before, after } }) => after.desired > before.desired || after.max > before.max,
   );
@@ -54,6 +64,16 @@ export function restoreState({ restore }: Change): Phrase {
     : say`Goes back to ${schedule(restore.owed)}.`;
   const owed = restore.owed.length ? [ahead] : [];
   return say`⏱ ${join([...closed, ...owed], ' ')}`;
+}
+
+/** A waiting restore, for `status`. */
+export function awaitedRestore(change: Change): Phrase {
+  const owed = change.restore?.owed ?? [];
+  const timed = owed.filter(({ lapsesAt }) => !lapsesAt);
+  const unfitting = owed.flatMap((one) =>
+    one.lapsesAt ? [say`${describeOwed([one])} once it fits (that lapses ${{ time: one.lapsesAt }})`] : [],
+  );
+  return join([...unfitting, ...(timed.length ? [schedule(timed)] : [])], ', and ');
 }
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>

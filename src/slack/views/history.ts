@@ -1,4 +1,5 @@
 import type { HomeView, KnownBlock } from '@slack/types';
+import { formatDuration } from '../../core/duration.ts';
 import { title } from '../../core/group.ts';
 import { clip, say } from '../../core/phrase.ts';
 import { approvedAt, cardOf, isApproved, type Request } from '../../core/request/request.ts';
@@ -12,7 +13,7 @@ const GROUPS_SHOWN = 3;
 const MOST_AWAITING = 20;
 
 function entry(request: Request, style: Style, groupNames?: string[]): KnownBlock[] {
-  const { requester, approvals, reason, state, emergency } = request;
+  const { requester, approvals, reason, state, emergency, forMs } = request;
   const changes = request.changes.filter(({ group }) => groupNames?.includes(group.name) ?? true);
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
@@ -26,6 +27,7 @@ function entry(request: Request, style: Style, groupNames?: string[]): KnownBloc
 
   const facts = [
     when(approvedAt(request)),
+    forMs && `for ${formatDuration(forMs)}`,
     `asked by ${mention(requester)}`,
     isApproved(request) &&
       `${emergency ? '🚨 emergency approval' : 'approved'} by ${mentions(approvals.map(({ user }) => user))}`,

@@ -9,7 +9,7 @@ import { amount, assignments, formatSizes, plural, type Sizes } from '../../core
 import type { Pending, Row, Status } from '../../workflow/status.ts';
 import { warningBlock } from '../cards/card.ts';
 import { groupFacts } from '../cards/one-group.ts';
-import { schedule } from '../cards/timer.ts';
+import { awaitedRestore, restoreObstacle } from '../cards/timer.ts';
 import { atMost, bold, type Content, escaped, footnote, markup, type Style, section, sections } from '../text.ts';
 
 const BAR_LENGTH = 5;
@@ -66,10 +66,10 @@ function pendingBlocks(pending: Pending | undefined, style: Style): KnownBlock[]
     }),
     ...restores.map(
       ({ request, change }) =>
-        say`⏱ ${title(change.group)} is to be restored to ${schedule(change.restore?.owed ?? [])}: ${cardOf(request)}`,
+        say`⏱ ${title(change.group)} is to be restored to ${awaitedRestore(change)}: ${cardOf(request)} ${restoreObstacle(change)}`,
     ),
   ];
-  const lines = phrases.map((phrase) => markup(phrase, style));
+  const lines = phrases.map((phrase) => markup(phrase, style).trim());
   return sections(atMost(lines, 2 * BUDGET, (left) => `…and ${left} more. Name a cluster or a group to see them.`));
 }
 
