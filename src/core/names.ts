@@ -33,12 +33,19 @@ export function matchesGlob(glob: string, name: string): boolean {
 export const answersTo = (group: Named, glob: string) =>
   namesOf(group).some((name) => matchesGlob(glob.toLowerCase(), name.toLowerCase()));
 
+const lettersOf = (word: string) => [...word].sort().join('');
+
+/** Two edits turn any three letters into nearly any others, so a short word gets one, or a swap. */
+function isTypo(typed: string, word: string): boolean {
+  const edits = typed.length > 3 || lettersOf(typed) === lettersOf(word) ? 2 : 1;
+  return distance(typed, word) <= Math.max(edits, typed.length / 3);
+}
+
 export function nearest(typed: string, known: string[]): string | undefined {
   const wanted = typed.toLowerCase();
   const lowered = known.map((name) => name.toLowerCase());
-  const best = closest(wanted, lowered);
-  if (best !== undefined && distance(wanted, best) <= Math.max(2, wanted.length / 3))
-    return known[lowered.indexOf(best)];
+  const typos = lowered.filter((name) => isTypo(wanted, name));
+  if (typos.length) return known[lowered.indexOf(closest(wanted, typos))];
   return known.find((name) => wanted && (name.toLowerCase().includes(wanted) || wanted.startsWith(name.toLowerCase())));
 }
 
@@ -84,7 +91,8 @@ export function resolveGroups(
       const hint = guess
         ? say`Did you mean ${guess}? ${{ command: retype(names.map((other) => (other === typed ? guess : other))) }}`
         : say`Its groups: ${someOf(labels, 10)}.`;
-      return refuse('unknown-group', say`No group in ${cluster} matches "${shown}". ${hint}`);
+      const rule = name.includes('/') ? ' A command takes one cluster.' : '';
+      return refuse('unknown-group', say`No group in ${cluster} matches "${shown}".${rule} ${hint}`);
     }
     if (found.length > 1 && !isGlob(name)) {
       const fullNames = found.map((entry) => entry.name);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { resolveGroups, shortNamesOf } from '../../src/core/names.ts';
+import { nearest, resolveGroups, shortNamesOf } from '../../src/core/names.ts';
 
 const GENERAL = 'general-20260505082734383300000010';
 const entries = [
@@ -34,4 +34,9 @@ test('the label of each group leads back to it alone', () => {
   for (const { name, label } of resolveGroups('prod', entries, ['*'], String).groups) {
     expect(resolveGroups('prod', entries, [label], String).groups).toMatchObject([{ name }]);
   }
+});
+
+test('a typo gets a guess, and another short word gets none', () => {
+  const guesses = ['prdo', 'dve', 'de', 'web'].map((typed) => nearest(typed, ['prod', 'dev']));
+  expect(guesses).toEqual(['prod', 'dev', 'dev', undefined]);
 });

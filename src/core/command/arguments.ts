@@ -19,12 +19,18 @@ export type Arguments = { kind: 'arguments'; bare: string[]; pairs: Partial<Reco
 
 type Pair = { kind: 'pair'; key: string; value: string };
 
-function readFlag(word: string, rest: string[]): Pair | Refused {
+const takes = (keys: string[]) =>
+  `This command takes ${keys.length ? `${keys.map((key) => `${key}=`).join(' ')} after the name` : 'a name alone'}.`;
+
+function readFlag(word: string, rest: string[], keys: string[]): Pair | Refused {
   const [, typed = word, inline] = /^(--[^=]*|-.)=?(.+)?$/.exec(word) ?? [];
   const key = FLAGS.get(typed.startsWith('--') ? typed.toLowerCase() : typed);
   if (!key) {
     const known = [...FLAGS.keys()].filter((flag) => flag.startsWith('--'));
-    return refuse('unknown-flag', say`I don't know the flag ${clip(word, 40)}. Use ${known.join(', ')}.`);
+    return refuse(
+      'unknown-flag',
+      say`I don't know the flag ${clip(word, 40)}. ${takes(keys)} eksctl's flags work too: ${known.join(', ')}.`,
+    );
   }
   if (key === 'wait') return { kind: 'pair', key, value: '' };
   const value = inline ?? rest.shift();
@@ -45,9 +51,8 @@ function readPair(word: string, keys: string[], retype: (word: string, instead: 
   if (keys.includes(typed.toLowerCase())) return { kind: 'pair', key: typed.toLowerCase(), value };
 
   const guess = /^(nodes|size|count)$/i.test(typed) ? keys.find((key) => key === 'desired') : nearest(typed, keys);
-  const known = keys.length ? `It takes ${keys.map((key) => `${key}=`).join(' ')}` : 'It takes a name alone.';
-  const hint = guess ? say`Did you mean ${{ command: retype(word, `${guess}=${value}`) }}` : known;
-  return refuse('unknown-key', say`This command has no "${clip(typed, 40)}=". ${hint}`);
+  const hint = guess ? say`Did you mean ${{ command: retype(word, `${guess}=${value}`) }}` : takes(keys);
+  return refuse('unknown-key', say`I don't know "${clip(typed, 40)}=". ${hint}`);
 }
 
 export function readArguments(
@@ -62,7 +67,7 @@ export function readArguments(
       found.bare.push(word);
       continue;
     }
-    const pair = word.startsWith('-') ? readFlag(word, rest) : readPair(word, keys, retype);
+    const pair = word.startsWith('-') ? readFlag(word, rest, keys) : readPair(word, keys, retype);
     if (pair.kind === 'refused') return pair;
     if (pair.key in found.pairs) return refuse('repeated-key', say`${pair.key} is given twice. Keep the one you mean.`);
     found.pairs[pair.key] = pair.value;

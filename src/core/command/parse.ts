@@ -1,8 +1,9 @@
+import { parseDuration } from '../duration.ts';
 import { nearest } from '../names.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { FIELDS } from '../sizes.ts';
 import { type Arguments, readArguments } from './arguments.ts';
-import { type Command, formatCommand, LIMITS, type Target } from './command.ts';
+import { type Command, type Extras, formatCommand, LIMITS, type Target } from './command.ts';
 import { type Tidied, tidy } from './tidy.ts';
 import { readValues, splitNames, type Values } from './values.ts';
 
@@ -86,9 +87,22 @@ function readTarget(verb: Verb, { bare, pairs }: Arguments, { sizes, extras }: V
   if (extra === undefined) return target;
 
   const shown = clip(extra, 40);
+  const unclear = (word: string, instead: Target, more?: Extras) => {
+    const command = formatCommand(verb, instead, sizes, { ...extras, ...more });
+    return say`I don't understand "${clip(word, 40)}". Did you mean ${{ command }}`;
+  };
+  const duration = parseDuration(extra);
+  if ('ms' in duration && (verb === 'scale' || verb === 'freeze'))
+    return refuse('stray-word', unclear(extra, target, { forMs: duration.ms }));
   if (!target.names.length) {
+    const [meant = '', ...group] = extra.split('/');
+    if (group.length) return refuse('stray-word', unclear(head, { cluster: meant, names: [group.join('/')] }));
     const command = formatCommand(verb, { cluster, names: splitNames(extra) }, sizes, extras);
-    return refuse('bad-target', say`Put a slash between the cluster and "${shown}": ${{ command }}`);
+    const orReason =
+      verb.endsWith('freeze') && !extras.reason
+        ? say` Or, if that is the reason: ${{ command: formatCommand(verb, target, {}, { ...extras, reason: tail.join(' ') }) }}`
+        : '';
+    return refuse('bad-target', say`Put a slash between the cluster and "${shown}": ${{ command }}${orReason}`);
   }
   const hint = /^[+-]?\d+$/.test(extra)
     ? `Say which size it is: min=${shown}, desired=${shown} or max=${shown}.`

@@ -34,7 +34,8 @@ export function readValues(typed: Partial<Record<string, string>>): Values | Ref
       return refuse('bad-duration', say`for=${clip(typed.for, 40)} ${duration.problem}.`, 'for');
     extras.forMs = duration.ms;
   }
-  if (typed.reason) {
+  // The bot's own examples end in reason=…, and pasting one gives no reason.
+  if (typed.reason && /[^ .…]/.test(typed.reason)) {
     if (typed.reason.length > LIMITS.reason) {
       const text = say`The reason is too long: ${typed.reason.length} characters, and the limit is ${LIMITS.reason}.`;
       return refuse('reason-limit', text, 'reason');
