@@ -15,7 +15,7 @@ async function openForm(stage, wanted) {
 test('pick a cluster and a group, see its sizes, mend a mistake, and get the card that the command gives', async ({
   empty: stage,
 }) => {
-  await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'eu-west-1' } } });
+  await stage.start({ clusters: { prod: { region: 'eu-west-1', maxGroupSize: 40 }, dev: { region: 'eu-west-1' } } });
   stage.cloud.managedGroup('prod/web', '1/3/4');
   await openForm(stage, 'Cluster: prod | dev');
   await stage.hands.pick(ONCALL, 'cluster', { cluster: 'prod' });
@@ -28,6 +28,7 @@ test('pick a cluster and a group, see its sizes, mend a mistake, and get the car
   expect(await submit({})).toEqual({ max: expect.stringContaining('at least one') });
   expect(await submit({ min: 'two' })).toEqual({ min: expect.stringContaining('not a whole number') });
   expect(await submit({ max: '9', for: '6' })).toEqual({ for: expect.stringContaining('unit') });
+  expect(await submit({ max: '50' })).toEqual({ max: expect.stringMatching(/^[^@]*maxGroupSize[^@]*$/) });
   expect(await submit({ desired: '9' })).toEqual({ desired: expect.stringContaining("above prod/web's max") });
   expect(await submit({ 'groups:prod': [], max: '9' })).toEqual({
     'groups:prod': expect.stringContaining('Pick a group'),
@@ -41,7 +42,7 @@ test('pick a cluster and a group, see its sizes, mend a mistake, and get the car
 test('the form offers patterns, timers and undo, also among 300 groups', async ({ stage }) => {
   const groups = Array.from({ length: 300 }, (_, i) => stage.cloud.selfManagedGroup(`prod/g${i}`, '1/2/4'));
   await openForm(stage, 'g299');
-  const card = await stage.next(() => stage.hands.submit(ONCALL, { pattern: 'g29*', max: '6', for: '2 hours' }));
+  const card = await stage.next(() => stage.hands.submit(ONCALL, { pattern: '“g29*”', max: '6', for: '2 hours.' }));
   await card.click(APPROVER, 'approve');
   await card.says('[Extend]');
   expect(groups.filter(({ sizes }) => sizes === '1/2/6')).toHaveLength(11);

@@ -4,7 +4,7 @@ import type { Command } from '../../core/command/command.ts';
 import { oneLine, wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
-import { plain, type Refused, refuse, say } from '../../core/phrase.ts';
+import { plain, type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
 import { FIELDS } from '../../core/sizes.ts';
 import { listGroups } from '../../workflow/lookup.ts';
 import { scale } from '../../workflow/propose.ts';
@@ -81,19 +81,20 @@ function readForm(
   view: ViewOutput,
 ): { kind: 'command'; command: Extract<Command, { verb: 'scale' | 'undo' }> } | Refused {
   const typed = (id: string) => oneLine(fieldOf(view, id)?.value ?? '') || undefined;
-  const sizes = Object.fromEntries(
-    FIELDS.map((field) => [
-      field,
-      typed(field) &&
-        wordsOf(`=${typed(field)}`)
-          .join(' ')
-          .slice(1),
-    ]),
-  );
-  const values = readValues({ ...sizes, for: typed('for'), reason: typed('reason') });
+  /** Tidied as it would be in a command, where `lead` comes before it. */
+  const tidied = (id: string, lead = `${id}=`) =>
+    typed(id) &&
+    wordsOf(lead + typed(id))
+      .join(' ')
+      .slice(lead.length);
+  const settings = Object.fromEntries([...FIELDS, 'for'].map((id) => [id, tidied(id)]));
+  const values = readValues({ ...settings, reason: typed('reason') });
   if (values.kind === 'refused') return values;
 
-  const target = { cluster: clusterOf(view) ?? '', names: [...pickedOf(view), ...splitNames(typed('pattern') ?? '')] };
+  const target = {
+    cluster: clusterOf(view) ?? '',
+    names: [...pickedOf(view), ...splitNames(tidied('pattern', 'cluster/') ?? '')],
+  };
   if (!target.names.length) return refuse('missing-target', say`Pick a group, or give a pattern.`);
   const [filled] = Object.keys(values.sizes);
   if (fieldOf(view, 'undo')?.selected_options?.length) {
@@ -112,6 +113,13 @@ async function submit({ context }: Desk, asker: Asker, view: ViewOutput) {
   return read.command.verb === 'scale' ? scale(context, asker, read.command) : undo(context, asker, read.command);
 }
 
+/** A mention or a link would be a bare id beside a field. A field's own refusal has none in its first line. */
+function errorOf({ text, field }: Refusal, command: string): string | undefined {
+  const words = plain(text, command);
+  if (text.every((part) => typeof part === 'string' || 'command' in part)) return words;
+  return field && words.split('\n')[0];
+}
+
 export function listenForForm(app: App, desk: Desk) {
   app.action<BlockAction>(INPUT, async ({ ack, body: { view } }) => {
     await ack();
@@ -122,14 +130,13 @@ export function listenForForm(app: App, desk: Desk) {
     const asker: Asker = { ...JSON.parse(view.private_metadata), user: body.user.id };
     const submitted = submit(desk, asker, view).catch(apology(desk, 'handling the form'));
     const early = await Promise.race([submitted, sleep(ERRORS_BY_MS, undefined, { ref: false })]);
-    // A mention or a link would be a bare id beside a field.
-    const isPlain =
-      early?.kind === 'refused' && early.refusal.text.every((part) => typeof part === 'string' || 'command' in part);
-    if (isPlain) {
+    const refusal = early?.kind === 'refused' ? early.refusal : undefined;
+    const error = refusal && errorOf(refusal, desk.style.command);
+    if (error) {
       const picker = groupsBlockId(clusterOf(view) ?? '');
       const usesPicker = fieldOf(view, picker) && !fieldOf(view, 'pattern')?.value;
-      const field = early.refusal.field ?? (usesPicker ? picker : 'pattern');
-      return ack({ response_action: 'errors', errors: { [field]: plain(early.refusal.text, desk.style.command) } });
+      const field = refusal.field ?? (usesPicker ? picker : 'pattern');
+      return ack({ response_action: 'errors', errors: { [field]: error } });
     }
     await ack();
     const result = await submitted;

@@ -84,7 +84,7 @@ export function renderForm(state: FormState, metadata: string): ModalView {
       { dispatch_action: true, optional: false },
     ),
     ...groupBlocks(state),
-    textInput('pattern', 'Or a pattern', 'web-*'),
+    textInput('pattern', 'Groups by pattern', 'web-*'),
     textInput('min', 'Min', '2, or +2', { hint: label('Fill in only what should change.') }),
     textInput('desired', 'Desired', 'Empty leaves it to the autoscaler'),
     textInput('max', 'Max', '8, or +2'),
