@@ -35,7 +35,7 @@ function undoing(change: Change | undefined, { ref, sizes: live }: Group, isAlon
   const restored = change.restore?.closed.filter(({ outcome }) => outcome === 'restored') ?? [];
   const expected = (bound: 'min' | 'max') => restored.find(({ field }) => field === bound)?.value ?? after[bound];
   const isEdited = BOUNDS.some((bound) => live[bound] !== expected(bound));
-  const text = say`Someone else has changed ${title(ref)} since: it was left at ${formatSizes(after)} and is now ${formatSizes(live)}. Check with them before undoing.`;
+  const text = say`A later request or someone else has changed ${title(ref)} since: it was left at ${formatSizes(after)} and is now ${formatSizes(live)}. Undoing overwrites that, so look first: ${{ command: formatCommand('history', { cluster: ref.cluster, names: [ref.label] }) }}`;
   return { kind: 'asked', asked, remarks: isEdited ? [{ code: 'changed-since', text }] : [] };
 }
 

@@ -29,6 +29,7 @@ test('the button appears only where it could work', async ({ empty: stage }) => 
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const offers = async (sizes) => (await stage.card(`scale prod/web ${sizes}`)).buttons.includes('emergency');
   expect([await offers('max=9'), await offers('max=10'), await offers('min=0 max=5')]).toEqual([true, false, false]);
+  expect((await stage.card('scale prod/web max=11')).text).toContain('by 5 at most');
 });
 
 test('it works once an hour for a group', async ({ empty: stage }) => {
@@ -41,7 +42,9 @@ test('it works once an hour for a group', async ({ empty: stage }) => {
   await first.click(RESPONDER, 'emergency');
   await first.says('Applied');
   expect((await second.answerTo(RESPONDER, 'emergency')).text).toContain('once an hour');
-  expect((await stage.card('scale prod/web max=7')).buttons).not.toContain('emergency');
+  const third = await stage.card('scale prod/web max=7');
+  expect(third.buttons).not.toContain('emergency');
+  expect(third.text).toContain('has been used');
   expect(web.sizes).toBe('1/3/4');
 });
 

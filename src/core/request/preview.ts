@@ -48,5 +48,10 @@ export function termsOf(cluster: Cluster, effects: Effects & { emergencySpent: b
   const { policy } = cluster;
   const needs = approvalsNeeded(policy, effects);
   const offersEmergency = needs > 0 && !effects.emergencySpent && !emergencyRefusal(cluster, effects);
-  return { needs, approvers: policy.approvers, responders: (offersEmergency && policy.emergency?.responders) || [] };
+  return {
+    needs,
+    approvers: policy.approvers,
+    responders: (offersEmergency && policy.emergency?.responders) || [],
+    maxIncrease: policy.emergency?.maxIncrease,
+  };
 }

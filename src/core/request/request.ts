@@ -108,7 +108,12 @@ export const requestSchema = z.object({
   changes: z.array(changeSchema),
   unchanged: z.array(z.object({ label: z.string(), sizes: sizesSchema })),
   /** The policy as the card states it. Decisions use the live config. */
-  terms: z.object({ needs: z.number(), approvers: z.array(z.string()), responders: z.array(z.string()) }),
+  terms: z.object({
+    needs: z.number(),
+    approvers: z.array(z.string()),
+    responders: z.array(z.string()),
+    maxIncrease: z.number().optional(),
+  }),
   emergencySpent: z.boolean(),
   approvals: z.array(approvalSchema),
   /** The last approval came by the emergency path. */

@@ -2,6 +2,7 @@
 import type { KnownBlock } from '@slack/types';
 import { title } from '../../core/group.ts';
 import { clip, type Message, someOf } from '../../core/phrase.ts';
+import { loweredFields } from '../../core/plan.ts';
 import { isApproved, type Request } from '../../core/request/request.ts';
 import { plural } from '../../core/sizes.ts';
 import {
@@ -67,11 +68,19 @@ function standing(request: Request): string {
     .join(' · ');
 }
 
-function emergencyBlocks({ emergency, approvals, state, terms, reason }: Request): KnownBlock[] {
+function emergencyBlocks(request: Request): KnownBlock[] {
+  const { emergency, emergencySpent, approvals, state, terms, reason, changes } = request;
   const responder = approvals.at(-1);
   if (emergency && responder) return [section(`🚨 *Emergency:* ${mention(responder.user)} approved this alone.`)];
-  if (state !== 'pending' || !terms.responders.length) return [];
-  return [footnote(`An emergency responder can approve this alone${reason ? '' : ', with a reason'}.`)];
+  if (state !== 'pending' || !terms.needs) return [];
+  if (terms.responders.length)
+    return [footnote(`An emergency responder can approve this alone${reason ? '' : ', with a reason'}.`)];
+  // Someone who is adding capacity may be looking for the button.
+  if (!terms.maxIncrease || changes.some(({ preview }) => loweredFields(preview).length)) return [];
+  const why = emergencySpent
+    ? 'it works once an hour for a group, and has been used'
+    : `it only raises sizes, by ${terms.maxIncrease} at most`;
+  return [footnote(`No emergency path here: ${why}.`)];
 }
 
 export function renderCard(request: Request, style: Style): Content {
@@ -90,7 +99,13 @@ export function renderCard(request: Request, style: Style): Content {
       ...(reason ? [{ type: 'section' as const, text: label(`Reason: ${reason}`, 3000) }] : []),
       ...(only ? oneGroup(only, request, style) : manyGroups(request, style)),
       ...(isPending ? warnings(request, style) : []),
-      ...(ending ? [section(`${ENDING_MARKS[state] ?? '❌'} ${markup(ending.text, style)}`)] : []),
+      ...(ending
+        ? [
+            section(
+              `${ENDING_MARKS[state] ?? (changes.some(({ run }) => run.state === 'failed') ? '❌' : '➖')} ${markup(ending.text, style)}`,
+            ),
+          ]
+        : []),
       ...(foot ? [footnote(foot)] : []),
       ...emergencyBlocks(request),
       ...buttonsOf(request),

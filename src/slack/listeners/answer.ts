@@ -55,7 +55,7 @@ export const apology =
   (error: unknown): Refused => {
     context.observer.fault(error, doing);
     if (error instanceof StoreUnavailable) {
-      const text = say`Redis is not answering or not taking writes, so I cannot confirm that this was recorded. Without Redis I write nothing to AWS. Look at the card, if there is one, and try again shortly.`;
+      const text = say`Redis is not answering or not taking writes. Without it I write nothing to AWS, and cannot confirm that a request or a click was recorded. Try again shortly; if there is a card, look at it first.`;
       return refuse('store-unavailable', text);
     }
     if (error instanceof UnreadableRecord) {

@@ -6,11 +6,11 @@ export const EXAMPLES = [
     'Set any of min=, desired= and max=. +2 and -2 are relative. Desired moves only if you name it or a bound forces it.',
   ],
   [
-    'scale prod/web-* min=10 for=6h reason=spring sale',
+    'scale prod/web-* min=10 max=30 for=6h reason=spring sale',
     'Several groups under one approval, and back again after six hours.',
   ],
   ['scale --cluster prod --name web --nodes-max 5', "eksctl's flags work too."],
-  ['status prod', 'Live sizes of all clusters, a cluster or a group.'],
+  ['status prod', 'Live sizes of a cluster or a group. With no name, it lists the clusters.'],
   ['history prod/web', 'Recent changes.'],
   ['undo prod/web', 'A new card for the previous bounds.'],
   ['freeze prod for=2h reason=release', 'Stop all changes to a cluster or a group.'],
