@@ -56,6 +56,7 @@ export async function run(args: string[]): Promise<number> {
   const isWanted = filterOf(args);
   const { REDIS_URL, REDIS_PREFIX } = readEnvironment(REDIS_VARIABLES);
   let damaged = 0;
+  let matched = 0;
   async function* lines(events: AsyncIterable<string>) {
     for await (const line of events) {
       let wanted = false;
@@ -64,7 +65,9 @@ export async function run(args: string[]): Promise<number> {
       } catch {
         damaged++;
       }
-      if (wanted) yield `${line}\n`;
+      if (!wanted) continue;
+      matched++;
+      yield `${line}\n`;
     }
   }
 
@@ -79,5 +82,7 @@ export async function run(args: string[]): Promise<number> {
     if (!(error instanceof Error && 'code' in error && error.code === 'EPIPE')) throw error;
   }
   if (damaged) throw new SetupError(`${damaged} damaged entries of the audit stream were left out.`);
+  if (!matched)
+    console.error('No event matches. Check REDIS_PREFIX and any filters: --user takes a Slack ID, not a name.');
   return 0;
 }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { auditEvent } from '../core/audit.ts';
 import { type Cluster, placeOf, resolveCluster } from '../core/cluster.ts';
 import { absolute, type Command, type Extras, formatCommand, LIMITS, type Target } from '../core/command/command.ts';
+import type { Locator } from '../core/group.ts';
 import { type Refused, refuse, say, someOf } from '../core/phrase.ts';
 import { explained } from '../core/request/draft.ts';
 import { termsOf } from '../core/request/preview.ts';
@@ -78,7 +79,7 @@ async function attempt(
   cluster: Cluster,
   caller: Caller,
   proposal: Proposal,
-): Promise<Opened | Refused> {
+): Promise<Opened | (Refused & { groups?: Locator[] })> {
   const admitted = await admitRequester(context, cluster, caller);
   if (admitted.kind === 'refused') return admitted;
   const found = await findGroups(context, cluster, proposal.names, proposal.retype);
@@ -89,7 +90,7 @@ async function attempt(
   }
 
   const previewed = await preview(context, cluster, found, proposal.ask, proposal);
-  if (previewed.kind === 'refused') return previewed;
+  if (previewed.kind === 'refused') return { ...previewed, groups: found.groups };
   if (!previewed.changes.length) {
     const standing = previewed.unchanged.map(
       ({ label, sizes }) => `${cluster.alias}/${label} is already at ${formatSizes(sizes)}`,
@@ -112,16 +113,17 @@ export async function propose(
   if (result.kind === 'refused' && AUDITED.includes(result.refusal.code)) {
     const details = {
       cluster: cluster.alias,
-      group: proposal.names.join(),
       user: caller.user,
       reason: proposal.reason,
-    };
-    const event = auditEvent('refused', context.clock.now(), {
-      ...details,
       card: { channel: caller.channel },
       ...explained(result.refusal),
-    });
-    await commitEvents(context, [event]);
+    };
+    // Someone who may not ask at all is refused before AWS is asked what the names mean.
+    const groups = result.groups ?? proposal.names.map((name) => ({ name, shortNames: undefined }));
+    const events = groups.map(({ name, shortNames }) =>
+      auditEvent('refused', context.clock.now(), { ...details, group: name, groupShortNames: shortNames }),
+    );
+    await commitEvents(context, events);
   }
   return result;
 }

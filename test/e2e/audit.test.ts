@@ -4,7 +4,7 @@ import { expect, test } from '../support/test.ts';
 
 async function exported({ redisUrl, prefix }, ...flags) {
   const { code, stdout, stderr } = await runBin(['audit', ...flags], { REDIS_URL: redisUrl, REDIS_PREFIX: prefix });
-  expect([code, stderr]).toEqual([0, '']);
+  expect([code, stderr]).toEqual([0, stdout ? '' : expect.stringContaining('No event matches')]);
   return stdout
     .split('\n')
     .slice(0, -1)
@@ -67,4 +67,12 @@ test('the filters pick by time, cluster, group and person', async ({ empty: stag
       stderr: expect.stringContaining('is not a time'),
     });
   }
+});
+
+test('a refusal is found by the full name of each group that was asked for', async ({ stage }) => {
+  const general = stage.cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/4');
+  stage.cloud.managedGroup('prod/web', '1/2/4');
+  await stage.type(APPROVER, 'freeze prod reason=release');
+  for (const name of ['general', '*']) await stage.privately(`scale prod/${name} max=9`);
+  expect(await exported(stage, '--group', general.name)).toMatchObject([{ code: 'frozen' }, { code: 'frozen' }]);
 });
