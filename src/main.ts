@@ -71,6 +71,8 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
 }
 
+// A time-out's timer does not hold the process open, so a request that hangs could let it end without a word.
+setInterval(() => {}, 60_000);
 const code = await main(process.argv.slice(2));
 // Idle keep-alive connections would hold the process open, so it exits as soon as its output is out.
 process.stdout.write('', () => process.exit(code));

@@ -34,10 +34,11 @@ export function awsInspector(options: AwsOptions) {
         ),
 
       /** Makes each kind of read that a change would, on one group, and returns the problems. */
-      async readProblems(entry: Entry): Promise<string[]> {
+      async readProblems(entry: Entry): Promise<Pick<Failure, 'kind' | 'problem'>[]> {
         const [reading] = await readGroups(read, cluster, [{ ...entry, label: entry.name }]);
-        if (reading?.kind !== 'found')
-          return [reading?.kind === 'unreadable' ? reading.problem : 'It vanished while being read.'];
+        if (reading?.kind === 'unreadable')
+          return [{ kind: reading.lasting ? 'refused' : 'unanswered', problem: reading.problem }];
+        if (reading?.kind !== 'found') return [{ kind: 'unanswered', problem: 'It vanished while being read.' }];
         const { asgName } = reading.group.ref;
         const results = await Promise.all([
           tried(scheduledActions(read, asgName)),
@@ -46,7 +47,7 @@ export function awsInspector(options: AwsOptions) {
         ]);
         // "No such update" shows that asking is allowed.
         return results.flatMap((result) =>
-          'problem' in result && result.code !== 'ResourceNotFoundException' ? result.problem : [],
+          'problem' in result && result.code !== 'ResourceNotFoundException' ? result : [],
         );
       },
     };

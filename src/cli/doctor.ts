@@ -18,18 +18,20 @@ export async function run(args: string[]): Promise<number> {
     return [ok(`Config: ${NODEGROUP_CONFIG} has ${plural(clusters.length, 'cluster')}`)];
   }
 
-  let failures = 0;
+  const levels: Finding['level'][] = [];
   for (const check of [checkConfig, () => checkSlack(clusters), checkRedis, () => checkAws(clusters)]) {
     const findings: Finding[] = await check().catch((error) => {
       if (!(error instanceof SetupError)) throw error;
       return error.message.split('\n').map(fail);
     });
     for (const { level, text } of findings) console.log(`${level.padEnd(4)}  ${text}`);
-    failures += findings.filter(({ level }) => level === 'FAIL').length;
+    levels.push(...findings.map(({ level }) => level));
   }
   console.log(
     'note  Write permission is untested: doctor writes nothing. A first change on a scratch group will show it.',
   );
-  console.log(failures ? `${plural(failures, 'check')} failed.` : 'Every check passed.');
+  const failures = levels.filter((level) => level === 'FAIL').length;
+  const passed = levels.includes('warn') ? 'No check failed, but see the warnings.' : 'Every check passed.';
+  console.log(failures ? `${plural(failures, 'check')} failed.` : passed);
   return failures ? 1 : 0;
 }

@@ -28,6 +28,9 @@ export async function run(args: string[]): Promise<number> {
     });
   }
 
+  if (values.principal && !/^arn:aws[a-z-]*:(iam|sts)::\d{12}:\S+$/.test(values.principal))
+    throw new SetupError(`--principal takes an ARN, such as ${PLACEHOLDER}.`, { isUsage: true });
+
   const printsAll = !values.own && !values.role && !values.trust;
   if (printsAll || values.own) print("Permissions for the bot's own identity", permissions(clusters));
   for (const role of roles)

@@ -113,3 +113,8 @@ test("the trust policy names the bot's own role", async ({ empty: stage }) => {
     { Effect: 'Allow', Principal: { AWS: principal }, Action: ['sts:AssumeRole', 'sts:TagSession'] },
   ]);
 });
+
+test('a principal that is no ARN is refused', async ({ empty: stage }) => {
+  const printed = await runBin(['iam-policy', '--trust', '--principal', 'my-role'], stage.environment({ clusters }));
+  expect(printed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('takes an ARN') });
+});

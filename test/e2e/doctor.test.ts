@@ -1,7 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { awsError } from '../support/faults.ts';
 import { runBin } from '../support/processes.ts';
 import { startRedis } from '../support/redis.ts';
-import { GUEST, SRE } from '../support/stage.ts';
+import { APPROVER, GUEST, SRE } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
 async function withOwnRedis(open, settings) {
@@ -27,7 +29,7 @@ test('each mistake gets a line with its fix', async ({ open }) => {
   stage.aws.traffic.intercept('DescribeScheduledActions', awsError('AccessDenied', 'not authorized', 403));
   const clusters = {
     prod: { region: 'eu-west-1', approvers: [SRE, GUEST, 'U0NOBODY', 'S0NOGROUP'] },
-    prdo: { region: 'eu-west-1' },
+    prdo: { region: 'eu-west-1', approvers: [APPROVER], requesters: [APPROVER] },
     other: { region: 'us-east-1', accountId: '222222222222' },
   };
   const { code, stdout } = await runBin(['doctor'], stage.environment({ clusters }));
@@ -38,6 +40,7 @@ test('each mistake gets a line with its fix', async ({ open }) => {
       /U0GUEST is a guest/,
       /U0NOBODY: user_not_found/,
       /S0NOGROUP: no_such_subteam/,
+      /prdo: a change can need 1 approval, but has 0 approvers besides/,
       /Set appendonly yes/,
       /Set maxmemory-policy noeviction/,
       /prod: a read failed.*iam-policy/,
@@ -59,4 +62,21 @@ test('a wrong Redis password or a broken config is named, and the other checks s
     expect.stringMatching(/FAIL.*clusters must.*bot token works.*FAIL {2}Redis: WRONGPASS/s),
   ]);
   expect(stdout).not.toContain('hunter2');
+});
+
+test('a service that drops the connection is called unreachable, and no credential is blamed', async ({ open }) => {
+  const { stage } = await withOwnRedis(open);
+  const dropper = createServer((socket) => socket.destroy());
+  await once(dropper.listen(0, '127.0.0.1'), 'listening');
+  stage.onClose(() => dropper.close());
+  const url = `http://127.0.0.1:${dropper.address().port}/`;
+  const { code, stdout } = await runBin(['doctor'], {
+    ...stage.environment(),
+    SLACK_API_URL: url,
+    AWS_ENDPOINT_URL: url,
+  });
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/Slack can be reached.*Redis: reached.*AWS can be reached/s),
+  ]);
 });

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { Failure } from '../../aws/errors.ts';
 import { awsInspector } from '../../aws/inspect.ts';
 import type { Cluster } from '../../core/cluster.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
@@ -8,6 +9,9 @@ import { plural } from '../../core/sizes.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
 const GRANT = 'Attach what nodegroup-bot iam-policy prints.';
+
+const advice = ({ kind, problem }: Pick<Failure, 'kind' | 'problem'>, ifRefused: string) =>
+  `${problem} ${kind === 'refused' ? ifRefused : 'Check that AWS can be reached from here, and try again.'}`;
 
 type Inspection = ReturnType<ReturnType<typeof awsInspector>>;
 
@@ -19,7 +23,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
     const known = 'value' in names ? `Clusters there: ${someOf(names.value, 100) || 'none'}.` : names.problem;
     return [fail(`${alias}: there is no cluster ${name} in ${region}. ${known} Correct its name or region.`)];
   }
-  if ('problem' in groups) return [fail(`${alias}: cannot list its groups. ${groups.problem} ${GRANT}`)];
+  if ('problem' in groups) return [fail(`${alias}: cannot list its groups. ${advice(groups, GRANT)}`)];
   const entries = groups.value;
   if (!entries.length) return [warn(`${alias}: has no node groups. ${NO_GROUPS}`)];
 
@@ -34,7 +38,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
       )}`,
     ),
     ...(problems.length
-      ? problems.map((problem) => fail(`${alias}: a read failed. ${problem} ${GRANT}`))
+      ? problems.map((problem) => fail(`${alias}: a read failed. ${advice(problem, GRANT)}`))
       : [ok(`${alias}: every kind of read is allowed`)]),
     ...idle.map((glob) => warn(`${alias}: protect: ${glob} matches no group. Check its spelling.`)),
   ];
@@ -47,7 +51,7 @@ async function checkCluster(cluster: Cluster, aws: Inspection): Promise<Finding[
     const fix = roleArn
       ? `Check the trust policy of ${roleArn}: nodegroup-bot iam-policy --trust`
       : 'Give the bot credentials, such as Pod Identity or IRSA.';
-    return [fail(`${alias}: no AWS identity. ${identity.problem} ${fix}`)];
+    return [fail(`${alias}: no AWS identity. ${advice(identity, fix)}`)];
   }
   const { Account, Arn } = identity.value;
   if (accountId && Account !== accountId) {
