@@ -76,7 +76,7 @@ function* sizesKept(world, sent, intent, approvals) {
     landed.at,
   );
   // A delayed write that landed just before the read may not have shown in it.
-  const unseen = overlapping(world, sent, world.cloud.behaviour.readLagMs);
+  const unseen = overlapping(world, sent, sent.group.around.behaviour.readLagMs);
   const race = moves.some(({ before }) => wasRightFor(before)) ? 'moved' : delayOf(...unseen, sent);
   yield {
     promise,

@@ -106,7 +106,7 @@ test('a boost that ends before its nodes came gets no green tick', async ({ stag
   stage.cloud.selfManagedGroup('prod/web', '2/2/12');
   const card = await stage.apply('scale prod/web min=4 for=5m');
   await stage.skip(5 * MINUTE);
-  expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service. The time was up');
+  expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service at the time. The time was up');
 });
 
 test.for([3, 7])(
