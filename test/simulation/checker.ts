@@ -24,6 +24,14 @@ const delayOf = (...writes) =>
 const movesOf = ({ ledger }, group, from, to) =>
   ledger.moves.filter((move) => move.group === group && move.at >= from && move.at <= to);
 
+/** The race behind a delayed write, other than `own`, whose landing on the group in that time `explains` a finding. */
+function strayCause({ ledger }, { group, own, from, to }, explains) {
+  const isCause = (landed) => landed?.at >= from && landed.at <= to && explains(landed);
+  return delayOf(
+    ...ledger.sent.filter((sent) => sent.group === group && sent !== own && isCause(sent.received?.landed)),
+  );
+}
+
 /** The clicks that approved this very revision, in time. */
 function approvalsOf({ ledger }, sent, { request }) {
   const isRecorded = (user) =>
@@ -69,15 +77,14 @@ function* sizesKept(world, sent, intent, approvals) {
     const { min = state.min, max = state.max, desired = clamp(state.desired, min, max) } = sizes;
     return !broken(state, { min, desired, max });
   };
-  const moves = movesOf(
-    world,
-    sent.group,
-    (sent.wasFrozen ? sent.write.deadline : sent.leftAt) - READ_TO_WIRE,
-    landed.at,
-  );
-  // A delayed write that landed just before the read may not have shown in it.
-  const unseen = overlapping(world, sent, sent.group.around.behaviour.readLagMs);
-  const race = moves.some(({ before }) => wasRightFor(before)) ? 'moved' : delayOf(...unseen, sent);
+  const { group, write } = sent;
+  const explains = ({ before }) => wasRightFor(before);
+  const moves = movesOf(world, group, (sent.wasFrozen ? write.deadline : sent.leftAt) - READ_TO_WIRE, landed.at);
+  // A write that landed just before the read may not have shown in it.
+  const from = write.deadline - READ_TO_WIRE - group.around.behaviour.readLagMs;
+  const race = moves.some(explains)
+    ? 'moved'
+    : (strayCause(world, { group, own: sent, from, to: landed.at }, explains) ?? delayOf(sent));
   yield {
     promise,
     race,
@@ -86,13 +93,13 @@ function* sizesKept(world, sent, intent, approvals) {
 }
 
 /** Other requests' writes that took effect between this one's read and its landing. */
-function overlapping({ ledger }, sent, readLagMs = 0) {
+function overlapping({ ledger }, sent) {
   const { at } = sent.received.landed;
   return ledger.sent.filter(
     ({ group, request, received }) =>
       group === sent.group &&
       request !== sent.request &&
-      received?.landed?.at > sent.write.deadline - READ_TO_WIRE - readLagMs &&
+      received?.landed?.at > sent.write.deadline - READ_TO_WIRE &&
       received.landed.at <= at,
   );
 }
@@ -123,14 +130,14 @@ function* writesKept(world) {
       other.request === sent.request && other.group === sent.group && !intentOf(world, other).isRestore;
     const first = !intent.isRestore && landed.find(isSameChange);
     if (first) {
-      const isReverted = movesOf(world, sent.group, first.received.landed.at, sent.leftAt).some(({ after }) =>
-        sameBounds(after, first.write.plan.before),
-      );
-      yield {
-        promise: 3,
-        race: isReverted ? 'mimicked' : first.wasFrozen ? 'frozen' : undefined,
-        what: `${describe(sent)} a second time`,
-      };
+      const between = { group: sent.group, own: first, from: first.received.landed.at, to: sent.leftAt };
+      const reverts = ({ after }) => sameBounds(after, first.write.plan.before);
+      const race = movesOf(world, sent.group, between.from, between.to).some(reverts)
+        ? 'mimicked'
+        : first.wasFrozen
+          ? 'frozen'
+          : strayCause(world, between, reverts);
+      yield { promise: 3, race, what: `${describe(sent)} a second time` };
     }
     landed.push(sent);
   }
@@ -146,12 +153,9 @@ function whyItLookedApplied(world, id, name, at) {
   const fields = sameBounds(plan.before, plan.after)
     ? ['desired']
     : BOUNDS.filter((bound) => plan.before[bound] !== plan.after[bound]);
-  const mimics = (move) =>
-    move?.at >= deadline - READ_TO_WIRE &&
-    move.at <= at &&
-    fields.every((field) => move.after[field] === plan.after[field]);
-  if (world.ledger.moves.some((move) => move.group === group && mimics(move))) return 'mimicked';
-  return delayOf(...world.ledger.sent.filter((sent) => sent.group === group && mimics(sent.received?.landed)));
+  const from = deadline - READ_TO_WIRE;
+  const mimics = ({ after }) => fields.every((field) => after[field] === plan.after[field]);
+  return movesOf(world, group, from, at).some(mimics) ? 'mimicked' : strayCause(world, { group, from, to: at }, mimics);
 }
 
 /** Promise 5. */

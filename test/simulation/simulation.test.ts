@@ -12,6 +12,16 @@ test('300 seeds of faults break no promise', async () => {
   expect(writes).toBeGreaterThan(500);
 });
 
+test.for([
+  { seed: 71948, promise: 1, race: 'late', story: 'a late write lands just before a read, which does not show it' },
+  { seed: 140332, promise: 1, race: 'frozen', story: 'a frozen write lands just before its own restore reads' },
+  { seed: 144609, promise: 3, race: 'frozen', story: 'a frozen write reverts an unanswered one, which is sent again' },
+])('it is a stated race when $story', async ({ seed, promise, race }) => {
+  const { violations, races } = await simulate(seed);
+  expect(violations).toEqual([]);
+  expect(races).toContainEqual(expect.objectContaining({ promise, race }));
+});
+
 test('a seed replays exactly', async () => {
   const [first, second] = [await simulate(1), await simulate(1)];
   expect(first.world.ledger.events.length).toBeGreaterThan(5);

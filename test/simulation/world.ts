@@ -116,9 +116,11 @@ export class World {
       for (const { member: id, score } of await this.store.upTo(indexes.due(lane), Number.POSITIVE_INFINITY, 100)) {
         this.#pollAt(score > time.now ? score : time.now + 2000);
         if (score > time.now) break;
+        // At rest the polls are hours apart, and too few to leave to chance.
+        const share = this.#isAtRest() ? 1 : 1.2 / this.replicas.length;
         for (const replica of this.replicas) {
           const job = `${lane} ${id}`;
-          if (replica.running.has(job) || !time.chance(1.2 / this.replicas.length)) continue;
+          if (replica.running.has(job) || !time.chance(share)) continue;
           replica.running.add(job);
           replica.handle((context) => step(context, id)).then(() => replica.running.delete(job));
         }
@@ -128,8 +130,7 @@ export class World {
 
   #pollAt(due) {
     const { time } = this;
-    // Long after the last deed only a restore waiting out its day is left, and a few looks at that are enough.
-    const rest = time.now - this.#lastDeedAt > HOUR && !this.#isBusy() ? 6 * HOUR : time.between(1, 500);
+    const rest = this.#isAtRest() ? 6 * HOUR : time.between(1, 500);
     const at = Math.max(due, time.now + rest);
     if (at >= this.#nextPollAt) return;
     this.#nextPollAt = at;
@@ -139,6 +140,9 @@ export class World {
       this.#poll();
     });
   }
+
+  /** Long after the last deed only a restore waiting out its day is left, and a few looks at that are enough. */
+  #isAtRest = () => this.time.now - this.#lastDeedAt > HOUR && !this.#isBusy();
 
   #isBusy = () =>
     [...this.ledger.requests.values()].some(({ changes }) =>
