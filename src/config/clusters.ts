@@ -1,5 +1,5 @@
 // From the file's shape to core's, and the rules that span several keys.
-import { accountOf, type Cluster, placeOf } from '../core/cluster.ts';
+import { accountOf, type Cluster, isUserGroup, placeOf } from '../core/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
 
@@ -49,7 +49,7 @@ export function contradictions(clusters: Cluster[]): Mistake[] {
         'is missing: list Slack user or user-group IDs here or under defaults. Nobody approves by default',
         'approvers',
       );
-    } else if (approvers.length < needed && !approvers.some((id) => id.startsWith('S'))) {
+    } else if (approvers.length < needed && !approvers.some(isUserGroup)) {
       add(
         `lists ${approvers.length}, but a change can need ${needed} approvals: add people, or lower the count`,
         'approvers',

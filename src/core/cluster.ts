@@ -27,6 +27,9 @@ export type Cluster = {
 
 export type Config = { command: string; clusters: Cluster[] };
 
+/** A policy's lists hold the Slack IDs of people and of user groups alike. */
+export const isUserGroup = (id: string) => id.startsWith('S');
+
 export const accountOf = (arn: string) => arn.split(':')[4] ?? '';
 
 /** Where a cluster is: unlike its alias, this survives a rename and differs between accounts. */

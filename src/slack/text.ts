@@ -1,5 +1,6 @@
 // The one place where text becomes Slack markup, and is made to fit Slack's limits.
 import type { Button, ContextBlock, KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
+import { isUserGroup } from '../core/cluster.ts';
 import { clip, type Part, type Phrase, plain } from '../core/phrase.ts';
 
 /** What differs between installations. */
@@ -18,7 +19,7 @@ const code = (text: string) => `\`${entities(text)}\``;
 /** Slack has no escape for its style marks and would swallow them, except in code. */
 export const escaped = (text: string) => entities(text).replace(OPENS_A_STYLE, '`$&`');
 export const bold = (text: string) => (text.includes('*') ? code(text) : `*${escaped(text)}*`);
-export const mention = (id: string) => (id.startsWith('S') ? `<!subteam^${id}>` : `<@${id}>`);
+export const mention = (id: string) => (isUserGroup(id) ? `<!subteam^${id}>` : `<@${id}>`);
 export const mentions = (ids: string[], separator = ', ') => [...new Set(ids)].map(mention).join(separator);
 
 /** Slack shows it in each reader's own time zone. */

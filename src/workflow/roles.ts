@@ -1,5 +1,5 @@
 // Who is who. A look-up that fails is a refusal, never a yes.
-import type { Cluster } from '../core/cluster.ts';
+import { type Cluster, isUserGroup } from '../core/cluster.ts';
 import { type Phrase, people, type Refused, refuse, say } from '../core/phrase.ts';
 import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/policy.ts';
 import type { Context } from './ports.ts';
@@ -7,8 +7,6 @@ import type { Context } from './ports.ts';
 /** `via` is the entry of the list that let the person in. */
 export type Admitted = { kind: 'admitted'; via?: string };
 export type Caller = { user: string; channel: string };
-
-const isUserGroup = (id: string) => id.startsWith('S');
 
 function lookupFailed(context: Context, error: unknown): Refused {
   context.observer.fault(error, 'looking up a member');

@@ -1,5 +1,5 @@
 import { readEnvironment, SLACK_VARIABLES } from '../../config/environment.ts';
-import type { Cluster } from '../../core/cluster.ts';
+import { type Cluster, isUserGroup } from '../../core/cluster.ts';
 import { plural } from '../../core/sizes.ts';
 import { appTokenError, inspectSlack, SCOPES } from '../../slack/inspect.ts';
 import type { Directory } from '../../workflow/ports.ts';
@@ -13,7 +13,7 @@ const advice = (error: string, ifRefused: string) =>
 
 async function checkPerson(directory: Directory, id: string): Promise<Finding> {
   try {
-    if (id.startsWith('S')) {
+    if (isUserGroup(id)) {
       const { length } = await directory.membersOf(id);
       return length
         ? ok(`Slack: user group ${id} has ${plural(length, 'member')}`)
@@ -33,7 +33,7 @@ async function checkPerson(directory: Directory, id: string): Promise<Finding> {
 
 async function checkQuorum(directory: Directory, { alias, policy }: Cluster): Promise<Finding[]> {
   const expand = async (ids: string[]) => [
-    ...new Set((await Promise.all(ids.map((id) => (id.startsWith('S') ? directory.membersOf(id) : [id])))).flat()),
+    ...new Set((await Promise.all(ids.map((id) => (isUserGroup(id) ? directory.membersOf(id) : [id])))).flat()),
   ];
   const approvers = await expand(policy.approvers);
   const requesters = policy.requesters && (await expand(policy.requesters));

@@ -68,6 +68,9 @@ function standing(request: Request): string {
     .join(' · ');
 }
 
+const endingMark = ({ state, changes }: Request) =>
+  ENDING_MARKS[state] ?? (changes.some(({ run }) => run.state === 'failed') ? '❌' : '➖');
+
 function emergencyBlocks(request: Request): KnownBlock[] {
   const { emergency, emergencySpent, approvals, state, terms, reason, changes } = request;
   const responder = approvals.at(-1);
@@ -99,13 +102,7 @@ export function renderCard(request: Request, style: Style): Content {
       ...(reason ? [{ type: 'section' as const, text: label(`Reason: ${reason}`, 3000) }] : []),
       ...(only ? oneGroup(only, request, style) : manyGroups(request, style)),
       ...(isPending ? warnings(request, style) : []),
-      ...(ending
-        ? [
-            section(
-              `${ENDING_MARKS[state] ?? (changes.some(({ run }) => run.state === 'failed') ? '❌' : '➖')} ${markup(ending.text, style)}`,
-            ),
-          ]
-        : []),
+      ...(ending ? [section(`${endingMark(request)} ${markup(ending.text, style)}`)] : []),
       ...(foot ? [footnote(foot)] : []),
       ...emergencyBlocks(request),
       ...buttonsOf(request),

@@ -6,6 +6,8 @@ import { describeClosed, describeOwed } from '../../core/request/restore-ledger.
 import { type Owed, owedAfter } from '../../core/restore-plan.ts';
 import { machinesOf } from './totals.ts';
 
+const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
+
 const earliestEnd = ({ changes, forMs = 0 }: Request) => (changes[0]?.run.since ?? 0) + forMs;
 const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
 
@@ -33,7 +35,7 @@ export function promisedRestore(change: Change, request: Request): Phrase {
 
 /** "Pending for 10m" is a fair reason, so this is a note and not a refusal. */
 function untimed({ reason = '', verb }: Request): Phrase[] {
-  const [words] = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i').exec(reason) ?? [];
+  const [words] = SPOKEN_DURATION.exec(reason) ?? [];
   return words && verb === 'scale'
     ? [say`⏱ No timer is set: “${words}” is only part of the reason. For one, put for= before reason=.`]
     : [];
