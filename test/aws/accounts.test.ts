@@ -12,7 +12,7 @@ test('a write through a role names the requester and the request', async ({ empt
   const web = stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
   await stage.apply('scale away/web max=5');
   const [{ request }] = await stage.audit();
-  const writes = stage.aws.traffic.calls.filter(({ action }) => action === 'UpdateNodegroupConfig');
+  const writes = stage.calls('UpdateNodegroupConfig');
   expect(writes).toMatchObject([{ role: roleArn, session: `${ONCALL}-${request}` }]);
   expect(web.sizes).toBe('1/2/5');
 });
@@ -43,7 +43,7 @@ test("a role's credentials are reused while fresh, and renewed before they expir
     await stage.start({ clusters });
     stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
     await stage.privately('status away');
-    const count = () => stage.aws.traffic.calls.filter(({ action }) => action === 'AssumeRole').length;
+    const count = () => stage.calls('AssumeRole').length;
     const before = count();
     await sleep(1100);
     expect(await stage.privately('status away')).toContain('1/2/4');

@@ -2,14 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { awsError } from '../support/faults.ts';
 import { runBin } from '../support/processes.ts';
-import { startRedis } from '../support/redis.ts';
+import { onOwnRedis } from '../support/redis.ts';
 import { APPROVER, GUEST, SRE } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
 async function withOwnRedis(open, settings) {
-  const redis = await startRedis(settings);
-  const stage = await open({ redisUrl: redis.url });
-  stage.onClose(() => redis.remove());
+  const { redis, stage } = await onOwnRedis(open, settings);
   stage.cloud.managedGroup('prod/web', '1/2/4');
   return { redis, stage };
 }

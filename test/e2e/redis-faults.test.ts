@@ -1,15 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { freePort } from '../support/processes.ts';
-import { startRedis } from '../support/redis.ts';
+import { onOwnRedis, startRedis } from '../support/redis.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
 async function withOwnRedis(open) {
-  const redis = await startRedis(['--appendfsync', 'always']);
-  const stage = await open({ redisUrl: redis.url });
-  stage.onClose(() => redis.remove());
+  const { redis, stage } = await onOwnRedis(open, ['--appendfsync', 'always']);
   return { redis, stage, bot: await stage.replica() };
 }
 

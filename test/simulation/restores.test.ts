@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
+import { assignments } from '../../src/core/sizes.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { check } from './checker.ts';
 import { buttonsOf } from './reading.ts';
@@ -22,11 +23,6 @@ const anyStep = fc.oneof(
   { weight: 2, arbitrary: fc.record({ autoscale: fc.nat(60) }) },
   { weight: 2, arbitrary: fc.record({ wait: minutes }) },
 );
-
-const typed = (sizes) =>
-  Object.entries(sizes)
-    .map(([field, size]) => `${field}=${size}`)
-    .join(' ');
 
 /** Returns the bounds that should be left once every timer has run out. */
 async function play(world, web, steps) {
@@ -52,8 +48,8 @@ async function play(world, web, steps) {
   for (const step of steps) {
     const sizes = step.boost ?? step.forGood;
     const known = ledger.cards.size;
-    if (sizes && typed(sizes))
-      world.type(REQUESTER, `scale prod/web ${typed(sizes)}${step.boost ? ` for=${step.minutes}m` : ''}`);
+    if (sizes && assignments(sizes))
+      world.type(REQUESTER, `scale prod/web ${assignments(sizes)}${step.boost ? ` for=${step.minutes}m` : ''}`);
     if (step.extend) await press(REQUESTER, 'extend');
     if (step.autoscale !== undefined) world.move('autoscaler', web, () => web.autoscaleTo(step.autoscale));
     if (step.edit && web.status !== 'UPDATING') {

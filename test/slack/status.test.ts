@@ -23,7 +23,7 @@ test('of 300 groups those in trouble come first, the rest are counted, and no AS
   const text = await stage.privately('status prod');
   expect(text).toMatch(/300 groups.*\nz-full {2}🔴 at max\n.*\nz-sick {2}🔴 DEGRADED/);
   expect(text).toMatch(/270 more left out.*`\/nodegroup status prod\/\S+\*`/);
-  expect(stage.aws.traffic.calls.filter(({ action }) => action === 'DescribeAutoScalingGroups')).toHaveLength(3 + 6);
+  expect(stage.calls('DescribeAutoScalingGroups')).toHaveLength(3 + 6);
   expect(await stage.privately('status prod/z-*')).toContain('2 groups');
 });
 

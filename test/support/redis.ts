@@ -40,3 +40,11 @@ export async function startRedis(settings = []) {
   await redis.start();
   return redis;
 }
+
+/** A stage on a Redis of its own, which goes when the stage closes. */
+export async function onOwnRedis(open, settings) {
+  const redis = await startRedis(settings);
+  const stage = await open({ redisUrl: redis.url });
+  stage.onClose(() => redis.remove());
+  return { redis, stage };
+}

@@ -191,6 +191,10 @@ export class Stage {
     return card;
   }
 
+  /** Every call of one action that AWS or Slack has received. */
+  calls = (wanted) =>
+    [...this.aws.traffic.calls, ...this.slack.traffic.calls].filter(({ action }) => action === wanted);
+
   async audit() {
     const events = [];
     for await (const line of (await this.connect()).events()) events.push(JSON.parse(line));

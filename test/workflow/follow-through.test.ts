@@ -11,7 +11,7 @@ test('the card counts what is in service, and is edited only when that changes',
   stage.cloud.selfManagedGroup('prod/web', '1/3/9');
   const card = await stage.apply('scale prod/web desired=5');
   await card.says('⏳ Applied. 3 of 5 in service.');
-  const edits = () => stage.slack.traffic.calls.filter(({ action }) => action === 'chat.update').length;
+  const edits = () => stage.calls('chat.update').length;
   await stage.idle();
   const before = edits();
   await watchOn(stage);

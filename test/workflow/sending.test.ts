@@ -5,7 +5,6 @@ import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
 const [EKS_WRITE, ASG_WRITE] = ['UpdateNodegroupConfig', 'UpdateAutoScalingGroup'];
-const callsOf = (stage, wanted) => stage.aws.traffic.calls.filter(({ action }) => action === wanted);
 
 async function approved(stage, text) {
   const card = await stage.card(text);
@@ -54,7 +53,7 @@ test.for([
   });
   await stage.apply('scale prod/web max=5');
   expect(web.sizes).toBe('1/4/5');
-  expect(new Set(callsOf(stage, EKS_WRITE).map(({ input }) => input.clientRequestToken)).size).toBe(2);
+  expect(new Set(stage.calls(EKS_WRITE).map(({ input }) => input.clientRequestToken)).size).toBe(2);
 });
 
 test('nothing is sent more than 10 minutes after the approval', async ({ stage }) => {
@@ -73,7 +72,7 @@ test('a lost reply is settled by reading back, with no second write', async ({ s
   stage.aws.traffic.intercept(ASG_WRITE, loseReply);
   await stage.apply('scale prod/web max=5');
   expect(web.sizes).toBe('1/2/5');
-  expect(callsOf(stage, ASG_WRITE)).toHaveLength(1);
+  expect(stage.calls(ASG_WRITE)).toHaveLength(1);
 });
 
 test.for([
@@ -85,11 +84,11 @@ test.for([
   const card = await approved(stage, 'scale prod/web max=5');
   await card.says('unknown for now');
   await stage.skip(MINUTE);
-  expect(callsOf(stage, EKS_WRITE)).toHaveLength(1);
+  expect(stage.calls(EKS_WRITE)).toHaveLength(1);
 
   await stage.skip(2 * MINUTE);
   await card.says('Applied');
-  const [first, second] = callsOf(stage, EKS_WRITE);
+  const [first, second] = stage.calls(EKS_WRITE);
   expect(second.input).toEqual(first.input);
   expect(web.sizes).toBe('1/2/5');
 });
@@ -102,7 +101,7 @@ test('an unanswered write of desired alone is never resent', async ({ stage }) =
   await stage.skip(3 * MINUTE);
   await card.threadSays('unknown outcome');
   expect(await card.says('Unknown outcome')).not.toContain('Failed');
-  expect(callsOf(stage, ASG_WRITE)).toHaveLength(1);
+  expect(stage.calls(ASG_WRITE)).toHaveLength(1);
   expect(web.sizes).toBe('1/2/9');
 });
 
@@ -143,7 +142,7 @@ test('a card is posted again after a 429, and never after a 500', async ({ stage
   await stage.card('scale prod/web max=5');
   stage.slack.traffic.intercept('chat.postMessage', httpError(500));
   expect(await stage.privately('scale prod/web max=6')).toContain('cancelled');
-  expect(stage.slack.traffic.calls.filter(({ action }) => action === 'chat.postMessage')).toHaveLength(3);
+  expect(stage.calls('chat.postMessage')).toHaveLength(3);
 });
 
 test('previews are bounded in parallelism, and never starve an approved write', async ({ stage }) => {
