@@ -84,6 +84,9 @@ function assemble(
         })) ?? [],
       suspended: asg.SuspendedProcesses?.flatMap(({ ProcessName }) => ProcessName ?? []) ?? [],
       protectedInstances: asg.Instances?.filter((instance) => instance.ProtectedFromScaleIn).length ?? 0,
+      instances: [],
+      zones: asg.AvailabilityZones ?? [],
+      declared: { labels: {}, taints: [] },
       tagKeys: [...tagsOf(asg).keys(), ...Object.keys(nodegroup?.tags ?? {})],
       // A managed group is written through EKS, so an operator of its ASG is no obstacle.
       operator: nodegroup ? undefined : asg.Operator?.Principal,

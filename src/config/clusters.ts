@@ -24,6 +24,12 @@ export function toClusters({ defaults, clusters }: ConfigFile): Cluster[] {
       protect,
       expiresAfterMs: expiresAfter,
       readOnly,
+      requireReason: false,
+      remindAfterMs: 5 * MINUTE,
+      kubernetes: 'off' as const,
+      drainTimeoutMs: 10 * MINUTE,
+      watch: true,
+      groups: [],
     };
     return { alias, name, region, roleArn, accountId, policy };
   });

@@ -28,6 +28,17 @@ export const AUDIT_EVENTS = [
   'restore_closed',
   'frozen',
   'unfrozen',
+  'scheduled',
+  'changed_since',
+  'cordoned',
+  'evicted',
+  'termination_intended',
+  'termination_deferred',
+  'termination_unanswered',
+  'terminated',
+  'uncordoned',
+  'drain_stopped',
+  'partial',
 ] as const;
 
 type Move = { before: Sizes; after: Sizes };
@@ -62,6 +73,14 @@ export type AuditEvent = {
   card?: CardRef;
   code?: string;
   detail?: string;
+  /** The names that Slack gave at the time, by user id. */
+  names?: Record<string, string>;
+  /** A hash of the cluster's policy at the time. */
+  policy?: string;
+  startsAt?: string;
+  instance?: string;
+  node?: string;
+  pods?: number;
 };
 
 export type AuditDetails = Partial<Omit<AuditEvent, 'format' | 'time' | 'event'>>;

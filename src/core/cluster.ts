@@ -12,6 +12,16 @@ export type Policy = {
   expiresAfterMs: number;
   emergency?: { responders: string[]; maxIncrease: number };
   readOnly: boolean;
+  requireReason: boolean;
+  remindAfterMs: number;
+  kubernetes: 'off' | 'read' | 'drain';
+  /** For one node. */
+  drainTimeoutMs: number;
+  watch: boolean;
+  alerts?: { channel: string; afterMs: number; ignore: string[] };
+  owner?: string;
+  /** In the config's order. For each key, the first pattern that matches a group and sets the key wins. */
+  groups: { pattern: string; maxGroupSize?: number; owner?: string }[];
 };
 
 export type Cluster = {
@@ -22,6 +32,7 @@ export type Cluster = {
   region: string;
   roleArn?: string;
   accountId?: string;
+  externalId?: string;
   policy: Policy;
 };
 

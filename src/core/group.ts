@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Taint } from './kubernetes/objects.ts';
 import { type Refusal, say } from './phrase.ts';
 import { type Sizes, unitSchema } from './sizes.ts';
 
@@ -25,6 +26,14 @@ export type GroupRef = z.infer<typeof groupRefSchema>;
 export type Entry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & { asgName?: string; sizes?: Sizes };
 export type Locator = Entry & { label: string };
 
+export type Instance = {
+  id: string;
+  zone: string;
+  /** One on standby is outside desired. One that is leaving is being terminated or detached. */
+  state: 'launching' | 'in-service' | 'standby' | 'leaving';
+  isProtected: boolean;
+};
+
 /** A group as it is right now. */
 export type Group = {
   ref: GroupRef;
@@ -38,6 +47,10 @@ export type Group = {
   health: { code: string; message: string }[];
   suspended: string[];
   protectedInstances: number;
+  instances: Instance[];
+  zones: string[];
+  /** What a new node would carry, by EKS's settings and the autoscaler's node-template tags. */
+  declared: { labels: Record<string, string>; taints: Taint[] };
   tagKeys: string[];
   operator?: string;
 };

@@ -23,8 +23,11 @@ export type Phrase = Part[];
 export const messageSchema = z.object({ code: z.string(), text: z.array(partSchema) });
 export type Message = z.infer<typeof messageSchema>;
 
+/** Commands that may be what was meant. They are kept apart from the text, so that they can be tried before they are shown. */
+export type Offer = { lead: string; commands: string[] };
+
 /** An expected "no". `field` names the input at fault, for the form. */
-export type Refusal = Message & { field?: string };
+export type Refusal = Message & { field?: string; offer?: Offer };
 export type Refused = { kind: 'refused'; refusal: Refusal };
 
 export function say(strings: TemplateStringsArray, ...values: (Part | Phrase | number)[]): Phrase {
@@ -46,6 +49,17 @@ export const refuse = (code: string, text: Phrase, field?: string): Refused => (
 
 export const join = (phrases: Phrase[], separator: string): Phrase =>
   phrases.flatMap((phrase, index) => (index ? [separator, ...phrase] : phrase));
+
+export const offering = ({ refusal }: Refused, lead: string, ...commands: string[]): Refused => ({
+  kind: 'refused',
+  refusal: { ...refusal, offer: { lead, commands } },
+});
+
+/** A refusal as people read it: the fact, then what it offers. */
+export function worded({ text, offer }: Refusal): Phrase {
+  const commands = offer?.commands.map((command) => [{ command }]) ?? [];
+  return offer && commands.length ? say`${text} ${offer.lead} ${join(commands, ' or ')}` : text;
+}
 
 export const people = (ids: string[]): Phrase =>
   join(

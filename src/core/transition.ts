@@ -1,0 +1,24 @@
+// The shape of every decision: read-only state, an observation and the time go in, and this comes out.
+import type { AuditDetails, AuditEvent } from './audit.ts';
+import type { Message } from './phrase.ts';
+
+/** An audit event, less what its record adds: the time, the request and the group. */
+export type Occurrence = AuditDetails & { event: AuditEvent['event'] };
+
+export type News = Message & {
+  /** Whom to mention. Default: the requester and the approvers. */
+  mention?: string[];
+  /** For this person's eyes alone. */
+  only?: string;
+  /** A key under which it is told once, however often it is decided. */
+  once?: string;
+};
+
+/** When it is next due is part of the state, so that it is stored with it. */
+export type Transition<State, Effect = never> = {
+  state: State;
+  events?: Occurrence[];
+  notices?: News[];
+  /** Carried out only after the state is committed, and only by the process that committed it. */
+  effects?: Effect[];
+};
