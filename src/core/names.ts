@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { Entry, Locator } from './group.ts';
 import { clip, type Refused, refuse, say, someOf } from './phrase.ts';
 
-type Named = Pick<Entry, 'name' | 'shortNames'>;
+type Named = Pick<Entry, 'name' | 'shortNames' | 'asgName'>;
 
 // Terraform's name_prefix: an 18-digit timestamp and an 8-digit hexadecimal counter.
 const GENERATED_SUFFIX = /-?\d{18}[0-9a-f]{8}$/;
@@ -49,11 +49,12 @@ export function nearest(typed: string, known: string[]): string | undefined {
   return known.find((name) => wanted && (name.toLowerCase().includes(wanted) || wanted.startsWith(name.toLowerCase())));
 }
 
-/** The groups that a name or glob means: exactly, else by short form, else regardless of case. */
+/** The groups that a name or glob means: exactly, else by short form, else by its ASG's name, else regardless of case. */
 export function matching<T extends Named>(groups: T[], typed: string): T[] {
   const rules = [
     (group: T) => group.name === typed,
     (group: T) => namesOf(group).some((name) => matchesGlob(typed, name)),
+    (group: T) => group.asgName === typed,
     (group: T) => answersTo(group, typed),
   ];
   for (const rule of rules) {

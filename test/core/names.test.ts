@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { nearest, resolveGroups, shortNamesOf } from '../../src/core/names.ts';
+import { nearest, shortNamesOf } from '../../src/core/names.ts';
+import { resolveMembers } from '../../src/core/target/members.ts';
 
 const GENERAL = 'general-20260505082734383300000010';
 const entries = [
@@ -10,6 +11,15 @@ const entries = [
   ['gpu2026050508273438330000000a'],
   ['stack-Asg-1X', 'batch'],
 ].map(([name, tag]) => ({ kind: 'managed', name, shortNames: shortNamesOf(name, tag) }));
+
+function resolve(names) {
+  const { members, refusal } = resolveMembers(
+    [{ cluster: { alias: 'prod' }, entries }],
+    { cluster: 'prod', names },
+    String,
+  );
+  return { groups: members?.map(({ locator }) => locator), refusal };
+}
 
 test.for([
   [['web'], ['web']],
@@ -26,13 +36,13 @@ test.for([
   [['gen'], 'unknown-group'],
   [['w.b'], 'unknown-group'],
 ])('%j resolves to %j', ([typed, expected]) => {
-  const { groups, refusal } = resolveGroups('prod', entries, typed, String);
+  const { groups, refusal } = resolve(typed);
   expect(refusal?.code ?? groups.map(({ name }) => name)).toEqual(expected);
 });
 
 test('the label of each group leads back to it alone', () => {
-  for (const { name, label } of resolveGroups('prod', entries, ['*'], String).groups) {
-    expect(resolveGroups('prod', entries, [label], String).groups).toMatchObject([{ name }]);
+  for (const { name, label } of resolve(['*']).groups) {
+    expect(resolve([label]).groups).toMatchObject([{ name }]);
   }
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plain, worded } from '../../src/core/phrase.ts';
 
 const scale = (rest, names = ['web']) => ({
   verb: 'scale',
@@ -31,7 +31,7 @@ test.for([
   'eksctl scale nodegroup -c prod -n web -M 5 --wait',
   'scale ng web -c prod -M5',
 ])('%j means the same as the clean command', (typed) => {
-  expect(parseCommand(typed).command).toEqual(scale());
+  expect(parseCommand(typed, ['prod']).command).toEqual(scale());
 });
 
 test.for([
@@ -59,7 +59,7 @@ test.for([
   [' ', { verb: 'form' }],
   ['scale --help', { verb: 'help' }],
 ])('%j is understood', ([typed, command]) => {
-  expect(parseCommand(typed).command).toEqual(command);
+  expect(parseCommand(typed, ['prod']).command).toEqual(command);
 });
 
 test.for([
@@ -67,7 +67,7 @@ test.for([
   ['prod/web max=5', 'Did you mean scale prod/web max=5'],
   ['scale prod/web mx=5', 'Did you mean scale prod/web max=5'],
   ['scale prod web max=5', 'scale prod/web max=5'],
-  ['scale prod/web 5', 'min=5, desired=5 or max=5'],
+  ['scale prod/web 5', 'scale prod/web desired=5 or scale prod/web max=5'],
   ['scale prod/web', 'Say what to change'],
   ['scale web max=5', 'name a cluster and a group'],
   ['scale prod/web max=5 max=6', 'given twice'],
@@ -94,13 +94,14 @@ test.for([
   ['freeze prod 2h reason=x', 'Did you mean freeze prod for=2h reason=x'],
   ['scale prod/web max=5 6h', 'Did you mean scale prod/web max=5 for=6h'],
   ['scale up prod/web max=8', 'Did you mean scale prod/web max=8'],
-  ['scale prod/web --max 8', 'takes min= desired= max= for='],
+  ['scale prod/web --max 8', 'Did you mean scale prod/web max=8'],
+  ['scale prod/web --labels a=b', 'takes min= desired= max= for='],
   ['undo prod/web -M 5', 'takes no sizes'],
   ['scale prod/web __proto__=1', 'know "__proto__="'],
   [`scale prod/web max=5 reason=${'x'.repeat(501)}`, 'the limit is 500'],
   ['x'.repeat(3001), 'the limit is 3000'],
 ])('refusal %#', ([typed, cause]) => {
-  expect(plain(parseCommand(typed).refusal.text)).toContain(cause);
+  expect(plain(worded(parseCommand(typed).refusal))).toContain(cause);
 });
 
 test('the parser never throws, and a refusal always has words', () => {

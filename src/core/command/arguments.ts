@@ -1,76 +1,76 @@
-// Sorts a command's words into key=value pairs and bare words. eksctl's flags become the same pairs.
-import { nearest } from '../names.ts';
-import { clip, type Refused, refuse, say } from '../phrase.ts';
+// Sorts a command's words into settings and bare words. The flags of eksctl and the AWS CLI become the same settings.
 import { FIELDS } from '../sizes.ts';
+import type { Reason } from './text.ts';
 
-const FLAGS = new Map(
+/** Each verb, with the keys that it takes. */
+export const VERBS = {
+  scale: [...FIELDS, 'for', 'at', 'until', 'remove', 'drain', 'reason'],
+  status: [],
+  history: [],
+  undo: ['drain', 'reason'],
+  freeze: ['for', 'until', 'reason'],
+  unfreeze: ['reason'],
+} satisfies Record<string, string[]>;
+export type Verb = keyof typeof VERBS;
+
+export const isVerb = (word: string): word is Verb => Object.hasOwn(VERBS, word);
+export const isSize = (key?: string) => FIELDS.some((field) => field === key);
+
+export const FLAGS = new Map(
   Object.entries({
-    cluster: ['--cluster', '-c'],
-    name: ['--name', '-n'],
+    cluster: ['--cluster', '-c', '--cluster-name'],
+    name: ['--name', '-n', '--nodegroup-name'],
+    asg: ['--auto-scaling-group-name'],
     region: ['--region', '-r'],
-    desired: ['--nodes', '-N'],
-    min: ['--nodes-min', '-m'],
-    max: ['--nodes-max', '-M'],
-    wait: ['--wait', '-w'],
+    desired: ['--nodes', '-N', '--desired-capacity'],
+    min: ['--nodes-min', '-m', '--min-size'],
+    max: ['--nodes-max', '-M', '--max-size'],
   }).flatMap(([key, flags]) => flags.map((flag) => [flag, key] as const)),
 );
 
-export type Arguments = { kind: 'arguments'; bare: string[]; pairs: Partial<Record<string, string>> };
+// These say how the other tool runs, and nothing about the change.
+const IGNORED_SWITCHES = ['--wait', '-w', '--debug', '--no-cli-pager', '--no-honor-cooldown'];
+const IGNORED_WITH_VALUE = [
+  '--verbose',
+  '-v',
+  '--profile',
+  '-p',
+  '--timeout',
+  '--color',
+  '-C',
+  '--output',
+  '-o',
+  '--query',
+];
 
-type Pair = { kind: 'pair'; key: string; value: string };
+/** A bare word has no key. `flag` is how the key was written, where that was as a flag. */
+export type Argument = { key?: string; flag?: string; value: string };
 
-const takes = (keys: string[]) =>
-  `This command takes ${keys.length ? `${keys.map((key) => `${key}=`).join(' ')} after the name` : 'a name alone'}.`;
+/** A command in pieces, not yet checked. `typed` is the text that they came from. */
+export type Draft = { typed: string; verb: string; args: Argument[]; reason?: Reason };
 
-function readFlag(word: string, rest: string[], keys: string[]): Pair | Refused {
+export const isBare = ({ key }: Argument) => key === undefined;
+
+function readFlag(word: string, rest: string[]): Argument[] {
   const [, typed = word, inline] = /^(--[^=]*|-.)=?(.+)?$/.exec(word) ?? [];
-  const key = FLAGS.get(typed.startsWith('--') ? typed.toLowerCase() : typed);
-  if (!key) {
-    const known = [...FLAGS.keys()].filter((flag) => flag.startsWith('--'));
-    return refuse(
-      'unknown-flag',
-      say`I don't know the flag ${clip(word, 40)}. ${takes(keys)} eksctl's flags work too: ${known.join(', ')}.`,
-    );
+  const flag = typed.startsWith('--') ? typed.toLowerCase() : typed;
+  if (IGNORED_SWITCHES.includes(flag)) return [];
+  if (IGNORED_WITH_VALUE.includes(flag)) {
+    if (inline === undefined && !/^-|=/.test(rest[0] ?? '')) rest.shift();
+    return [];
   }
-  if (key === 'wait') return { kind: 'pair', key, value: '' };
-  const value = inline ?? rest.shift();
-  if (value === undefined) return refuse('missing-value', say`${typed} needs a value.`);
-  if (FIELDS.some((field) => field === key) && /^[+-]\d/.test(value)) {
-    const shown = clip(value, 40);
-    return refuse(
-      'relative-flag',
-      say`${typed} takes an absolute size, not ${shown}. For a relative one write ${key}=${shown}.`,
-    );
-  }
-  return { kind: 'pair', key, value };
+  const key = FLAGS.get(flag);
+  return [key ? { key, flag, value: inline ?? rest.shift() ?? '' } : { key: flag, flag, value: inline ?? '' }];
 }
 
-function readPair(word: string, keys: string[], retype: (word: string, instead: string) => string): Pair | Refused {
-  const at = word.indexOf('=');
-  const [typed, value] = [word.slice(0, at), word.slice(at + 1)];
-  if (keys.includes(typed.toLowerCase())) return { kind: 'pair', key: typed.toLowerCase(), value };
-
-  const guess = /^(nodes|size|count)$/i.test(typed) ? keys.find((key) => key === 'desired') : nearest(typed, keys);
-  const hint = guess ? say`Did you mean ${{ command: retype(word, `${guess}=${value}`) }}` : takes(keys);
-  return refuse('unknown-key', say`I don't know "${clip(typed, 40)}=". ${hint}`);
-}
-
-export function readArguments(
-  words: string[],
-  keys: string[],
-  retype: (word: string, instead: string) => string,
-): Arguments | Refused {
-  const found: Arguments = { kind: 'arguments', bare: [], pairs: {} };
+export function readArguments(words: string[]): Argument[] {
+  const args: Argument[] = [];
   const rest = [...words];
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
-    if (!word.startsWith('-') && !word.includes('=')) {
-      found.bare.push(word);
-      continue;
-    }
-    const pair = word.startsWith('-') ? readFlag(word, rest, keys) : readPair(word, keys, retype);
-    if (pair.kind === 'refused') return pair;
-    if (pair.key in found.pairs) return refuse('repeated-key', say`${pair.key} is given twice. Keep the one you mean.`);
-    found.pairs[pair.key] = pair.value;
+    const at = word.indexOf('=');
+    if (word.startsWith('-')) args.push(...readFlag(word, rest));
+    else if (at < 0) args.push({ value: word });
+    else args.push({ key: word.slice(0, at).toLowerCase(), value: word.slice(at + 1) });
   }
-  return found;
+  return args;
 }

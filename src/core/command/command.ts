@@ -1,14 +1,26 @@
 import { formatDuration } from '../duration.ts';
 import type { GroupRef } from '../group.ts';
 import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { decode, escaped, oneLine, SETTING, splitReason } from './text.ts';
+import { wordsOf } from './tidy.ts';
 
 export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_000, groups: 30 };
 
+/** `cluster` is the text before the slash. Like `names`, it may list several, with globs and `!exclusions`. */
 export type Target = { cluster: string; names: string[]; region?: string };
 
 /** Digits, after a sign when the size is relative to the live one. */
 export type TypedSizes = Partial<Record<Field, string>>;
-export type Extras = { forMs?: number; reason?: string };
+export type Extras = {
+  forMs?: number;
+  /** Times as they were typed. `resolveTimes` makes instants of them. */
+  at?: string;
+  until?: string;
+  /** The nodes that are to go, by name or instance ID. */
+  remove?: string[];
+  drain?: false;
+  reason?: string;
+};
 
 export type Command =
   | { verb: 'help' | 'form' }
@@ -26,20 +38,44 @@ export function absolute(typed: TypedSizes, live: Sizes): Partial<Sizes> {
   return asked;
 }
 
-/** A command as someone would type it, without the slash command's own name. */
+const quoted = (word: string) => (/\s|^\*.*\*$/.test(word) ? `"${word}"` : word);
+
+/** Names as they are, where that reads back, and otherwise with all that a tidying could touch escaped. */
+function formatNames(lead: string, names: string[]): string {
+  const write = (characters: RegExp) => lead + names.map((name) => escaped(name, characters)).join(',');
+  const plain = write(/[,=`]|\\(?=u)/g);
+  const [, read, ...more] = wordsOf(splitReason(decode(`scale ${quoted(plain)}`)).rest);
+  const readsBack =
+    read === plain && !more.length && names.every((name) => name === name.trim() && !/[;/]$/.test(name));
+  return quoted(readsBack ? plain : write(/[^\w*!-]|^(?=(?:min|max|desired|for)$)./gi));
+}
+
+function formatReason(reason: string): string {
+  const readBack = (written: string) => splitReason(decode(`reason=${written}`)).reason?.text === reason;
+  if (!/[=`]/.test(reason) && !SETTING.test(reason) && readBack(reason)) return reason;
+  // The command is shown as code, which a backtick would end.
+  const inQuotes = `"${escaped(reason, /`|\\(?=u)/g)}"`;
+  return readBack(inQuotes) ? inQuotes : `"${escaped(reason, /[`"“”&<]|\\(?=u)/g)}"`;
+}
+
+/** A command as someone would type it, without the slash command's own name. It parses back to the same. */
 export function formatCommand(
   verb: string,
-  { cluster, names }: Target,
+  { cluster, names, region }: Target,
   sizes: Partial<Record<Field, number | string>> = {},
-  { forMs, reason }: Extras = {},
+  { forMs, at, until, remove, drain, reason }: Extras = {},
 ): string {
-  const target = names.length ? `${cluster}/${names.join(',')}` : cluster;
   return [
     verb,
-    /\s/.test(target) ? `"${target}"` : target,
+    names.length ? formatNames(`${cluster}/`, names) : quoted(cluster),
+    region && `--region ${quoted(region)}`,
     assignments(sizes),
+    remove?.length && formatNames('remove=', remove),
+    drain === false && 'drain=no',
+    at && `at=${at}`,
+    until && `until=${until}`,
     forMs && `for=${formatDuration(forMs)}`,
-    reason && `reason=${reason.includes('=') ? `"${reason}"` : reason}`,
+    reason && `reason=${formatReason(oneLine(reason))}`,
   ]
     .filter(Boolean)
     .join(' ');

@@ -1,119 +1,76 @@
-import { parseDuration } from '../duration.ts';
-import { nearest } from '../names.ts';
-import { clip, type Refused, refuse, say } from '../phrase.ts';
-import { FIELDS } from '../sizes.ts';
-import { type Arguments, readArguments } from './arguments.ts';
-import { type Command, type Extras, formatCommand, LIMITS, type Target } from './command.ts';
-import { type Tidied, tidy } from './tidy.ts';
-import { readValues, splitNames, type Values } from './values.ts';
-
-/** Each verb, with the keys that it takes. */
-const VERBS = {
-  scale: [...FIELDS, 'for', 'reason'],
-  status: [],
-  history: [],
-  undo: ['reason'],
-  freeze: ['for', 'reason'],
-  unfreeze: ['reason'],
-} satisfies Record<string, string[]>;
-type Verb = keyof typeof VERBS;
-
-const isVerb = (word: string): word is Verb => Object.hasOwn(VERBS, word);
-const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))`;
-const FLAGGED = String.raw`(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d)`;
-/** A size or a duration, with any marks or brackets around it. */
-const SETTING = new RegExp(`(?<=^|[ ,;])[\`*_([]*((?:${KEYED}|${FLAGGED})[^\\s\`*_)\\]]*)\\S*`, 'gi');
+// From typed text to a command: decode, tokenise and tidy, sort into arguments, then check.
+import { clip, offering, type Refused, refuse, say } from '../phrase.ts';
+import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
+import { joinTimes, readTarget, strayWord } from './bare-words.ts';
+import { type Command, formatCommand, LIMITS, type Target } from './command.ts';
+import { firstWrongKey, keysLike, type Mistake, misplacedSetting, mistake, unknownVerb } from './mistakes.ts';
+import { decode, splitReason } from './text.ts';
+import { wordsOf } from './tidy.ts';
+import { readValues, type Values } from './values.ts';
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
 
-const parsed = (command: Command): Parsed => ({ kind: 'command', command });
+/** More mistakes than this are no longer slips, and what was meant is anyone's guess. */
+const MOST_MENDS = 8;
 
-export function parseCommand(typed: string): Parsed {
+const parsed = (command: Command): Parsed => ({ kind: 'command', command });
+const isMistake = (result: Parsed | Mistake): result is Mistake => 'meant' in result;
+
+/** `clusterNames` tell Slack's bold, `*prod/web*`, from a glob, `*-eu/web*`. */
+export function parseCommand(typed: string, clusterNames: string[] = []): Parsed {
   if (typed.length > LIMITS.command) {
     return refuse(
       'command-limit',
       say`The command is too long: ${typed.length} characters, and the limit is ${LIMITS.command}.`,
     );
   }
-  const { words: all, reason } = tidy(typed);
-  // A pasted command may bring its own first word along.
-  const [first, ...words] = /^(\/|eksctl$)/i.test(all[0] ?? '') ? all.slice(1) : all;
-  if (first === undefined && !reason) return parsed({ verb: 'form' });
-  const verb = first?.toLowerCase() ?? '';
-  if (['help', '--help', '-h', '?'].includes(verb) || words.includes('--help')) return parsed({ verb: 'help' });
+  const { words, draft } = sort(typed, clusterNames);
+  if (!words.length && !draft.reason) return parsed({ verb: 'form' });
+  if (/^(help|--help|-h|\?)$/i.test(words[0] ?? '') || words.includes('--help')) return parsed({ verb: 'help' });
 
-  const retype = (word: string, instead: string) =>
-    [first, ...words, ...(reason ? [`reason=${reason.text}`] : [])]
-      .map((old) => (old === word ? instead : old))
-      .join(' ');
-  if (!isVerb(verb)) {
-    const guess = verb.includes('/') ? `scale ${first}` : nearest(verb, [...Object.keys(VERBS), 'help']);
-    const hint = guess ? say`Did you mean ${{ command: retype(first ?? '', guess) }}` : say`See ${{ command: 'help' }}`;
-    return refuse('unknown-verb', say`I don't know "${clip(first ?? 'reason=', 40)}". ${hint}`);
-  }
-
-  const misplaced = misplacedSetting([verb, ...words], reason);
-  if (misplaced) return misplaced;
-  const found = readArguments(reason ? [...words, `reason=${reason.text}`] : words, VERBS[verb], retype);
-  if (found.kind === 'refused') return found;
-  const values = readValues(found.pairs);
-  if (values.kind === 'refused') return values;
-  const target = readTarget(verb, found, values);
-  return target && 'refusal' in target ? target : assemble(verb, target, values);
+  const result = mistypedReason(draft, clusterNames) ?? check(draft);
+  return isMistake(result) ? withOffer(result) : result;
 }
 
-function misplacedSetting(words: string[], reason: Tidied['reason']): Refused | undefined {
-  const settings = [...(reason?.text.matchAll(SETTING) ?? [])].map(([, setting]) => setting);
-  if (!reason || reason.quoted || !settings.length) return undefined;
-  const rest = reason.text.replace(SETTING, '').replace(/ +/g, ' ').trim();
-  const command = [...words, ...settings, `reason=${rest}`].join(' ');
-  return refuse(
-    'misplaced',
-    say`${clip(settings.join(' '), 100)} is misplaced: a reason runs to the end, so it goes last, or in quotes. ${{ command }}`,
+function sort(typed: string, clusterNames: string[]): { words: string[]; draft: Draft } {
+  const { rest, reason } = splitReason(decode(typed));
+  const words = wordsOf(rest, clusterNames);
+  const args = readArguments(words);
+  const verb = args.find(isBare);
+  const name = verb?.value ?? '';
+  const draft = { typed, verb: isVerb(name.toLowerCase()) ? name.toLowerCase() : name, reason };
+  return { words, draft: { ...draft, args: args.filter((arg) => arg !== verb) } };
+}
+
+/** What follows this key is free text, so the command is read again from the start. */
+function mistypedReason({ typed, args, reason }: Draft, clusterNames: string[]): Mistake | undefined {
+  const isLike = (key = '') =>
+    !['reason', 'region'].includes(key) && /^(--)?[a-z]+$/.test(key) && keysLike(key, VERBS.scale).includes('reason');
+  const key = reason ? undefined : args.find((arg) => isLike(arg.key))?.key;
+  if (!key) return undefined;
+  const { draft } = sort(typed.replace(new RegExp(`(?<=\\s)${key}(?: ?=| )`, 'i'), 'reason='), clusterNames);
+  return (
+    draft.reason &&
+    mistake('unknown-key', say`I don't know "${clip(key, 40)}${key.startsWith('-') ? '' : '='}".`, draft)
   );
 }
 
-function readTarget(verb: Verb, { bare, pairs }: Arguments, { sizes, extras }: Values): Target | Refused | undefined {
-  // eksctl puts a noun after the verb. Alone, it could as well be a name.
-  const hasNoun = /^(nodegroups?|ng)$/i.test(bare[0] ?? '') && (bare.length > 1 || pairs.name !== undefined);
-  const parts = [pairs.cluster ?? [], bare.slice(hasNoun ? 1 : 0), pairs.name ?? []].flat();
-  const [head, ...tail] = parts;
-  if (head === undefined) return undefined;
+function check(draft: Draft): Parsed | Mistake {
+  const { verb, reason } = draft;
+  if (!isVerb(verb)) return unknownVerb(draft);
+  const keys: string[] = VERBS[verb];
+  const wrong = misplacedSetting(draft, keys) ?? firstWrongKey(draft, keys);
+  if (wrong) return wrong;
 
-  const [cluster = '', ...path] = head.split('/');
-  const list = pairs.cluster !== undefined && !path.length ? tail.shift() : path.join('/');
-  const target = { cluster, names: splitNames(list ?? ''), region: pairs.region };
-  const [extra] = tail;
-  if (extra === undefined) return target;
-
-  const shown = clip(extra, 40);
-  const unclear = (word: string, instead: Target, more?: Extras) => {
-    const command = formatCommand(verb, instead, sizes, { ...extras, ...more });
-    return say`I don't understand "${clip(word, 40)}". Did you mean ${{ command }}`;
-  };
-  const duration = parseDuration(extra);
-  if ('ms' in duration && (verb === 'scale' || verb === 'freeze'))
-    return refuse('stray-word', unclear(extra, target, { forMs: duration.ms }));
-  if (!target.names.length) {
-    const [meant = '', ...group] = extra.split('/');
-    if (group.length) return refuse('stray-word', unclear(head, { cluster: meant, names: [group.join('/')] }));
-    const command = formatCommand(verb, { cluster, names: splitNames(extra) }, sizes, extras);
-    const orReason =
-      verb.endsWith('freeze') && !extras.reason
-        ? say` Or, if that is the reason: ${{ command: formatCommand(verb, target, {}, { ...extras, reason: tail.join(' ') }) }}`
-        : '';
-    return refuse('bad-target', say`Put a slash between the cluster and "${shown}": ${{ command }}${orReason}`);
-  }
-  const hint = /^[+-]?\d+$/.test(extra)
-    ? `Say which size it is: min=${shown}, desired=${shown} or max=${shown}.`
-    : 'Sizes are written max=8, several groups web,api, and free text goes after reason=.';
-  return refuse('stray-word', say`I don't understand "${shown}". ${hint}`);
+  const args = joinTimes(draft.args);
+  const settings = Object.fromEntries(args.flatMap(({ key, value }) => (key ? [[key, value]] : [])));
+  const values = readValues({ reason: reason?.text, ...settings });
+  if (values.kind === 'refused') return values;
+  const read = readTarget(args);
+  return strayWord({ ...draft, args }, keys, read) ?? assemble(verb, read.target, values);
 }
 
 function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Values): Parsed {
-  const hasSizes = Object.keys(sizes).length > 0;
-  if (hasSizes && verb !== 'scale')
-    return refuse('unknown-key', say`${verb} takes no sizes. See ${{ command: 'help' }}`);
   if (verb === 'status' || verb === 'history') return parsed({ verb, target });
 
   const needsGroup = verb === 'scale' || verb === 'undo';
@@ -129,9 +86,32 @@ function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Val
     return refuse('missing-reason', say`A freeze needs a reason, for those who run into it: ${{ command }}`);
   }
   if (verb !== 'scale') return parsed({ verb, target, ...extras });
-  if (!hasSizes) {
-    const command = formatCommand(verb, target, { max: '+2' }, extras);
-    return refuse('missing-size', say`Say what to change, with min=, desired= or max=. For example: ${{ command }}`);
+  if (!Object.keys(sizes).length && !extras.remove) {
+    const refused = refuse('missing-size', say`Say what to change, with min=, desired= or max=.`);
+    return offering(refused, 'For example:', formatCommand(verb, target, { max: '+2' }, extras));
   }
   return parsed({ verb, target, sizes, ...extras });
+}
+
+/** Where a draft ends up once every mistake in it is mended: at commands, or at what cannot be mended. */
+function mend(draft: Draft, left: number): Parsed[] {
+  const result = check(draft);
+  if (!isMistake(result) || !result.meant.length || !left) return [result];
+  return result.meant.flatMap((meant) => mend(meant, left - 1));
+}
+
+function written(command: Command): string {
+  if (!('target' in command) || !command.target) return command.verb;
+  const sizes = command.verb === 'scale' ? command.sizes : {};
+  return formatCommand(command.verb, command.target, sizes, { reason: undefined, ...command });
+}
+
+function withOffer({ refusal, meant }: Mistake): Refused {
+  const ends = meant.flatMap((draft) => mend(draft, MOST_MENDS));
+  const commands = ends.flatMap((end) => (end.kind === 'command' ? written(end.command) : []));
+  if (commands.length) return offering({ kind: 'refused', refusal }, 'Did you mean', ...new Set(commands));
+
+  const obstacle = ends.find((end) => end.kind === 'refused')?.refusal;
+  if (!obstacle) return { kind: 'refused', refusal };
+  return { kind: 'refused', refusal: { ...obstacle, code: refusal.code, text: say`${refusal.text} ${obstacle.text}` } };
 }

@@ -1,64 +1,112 @@
-// Undoes what phones, editors and Slack do to typed text, and splits it into words and a reason.
+// Undoes what phones, editors, shells and other tools do to a command's tokens.
 import { DURATION_TERM } from '../duration.ts';
+import { dropEmphasis, glue, inTurn, joinQuoted, type Rewrite, run, tokenise, within } from './tokens.ts';
 
-const LINK = /<((?:https?:\/\/|mailto:|tel:)([^|>\s]*))(?:\|([^>]*))?>/g;
-const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
-const REASON = /(?:^|\s)(?:--|[–—])?[*_`]?reason[*_`]? ?[=:] ?/i;
-const QUOTED =
-  /^(?:["“”„](.*?)["“”]|['‘’](.*?)['‘’])(?=\.?$|,? [`*_]?(?:[a-z]+ ?=|[-–—]+[a-z]|(?:min|max|desired|for):? ?[+-]?\d))/i;
+export { oneLine } from './text.ts';
 
-/** One line, with none of the characters that hide or reorder text. */
-export function oneLine(text: string): string {
-  return text
-    .replace(/[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g, '')
-    .replace(/[\s\p{Cc}]+/gu, ' ')
-    .trim();
-}
+const ANY = /^/;
+const NO_SETTING = /^(?![a-z]+=|-)/i;
+const PROGRAM = /^(?:[$%❯]|sudo|AWS_PROFILE=.*|\/.*|\$?(?:[.~].*\/)?(?:eksctl|aws))$/i;
 
-function unwrap(text: string): string {
-  const unlinked = text
-    .replace(LINK, (_, url: string, bare: string, label?: string) =>
-      label === bare ? label : label && label !== url ? `${label} (${url})` : url,
-    )
-    .replace(/&(amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
-  return oneLine(unlinked).replace(/^(`{1,3}|[*_]) ?(\S+ .*?) ?\1$/, (all, mark: string, inner: string) =>
-    inner.includes(`${mark} `) && mark !== '*' ? all : /^[^ /]*\* /.test(inner) ? all : inner,
-  );
-}
+const AWS_SIZE = String.raw`(min|max|desired)(?:Size|Capacity)["\\ ]*[:=]["\\ ]*([^ ,"\\{}:=]+)`;
+const JSON_MARKS = String.raw`[ ,"\\{}]*`;
+const AWS_SIZES = `(?:--scaling-config[= ]|"?scalingConfig"?[:=])?(?:[ "{\\\\]{0,8})(?:${AWS_SIZE}${JSON_MARKS})+`;
 
-export function wordsOf(text: string): string[] {
-  const tidied = text
-    .replaceAll('`', '')
-    .replace(/[“”„‘’']/g, '"')
-    .replace(/(^| )([*_])(\S(?:.*?\S)??)\2(?= |$)/g, '$1$3')
-    .replace(/= ?([*_])([^ *_]+)\1(?= |$)/g, '=$2')
-    .replace(/(^| )[–—](?=[a-z]{2})/gi, '$1--')
-    .replace(/[‐‑–—−]/g, '-')
-    .replace(/\b(min|max|desired) ?([+-])= ?/gi, '$1=$2')
-    .replace(/ ?= ?(?![a-z]+ ?=)/gi, '=')
-    .replace(/(\d)[,;](?=(min|max|desired|for)\b)/gi, '$1 ')
-    .replace(/(^| )(min|max|desired|for)(?:: ?| )(?=[+-]?\d)/gi, '$1$2=')
-    .replace(new RegExp(`for=(${DURATION_TERM} ?)+(?![\\w=])`, 'i'), (found) => found.replace(/ (?=.)/g, ''))
-    .replace(/(=[^ ,;]+)[,;](?= |$)/g, '$1')
-    .replace(/(\w)\.$/, '$1')
-    .replace(/(?<=\w) ?\/ ?/g, '/')
-    .replace(/ ?, (?![a-z]+=|-)/gi, ',');
-  return (tidied.match(/(?:"[^"]*"|[^ ])+/g) ?? []).map((word) => word.replaceAll('"', '')).filter(Boolean);
-}
+const asSizes = (found: string) =>
+  [...found.matchAll(new RegExp(AWS_SIZE, 'gi'))].map(([, field, size]) => `${field}=${size}`).join(' ');
 
-export type Tidied = { words: string[]; reason?: { text: string; quoted: boolean } };
+/** In the order in which they are applied. An example is what was typed, then the tokens that it becomes. */
+export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Rewrite }[] = [
+  { name: 'code marks', example: ['`max=5`', 'max=5'], apply: within(/`/g, '') },
+  {
+    name: "a shell's line continuation",
+    example: ['-c prod \\ -n web', '-c', 'prod', '-n', 'web'],
+    apply: within(/\\$/, ''),
+  },
+  { name: 'curly and single quotes', example: ['“prod/web”', '"prod/web"'], apply: within(/[“”„‘’']/g, '"') },
+  { name: 'bold and italics', example: ['*prod/web* _max=5_', 'prod/web', 'max=5'], apply: dropEmphasis },
+  { name: 'a value in bold or italics', example: ['max=*5*', 'max=5'], apply: within(/=([*_])([^*_]+)\1$/, '=$2') },
+  { name: 'two hyphens made a dash', example: ['—name', '--name'], apply: within(/^[–—](?=[a-z]{2})/i, '--') },
+  { name: 'a dash for a hyphen or a minus', example: ['max=−1', 'max=-1'], apply: within(/[‐‑–—−]/g, '-') },
+  {
+    name: 'a prompt and a program in front',
+    example: ['$ ./eksctl scale', 'scale'],
+    apply: (tokens) => {
+      const first = tokens.findIndex((token) => !PROGRAM.test(token.replaceAll('"', '')));
+      return first < 0 ? [] : tokens.slice(first);
+    },
+  },
+  {
+    name: "another tool's word for status",
+    example: ['get nodegroup', 'status'],
+    apply: run('get (?:nodegroups?|ng)|eks (?:describe-nodegroup|list-nodegroups)', () => 'status'),
+  },
+  {
+    name: "the AWS CLI's words for scale",
+    example: ['eks update-nodegroup-config', 'scale'],
+    apply: run(
+      'eks update-nodegroup-config|autoscaling (?:set-desired-capacity|update-auto-scaling-group)',
+      () => 'scale',
+    ),
+  },
+  {
+    name: "AWS's scaling config, in shorthand or JSON",
+    example: ['--scaling-config "{"minSize": 1, "maxSize": 8}"', 'min=1', 'max=8'],
+    apply: run(AWS_SIZES, asSizes),
+  },
+  {
+    name: 'a sign before the equals sign',
+    example: ['max += 2', 'max=+', '2'],
+    apply: inTurn(glue(/\b(min|max|desired)$/i, /^[+-]=/), within(/\b(min|max|desired)([+-])=/gi, '$1=$2')),
+  },
+  {
+    name: 'spaces around the equals sign',
+    example: ['min = 2 max=+ 2', 'min=2', 'max=+2'],
+    apply: inTurn(glue(ANY, /^=/), glue(/=[+-]?$/, /^(?![a-z]+=)/i)),
+  },
+  {
+    name: 'settings in a list',
+    example: ['min=2,max=5', 'min=2', 'max=5'],
+    apply: within(/(\d)[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
+  },
+  {
+    name: 'a colon or a space for the equals sign',
+    example: ['min: 2 max 5', 'min=2', 'max=5'],
+    apply: inTurn(
+      glue(/^(min|max|desired|for|at|until):?$/i, /^[+-]?\d/, ':'),
+      within(/^(min|max|desired|for|at|until)::?(?=[+-]?\d)/i, '$1='),
+    ),
+  },
+  {
+    name: 'a duration in words',
+    example: ['for=1 hour 30 min', 'for=1hour30min'],
+    apply: run(`"?for=(?:${DURATION_TERM} ?)+[,;."]*`, (found) => found.replaceAll(' ', '')),
+  },
+  {
+    name: 'spaces in a list of nodes',
+    example: ['remove=a, b', 'remove=a,b'],
+    apply: glue(/^remove=.*,$/i, NO_SETTING),
+  },
+  { name: 'a comma after a setting', example: ['max=5,', 'max=5'], apply: within(/(=[^,;]+)[,;]$/, '$1') },
+  {
+    name: 'a full stop at the end',
+    example: ['max=5.', 'max=5'],
+    apply: (tokens) => tokens.map((token, at) => (at === tokens.length - 1 ? token.replace(/(\w)\.$/, '$1') : token)),
+  },
+  {
+    name: 'spaces around the slash',
+    example: ['prod / web', 'prod/web'],
+    apply: inTurn(glue(/\w$/, /^\//), glue(/\w\/$/, ANY)),
+  },
+  {
+    name: 'spaces in a list of names',
+    example: ['prod/web , api, gpu', 'prod/web,api,gpu'],
+    apply: inTurn(glue(ANY, /^,$/), glue(/,$/, NO_SETTING)),
+  },
+  { name: 'quotes', example: ['"prod/batch workers"', 'prod/batch workers'], apply: joinQuoted },
+];
 
-export function tidy(typed: string): Tidied {
-  const text = unwrap(typed);
-  const start = REASON.exec(text);
-  if (!start) return { words: wordsOf(text) };
+const tidy = inTurn(...TIDYINGS.map(({ apply }) => apply));
 
-  const head = text.slice(0, start.index);
-  const tail = text.slice(start.index + start[0].length);
-  const quoted = QUOTED.exec(tail);
-  if (!quoted) return { words: wordsOf(head), reason: { text: tail, quoted: false } };
-  return {
-    words: wordsOf(head + tail.slice(quoted[0].length).replace(/^[,.]/, '')),
-    reason: { text: (quoted[1] ?? quoted[2] ?? '').trim(), quoted: true },
-  };
-}
+/** The words of a command that has no reason in it. */
+export const wordsOf = (text: string, clusterNames: string[] = []) => tidy(tokenise(text), clusterNames);

@@ -3,12 +3,58 @@ import { parseDuration } from '../duration.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { FIELDS } from '../sizes.ts';
 import { type Extras, LIMITS, type TypedSizes } from './command.ts';
+import { isMoment, unreadableTime } from './moment.ts';
+import { oneLine, unescaped } from './text.ts';
 
 export type Values = { kind: 'values'; sizes: TypedSizes; extras: Extras };
 
-export const splitNames = (list: string) => list.split(',').flatMap((name) => name.trim() || []);
+type Typed = Partial<Record<string, string>>;
 
-export function readValues(typed: Partial<Record<string, string>>): Values | Refused {
+export const splitNames = (list: string) => list.split(',').flatMap((name) => unescaped(name.trim()) || []);
+
+/** The bot's own examples end in reason=…, and pasting one gives no reason. */
+export const isReason = (text: string | undefined): text is string => /[^ .…]/.test(oneLine(text ?? ''));
+
+function readTimes(typed: Typed): Extras | Refused {
+  const times: Extras = {};
+  if (typed.for !== undefined) {
+    const duration = parseDuration(typed.for);
+    if ('problem' in duration)
+      return refuse('bad-duration', say`for=${clip(typed.for, 40)} ${duration.problem}.`, 'for');
+    times.forMs = duration.ms;
+  }
+  for (const key of ['at', 'until'] as const) {
+    const text = typed[key]?.replace(/[.,;]$/, '').replace(/, ?(?=\d\d?\b[: ]|\d\d?[ap])/i, ' ');
+    if (text === undefined) continue;
+    if (!isMoment(text)) return unreadableTime(key, text);
+    times[key] = text;
+  }
+  if (times.forMs && times.until)
+    return refuse('conflicting-keys', say`for= and until= both set the end. Keep the one you mean.`, 'until');
+  return times;
+}
+
+function readRemoval(typed: Typed): Extras | Refused {
+  const removal: Extras = {};
+  if (typed.drain !== undefined) {
+    if (/^(no|false|off)$/i.test(typed.drain)) removal.drain = false;
+    else if (!/^(yes|true|on)$/i.test(typed.drain))
+      return refuse('bad-drain', say`drain=${clip(typed.drain, 40)} must be drain=yes or drain=no.`, 'drain');
+  }
+  if (typed.remove === undefined) return removal;
+
+  const remove = [...new Set(splitNames(typed.remove))];
+  if (!remove.length) return refuse('missing-value', say`remove= needs the names or instance IDs of nodes.`, 'remove');
+  const conflict =
+    (typed.desired !== undefined && 'desired=: it lowers desired by as many nodes as it names') ||
+    (removal.drain === false && 'drain=no: without a drain, AWS picks the nodes') ||
+    (typed.at !== undefined && 'at=: the nodes may be others by then');
+  if (conflict)
+    return refuse('conflicting-keys', say`remove= does not go with ${conflict}. Keep the one you mean.`, 'remove');
+  return { remove };
+}
+
+export function readValues(typed: Typed): Values | Refused {
   const sizes: TypedSizes = {};
   for (const field of FIELDS) {
     const size = typed[field];
@@ -27,15 +73,13 @@ export function readValues(typed: Partial<Record<string, string>>): Values | Ref
     sizes[field] = size;
   }
 
-  const extras: Extras = {};
-  if (typed.for !== undefined) {
-    const duration = parseDuration(typed.for);
-    if ('problem' in duration)
-      return refuse('bad-duration', say`for=${clip(typed.for, 40)} ${duration.problem}.`, 'for');
-    extras.forMs = duration.ms;
-  }
-  // The bot's own examples end in reason=…, and pasting one gives no reason.
-  if (typed.reason && /[^ .…]/.test(typed.reason)) {
+  const times = readTimes(typed);
+  if ('refusal' in times) return times;
+  const removal = readRemoval(typed);
+  if ('refusal' in removal) return removal;
+
+  const extras = { ...times, ...removal };
+  if (isReason(typed.reason)) {
     if (typed.reason.length > LIMITS.reason) {
       const text = say`The reason is too long: ${typed.reason.length} characters, and the limit is ${LIMITS.reason}.`;
       return refuse('reason-limit', text, 'reason');

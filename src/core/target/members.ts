@@ -1,0 +1,117 @@
+import type { Cluster } from '../cluster.ts';
+import type { Target } from '../command/command.ts';
+import type { Entry, Locator } from '../group.ts';
+import { isGlob, locate, matchesGlob, matching, NO_GROUPS, nearest } from '../names.ts';
+import { clip, offering, type Refused, refuse, say, someOf } from '../phrase.ts';
+import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
+
+export type Listing = { cluster: Cluster; entries: Entry[] };
+export type Member = { cluster: Cluster; locator: Locator };
+
+/** In a list, a name may repeat its cluster: prod/web,prod/api. */
+function groupsNamed({ cluster, entries }: Listing, term: string): Entry[] {
+  const name = nameIn(term);
+  const found = matching(entries, name);
+  const [prefix = '', ...path] = name.split('/');
+  const repeatsCluster = path.length > 0 && matchesGlob(prefix.toLowerCase(), cluster.alias.toLowerCase());
+  return found.length || !repeatsCluster ? found : matching(entries, path.join('/'));
+}
+
+const isKnown = (listings: Listing[], term: string) => listings.some((listing) => groupsNamed(listing, term).length);
+const aliasesOf = (listings: Listing[]) =>
+  someOf(
+    listings.map(({ cluster }) => cluster.alias),
+    5,
+  );
+
+function unknownGroups(listings: Listing[], target: Target, unknown: string[], retype: Retype): Refused {
+  const labels = [...new Set(listings.flatMap(({ entries }) => entries.map((entry) => locate(entries, entry).label)))];
+  const names = unknown.map((term) => nameIn(term).replace(`${target.cluster}/`, ''));
+  const fact = say`No group in ${aliasesOf(listings)} matches ${someOf(
+    names.map((name) => `"${clip(name, 100)}"`),
+    5,
+  )}.`;
+  // What stands before a slash may be another cluster, which a guess among these groups would drop.
+  const guesses = names.flatMap((name) => (/[*/]/.test(name) ? [] : (nearest(name, labels) ?? [])));
+  if (guesses.length < unknown.length) {
+    const rule = names.some((name) => name.includes('/'))
+      ? ' Several clusters go before the slash, as in eu,us/web.'
+      : '';
+    return refuse(
+      'unknown-group',
+      say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} groups: ${someOf(labels, 10)}.`,
+    );
+  }
+  const mended = target.names.map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
+  return offering(
+    refuse('unknown-group', fact),
+    `Did you mean ${guesses.join(', ')}?`,
+    retype({ ...target, names: mended }),
+  );
+}
+
+function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
+  const { cluster, entries } = listing;
+  const chosen = new Set<Entry>();
+  for (const term of terms.filter((term) => !isExclusion(term))) {
+    const found = groupsNamed(listing, term);
+    if (found.length > 1 && !isGlob(term)) {
+      const fullNames = someOf(
+        found.map(({ name }) => name),
+        10,
+      );
+      const text = say`"${clip(term, 100)}" fits several groups in ${cluster.alias}. Use one full name: ${fullNames}.`;
+      return refuse('ambiguous-group', text);
+    }
+    for (const entry of found) chosen.add(entry);
+  }
+  for (const entry of terms.filter(isExclusion).flatMap((term) => groupsNamed(listing, term))) chosen.delete(entry);
+  return [...chosen].map((entry) => ({ cluster, locator: locate(entries, entry) }));
+}
+
+/** The groups that a target means. Without names, that is all of them. */
+export function resolveMembers(
+  listings: Listing[],
+  target: Target,
+  retype: Retype,
+): { kind: 'members'; members: Member[]; unmatched: Cluster[] } | Refused {
+  if (listings.every(({ entries }) => !entries.length)) {
+    const text = listings.length > 1 ? 'have no node groups.' : `has no node groups. ${NO_GROUPS}`;
+    return refuse('no-groups', say`${aliasesOf(listings)} ${text}`);
+  }
+  const terms = target.names.length ? target.names : ['*'];
+  const unknown = terms.filter((term) => !isKnown(listings, term));
+  if (unknown.length) return unknownGroups(listings, target, unknown, retype);
+  if (terms.every(isExclusion)) return onlyExclusions(terms, retype({ ...target, names: ['*', ...terms] }));
+
+  const members: Member[] = [];
+  const unmatched: Cluster[] = [];
+  for (const listing of listings) {
+    const found = membersOf(listing, terms);
+    if ('refusal' in found) return found;
+    members.push(...found);
+    if (!found.length) unmatched.push(listing.cluster);
+  }
+  if (!members.length)
+    return refuse('all-excluded', say`"${clip(terms.join(','), 100)}" leaves no group. Drop an exclusion.`);
+  return { kind: 'members', members, unmatched };
+}
+
+/**
+ * The same target without one cluster. Given the listings that could be read, it also drops the names that only that
+ * cluster had, for which the rest would be refused.
+ */
+export function excluding(target: Target, cluster: Cluster, listings?: Listing[]): Target {
+  const terms = clusterTerms(target);
+  const others = terms.filter((term) => term.toLowerCase() !== cluster.alias.toLowerCase());
+  const included = others.filter((term) => !isExclusion(term));
+  const isStillIn = included.some(
+    (term) => term === cluster.name || matchesGlob(term.toLowerCase(), cluster.alias.toLowerCase()),
+  );
+  const kept = included.length && !isStillIn ? others : [...terms, `!${cluster.alias}`];
+
+  const rest = listings?.filter((listing) => listing.cluster.alias !== cluster.alias);
+  const names = target.names.filter((term) => !rest || isKnown(rest, term));
+  // With no name left, the target would mean every group.
+  return { ...target, cluster: kept.join(','), names: names.every(isExclusion) ? target.names : names };
+}
