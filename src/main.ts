@@ -9,6 +9,7 @@ type Subcommand = { run(args: string[]): Promise<number> };
 const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
   ['start', () => import('./cli/start.ts')],
   ['demo', () => import('./cli/demo.ts')],
+  ['validate', () => import('./cli/validate.ts')],
   ['doctor', () => import('./cli/doctor.ts')],
   ['iam-policy', () => import('./cli/iam-policy.ts')],
   ['audit', () => import('./cli/audit.ts')],
@@ -21,6 +22,8 @@ Usage: nodegroup-bot SUBCOMMAND
   start         Run the bot.
   demo          Run it against a simulated Slack and AWS, with a page to try it on.
                   --once              stop after the story in the terminal
+  validate      Check the config alone, with no network or secret.
+                  FILE                default: NODEGROUP_CONFIG, or ./nodegroup.yml
   doctor        Check the config, Slack, Redis and AWS. Writes nothing.
   iam-policy    Print the IAM policies for the configured clusters.
                   --own               only the policy for the bot's own identity

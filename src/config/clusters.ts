@@ -1,37 +1,54 @@
 // From the file's shape to core's, and the rules that span several keys.
-import { accountOf, type Cluster, isUserGroup, placeOf } from '../core/cluster.ts';
+import { accountOf, type Cluster, isUserGroup, type Policy, placeOf } from '../core/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
 
 export type Mistake = { path: PropertyKey[]; message: string };
 
-export function toClusters({ defaults, clusters }: ConfigFile): Cluster[] {
-  return Object.entries(clusters).map(([alias, { name = alias, region, roleArn, accountId, ...own }]) => {
-    const {
-      approvers = [],
-      approvals = 1,
-      removalApprovals = approvals,
-      protect = [],
-      expiresAfter = 30 * MINUTE,
-      readOnly = false,
-      ...rest
-    } = { ...defaults, ...own };
-    const policy = {
-      ...rest,
-      approvers: [...new Set(approvers)],
-      approvals,
-      removalApprovals,
-      protect,
-      expiresAfterMs: expiresAfter,
-      readOnly,
-      requireReason: false,
-      remindAfterMs: 5 * MINUTE,
-      kubernetes: 'off' as const,
-      drainTimeoutMs: 10 * MINUTE,
-      watch: true,
-      groups: [],
-    };
-    return { alias, name, region, roleArn, accountId, policy };
+type Block = NonNullable<ConfigFile['defaults']>;
+
+/** A cluster's own `watch: false` or `alerts` overrules the other key under defaults. */
+function watching(defaults: Block, own: Block): Pick<Policy, 'watch' | 'alerts'> {
+  const watch = own.watch ?? (own.alerts ? true : (defaults.watch ?? true));
+  const alerts = own.alerts ?? defaults.alerts;
+  if (!watch || !alerts) return { watch };
+  const { channel, after = 5 * MINUTE, ignore = [] } = alerts;
+  return { watch, alerts: { channel, afterMs: after, ignore } };
+}
+
+function toPolicy(defaults: Block, own: Block, patterns: string[]): Policy {
+  const keys = { ...defaults, ...own };
+  const { approvals = 1, requesters, channels, maxGroupSize, emergency, owner } = keys;
+  return {
+    approvers: [...new Set(keys.approvers)],
+    requesters,
+    channels,
+    approvals,
+    removalApprovals: keys.removalApprovals ?? approvals,
+    maxGroupSize,
+    protect: keys.protect ?? [],
+    expiresAfterMs: keys.expiresAfter ?? 30 * MINUTE,
+    emergency,
+    readOnly: keys.readOnly ?? false,
+    requireReason: keys.requireReason ?? false,
+    remindAfterMs: keys.remindAfter ?? 5 * MINUTE,
+    kubernetes: keys.kubernetes ?? 'off',
+    drainTimeoutMs: keys.drainTimeout ?? 10 * MINUTE,
+    ...watching(defaults, own),
+    owner,
+    groups: patterns.map((pattern) => ({ pattern, ...keys.groups?.[pattern] })),
+  };
+}
+
+/** `keysAt` gives a mapping's keys in the file's order, which an object loses for keys such as 2024. */
+export function toClusters(file: ConfigFile, keysAt: (path: string[]) => string[]): Cluster[] {
+  const defaults = file.defaults ?? {};
+  return Object.entries(file.clusters).map(([alias, block]) => {
+    const own = block ?? {};
+    const { name = alias, region = '', roleArn, accountId, externalId } = { ...defaults, ...own };
+    const patterns = keysAt(own.groups ? ['clusters', alias, 'groups'] : ['defaults', 'groups']);
+    const policy = toPolicy(defaults, own, patterns);
+    return { alias, name, region, roleArn, accountId, externalId: roleArn && externalId, policy };
   });
 }
 
@@ -40,13 +57,22 @@ function isSame(a: Cluster, b: Cluster): boolean {
   return placeOf(a) === placeOf(b) || (a.name === b.name && a.region === b.region && accountA === accountB);
 }
 
-export function contradictions(clusters: Cluster[]): Mistake[] {
-  return clusters.flatMap((cluster, index) => {
+const watchMistakes = (block: Block | null | undefined, ...path: string[]): Mistake[] =>
+  block?.watch === false && block.alerts
+    ? [{ path: [...path, 'watch'], message: 'is false, so the alerts beside it would never be sent: remove one' }]
+    : [];
+
+export function contradictions(file: ConfigFile, clusters: Cluster[]): Mistake[] {
+  const ofClusters = clusters.flatMap((cluster, index) => {
+    const own = file.clusters[cluster.alias];
     const { approvers, approvals, removalApprovals, emergency, readOnly } = cluster.policy;
-    const mistakes: Mistake[] = [];
+    const mistakes = watchMistakes(own, 'clusters', cluster.alias);
     const add = (message: string, ...keys: string[]) =>
       mistakes.push({ path: ['clusters', cluster.alias, ...keys], message });
 
+    if (!cluster.region) add('is missing: give an AWS region, such as eu-west-1, here or under defaults', 'region');
+    if (own?.externalId && !cluster.roleArn)
+      add('is used only to assume a role: add roleArn, or remove it', 'externalId');
     if (removalApprovals < approvals)
       add(`is ${removalApprovals}, below approvals (${approvals}): raise it, or remove it`, 'removalApprovals');
     const needed = readOnly ? 0 : Math.max(approvals, removalApprovals, emergency ? 1 : 0);
@@ -70,4 +96,5 @@ export function contradictions(clusters: Cluster[]): Mistake[] {
     }
     return mistakes;
   });
+  return [...watchMistakes(file.defaults, 'defaults'), ...ofClusters];
 }

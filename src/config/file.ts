@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import type { Config } from '../core/cluster.ts';
 import { nearest } from '../core/names.ts';
@@ -8,16 +8,30 @@ import { contradictions, type Mistake, toClusters } from './clusters.ts';
 import { fileSchema } from './schema.ts';
 import { SetupError } from './setup-error.ts';
 
+const TEXT_KEYS: unknown[] = ['accountId', 'name', 'externalId', 'owner', 'protect', 'ignore'];
+
 /** As a number, the account id 012345678901 would lose its zero. */
 function keepDigitsAsText(document: Document) {
   visit(document, {
     Pair(_, { key, value }) {
-      const isText = isScalar(key) && (key.value === 'accountId' || key.value === 'name');
-      for (const node of isText ? [key, value] : [key]) {
+      const isText = isScalar(key) && TEXT_KEYS.includes(key.value);
+      for (const node of isText ? [key, ...(isSeq(value) ? value.items : [value])] : [key]) {
         if (isScalar(node) && typeof node.value === 'number') node.value = node.source;
       }
     },
   });
+}
+
+/** Where a key or an item is written, and its value. Aliases and merge keys are followed to their anchors. */
+function childOf(document: Document, parent: unknown, step: PropertyKey): [place: unknown, value: unknown] | undefined {
+  const node = isAlias(parent) ? parent.resolve(document) : parent;
+  if (isSeq(node)) return [node.items[Number(step)], node.items[Number(step)]];
+  if (!isMap(node)) return undefined;
+  const pairAt = (name: PropertyKey) => node.items.find(({ key }) => isScalar(key) && key.source === name);
+  const pair = pairAt(step);
+  if (pair) return [pair.key, pair.value];
+  const merged = pairAt('<<')?.value;
+  return (isSeq(merged) ? merged.items : [merged]).map((source) => childOf(document, source, step)).find(Boolean);
 }
 
 /** The offset of the deepest part of `path` that the file spells out. */
@@ -25,14 +39,17 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
-    const item = isSeq(node) ? node.items[Number(step)] : undefined;
-    const place = pair?.key ?? item;
+    const [place, value] = childOf(document, node, step) ?? [];
     if (!isNode(place)) break;
     offset = place.range?.[0] ?? offset;
-    node = pair?.value ?? item;
+    node = value;
   }
   return offset;
+}
+
+function keysAt(tree: unknown, [step, ...rest]: string[]): string[] {
+  if (!(tree instanceof Map)) return [];
+  return step === undefined ? [...tree.keys()].map(String) : keysAt(tree.get(step), rest);
 }
 
 function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
@@ -47,9 +64,9 @@ function mistakesOf(issue: z.core.$ZodIssue): Mistake[] {
   });
 }
 
-function toValue(document: Document, name: string): unknown {
+function toValue(document: Document, name: string, { mapAsMap = false } = {}): unknown {
   try {
-    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
+    return document.toJS({ maxAliasCount: 10_000, mapAsMap }) ?? {};
   } catch (error) {
     const hint = 'An alias needs an earlier &anchor, and a glob that begins with * needs quotes';
     throw new SetupError(`${name}: ${error instanceof Error ? error.message : error}. ${hint}.`);
@@ -62,29 +79,33 @@ export function parseConfig(source: string, name: string): Config {
   const text = source.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const at = (offset: number) => `${name}, line ${Math.max(lineCounter.linePos(offset).line, 1)}`;
+  // Before the syntax, because a key such as *-gpu upsets what follows it.
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      throw new SetupError(
+        `${at(alias.range?.[0] ?? 0)}: *${clip(alias.source, 100)} names no earlier anchor. If it is a glob, put it in quotes.`,
+      );
+    },
+  });
   const [syntaxError] = document.errors;
   if (syntaxError)
     throw new SetupError(`${at(syntaxError.pos[0])}: ${syntaxError.message}. The file must be YAML, saved as UTF-8.`);
   if (text.includes('\0'))
     throw new SetupError(`${at(text.indexOf('\0'))}: this is not UTF-8 text. Save the file as UTF-8.`);
-  visit(document, {
-    Alias(_, alias) {
-      if (alias.resolve(document)) return;
-      throw new SetupError(
-        `${at(alias.range?.[0] ?? 0)}: *${alias.source} names no earlier anchor. If it is a glob, put it in quotes.`,
-      );
-    },
-  });
 
   keepDigitsAsText(document);
   const parsed = fileSchema.safeParse(toValue(document, name));
-  const clusters = parsed.success ? toClusters(parsed.data) : [];
-  const mistakes = parsed.success ? contradictions(clusters) : parsed.error.issues.flatMap(mistakesOf);
+  const ordered = toValue(document, name, { mapAsMap: true });
+  const clusters = parsed.success ? toClusters(parsed.data, (path) => keysAt(ordered, path)) : [];
+  const mistakes = parsed.success ? contradictions(parsed.data, clusters) : parsed.error.issues.flatMap(mistakesOf);
   if (parsed.success && !mistakes.length) return { command: parsed.data.command ?? '/nodegroup', clusters };
 
-  const describe = ({ path, message }: Mistake) =>
-    `${at(offsetOf(document, path))}: ${clip(path.join('.'), 200) || 'the file'} ${message}`;
-  throw new SetupError(mistakes.map(describe).join('\n'));
+  const lines = mistakes
+    .map((mistake) => ({ ...mistake, offset: offsetOf(document, mistake.path) }))
+    .sort((a, b) => a.offset - b.offset)
+    .map(({ offset, path, message }) => `${at(offset)}: ${clip(path.join('.'), 200) || 'the file'} ${message}`);
+  throw new SetupError(lines.join('\n'));
 }
 
 export function loadConfig(path: string): Config {

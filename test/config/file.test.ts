@@ -27,6 +27,12 @@ test('defaults are filled in, and a cluster replaces a key whole', () => {
       protect: [],
       expiresAfterMs: 30 * MINUTE,
       readOnly: false,
+      requireReason: false,
+      remindAfterMs: 5 * MINUTE,
+      kubernetes: 'off',
+      drainTimeoutMs: 10 * MINUTE,
+      watch: true,
+      groups: [],
     },
   });
   expect(dev).toMatchObject({
@@ -72,6 +78,20 @@ test.for([
   [`${CLEAN}  again: { name: prod, region: eu-west-1 }`, 'line 7: clusters.again is the same cluster as prod'],
   [`${CLEAN}    approvers: [U0AAAAAAA]\n    approvals: 2`, 'lists 1, but a change can need 2'],
   ['clusters:\n  prod: { region: eu-west-1 }', 'line 2: clusters.prod.approvers is missing'],
+  [`${CLEAN}    kubernetes: false`, 'line 7: clusters.prod.kubernetes must be off, read or drain'],
+  [`${CLEAN}    alerts: { after: 1m }`, 'line 7: clusters.prod.alerts.channel must be a Slack channel ID'],
+  [
+    `${CLEAN}    alerts: { channel: C0DDDDDDD }\n    watch: false`,
+    'line 8: clusters.prod.watch is false, so the alerts',
+  ],
+  [CLEAN.replace('\n', '\n  watch: false\n  alerts: { channel: C0DDDDDDD }\n'), 'line 2: defaults.watch is false'],
+  [`${CLEAN}    externalId: tenant`, 'line 7: clusters.prod.externalId is used only to assume a role'],
+  [`${CLEAN}    groups:\n      gpu-*: { max: 8 }`, 'line 8: clusters.prod.groups.gpu-*.max is not a key here'],
+  [`${CLEAN}    groups:\n      *-gpu: { owner: pulumi }`, /line 8: \*-gpu.* If it is a glob, put it in quotes/],
+  [`${CLEAN}    groups:\n      a,b: { owner: pulumi }`, 'line 8: clusters.prod.groups.a,b must be one group name'],
+  [`${CLEAN}  dev:`, 'line 7: clusters.dev.region is missing'],
+  [`x-a: &a\n  aprovals: 2\n${CLEAN}    <<: *a`, 'line 2: clusters.prod.aprovals is not a key here'],
+  [`x-a: &a\n  - "@sre"\n${CLEAN}    requesters: *a`, 'line 2: clusters.prod.requesters.0 must be'],
   ['', 'clusters must name at least one cluster'],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le').toString(), 'UTF-8'],
 ])('mistake %# names the line, the key and the fix', ([source, message]) => {
