@@ -34,6 +34,47 @@ test('an ASG clamps silently, and an empty list of names returns a page of every
   expect(AutoScalingGroups[0]).toMatchObject({ AutoScalingGroupName: 'a & b/0', DesiredCapacity: 5 });
 });
 
+test.for([
+  [true, '1/1/9'],
+  [false, '1/2/9'],
+])('a termination takes that instance, and a repeat lowers desired again: %s', async ([repeats, sizes], { empty }) => {
+  Object.assign(empty.cloud.behaviour, { terminateMs: 60_000, repeatLowersDesired: repeats });
+  const web = empty.cloud.managedGroup('prod/web', '1/3/9', { standby: 1 });
+  const autoScaling = new AutoScaling(settings(empty));
+  const terminate = (InstanceId) =>
+    autoScaling.terminateInstanceInAutoScalingGroup({ InstanceId, ShouldDecrementDesiredCapacity: true });
+  const [first, second] = web.machines;
+  await terminate(second.id);
+  const [{ Instances }] = (await autoScaling.describeAutoScalingGroups({})).AutoScalingGroups;
+  expect(Instances.map((each) => `${each.AvailabilityZone} ${each.LifecycleState}`)).toEqual([
+    'eu-west-1a InService',
+    'eu-west-1b Terminating',
+    'eu-west-1c InService',
+    'eu-west-1a Standby',
+  ]);
+  await terminate(second.id);
+  expect([web.sizes, web.copy.desired]).toEqual([sizes, 3]);
+
+  web.edit({ min: web.live.desired });
+  for (const id of [first.id, 'i-gone']) await expect(terminate(id)).rejects.toMatchObject({ name: 'ValidationError' });
+});
+
+test('scale-in spares protected instances, and activities show launches of both outcomes', async ({ empty: stage }) => {
+  stage.cloud.behaviour.launchMs = 0;
+  const web = stage.cloud.selfManagedGroup('prod/web', '0/2/9');
+  const { id } = web.machines[1];
+  web.protect(id);
+  web.autoscaleTo(0);
+  expect(web.machines.filter(({ state }) => state === 'InService')).toMatchObject([{ id }]);
+  web.autoscaleTo(2);
+  web.traits.launchError = 'VcpuLimitExceeded';
+  web.autoscaleTo(3);
+  const { Activities } = await new AutoScaling(settings(stage)).describeScalingActivities({
+    AutoScalingGroupName: 'web',
+  });
+  expect(Activities.map(({ StatusCode }) => StatusCode)).toEqual(['Failed', 'Successful']);
+});
+
 const text = (length) => ({ type: 'plain_text', text: 'x'.repeat(length) });
 const section = (length) => ({ type: 'section', text: text(length) });
 const actions = (...buttons) => ({

@@ -1,23 +1,17 @@
 import { clamp, formatSizes, type Sizes } from '../../core/sizes.ts';
 import { AwsError, type Behaviour } from './behaviour.ts';
+import {
+  countsTowardsDesired,
+  emptiestZone,
+  type LifecycleState,
+  newInstance,
+  type SandboxInstance,
+  stateOf,
+} from './instances.ts';
+import { defaultTraits, type Traits } from './traits.ts';
 
 export type Place = { account: string; region: string };
-export type Surroundings = Place & { now(): number; serial(): number; behaviour: Behaviour };
-
-/** What a test or the demo may set on a group. */
-export type Traits = {
-  instanceType: string;
-  tags: Record<string, string>;
-  suspended: string[];
-  scheduled: { name: string; recurrence: string; timeZone?: string; sizes: Partial<Sizes> }[];
-  weight: number;
-  capacityType?: 'vcpu' | 'memory-mib';
-  protectsInstances?: boolean;
-  /** Every launch fails with this message. */
-  launchError?: string;
-  operator?: string;
-  isDeleting?: boolean;
-};
+export type Surroundings = Place & { now(): number; serial(): number; instanceSerial(): number; behaviour: Behaviour };
 
 /** A write as AWS received it, and what it did once it took effect. */
 export type Received = {
@@ -26,6 +20,12 @@ export type Received = {
   token?: string;
   landed?: { at: number; before: Sizes; after: Sizes };
 };
+
+/** A TerminateInstanceInAutoScalingGroup that AWS accepted. `isRepeat`: the instance was terminating already. */
+type Termination = { at: number; id: string; decrement: boolean; isRepeat: boolean; before: Sizes; after: Sizes };
+
+export const noSuchInstance = (id: string) =>
+  new AwsError('ValidationError', `Instance Id not found - No managed instance found for instance ID: ${id}`);
 
 export function readSizes(text: string): Sizes {
   const [min = 0, desired = 0, max = 0] = text.split('/').map(Number);
@@ -40,9 +40,12 @@ export class SandboxAsg {
   readonly traits: Traits;
   readonly writes: Received[] = [];
   readonly launchFailures: { at: number; message: string }[] = [];
+  /** Those since it was made. */
+  readonly launches: SandboxInstance[] = [];
+  readonly terminations: Termination[] = [];
   protected readonly around: Surroundings;
   protected current: Sizes;
-  #readyTimes: number[];
+  #instances: SandboxInstance[] = [];
 
   constructor(around: Surroundings, name: string, sizes: Sizes, traits: Partial<Traits>, asgName = name) {
     const { region, account } = around;
@@ -50,9 +53,11 @@ export class SandboxAsg {
     this.name = name;
     this.asgName = asgName;
     this.asgArn = `arn:aws:autoscaling:${region}:${account}:autoScalingGroup:${around.serial()}:autoScalingGroupName/${asgName}`;
-    this.traits = { instanceType: 'm6i.large', tags: {}, suspended: [], scheduled: [], weight: 1, ...traits };
+    this.traits = { ...defaultTraits(region, around.now()), ...traits };
     this.current = sizes;
-    this.#readyTimes = Array(Math.ceil(sizes.desired / this.traits.weight)).fill(0);
+    const { weight, standby, createdAt } = this.traits;
+    this.#start(Math.ceil(sizes.desired / weight), createdAt, createdAt);
+    for (const instance of this.#start(standby, createdAt, createdAt)) instance.isStandby = true;
   }
 
   get arn() {
@@ -76,9 +81,57 @@ export class SandboxAsg {
     return last?.after === live && around.now() < last.at + around.behaviour.readLagMs ? last.before : live;
   }
 
+  /** The states of those that count towards desired. */
   get instances(): ('InService' | 'Pending')[] {
     this.catchUp();
-    return this.#readyTimes.map((readyAt) => (readyAt <= this.around.now() ? 'InService' : 'Pending'));
+    const now = this.around.now();
+    return this.#counted.map(({ inServiceAt }) => (inServiceAt <= now ? 'InService' : 'Pending'));
+  }
+
+  /** Every instance that a describe call would list, oldest first. */
+  get machines(): Readonly<SandboxInstance & { state: LifecycleState }>[] {
+    this.catchUp();
+    const now = this.around.now();
+    this.#instances = this.#instances.filter(({ goneAt }) => goneAt === undefined || goneAt > now);
+    return this.#instances.map((instance) => ({
+      ...instance,
+      isProtected: instance.isProtected || Boolean(this.traits.protectsInstances),
+      state: stateOf(instance, now),
+    }));
+  }
+
+  /** SetInstanceProtection. */
+  protect(id: string, isProtected = true) {
+    this.#find(id).isProtected = isProtected;
+  }
+
+  /** AWS replaces an instance by itself, as after a failed health check or a Spot interruption. */
+  replace(id: string) {
+    this.#find(id).goneAt ??= this.around.now() + this.around.behaviour.terminateMs;
+    this.retryLaunches();
+  }
+
+  /** AWS tries again for what is missing, under the traits as they are now. */
+  retryLaunches() {
+    this.become(this.live, this.around.now());
+  }
+
+  /** TerminateInstanceInAutoScalingGroup. Scale-in protection does not stop it. */
+  terminate(id: string, decrement = true) {
+    const { terminateMs, repeatLowersDesired } = this.around.behaviour;
+    const [instance, before, at] = [this.#find(id), this.live, this.around.now()];
+    const isRepeat = instance.goneAt !== undefined;
+    const lowers = decrement && !instance.isStandby && (!isRepeat || repeatLowersDesired);
+    const after = { ...before, desired: before.desired - (lowers ? this.traits.weight : 0) };
+    if (after.desired < after.min) {
+      throw new AwsError(
+        'ValidationError',
+        `Currently, desiredSize equals minSize (${after.min}). Terminating instance without replacement will violate group's min size constraint.`,
+      );
+    }
+    instance.goneAt ??= at + terminateMs;
+    this.terminations.push({ at, id, decrement, isRepeat, before, after });
+    this.become(after, at);
   }
 
   /** cluster-autoscaler: it writes to the ASG alone, and stays within the bounds. */
@@ -106,11 +159,39 @@ export class SandboxAsg {
   protected become(sizes: Sizes, at: number) {
     const { weight, suspended, launchError, protectsInstances } = this.traits;
     this.current = sizes;
-    const missing = Math.ceil(sizes.desired / weight) - this.#readyTimes.length;
-    if (missing < 0 && !suspended.includes('Terminate') && !protectsInstances) this.#readyTimes.splice(missing);
+    const { launchMs, terminateMs } = this.around.behaviour;
+    const counted = this.#counted;
+    const missing = Math.ceil(sizes.desired / weight) - counted.length;
+    if (missing < 0 && !suspended.includes('Terminate') && !protectsInstances) {
+      const surplus = counted.filter(({ isProtected }) => !isProtected).slice(missing);
+      for (const instance of surplus) instance.goneAt = at + terminateMs;
+    }
     if (missing <= 0 || suspended.includes('Launch')) return;
     if (launchError) this.launchFailures.push({ at, message: launchError });
-    else this.#readyTimes.push(...Array(missing).fill(at + this.around.behaviour.launchMs));
+    else this.launches.push(...this.#start(missing, at, at + launchMs));
+  }
+
+  get #counted() {
+    return this.#instances.filter(countsTowardsDesired);
+  }
+
+  #start(count: number, at: number, inServiceAt: number): SandboxInstance[] {
+    const counted = this.#counted;
+    return Array.from({ length: count }, () => {
+      const zone = emptiestZone(this.traits.zones, counted);
+      const instance = newInstance(this.around.instanceSerial(), zone, at, inServiceAt);
+      counted.push(instance);
+      this.#instances.push(instance);
+      return instance;
+    });
+  }
+
+  #find(id: string): SandboxInstance {
+    this.catchUp();
+    const now = this.around.now();
+    const found = this.#instances.find((instance) => instance.id === id && (instance.goneAt ?? now + 1) > now);
+    if (!found) throw noSuchInstance(id);
+    return found;
   }
 
   #merged(sizes: Partial<Sizes>): Sizes {

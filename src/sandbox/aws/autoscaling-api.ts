@@ -1,4 +1,4 @@
-import type { SandboxAsg } from './asg.ts';
+import { noSuchInstance, type SandboxAsg } from './asg.ts';
 import { AwsError } from './behaviour.ts';
 import type { Cloud } from './cloud.ts';
 import { type AwsCall, numberOf, page } from './wire.ts';
@@ -10,11 +10,13 @@ const members = (input: Input, list: string) =>
 
 function describe(asg: SandboxAsg, withInstances: boolean) {
   const { shown, traits } = asg;
-  const instances = asg.instances.map((LifecycleState, index) => ({
-    InstanceId: `i-${index.toString(16).padStart(17, '0')}`,
+  const instances = asg.machines.map(({ id, zone, state, isProtected }) => ({
+    InstanceId: id,
+    AvailabilityZone: zone,
     InstanceType: traits.instanceType,
-    LifecycleState,
-    ProtectedFromScaleIn: traits.protectsInstances ?? false,
+    LifecycleState: state,
+    HealthStatus: 'Healthy',
+    ProtectedFromScaleIn: isProtected,
     WeightedCapacity: traits.weight === 1 ? undefined : traits.weight,
   }));
   return {
@@ -24,6 +26,8 @@ function describe(asg: SandboxAsg, withInstances: boolean) {
     DesiredCapacity: shown.desired,
     MaxSize: shown.max,
     DesiredCapacityType: traits.capacityType,
+    AvailabilityZones: traits.zones,
+    CreatedTime: new Date(traits.createdAt),
     Instances: withInstances ? instances : undefined,
     SuspendedProcesses: traits.suspended.map((ProcessName) => ({ ProcessName })),
     Tags: Object.entries(traits.tags).map(([Key, Value]) => ({ Key, Value })),
@@ -50,10 +54,55 @@ function describeGroups(all: SandboxAsg[], input: Input) {
   return paged(input, 'AutoScalingGroups', chosen, (asg) => describe(asg, input.IncludeInstances !== 'false'));
 }
 
+function filterValues(input: Input, name: string): string[] {
+  const key = Object.keys(input).find((each) => /^Filters\.member\.\d+\.Name$/.test(each) && input[each] === name);
+  return key ? members(input, key.replace(/Name$/, 'Values')) : [];
+}
+
+/** Newest first. Of two at the same moment, the failure counts as the later. */
+function describeActivities({ launchFailures, launches }: SandboxAsg, input: Input, now: number) {
+  const since = Date.parse(filterValues(input, 'StartTimeLowerBound')[0] ?? '') || 0;
+  const statuses = filterValues(input, 'Status');
+  const activities = [
+    ...launches.map(({ id, launchedAt, inServiceAt }) => ({
+      Description: `Launching a new EC2 instance: ${id}`,
+      StartTime: new Date(launchedAt),
+      EndTime: inServiceAt <= now ? new Date(inServiceAt) : undefined,
+      StatusCode: inServiceAt <= now ? 'Successful' : 'PreInService',
+    })),
+    ...launchFailures.map(({ at, message }) => ({
+      Description: 'Launching a new EC2 instance.',
+      StartTime: new Date(at),
+      EndTime: new Date(at),
+      StatusCode: 'Failed',
+      StatusMessage: message,
+    })),
+  ]
+    .filter(({ StartTime, StatusCode }) => +StartTime >= since && (!statuses.length || statuses.includes(StatusCode)))
+    .sort((a, b) => +a.StartTime - +b.StartTime);
+  return paged(input, 'Activities', activities.reverse(), (activity) => activity);
+}
+
+function terminate(all: SandboxAsg[], { InstanceId = '', ShouldDecrementDesiredCapacity }: Input, now: number) {
+  const asg = all.find(({ machines }) => machines.some(({ id }) => id === InstanceId));
+  if (!asg) throw noSuchInstance(InstanceId);
+  asg.terminate(InstanceId, ShouldDecrementDesiredCapacity === 'true');
+  return {
+    Activity: {
+      ActivityId: `termination-${asg.terminations.length}`,
+      AutoScalingGroupName: asg.asgName,
+      Description: `Terminating EC2 instance: ${InstanceId}`,
+      StartTime: new Date(now),
+      StatusCode: 'InProgress',
+    },
+  };
+}
+
 export function answerAutoScaling(cloud: Cloud, call: AwsCall): object {
   const { action, input } = call;
   const all = cloud.clustersAt(call).flatMap(({ groups }) => groups);
   if (action === 'DescribeAutoScalingGroups') return describeGroups(all, input);
+  if (action === 'TerminateInstanceInAutoScalingGroup') return terminate(all, input, cloud.now());
 
   const asg = all.find(({ asgName }) => asgName === input.AutoScalingGroupName);
   if (!asg) throw new AwsError('ValidationError', `AutoScalingGroup name not found: ${input.AutoScalingGroupName}`);
@@ -79,19 +128,11 @@ export function answerAutoScaling(cloud: Cloud, call: AwsCall): object {
           MaxSize: sizes.max,
         }),
       );
-    case 'DescribeScalingActivities': {
-      const since = Date.parse(input['Filters.member.1.Values.member.1'] ?? '') || 0;
-      return paged(
-        input,
-        'Activities',
-        asg.launchFailures.filter(({ at }) => at >= since).reverse(),
-        ({ at, message }) => ({
-          Description: 'Launching a new EC2 instance.',
-          StartTime: new Date(at),
-          StatusCode: 'Failed',
-          StatusMessage: message,
-        }),
-      );
+    case 'DescribeScalingActivities':
+      return describeActivities(asg, input, cloud.now());
+    case 'DescribeInstanceRefreshes': {
+      const refresh = { InstanceRefreshId: 'refresh-1', AutoScalingGroupName: asg.asgName, Status: 'InProgress' };
+      return { InstanceRefreshes: asg.traits.isRefreshing ? [refresh] : [] };
     }
     default:
       throw new AwsError('InvalidAction', action);

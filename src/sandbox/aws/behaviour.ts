@@ -1,9 +1,11 @@
 import { MINUTE } from '../../core/duration.ts';
 
-/** How the simulated AWS behaves. All but the first two are points that AWS's docs leave open. */
+/** How the simulated AWS behaves. All but the first three are points that AWS's docs leave open. */
 export type Behaviour = {
   updateMs: number;
   launchMs: number;
+  /** How long an instance is listed as Terminating. */
+  terminateMs: number;
   /** How long EKS's copy of the sizes stays behind the ASG. */
   copyLagMs: number;
   /** Where EKS takes an omitted size from when it validates an update. */
@@ -14,17 +16,21 @@ export type Behaviour = {
   readLagMs: number;
   /** How long EKS remembers a client request token. */
   tokenLifeMs: number;
+  /** Whether terminating an instance that is Terminating already lowers desired once more. */
+  repeatLowersDesired: boolean;
 };
 
-/** The harsher reading of the two points that could cost a node. */
+/** The harsher reading of the points that could cost a node. */
 export const DEFAULT_BEHAVIOUR: Behaviour = {
   updateMs: 300,
   launchMs: 300,
+  terminateMs: 300,
   copyLagMs: 10 * MINUTE,
   validatesAgainst: 'copy',
   pushesOldCopy: true,
   readLagMs: 0,
   tokenLifeMs: 10 * MINUTE,
+  repeatLowersDesired: true,
 };
 
 export class AwsError extends Error {

@@ -1,10 +1,16 @@
-import { type Place, readSizes, SandboxAsg, type Surroundings, type Traits } from './asg.ts';
+import { type Place, readSizes, SandboxAsg, type Surroundings } from './asg.ts';
 import { type Behaviour, DEFAULT_BEHAVIOUR } from './behaviour.ts';
 import { SandboxNodegroup } from './nodegroup.ts';
+import type { Traits } from './traits.ts';
 
 export const HOME: Place = { account: '111111111111', region: 'eu-west-1' };
 
-export type SandboxCluster = Place & { name: string; groups: SandboxAsg[] };
+export type SandboxCluster = Place & {
+  name: string;
+  groups: SandboxAsg[];
+  /** Where its Kubernetes API is, and the PEM certificate to trust there. */
+  api?: { endpoint: string; certificate: string };
+};
 
 /** Accounts, clusters and groups, with no network: the wire APIs and the simulation both stand on this. */
 export class Cloud {
@@ -12,6 +18,7 @@ export class Cloud {
   readonly now: () => number;
   readonly clusters: SandboxCluster[] = [];
   #serial = 0;
+  #instanceSerial = 256;
 
   constructor(now: () => number = Date.now, behaviour: Partial<Behaviour> = {}) {
     this.now = now;
@@ -54,7 +61,13 @@ export class Cloud {
     make: (around: Surroundings, cluster: string, name: string) => T,
   ): T {
     const [cluster = '', ...name] = path.split('/');
-    const around = { ...place, now: this.now, serial: () => ++this.#serial, behaviour: this.behaviour };
+    const around = {
+      ...place,
+      now: this.now,
+      serial: () => ++this.#serial,
+      instanceSerial: () => ++this.#instanceSerial,
+      behaviour: this.behaviour,
+    };
     const group = make(around, cluster, name.join('/'));
     group.traits.tags = { [`kubernetes.io/cluster/${cluster}`]: 'owned', ...group.traits.tags };
     this.cluster(cluster, place).groups.push(group);

@@ -1,11 +1,12 @@
 import type { Incoming } from '../loopback.ts';
 import { AwsError } from './behaviour.ts';
-import type { Cloud } from './cloud.ts';
+import type { Cloud, SandboxCluster } from './cloud.ts';
 import { SandboxNodegroup, type Update } from './nodegroup.ts';
 import { type AwsCall, numberOf, page } from './wire.ts';
 
 const ROUTES = {
   ListClusters: /^GET \/clusters$/,
+  DescribeCluster: /^GET \/clusters\/(?<cluster>[^/]+)$/,
   ListNodegroups: /^GET \/clusters\/(?<cluster>[^/]+)\/node-groups$/,
   DescribeNodegroup: /^GET \/clusters\/(?<cluster>[^/]+)\/node-groups\/(?<nodegroupName>[^/]+)$/,
   UpdateNodegroupConfig: /^POST \/clusters\/(?<cluster>[^/]+)\/node-groups\/(?<nodegroupName>[^/]+)\/update-config$/,
@@ -36,6 +37,18 @@ const describeUpdate = ({ id, status, error }: Update) => ({
   },
 });
 
+const describeCluster = ({ name, region, account, api }: SandboxCluster) => ({
+  cluster: {
+    name,
+    arn: `arn:aws:eks:${region}:${account}:cluster/${name}`,
+    status: 'ACTIVE',
+    endpoint: api?.endpoint,
+    certificateAuthority: { data: api && btoa(api.certificate) },
+  },
+});
+
+const EFFECTS = { NoSchedule: 'NO_SCHEDULE', PreferNoSchedule: 'PREFER_NO_SCHEDULE', NoExecute: 'NO_EXECUTE' };
+
 function describeNodegroup({ name, arn, status, copy, traits, asgName, health }: SandboxNodegroup) {
   return {
     nodegroup: {
@@ -43,6 +56,10 @@ function describeNodegroup({ name, arn, status, copy, traits, asgName, health }:
       nodegroupArn: arn,
       status,
       scalingConfig: { minSize: copy.min, desiredSize: copy.desired, maxSize: copy.max },
+      version: traits.version,
+      createdAt: traits.createdAt / 1000,
+      labels: traits.labels,
+      taints: traits.taints.map((taint) => ({ ...taint, effect: EFFECTS[taint.effect] })),
       instanceTypes: [traits.instanceType],
       resources: { autoScalingGroups: [{ name: asgName }] },
       health: { issues: health },
@@ -63,6 +80,7 @@ export function answerEks(cloud: Cloud, call: AwsCall): object {
     cloud.clustersAt(call).find(({ name }) => name === input.cluster),
     `cluster found for name: ${input.cluster}`,
   );
+  if (action === 'DescribeCluster') return describeCluster(cluster);
   const groups = cluster.groups.filter((group) => group instanceof SandboxNodegroup);
   if (action === 'ListNodegroups') return paged('nodegroups', groups);
 

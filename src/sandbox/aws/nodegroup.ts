@@ -1,6 +1,7 @@
 import { clamp, type Sizes } from '../../core/sizes.ts';
-import { type Received, SandboxAsg, type Surroundings, type Traits } from './asg.ts';
+import { type Received, SandboxAsg, type Surroundings } from './asg.ts';
 import { AwsError } from './behaviour.ts';
+import type { Traits } from './traits.ts';
 
 export type Update = {
   id: string;

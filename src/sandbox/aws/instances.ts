@@ -1,0 +1,40 @@
+export type LifecycleState = 'Pending' | 'InService' | 'Standby' | 'Terminating';
+
+export type SandboxInstance = {
+  readonly id: string;
+  readonly zone: string;
+  /** The private DNS name, which is also its Node's name. */
+  readonly host: string;
+  readonly launchedAt: number;
+  readonly inServiceAt: number;
+  /** From scale-in. */
+  isProtected: boolean;
+  isStandby: boolean;
+  /** Set once it is terminating. */
+  goneAt?: number;
+};
+
+export function newInstance(serial: number, zone: string, launchedAt: number, inServiceAt: number): SandboxInstance {
+  return {
+    id: `i-${serial.toString(16).padStart(17, '0')}`,
+    zone,
+    host: `ip-10-0-${serial >> 8}-${serial & 255}.${zone.slice(0, -1)}.compute.internal`,
+    launchedAt,
+    inServiceAt,
+    isProtected: false,
+    isStandby: false,
+  };
+}
+
+export function stateOf({ goneAt, isStandby, inServiceAt }: SandboxInstance, now: number): LifecycleState {
+  if (goneAt !== undefined) return 'Terminating';
+  if (isStandby) return 'Standby';
+  return inServiceAt <= now ? 'InService' : 'Pending';
+}
+
+export const countsTowardsDesired = ({ goneAt, isStandby }: SandboxInstance) => goneAt === undefined && !isStandby;
+
+export function emptiestZone(zones: string[], instances: SandboxInstance[]): string {
+  const counts = zones.map((zone) => instances.filter((instance) => instance.zone === zone).length);
+  return zones[counts.indexOf(Math.min(...counts))] ?? '';
+}

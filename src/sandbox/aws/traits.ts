@@ -1,0 +1,47 @@
+import { HOUR } from '../../core/duration.ts';
+import type { Resources, Taint } from '../../core/kubernetes/objects.ts';
+import type { Sizes } from '../../core/sizes.ts';
+
+/** What a test or the demo may set on a group. */
+export type Traits = {
+  instanceType: string;
+  tags: Record<string, string>;
+  suspended: string[];
+  scheduled: { name: string; recurrence: string; timeZone?: string; sizes: Partial<Sizes> }[];
+  weight: number;
+  capacityType?: 'vcpu' | 'memory-mib';
+  protectsInstances?: boolean;
+  /** Every launch fails with this message. */
+  launchError?: string;
+  operator?: string;
+  isDeleting?: boolean;
+  /** An instance refresh is in progress. */
+  isRefreshing?: boolean;
+  zones: string[];
+  /** How many instances it starts with on standby, outside desired. */
+  standby: number;
+  createdAt: number;
+  /** Of Kubernetes. */
+  version: string;
+  /** What its nodes carry. EKS reports them for a managed group; a self-managed one declares them by tags, or not at all. */
+  labels: Record<string, string>;
+  taints: Taint[];
+  /** What its nodes have in place of, or on top of, 2 CPUs, 7 GiB and 110 pods. */
+  allocatable?: Resources;
+  /** Instances past this many get no Node. */
+  joinLimit?: number;
+};
+
+export const defaultTraits = (region: string, now: number): Traits => ({
+  instanceType: 'm6i.large',
+  tags: {},
+  suspended: [],
+  scheduled: [],
+  weight: 1,
+  zones: [`${region}a`, `${region}b`, `${region}c`],
+  standby: 0,
+  createdAt: now - 30 * 24 * HOUR,
+  version: '1.34',
+  labels: {},
+  taints: [],
+});
