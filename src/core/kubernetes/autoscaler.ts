@@ -1,0 +1,33 @@
+import { MINUTE } from '../duration.ts';
+import { type Group, title } from '../group.ts';
+import { type Phrase, say } from '../phrase.ts';
+import { assignments, BOUNDS } from '../sizes.ts';
+import type { AutoscalerStatus } from './objects.ts';
+
+/** It writes its status every ten seconds, and leaves the last one behind when it dies. */
+const STALE_AFTER = 10 * MINUTE;
+
+export type AutoscalerRemarks = {
+  backOff?: Phrase;
+  /** Missing where the status does not say. */
+  seesBounds?: boolean;
+  /** Worth saying only once it has had 3 minutes to notice a change. */
+  unseenBounds?: Phrase;
+};
+
+export function autoscalerRemarks(status: AutoscalerStatus | undefined, group: Group, now: number): AutoscalerRemarks {
+  const seen = status?.groups.find(({ asgName }) => asgName === group.ref.asgName);
+  if (!seen || now - (status?.at ?? now) > STALE_AFTER) return {};
+  const name = title(group.ref);
+  const stated = BOUNDS.filter((bound) => seen[bound] !== undefined);
+  const differs = stated.some((bound) => seen[bound] !== group.sizes[bound]);
+  return {
+    backOff: seen.backOff
+      ? say`The autoscaler is in back-off for ${name}, and adds no nodes to it for now: ${seen.backOff}`
+      : undefined,
+    seesBounds: stated.length ? !differs : undefined,
+    unseenBounds: differs
+      ? say`The autoscaler still sees ${assignments({ min: seen.min, max: seen.max })} for ${name}. If its bounds come from ${{ literal: '--nodes' }} flags, change them there too.`
+      : undefined,
+  };
+}

@@ -1,0 +1,154 @@
+// Which groups the unschedulable pods are waiting for, and how many nodes they would take.
+import type { Group } from '../group.ts';
+import type { Node, Pod, Resources } from './objects.ts';
+import { footprint } from './placement.ts';
+import { nodesOf } from './readiness.ts';
+import { covers, less } from './resources.ts';
+import { likelyFits, sampleOf, type Template, templatesOf } from './templates.ts';
+
+/** The pods of one workload that fit the same groups. */
+export type Waiting = {
+  namespace: string;
+  workload: string;
+  pods: number;
+  /** Those that they likely fit; none if no raise would help. */
+  groups: Group[];
+  /** The scheduler's own words. */
+  why: string;
+};
+
+/** What falls to one group. Each pod is counted towards one group only. */
+export type Need = {
+  group: Group;
+  pods: number;
+  workloads: string[];
+  /** On top of the nodes that it has. */
+  nodes: number;
+  /** False where the size of its nodes is unknown, so that `nodes` is only the least. */
+  isSized: boolean;
+  /** How many of `nodes` desired already asks for. */
+  coming: number;
+  /** The max that would hold them. Set only for a group at its max, when no other group that they fit has room. */
+  raiseTo?: number;
+};
+
+export type Demand = {
+  /** The most pods first, as are the needs. */
+  waiting: Waiting[];
+  needs: Need[];
+  /** Nodes of Karpenter or Auto Mode, which are not the bot's to resize. */
+  karpenterNodes: number;
+};
+
+type NewNode = { template: Template; free?: Resources };
+type Candidate = { group: Group; templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
+type Option = { candidate: Candidate; templates: Template[] };
+
+const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
+const canLaunch = ({ suspended, status }: Group) => !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
+const hasRoom = ({ sizes }: Group) => sizes.desired < sizes.max;
+
+/** Lower is better. */
+function rank({ group, present, added }: Candidate): number {
+  const next = present + added.length + 1;
+  if (!canLaunch(group)) return 5;
+  if (next <= group.sizes.desired) return 0;
+  if (hasRoom(group)) return next <= group.sizes.max ? 1 : 2;
+  // A group whose min is its max was likely meant to stay that size.
+  return group.sizes.min < group.sizes.max ? 3 : 4;
+}
+
+/** First fit: on a node that another pod has already called for, or else on a new one in the best group. */
+function place(pod: Pod, options: Option[]) {
+  const wanted = footprint(pod);
+  const take = (candidate: Candidate, node: NewNode) => {
+    node.free &&= less(node.free, wanted);
+    candidate.pods.push(pod);
+  };
+  const ranked = options.toSorted((a, b) => rank(a.candidate) - rank(b.candidate));
+  // While a group has room, its pods must add nothing to another group's raise.
+  const withRoom = ranked.filter(({ candidate: { group } }) => hasRoom(group) && canLaunch(group));
+  for (const { candidate, templates } of withRoom.length ? withRoom : ranked) {
+    const node = candidate.added.find(
+      ({ template, free }) => templates.includes(template) && (!free || covers(free, wanted)),
+    );
+    if (node) return take(candidate, node);
+  }
+  const { candidate, templates: [template] = [] } = ranked[0] ?? {};
+  if (!candidate || !template) return;
+  const node = { template, free: template.free };
+  candidate.added.push(node);
+  take(candidate, node);
+}
+
+function needOf({ group, present, added, pods }: Candidate): Need {
+  const { sizes, ref } = group;
+  const isInNodes = ref.unit === 'nodes';
+  const wanted = present + added.length;
+  return {
+    group,
+    pods: pods.length,
+    workloads: [...new Set(pods.map(({ workload }) => workload))],
+    nodes: added.length,
+    isSized: added.every(({ free }) => free),
+    coming: isInNodes ? Math.min(added.length, Math.max(0, sizes.desired - present)) : 0,
+    raiseTo: isInNodes && !hasRoom(group) && wanted > sizes.max ? wanted : undefined,
+  };
+}
+
+const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
+  (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
+
+/** `pods` holds the pending ones, and those of the nodes that `nodesToSample` names. Others do no harm. */
+export function demandOf(groups: Group[], nodes: Node[], pods: Pod[]): Demand {
+  const candidates = groups.map(
+    (group): Candidate => ({
+      group,
+      templates: templatesOf(group, nodes, pods),
+      present: nodesOf(group, nodes).length,
+      added: [],
+      pods: [],
+    }),
+  );
+  const placeable = pods
+    .filter(isWaiting)
+    .sort(largestFirst)
+    .map((pod) => ({
+      pod,
+      options: candidates
+        .map((candidate) => ({
+          candidate,
+          templates: candidate.templates.filter((template) => likelyFits(pod, candidate.group, template)),
+        }))
+        .filter(({ templates }) => templates.length),
+    }))
+    // Those with the least choice go first, and the others fill the gaps on their nodes.
+    .sort((a, b) => a.options.length - b.options.length);
+
+  const waiting = new Map<string, Waiting>();
+  for (const { pod, options } of placeable) {
+    place(pod, options);
+    const { namespace, workload, unschedulable: why = '' } = pod;
+    const fitting = options.map(({ candidate }) => candidate.group);
+    const key = [namespace, workload, ...fitting.map(({ ref }) => ref.asgName)].join('\n');
+    waiting.set(key, { namespace, workload, groups: fitting, why, pods: (waiting.get(key)?.pods ?? 0) + 1 });
+  }
+  const mostFirst = (a: { pods: number }, b: { pods: number }) => b.pods - a.pods;
+  return {
+    waiting: [...waiting.values()].sort(mostFirst),
+    needs: candidates
+      .filter(({ added }) => added.length)
+      .map(needOf)
+      .sort(mostFirst),
+    karpenterNodes: nodes.filter(({ labels }) => 'karpenter.sh/nodepool' in labels).length,
+  };
+}
+
+/** The nodes whose pods must be read to know what DaemonSets take: one for each group that a pending pod may fit. */
+export function nodesToSample(groups: Group[], nodes: Node[], pending: Pod[]): string[] {
+  const waiting = pending.filter(isWaiting);
+  const wanted = groups.filter((group) =>
+    templatesOf(group, nodes, []).some((template) => waiting.some((pod) => likelyFits(pod, group, template))),
+  );
+  return [...new Set(wanted.flatMap((group) => sampleOf(group, nodes)?.name ?? []))];
+}

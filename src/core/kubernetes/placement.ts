@@ -1,0 +1,48 @@
+// Whether a pod may run on a node, by the scheduler's rules for selectors, node affinity, taints and requests.
+import type { Node, Pod, Requirement, Resources, Taint, Toleration } from './objects.ts';
+import { less, total } from './resources.ts';
+
+const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
+
+export function meets(labels: Record<string, string>, { key, operator, values }: Requirement): boolean {
+  const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return integer(value) > integer(values[0]);
+    case 'Lt':
+      return integer(value) < integer(values[0]);
+  }
+}
+
+const tolerates = ({ key, operator, value = '', effect }: Toleration, taint: Taint) =>
+  (!effect || effect === taint.effect) &&
+  (!key || key === taint.key) &&
+  (operator === 'Exists' || value === (taint.value ?? ''));
+
+export const selects = ({ nodeTerms }: Pod, { name, labels }: Pick<Node, 'name' | 'labels'>) =>
+  // A term may also name the node itself, as those of a DaemonSet's pods do.
+  nodeTerms.some((term) =>
+    term.every((each) => meets(each.key === 'metadata.name' ? { [each.key]: name } : labels, each)),
+  );
+
+export const toleratesAll = ({ tolerations }: Pod, taints: Taint[]) =>
+  taints.every((taint) => taint.effect === 'PreferNoSchedule' || tolerations.some((each) => tolerates(each, taint)));
+
+/** Leaving aside whether there is room. */
+export const mayRunOn = (pod: Pod, node: Pick<Node, 'name' | 'labels' | 'taints'>) =>
+  selects(pod, node) && toleratesAll(pod, node.taints);
+
+/** Its requests, and one of the node's places for a pod. */
+export const footprint = ({ requests }: Pod): Resources => ({ ...requests, pods: 1 });
+
+/** What is left of a node, given pods among which are its own. */
+export const freeOn = ({ name, allocatable }: Node, pods: Pod[]): Resources =>
+  less(allocatable, total(pods.filter((pod) => pod.node === name && !pod.isFinished).map(footprint)));

@@ -1,0 +1,85 @@
+// What a group's next node would look like.
+import type { Group } from '../group.ts';
+import { isPartOfNode } from './budgets.ts';
+import type { Node, Pod, Resources } from './objects.ts';
+import { footprint, mayRunOn } from './placement.ts';
+import { nodesOf } from './readiness.ts';
+import { covers, less, total } from './resources.ts';
+
+const ZONE = 'topology.kubernetes.io/zone';
+const TYPE = 'node.kubernetes.io/instance-type';
+/** No real node can have this name. */
+const NEW = '(new)';
+
+/** Taints that tell of one node's state, which a new node would not have, or not for long. */
+const PASSING_TAINT =
+  /^(node\.(cloudprovider\.)?kubernetes\.io\/|ToBeDeletedByClusterAutoscaler|DeletionCandidateOfClusterAutoscaler|aws-node-termination-handler\/|(ignore|startup|status)-taint\.cluster-autoscaler)|\/agent-not-ready$/;
+
+/** The instance families that offer an extended resource. */
+const FAMILIES: Record<string, RegExp> = { 'nvidia.com/gpu': /^[gp]r?\d/, 'aws.amazon.com/neuron': /^(inf|trn)\d/ };
+
+export type Template = Pick<Node, 'name' | 'labels' | 'taints'> & {
+  /** Allocatable less DaemonSets. Missing where no node shows what this kind of instance has. */
+  free?: Resources;
+};
+
+const fitness = ({ isReady, isCordoned }: Node) => Number(isReady) * 2 + Number(!isCordoned);
+const fittestFirst = (nodes: Node[]) => nodes.toSorted((a, b) => fitness(b) - fitness(a));
+
+/** The node whose DaemonSets stand for the group's: one of its own, or failing that one of the same instance type. */
+export function sampleOf(group: Group, nodes: Node[]): Node | undefined {
+  const alike = nodes.filter(({ labels }) => group.ref.instanceTypes.includes(labels[TYPE] ?? ''));
+  return fittestFirst(nodesOf(group, nodes))[0] ?? fittestFirst(alike)[0];
+}
+
+/** What the kubelet and EKS put on every node, as far as AWS's description tells. */
+function usualLabels({ ref }: Group): Record<string, string> {
+  const [type] = ref.instanceTypes;
+  return {
+    'kubernetes.io/os': 'linux',
+    'topology.kubernetes.io/region': ref.region,
+    ...(type && { [TYPE]: type, 'kubernetes.io/arch': /^(a1|[a-z]+\d+g)/.test(type) ? 'arm64' : 'amd64' }),
+    ...(ref.kind === 'managed' && { 'eks.amazonaws.com/nodegroup': ref.name }),
+  };
+}
+
+/** One for each instance type and zone, the smallest first. */
+export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): Template[] {
+  const sample = sampleOf(group, nodes);
+  const daemons = pods.filter((pod) => sample && pod.node === sample.name && isPartOfNode(pod) && !pod.isFinished);
+  const free = ({ allocatable }: Node) => less(allocatable, total(daemons.map(footprint)));
+
+  const kinds = fittestFirst(nodesOf(group, nodes))
+    .filter((node, index, all) => all.findIndex(({ labels }) => labels[TYPE] === node.labels[TYPE]) === index)
+    .sort((a, b) => (a.allocatable.cpu ?? 0) - (b.allocatable.cpu ?? 0))
+    .map((node) => ({ ...node, taints: node.taints.filter(({ key }) => !PASSING_TAINT.test(key)), free: free(node) }));
+  const { labels, taints } = group.declared;
+  const declared = { labels: { ...usualLabels(group), ...labels }, taints, free: sample && free(sample) };
+
+  const zones = group.zones.length ? group.zones.map((zone) => ({ [ZONE]: zone })) : [{}];
+  return (kinds.length ? kinds : [declared]).flatMap((kind) =>
+    zones.map((zone) => ({
+      name: NEW,
+      labels: { ...kind.labels, ...zone, 'kubernetes.io/hostname': NEW },
+      taints: kind.taints,
+      free: kind.free,
+    })),
+  );
+}
+
+/** With no node to go by, CPU and memory get the benefit of the doubt. A GPU needs a sign that the group has one. */
+function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boolean {
+  return (
+    !resource.includes('/') ||
+    ref.instanceTypes.some((type) => FAMILIES[resource]?.test(type)) ||
+    declared.taints.some(({ key }) => key === resource) ||
+    pod.nodeTerms.flat().some(({ key, operator }) => operator === 'In' && Object.hasOwn(declared.labels, key))
+  );
+}
+
+export function likelyFits(pod: Pod, group: Group, template: Template): boolean {
+  if (!mayRunOn(pod, template)) return false;
+  return template.free
+    ? covers(template.free, footprint(pod))
+    : Object.entries(pod.requests).every(([name, amount]) => !amount || likelyOffers(group, pod, name));
+}
