@@ -1,0 +1,82 @@
+// The way into a cluster's Kubernetes API: its endpoint and certificate from EKS, and a token signed as its AWS identity.
+import { DescribeClusterCommand } from '@aws-sdk/client-eks';
+import { STSClient } from '@aws-sdk/client-sts';
+import { SignatureV4 } from '@smithy/signature-v4';
+import { LRUCache } from 'lru-cache';
+import { accountOf, type Cluster } from '../core/cluster.ts';
+import { MINUTE } from '../core/duration.ts';
+import type { Unreadable } from '../core/kubernetes/objects.ts';
+import type { ClusterAccess } from '../workflow/kubernetes/access.ts';
+import { type AwsOptions, awsAccess } from './access.ts';
+import { classify } from './errors.ts';
+
+const keyOf = ({ roleArn, region, name }: Cluster) => `${roleArn} ${region} ${name}`;
+
+const noWayIn = (why: string): Unreadable => ({
+  kind: 'unreadable',
+  cause: 'aws',
+  problem: `I could not get access to Kubernetes from AWS. ${why}`,
+});
+
+export function clusterAccess(options: AwsOptions): ClusterAccess {
+  const { at } = awsAccess(options);
+
+  // A known endpoint outlasts an outage of EKS's own API, so that an uncordon need not wait for that.
+  const descriptions = new LRUCache<string, { arn: string; endpoint: string; certificate: string }, Cluster>({
+    max: 1000,
+    ttl: 5 * MINUTE,
+    allowStale: true,
+    noDeleteOnFetchRejection: true,
+    async fetchMethod(_key, _stale, { context }) {
+      const command = new DescribeClusterCommand({ name: context.name });
+      const { cluster } = await at(context).preview(({ eks }, abort) => eks.send(command, abort));
+      const { arn = '', endpoint, certificateAuthority: { data } = {} } = cluster ?? {};
+      return endpoint && data ? { arn, endpoint, certificate: Buffer.from(data, 'base64').toString() } : undefined;
+    },
+  });
+
+  // EKS honours a token for 15 minutes, and asks STS about each new one.
+  const tokens = new LRUCache<string, string>({ max: 1000, ttl: 5 * MINUTE });
+
+  async function tokenFor(cluster: Cluster): Promise<string> {
+    const { region, name } = cluster;
+    const { settings, eks } = at(cluster).clients;
+    const credentials = await settings.credentials();
+    // A token dies with its credentials, so renewed ones get a new token.
+    const key = `${keyOf(cluster)} ${credentials.accessKeyId}`;
+    const known = tokens.get(key);
+    if (known) return known;
+
+    // EKS fetches this URL, not the bot, so it is the region's public one whatever endpoint the bot itself uses.
+    const { host } = new STSClient(settings).config.endpointProvider({ Region: region }).url;
+    const signer = new SignatureV4({ service: 'sts', region, credentials, sha256: eks.config.sha256 });
+    const { query = {} } = await signer.presign(
+      {
+        method: 'GET',
+        protocol: 'https:',
+        hostname: host,
+        path: '/',
+        query: { Action: 'GetCallerIdentity', Version: '2011-06-15' },
+        headers: { host, 'x-k8s-aws-id': name },
+      },
+      { expiresIn: 60 },
+    );
+    const pairs = Object.entries(query).map(([field, value]) => `${field}=${encodeURIComponent(String(value))}`);
+    const token = `k8s-aws-v1.${Buffer.from(`https://${host}/?${pairs.join('&')}`).toString('base64url')}`;
+    tokens.set(key, token);
+    return token;
+  }
+
+  return async (cluster) => {
+    try {
+      const described = await descriptions.fetch(keyOf(cluster), { context: cluster });
+      if (!described) return noWayIn(`EKS gives no endpoint for ${cluster.name} yet.`);
+      const { arn, endpoint, certificate } = described;
+      if (cluster.accountId && accountOf(arn) !== cluster.accountId)
+        return noWayIn(`This ${cluster.name} is in account ${accountOf(arn)}, but accountId is ${cluster.accountId}.`);
+      return { kind: 'read', value: { endpoint, certificate, token: await tokenFor(cluster) } };
+    } catch (error) {
+      return noWayIn(classify(error).problem);
+    }
+  };
+}

@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import type { Cluster } from '../core/cluster.ts';
+import type { Node, Patched, Read } from '../core/kubernetes/objects.ts';
+import { CORDON_MARK, RIGHTS, type Right, rightInWords, rightsNeeded } from '../core/kubernetes/rights.ts';
+import type { Kubernetes, Patience, PodScope } from '../workflow/kubernetes-port.ts';
+import { type ClientOptions, failureOf, kubernetesClient, NONSENSE, parsed } from './client.ts';
+import { autoscalerSchema } from './wire/autoscaler.ts';
+import { budgetSchema } from './wire/budget.ts';
+import { nodeSchema } from './wire/node.ts';
+import { podSchema } from './wire/pod.ts';
+import { evictionOutcome, isStatus } from './wire/status.ts';
+
+/** Only one page is ever held whole, so this bounds the memory that a listing takes. */
+const PAGE = 250;
+/** Past Kubernetes's own limit of 150,000 pods. */
+const MOST_PAGES = 1000;
+
+const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
+  right,
+  page: z.object({
+    kind: z.literal(kind),
+    metadata: z.object({ continue: z.string().optional() }),
+    items: z.array(item).nullable(),
+  }),
+});
+const NODES = listingOf('NodeList', nodeSchema, RIGHTS.nodes);
+const PODS = listingOf('PodList', podSchema, RIGHTS.pods);
+const BUDGETS = listingOf('PodDisruptionBudgetList', budgetSchema, RIGHTS.budgets);
+const reviewSchema = z.object({ status: z.object({ allowed: z.boolean() }) });
+
+const inNamespace = (namespace: string) => `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
+
+function podsIn(scope: PodScope): { path: string; fieldSelector?: string } {
+  const path = '/api/v1/pods';
+  if (scope === 'all') return { path };
+  if (scope === 'pending') return { path, fieldSelector: 'status.phase=Pending,spec.nodeName=' };
+  return 'node' in scope
+    ? { path, fieldSelector: `spec.nodeName=${scope.node}` }
+    : { path: `${inNamespace(scope.namespace)}/pods` };
+}
+
+export function kubernetesApi(options: ClientOptions): Kubernetes {
+  const send = kubernetesClient(options);
+
+  async function list<T>(
+    cluster: Cluster,
+    { page: schema, right }: ReturnType<typeof listingOf<T>>,
+    { path, ...filter }: { path: string; fieldSelector?: string },
+    { timeoutMs }: Patience = {},
+  ): Promise<Read<T[]>> {
+    const startedAt = performance.now();
+    const query = new URLSearchParams({ ...filter, limit: String(PAGE) });
+    const all: T[] = [];
+    for (let pages = 0; pages < MOST_PAGES; pages++) {
+      const left = timeoutMs && timeoutMs - (performance.now() - startedAt);
+      const page = parsed(
+        await send(cluster, { method: 'GET', path: `${path}?${query}`, timeoutMs: left }),
+        schema,
+        right,
+      );
+      if (page.kind === 'unreadable') return page;
+      const { items, metadata } = page.value;
+      for (const item of items ?? []) all.push(item);
+      if (!metadata.continue) return { kind: 'read', value: all };
+      if (metadata.continue === query.get('continue')) break;
+      query.set('continue', metadata.continue);
+    }
+    return NONSENSE;
+  }
+
+  async function isAllowed(cluster: Cluster, right: Right, patience?: Patience) {
+    const [resource, subresource] = right.resource.split('/');
+    const body = {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes: { ...right, resource, subresource } },
+    };
+    const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
+    return parsed(await send(cluster, { method: 'POST', path, body, ...patience }), reviewSchema);
+  }
+
+  /** A null mark takes the annotation away, and the cordon with it. */
+  async function setCordon(cluster: Cluster, { name, version }: Node, mark: string | null): Promise<Patched> {
+    const answer = await send(cluster, {
+      method: 'PATCH',
+      path: `/api/v1/nodes/${encodeURIComponent(name)}`,
+      body: {
+        metadata: { resourceVersion: version, annotations: { [CORDON_MARK]: mark } },
+        spec: { unschedulable: mark === null ? null : true },
+      },
+    });
+    if (answer.kind === 'unreadable') return answer;
+    if (isStatus(answer, 409)) return { kind: 'conflict' };
+    if (isStatus(answer, 404)) return { kind: 'gone' };
+    const patched = parsed(answer, nodeSchema, RIGHTS.cordon);
+    if (patched.kind === 'unreadable') return patched;
+    // An admission webhook can rewrite a patch.
+    return patched.value.isCordoned === (mark !== null) ? { kind: 'patched' } : NONSENSE;
+  }
+
+  return {
+    nodes: (cluster, patience) => list(cluster, NODES, { path: '/api/v1/nodes' }, patience),
+    pods: (cluster, scope, patience) => list(cluster, PODS, podsIn(scope), patience),
+    budgets: (cluster, patience) => list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, patience),
+
+    async autoscaler(cluster, patience) {
+      const { namespace, name } = RIGHTS.autoscaler;
+      const path = `${inNamespace(namespace)}/configmaps/${name}`;
+      const answer = await send(cluster, { method: 'GET', path, ...patience });
+      if (answer.kind === 'answer' && isStatus(answer, 404)) return { kind: 'read', value: undefined };
+      return parsed(answer, autoscalerSchema, RIGHTS.autoscaler);
+    },
+
+    async missingRights(cluster, level, patience) {
+      const reviews = rightsNeeded(level).map((right) => ({ right, pending: isAllowed(cluster, right, patience) }));
+      const missing: string[] = [];
+      for (const { right, pending } of reviews) {
+        const review = await pending;
+        if (review.kind === 'unreadable') return review;
+        if (!review.value.status.allowed) missing.push(rightInWords(right));
+      }
+      return { kind: 'read', value: missing };
+    },
+
+    cordon: (cluster, node, request) => setCordon(cluster, node, request),
+    uncordon: (cluster, node) => setCordon(cluster, node, null),
+
+    async evict(cluster, { namespace, name, uid }) {
+      const answer = await send(cluster, {
+        method: 'POST',
+        path: `${inNamespace(namespace)}/pods/${encodeURIComponent(name)}/eviction`,
+        // A StatefulSet's next pod has the same name, and is on another node.
+        body: {
+          apiVersion: 'policy/v1',
+          kind: 'Eviction',
+          metadata: { namespace, name },
+          deleteOptions: { preconditions: { uid } },
+        },
+      });
+      if (answer.kind === 'unreadable') return answer;
+      return evictionOutcome(answer, `${namespace}/${name}`) ?? failureOf(answer, RIGHTS.evict);
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Requirement, Resources } from '../../core/kubernetes/objects.ts';
+
+const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
+const POWERS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
+
+/** Rounded up, as the scheduler does. The power of ten is applied as text, where it is exact. */
+function amountOf(resource: string, quantity: string): number {
+  const [, digits, binary, decimal = '', exponent = 0] = QUANTITY.exec(quantity) ?? [];
+  const power = (POWERS[decimal] ?? Number(exponent)) + (resource === 'cpu' ? 3 : 0);
+  return Math.ceil(Number(`${digits}e${power}`) * (binary ? 1024 ** ('KMGTPE'.indexOf(binary) + 1) : 1));
+}
+
+export const resourcesSchema = z
+  .record(z.string(), z.string().regex(QUANTITY))
+  .transform(
+    (quantities): Resources =>
+      Object.fromEntries(Object.entries(quantities).map(([name, quantity]) => [name, amountOf(name, quantity)])),
+  )
+  .default({});
+
+export const labelsSchema = z.record(z.string(), z.string()).default({});
+export const effectSchema = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']);
+export const timeSchema = z.iso.datetime({ offset: true }).transform(Date.parse);
+
+export const requirementsSchema = z
+  .array(
+    z.object({
+      key: z.string(),
+      operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt']),
+      values: z.array(z.string()).default([]),
+    }),
+  )
+  .default([]);
+
+export const equalities = (labels: Record<string, string>): Requirement[] =>
+  Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));

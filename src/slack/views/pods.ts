@@ -1,0 +1,53 @@
+// Unschedulable pods, and the nodes that they would take.
+import type { GroupRef } from '../../core/group.ts';
+import type { Demand, Need, Waiting } from '../../core/kubernetes/demand.ts';
+import { clip, someOf } from '../../core/phrase.ts';
+import { plural } from '../../core/sizes.ts';
+import { atMost, bold, escaped } from '../text.ts';
+
+/** Obstacles that placement does not model, and that more nodes may therefore not remove. */
+const UNMODELLED = /volume|topology spread|pod (anti-)?affinity|free ports|resourceclaim/i;
+
+const labelOf = ({ ref }: { ref: GroupRef }) => clip(ref.label, 63);
+const count = (waiting: Waiting[]) => waiting.reduce((sum, { pods }) => sum + pods, 0);
+
+/** What follows the reasons is about preemption, and says the same for nearly every pod. */
+const reasons = (why: string) =>
+  clip(why.replace(/\s+/g, ' ').replace(/ (no new claims to deallocate|preemption:).*/, ''), 240);
+
+function waitingLine({ namespace, workload, pods, groups, why }: Waiting): string {
+  const name = clip(namespace === 'default' ? workload : `${namespace}/${workload}`, 100);
+  const fit = groups.length ? `likely to fit ${someOf(groups.map(labelOf), 3)}` : 'likely to fit no group';
+  const words = !groups.length || UNMODELLED.test(why) ? ` The scheduler says: ${reasons(why)}` : '';
+  return `• ${escaped(`${name}: ${plural(pods, 'pod')}, ${fit}.${words}`)}`;
+}
+
+function needLine({ group, nodes, isSized, coming, raiseTo }: Need): string {
+  const { desired, max } = group.sizes;
+  const needs = `needs ${isSized ? 'about' : 'at least'} ${plural(nodes, 'more node')}`;
+  const asked = coming ? `, with ${coming} already asked for` : '';
+  const room = max - desired;
+  const isTight = group.ref.unit === 'nodes' && room > 0 && room < nodes - coming;
+  let limit = '';
+  if (raiseTo) limit = ` It is at its max of ${max}, and would need ${raiseTo}.`;
+  else if (isTight) limit = ` Its max of ${max} leaves room for ${room}.`;
+  return `${bold(labelOf(group))} ${needs}${asked}.${limit}`;
+}
+
+/** As mrkdwn, about 2,000 characters at most, and none where there is nothing to say. `only` leaves out what other groups would take. */
+export function podLines(demand: Demand, only?: Pick<GroupRef, 'asgName'>[]): string[] {
+  const isShown = ({ ref }: { ref: GroupRef }) => !only || only.some(({ asgName }) => asgName === ref.asgName);
+  const waiting = demand.waiting.filter(({ groups }) => !groups.length || groups.some(isShown));
+  const needs = demand.needs.filter(({ group }) => isShown(group));
+  const { karpenterNodes } = demand;
+  return [
+    ...(waiting.length ? [bold(`${plural(count(waiting), 'pod')} Pending`)] : []),
+    ...atMost(
+      waiting.map(waitingLine),
+      1300,
+      (left) => `…and ${plural(count(waiting.slice(-left)), 'pod')} of ${plural(left, 'more workload')}.`,
+    ),
+    ...atMost(needs.map(needLine), 500, (left) => `…and ${plural(left, 'more group')}.`),
+    ...(karpenterNodes ? [`${plural(karpenterNodes, 'node')} of Karpenter or Auto Mode: not mine to resize.`] : []),
+  ];
+}
