@@ -1,0 +1,208 @@
+import { budgetsOver, isMovable } from '../../core/kubernetes/budgets.ts';
+import type { AutoscalerStatus, Budget, Evicted, Node, Patched, Pod } from '../../core/kubernetes/objects.ts';
+import { mayRunOn } from '../../core/kubernetes/placement.ts';
+import type { SandboxCluster } from '../aws/cloud.ts';
+import { schedule } from './scheduler.ts';
+import {
+  type BudgetSpec,
+  joined,
+  nodeFor,
+  type PodSpec,
+  podTemplate,
+  TEMPLATE_HASH,
+  type WorkloadSpec,
+} from './specs.ts';
+
+export type SandboxPod = Pod & { env?: PodSpec['env']; readyAt?: number; evictedAt?: number };
+type Workload = WorkloadSpec & { name: string; uid: string; kind: string; replicas: number };
+type Scope = 'all' | 'pending' | { node: string } | { namespace: string };
+
+const GRACE_MS = 30_000;
+
+/** One cluster's Kubernetes, with no network and no timers: whatever was due happens when it is next looked at. */
+export class KubernetesModel {
+  /** From in service to a Node; from a pod's placing to Ready; from its eviction to its end. */
+  readonly timing = { joinMs: 0, startMs: 0, shutdownMs: 300 };
+  /** Rights that the server refuses, such as `patch nodes`. */
+  readonly denied = new Set<string>();
+  readonly evictions: { at: number; pod: string; node?: string }[] = [];
+  /** The movable pods that were still there when their node went. */
+  readonly killed: { at: number; pod: string; node: string }[] = [];
+  autoscaler?: AutoscalerStatus;
+  readonly now: () => number;
+  readonly #cluster: SandboxCluster;
+  readonly #nodes = new Map<string, Node>();
+  readonly #workloads: Workload[] = [];
+  readonly #budgets: (BudgetSpec & Omit<Budget, 'disruptionsAllowed'>)[] = [];
+  #pods: SandboxPod[] = [];
+  #serial = 1;
+
+  constructor(cluster: SandboxCluster, now: () => number) {
+    this.#cluster = cluster;
+    this.now = now;
+  }
+
+  /** Its pods carry the label `app: name`. Raising `replicas` on the result adds pods. */
+  workload(name: string, spec: WorkloadSpec = {}) {
+    const { kind = 'ReplicaSet', on = [], replicas = on.length } = spec;
+    const workload: Workload = { ...spec, name, kind, replicas, uid: `uid-${++this.#serial}` };
+    this.#catchUp();
+    this.#workloads.push(workload);
+    for (const node of on) this.#create(workload, node);
+    this.#catchUp();
+    return workload;
+  }
+
+  daemonSet(name: string, spec: PodSpec = {}) {
+    this.workload(name, { cpu: 10, ...spec, kind: 'DaemonSet' });
+  }
+
+  /** One with no controller. */
+  barePod(name: string, node: string, { isFinished = false, ...spec }: PodSpec & { isFinished?: boolean } = {}) {
+    const uid = `uid-${++this.#serial}`;
+    this.#pods.push({ ...podTemplate(name, spec), uid, name, node, isFinished, env: spec.env, readyAt: this.now() });
+  }
+
+  /** Over the pods of one workload. Returns what changes its limit. */
+  budget(name: string, workload: string, spec: BudgetSpec) {
+    const selector = [{ key: 'app', operator: 'In' as const, values: [workload] }];
+    const budget = { namespace: 'default', ...spec, name, selector };
+    this.#budgets.push(budget);
+    return (next: BudgetSpec) => void Object.assign(budget, next);
+  }
+
+  /** Anyone's change to a node, as in `editNode(name, { isCordoned: true })`. */
+  editNode(name: string, change: Partial<Node>) {
+    this.#catchUp();
+    const node = this.#nodes.get(name);
+    if (node) this.#nodes.set(name, { ...node, ...change, version: String(++this.#serial) });
+  }
+
+  nodes(): Node[] {
+    this.#catchUp();
+    return [...this.#nodes.values()];
+  }
+
+  pods(scope: Scope = 'all'): SandboxPod[] {
+    this.#catchUp();
+    const isIn = ({ node, namespace }: Pod) => {
+      if (typeof scope === 'string') return scope === 'all' || !node;
+      return 'node' in scope ? node === scope.node : namespace === scope.namespace;
+    };
+    return this.#pods.filter(isIn).map((pod) => ({ ...pod }));
+  }
+
+  isHealthy({ node = '', readyAt, evictedAt, isFinished }: SandboxPod): boolean {
+    const hasStarted = readyAt !== undefined && readyAt <= this.now();
+    return hasStarted && evictedAt === undefined && !isFinished && Boolean(this.#nodes.get(node)?.isReady);
+  }
+
+  budgets(): Budget[] {
+    this.#catchUp();
+    return this.#budgets.map(({ namespace, name, selector, minAvailable, maxUnavailable = 0 }) => {
+      const budget = { namespace, name, selector, disruptionsAllowed: 0 };
+      const covered = this.#pods.filter((pod) => budgetsOver(pod, [budget]).length);
+      const owners = this.#workloads.filter(({ uid }) => covered.some(({ controller }) => controller?.uid === uid));
+      const needed = minAvailable ?? owners.reduce((sum, { replicas }) => sum + replicas, 0) - maxUnavailable;
+      const healthy = covered.filter((pod) => this.isHealthy(pod)).length;
+      return { ...budget, disruptionsAllowed: Math.max(0, healthy - Math.max(0, needed)) };
+    });
+  }
+
+  /** Without a version it is unconditional, as in Kubernetes. */
+  patchNode({ name, version }: { name: string; version?: string }, change: Partial<Node>): Patched {
+    this.#catchUp();
+    const node = this.#nodes.get(name);
+    if (!node) return { kind: 'gone' };
+    if (version && version !== node.version) return { kind: 'conflict' };
+    this.editNode(name, change);
+    return { kind: 'patched' };
+  }
+
+  cordon(node: Node, request: string) {
+    return this.patchNode(node, { isCordoned: true, cordonedBy: request });
+  }
+
+  uncordon(node: Node) {
+    return this.patchNode(node, { isCordoned: false, cordonedBy: undefined });
+  }
+
+  /** Like the real one, it guards no DaemonSet's, bare or annotated pod. */
+  evict({ namespace, name, uid }: { namespace: string; name: string; uid?: string }): Evicted {
+    const budgets = this.budgets();
+    const pod = this.#pods.find((each) => each.namespace === namespace && each.name === name);
+    if (!pod || pod.uid !== (uid ?? pod.uid)) return { kind: 'gone' };
+    if (pod.evictedAt !== undefined) return { kind: 'evicted' };
+    const isRunning = pod.node && !pod.isFinished;
+    const [budget, second] = isRunning ? budgetsOver(pod, budgets) : [];
+    if (second) return { kind: 'refused', problem: `${namespace}/${name} is under more than one disruption budget.` };
+    if (budget && !budget.disruptionsAllowed) return { kind: 'held', budget: budget.name };
+    const at = this.now();
+    pod.graceEndsAt = at + GRACE_MS;
+    pod.evictedAt = at;
+    this.evictions.push({ at, pod: name, node: pod.node });
+    this.#catchUp();
+    return { kind: 'evicted' };
+  }
+
+  #catchUp() {
+    const now = this.now();
+    const present = joined(this.#cluster.groups, now, this.timing.joinMs);
+    const hosts = new Set(present.map(({ instance }) => instance.host));
+    for (const { group, instance } of present)
+      if (!this.#nodes.has(instance.host)) this.#nodes.set(instance.host, nodeFor(group, instance));
+
+    this.#pods = this.#pods.filter((pod) => !this.#hasStopped(pod, now));
+    for (const node of this.#nodes.keys()) if (!hosts.has(node)) this.#removeNode(node, now);
+    for (const workload of this.#workloads) this.#reconcile(workload);
+    for (const pod of schedule(this.#pods, [...this.#nodes.values()])) pod.readyAt = now + this.timing.startMs;
+  }
+
+  #hasStopped({ evictedAt, node, isFinished }: SandboxPod, now: number): boolean {
+    if (evictedAt === undefined) return false;
+    if (!node || isFinished) return true;
+    // Only a live kubelet can confirm it.
+    return evictedAt + this.timing.shutdownMs <= now && Boolean(this.#nodes.get(node)?.isReady);
+  }
+
+  #removeNode(node: string, at: number) {
+    for (const pod of this.#pods)
+      if (pod.node === node && isMovable(pod)) this.killed.push({ at, pod: pod.name, node });
+    this.#pods = this.#pods.filter((pod) => pod.node !== node);
+    this.#nodes.delete(node);
+  }
+
+  #reconcile(workload: Workload) {
+    const own = this.#pods.filter(({ controller }) => controller?.uid === workload.uid);
+    if (workload.kind === 'DaemonSet') {
+      const template = { ...podTemplate(workload.name, workload), uid: '', name: '' };
+      for (const node of this.#nodes.values())
+        if (!own.some((pod) => pod.node === node.name) && mayRunOn(template, node)) this.#create(workload, node.name);
+      return;
+    }
+    // A StatefulSet replaces a pod only once it has gone, since the next has the same name.
+    const counted = workload.kind === 'StatefulSet' ? own : own.filter(({ evictedAt }) => evictedAt === undefined);
+    for (let count = counted.length; count < workload.replicas; count++) this.#create(workload);
+    const surplus = counted.slice(workload.replicas);
+    if (surplus.length) this.#pods = this.#pods.filter((pod) => !surplus.includes(pod));
+  }
+
+  #create(workload: Workload, node?: string) {
+    const { name, kind, uid, env } = workload;
+    const template = podTemplate(name, workload);
+    const serial = ++this.#serial;
+    let suffix: string | number =
+      `${kind === 'ReplicaSet' ? `${TEMPLATE_HASH}-` : ''}${serial.toString(36).padStart(5, 'x')}`;
+    if (kind === 'StatefulSet') for (suffix = 0; this.#pods.some((pod) => pod.name === `${name}-${suffix}`); ) suffix++;
+    this.#pods.push({
+      ...template,
+      uid: `uid-${serial}`,
+      name: `${name}-${suffix}`,
+      labels: { ...template.labels, ...(kind === 'ReplicaSet' && { 'pod-template-hash': TEMPLATE_HASH }) },
+      controller: { uid, kind },
+      node,
+      env,
+      readyAt: node ? this.now() : undefined,
+    });
+  }
+}

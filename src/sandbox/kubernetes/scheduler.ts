@@ -1,0 +1,38 @@
+import type { Node, Pod } from '../../core/kubernetes/objects.ts';
+import { footprint, freeOn, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
+import { less } from '../../core/kubernetes/resources.ts';
+
+type Slot = { node: Node; free: Node['allocatable'] };
+
+/** The first obstacle, in the real scheduler's order and words. */
+function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
+  if (node.isCordoned) return 'node(s) were unschedulable';
+  if (!node.isReady || !toleratesAll(pod, node.taints)) return 'node(s) had untolerated taint(s)';
+  if (!selects(pod, node)) return "node(s) didn't match Pod's node affinity/selector";
+  const [lacking] = Object.entries(footprint(pod)).find(([name, amount]) => amount > (free[name] ?? 0)) ?? [];
+  return lacking && (lacking === 'pods' ? 'Too many pods' : `Insufficient ${lacking}`);
+}
+
+/** Gives each waiting pod the node with the most CPU to spare, or the reasons why there is none. Returns those it placed. */
+export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
+  const waiting = pods.filter(({ node }) => !node);
+  const slots = waiting.length ? nodes.map((node) => ({ node, free: freeOn(node, pods) })) : [];
+  for (const pod of waiting) {
+    slots.sort((a, b) => (b.free.cpu ?? 0) - (a.free.cpu ?? 0));
+    const obstacles = slots.map((slot) => obstacle(pod, slot));
+    const slot = slots[obstacles.indexOf(undefined)];
+    if (slot) {
+      slot.free = less(slot.free, footprint(pod));
+      pod.node = slot.node.name;
+      pod.unschedulable = undefined;
+    } else {
+      const counted = [...new Set(obstacles)].map(
+        (text) => `${obstacles.filter((other) => other === text).length} ${text}`,
+      );
+      pod.unschedulable = nodes.length
+        ? `0/${nodes.length} nodes are available: ${counted.sort().join(', ')}.`
+        : 'no nodes available to schedule pods';
+    }
+  }
+  return waiting.filter(({ node }) => node);
+}

@@ -1,0 +1,80 @@
+// How a test or the demo describes what runs in a cluster.
+import type { Node, Pod, Resources } from '../../core/kubernetes/objects.ts';
+import type { SandboxAsg } from '../aws/asg.ts';
+import type { SandboxInstance } from '../aws/instances.ts';
+
+export type PodSpec = Partial<Pick<Pod, 'namespace' | 'nodeTerms' | 'tolerations' | 'hasEmptyDir' | 'pinnedBy'>> & {
+  /** Millicores, as 900 or `900m`, of a node's 2,000. */
+  cpu?: number | `${number}m`;
+  requests?: Resources;
+  nodeSelector?: Record<string, string>;
+  /** Served as Kubernetes would, to show that it goes no further. */
+  env?: Record<string, string>;
+};
+
+export type WorkloadSpec = PodSpec & {
+  kind?: 'ReplicaSet' | 'StatefulSet' | 'DaemonSet';
+  /** Default: as many as `on` names. */
+  replicas?: number;
+  /** The names of the nodes on which its first pods are running already. */
+  on?: string[];
+};
+
+export type BudgetSpec = { namespace?: string; minAvailable?: number; maxUnavailable?: number };
+
+export const TEMPLATE_HASH = '5d8f7b9c64';
+
+/** What all the pods of a workload share. */
+export function podTemplate(workload: string, spec: PodSpec): Omit<Pod, 'uid' | 'name'> {
+  const { namespace = 'default', cpu = 100, nodeSelector = {}, nodeTerms = [[]], tolerations = [] } = spec;
+  const selector = Object.entries(nodeSelector).map(([key, value]) => ({
+    key,
+    operator: 'In' as const,
+    values: [value],
+  }));
+  return {
+    namespace,
+    workload,
+    labels: { app: workload },
+    requests: { cpu: Number.parseInt(String(cpu), 10), memory: 64 * 2 ** 20, ...spec.requests },
+    nodeTerms: nodeTerms.map((term) => [...selector, ...term]),
+    tolerations,
+    isFinished: false,
+    isMirror: false,
+    hasEmptyDir: spec.hasEmptyDir ?? false,
+    pinnedBy: spec.pinnedBy,
+  };
+}
+
+/** The Node that an instance's kubelet registers. */
+export function nodeFor({ traits }: SandboxAsg, { id, host, zone }: SandboxInstance): Node {
+  const nodegroup = traits.tags['eks:nodegroup-name'];
+  return {
+    name: host,
+    version: '1',
+    instanceId: id,
+    isReady: true,
+    isCordoned: false,
+    scaleDownDisabled: false,
+    labels: {
+      'kubernetes.io/hostname': host,
+      'kubernetes.io/os': 'linux',
+      'kubernetes.io/arch': 'amd64',
+      'topology.kubernetes.io/zone': zone,
+      'node.kubernetes.io/instance-type': traits.instanceType,
+      ...(nodegroup && { 'eks.amazonaws.com/nodegroup': nodegroup }),
+      ...traits.labels,
+    },
+    taints: traits.taints,
+    allocatable: { cpu: 2000, memory: 7 * 2 ** 30, pods: 110, ...traits.allocatable },
+  };
+}
+
+/** The instances that have had `joinMs` in service, less those past their group's `joinLimit`. */
+export const joined = (groups: SandboxAsg[], now: number, joinMs: number) =>
+  groups.flatMap((group) =>
+    group.machines
+      .slice(0, group.traits.joinLimit)
+      .filter(({ inServiceAt }) => inServiceAt + joinMs <= now)
+      .map((instance) => ({ group, instance })),
+  );
