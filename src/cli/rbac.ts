@@ -1,0 +1,78 @@
+import { parseArgs } from 'node:util';
+import { stringify } from 'yaml';
+import { readEnvironment } from '../config/environment.ts';
+import { loadConfig } from '../config/file.ts';
+import { SetupError } from '../config/setup-error.ts';
+import { type Cluster, resolveCluster } from '../core/cluster.ts';
+import { type Level, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
+import { plain } from '../core/phrase.ts';
+
+/** Of the roles, their bindings, and the Kubernetes group that the access entry puts the bot in. */
+const NAME = 'nodegroup-bot';
+const API = 'rbac.authorization.k8s.io';
+
+const ruleOf = ({ group, resource, name, verb }: Right) => ({
+  apiGroups: [group],
+  resources: [resource],
+  resourceNames: name && [name],
+  verbs: [verb],
+});
+
+function grant(rights: Right[], namespace?: string): object[] {
+  const kind = namespace ? 'Role' : 'ClusterRole';
+  const head = (of: string) => ({ apiVersion: `${API}/v1`, kind: of, metadata: { name: NAME, namespace } });
+  return [
+    { ...head(kind), rules: rights.map(ruleOf) },
+    {
+      ...head(`${kind}Binding`),
+      roleRef: { apiGroup: API, kind, name: NAME },
+      subjects: [{ apiGroup: API, kind: 'Group', name: NAME }],
+    },
+  ];
+}
+
+/** Both levels use the same names, so applying `read` over `drain` takes the rights to drain away. */
+export const rbacFor = (level: Level) =>
+  [...grant(rightsNeeded(level)), ...grant([RIGHTS.autoscaler], RIGHTS.autoscaler.namespace)]
+    .map((object) => stringify(object))
+    .join('---\n');
+
+export const accessEntryCommand = ({ name, region, roleArn }: Cluster, ownRole = 'BOT_ROLE_ARN') =>
+  `aws eks create-access-entry --region ${region} --cluster-name ${name} --principal-arn ${roleArn ?? ownRole} --kubernetes-groups ${NAME}`;
+
+function chosen(typed: string | undefined): Cluster[] {
+  const config = loadConfig(readEnvironment(['NODEGROUP_CONFIG']).NODEGROUP_CONFIG);
+  if (typed === undefined) return config.clusters;
+  const found = resolveCluster(config, { cluster: typed });
+  if (found.kind === 'refused') throw new SetupError(plain(found.refusal.text), { isUsage: true });
+  return [found.cluster];
+}
+
+export async function run(args: string[]): Promise<number> {
+  const { values } = parseArgs({ args, options: { cluster: { type: 'string' }, principal: { type: 'string' } } });
+  if (values.principal && !/^arn:aws[a-z-]*:iam::\d{12}:[\w+=,.@/-]+$/.test(values.principal))
+    throw new SetupError("--principal takes the ARN of the bot's own IAM role.", { isUsage: true });
+  const clusters = chosen(values.cluster).filter(({ policy }) => policy.kubernetes !== 'off');
+  if (!clusters.length) {
+    const subject = values.cluster ? `${values.cluster} does not use` : 'No cluster uses';
+    throw new SetupError(`${subject} Kubernetes. Set kubernetes: read or kubernetes: drain in the config first.`);
+  }
+
+  // The output may be applied to any cluster that it names, so it holds only what all of them may have.
+  const level = clusters.every(({ policy }) => policy.kubernetes === 'drain') ? 'drain' : 'read';
+  const served = clusters.filter(({ policy }) => policy.kubernetes === level);
+  const others = clusters
+    .filter((cluster) => !served.includes(cluster))
+    .map(({ alias }) => `# Not for ${alias}, which drains: nodegroup-bot rbac --cluster ${alias}`);
+  const needsRole = !values.principal && served.some(({ roleArn }) => !roleArn);
+  const heading = [
+    `# For kubernetes: ${level}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`,
+    ...served.map((cluster) => `#   ${accessEntryCommand(cluster, values.principal)}`),
+    ...(needsRole ? ["# BOT_ROLE_ARN is the bot's own IAM role. Give --principal to fill it in."] : []),
+    ...others,
+  ];
+  // Piped to kubectl, the comments would never be seen.
+  for (const line of others) console.error(line);
+  console.log([...heading, rbacFor(level).trimEnd()].join('\n'));
+  return 0;
+}
