@@ -2,6 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const PAGE = 'test/sandbox/page.test.ts';
 const MOTO = 'test/moto/*.test.ts';
+const KUBERNETES = 'test/kubernetes/real/*.test.ts';
 const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
@@ -18,12 +19,23 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: [PAGE, MOTO],
+          exclude: [PAGE, MOTO, KUBERNETES],
           globalSetup,
         },
       },
       { extends: true, test: { name: 'page', include: [PAGE] } },
       { extends: true, test: { name: 'moto', include: [MOTO], globalSetup } },
+      {
+        extends: true,
+        test: {
+          name: 'kubernetes',
+          include: [KUBERNETES],
+          globalSetup: [globalSetup, 'test/support/install-kubernetes.ts'],
+          // Each file has a control plane of its own, of about 400 MiB.
+          fileParallelism: false,
+          testTimeout: 300_000,
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,40 @@
+// The real adapter on a sandbox AWS, with the cluster prod and no bot.
+import { clusterAccess } from '../../src/aws/cluster-access.ts';
+import { kubernetesApi } from '../../src/kubernetes/api.ts';
+import { Cloud } from '../../src/sandbox/aws/cloud.ts';
+import { startAws } from '../../src/sandbox/aws/server.ts';
+import { groupAt } from './groups.ts';
+
+export const PROD = { alias: 'prod', name: 'prod', region: 'eu-west-1', policy: { kubernetes: 'drain' } };
+
+/** `startKubernetes` is the sandbox's or the real one. */
+export async function openRig(startKubernetes, awsSettings?) {
+  const cloud = new Cloud(Date.now, { launchMs: 0, terminateMs: 0 });
+  const aws = await startAws(cloud, awsSettings);
+  const kube = await startKubernetes(cloud, 'prod');
+  const access = clusterAccess({ override: aws.override });
+  const api = kubernetesApi({ access, noProxy: '*' });
+  const close = () => Promise.all([aws.stop(), kube.stop()]);
+  return { cloud, aws, kube, access, api, close };
+}
+
+export async function valueIn(pending) {
+  const read = await pending;
+  if (read.kind !== 'read') throw new Error(read.problem);
+  return read.value;
+}
+
+/** A group of the sandbox as core sees it. */
+export function seen({ name, asgName, live, machines, traits }) {
+  const { ref, ...rest } = groupAt(live);
+  const kind = traits.tags['eks:nodegroup-name'] ? 'managed' : 'self-managed';
+  const states = { Pending: 'launching', InService: 'in-service', Standby: 'standby', Terminating: 'leaving' };
+  return {
+    ...rest,
+    ref: { ...ref, kind, name, label: name, asgName, instanceTypes: [traits.instanceType] },
+    suspended: traits.suspended,
+    instances: machines.map(({ id, zone, state, isProtected }) => ({ id, zone, state: states[state], isProtected })),
+    zones: traits.zones,
+    declared: { labels: traits.labels, taints: traits.taints },
+  };
+}
