@@ -40,6 +40,23 @@ export const rbacFor = (level: Level) =>
 export const accessEntryCommand = ({ name, region, roleArn }: Cluster, ownRole = 'BOT_ROLE_ARN') =>
   `aws eks create-access-entry --region ${region} --cluster-name ${name} --principal-arn ${roleArn ?? ownRole} --kubernetes-groups ${NAME}`;
 
+export function setUpFor(clusters: Cluster[], ownRole?: string) {
+  // The output may be applied to any cluster that it names, so it holds only what all of them may have.
+  const level = clusters.every(({ policy }) => policy.kubernetes === 'drain') ? 'drain' : 'read';
+  const served = clusters.filter(({ policy }) => policy.kubernetes === level);
+  const leftOut = clusters
+    .filter((cluster) => !served.includes(cluster))
+    .map(({ alias }) => `# Not for ${alias}, which drains: nodegroup-bot rbac --cluster ${alias}`);
+  const needsRole = !ownRole && served.some(({ roleArn }) => !roleArn);
+  const heading = [
+    `# For kubernetes: ${level}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`,
+    ...served.map((cluster) => `#   ${accessEntryCommand(cluster, ownRole)}`),
+    ...(needsRole ? ["# BOT_ROLE_ARN is the bot's own IAM role. Give --principal to fill it in."] : []),
+    ...leftOut,
+  ];
+  return { yaml: [...heading, rbacFor(level).trimEnd()].join('\n'), leftOut };
+}
+
 function chosen(typed: string | undefined): Cluster[] {
   const config = loadConfig(readEnvironment(['NODEGROUP_CONFIG']).NODEGROUP_CONFIG);
   if (typed === undefined) return config.clusters;
@@ -58,21 +75,9 @@ export async function run(args: string[]): Promise<number> {
     throw new SetupError(`${subject} Kubernetes. Set kubernetes: read or kubernetes: drain in the config first.`);
   }
 
-  // The output may be applied to any cluster that it names, so it holds only what all of them may have.
-  const level = clusters.every(({ policy }) => policy.kubernetes === 'drain') ? 'drain' : 'read';
-  const served = clusters.filter(({ policy }) => policy.kubernetes === level);
-  const others = clusters
-    .filter((cluster) => !served.includes(cluster))
-    .map(({ alias }) => `# Not for ${alias}, which drains: nodegroup-bot rbac --cluster ${alias}`);
-  const needsRole = !values.principal && served.some(({ roleArn }) => !roleArn);
-  const heading = [
-    `# For kubernetes: ${level}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`,
-    ...served.map((cluster) => `#   ${accessEntryCommand(cluster, values.principal)}`),
-    ...(needsRole ? ["# BOT_ROLE_ARN is the bot's own IAM role. Give --principal to fill it in."] : []),
-    ...others,
-  ];
+  const { yaml, leftOut } = setUpFor(clusters, values.principal);
   // Piped to kubectl, the comments would never be seen.
-  for (const line of others) console.error(line);
-  console.log([...heading, rbacFor(level).trimEnd()].join('\n'));
+  for (const line of leftOut) console.error(line);
+  console.log(yaml);
   return 0;
 }

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { setUpFor } from '../../src/cli/rbac.ts';
+import { PROD } from '../support/kubernetes-rig.ts';
+
+const DEV = {
+  ...PROD,
+  alias: 'dev',
+  name: 'dev-1',
+  roleArn: 'arn:aws:iam::222222222222:role/scaler',
+  policy: { kubernetes: 'read' },
+};
+const READ = ['list nodes', 'list pods', 'list poddisruptionbudgets', 'get configmaps cluster-autoscaler-status'];
+
+const rightsIn = (text) =>
+  parseAllDocuments(text)
+    .flatMap((document) => document.toJS().rules ?? [])
+    .map(({ verbs, resources, resourceNames = [] }) => [...verbs, ...resources, ...resourceNames].join(' '));
+
+test('a cluster that drains gets two more rights, and the command that lets the bot in', () => {
+  const { yaml } = setUpFor([PROD], 'arn:aws:iam::111111111111:role/bot');
+  expect(rightsIn(yaml).sort()).toEqual([...READ, 'patch nodes', 'create pods/eviction'].sort());
+  expect(yaml).toContain(
+    '--cluster-name prod --principal-arn arn:aws:iam::111111111111:role/bot --kubernetes-groups nodegroup-bot',
+  );
+});
+
+test('beside a cluster that only reads, the rights to drain must be asked for by name', () => {
+  const { yaml, leftOut } = setUpFor([PROD, DEV]);
+  expect(rightsIn(yaml)).toEqual(READ);
+  expect(yaml).toContain(`--cluster-name dev-1 --principal-arn ${DEV.roleArn}`);
+  expect(leftOut).toEqual([expect.stringContaining('rbac --cluster prod')]);
+});
