@@ -39,6 +39,15 @@ function podsIn(scope: PodScope): { path: string; fieldSelector?: string } {
     : { path: `${inNamespace(scope.namespace)}/pods` };
 }
 
+/**
+ * Asks for the server's cache, since etcd has no index and would decode every pod. Version 0 always gets it but ignores
+ * the page size, so it is only for one node's pods. "1 or newer" keeps the pages, and older servers answer it from etcd.
+ */
+const cached = (scope: PodScope) => ({
+  resourceVersion: typeof scope === 'object' && 'node' in scope ? '0' : '1',
+  resourceVersionMatch: 'NotOlderThan',
+});
+
 export function kubernetesApi(options: ClientOptions): Kubernetes {
   const send = kubernetesClient(options);
 
@@ -64,6 +73,9 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       if (!metadata.continue) return { kind: 'read', value: all };
       if (metadata.continue === query.get('continue')) break;
       query.set('continue', metadata.continue);
+      // The token holds the version, and may not be given with one.
+      query.delete('resourceVersion');
+      query.delete('resourceVersionMatch');
     }
     return NONSENSE;
   }
@@ -100,7 +112,8 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
 
   return {
     nodes: (cluster, patience) => list(cluster, NODES, { path: '/api/v1/nodes' }, patience),
-    pods: (cluster, scope, patience) => list(cluster, PODS, podsIn(scope), patience),
+    pods: (cluster, scope, patience) =>
+      list(cluster, PODS, { ...podsIn(scope), ...(patience?.mayBeStale && cached(scope)) }, patience),
     budgets: (cluster, patience) => list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, patience),
 
     async autoscaler(cluster, patience) {

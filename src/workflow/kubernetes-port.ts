@@ -5,7 +5,11 @@ import type { AutoscalerStatus, Budget, Evicted, Node, Patched, Pod, Read } from
 export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string };
 
 /** For the whole call, with every page and the token. Default: 8 s for each page. */
-export type Patience = { timeoutMs?: number };
+export type Patience = {
+  timeoutMs?: number;
+  /** Pods may come from the API server's cache, which is far quicker and can be behind. Never for a drain. */
+  mayBeStale?: boolean;
+};
 
 /** No method throws, and none repeats a write. */
 export type Kubernetes = {

@@ -150,6 +150,8 @@ export function kubernetesContract(startKubernetes) {
     kube.traffic.calls.length = 0;
     const pending = (await valueIn(api.pods(PROD, 'pending'))).filter(({ workload }) => workload === 'many');
     expect([new Set(pending.map(({ uid }) => uid)).size, kube.traffic.calls.length]).toEqual([260, 2]);
+    const cached = await valueIn(api.pods(PROD, 'pending', { mayBeStale: true }));
+    expect([cached.filter(({ workload }) => workload === 'many').length, kube.traffic.calls.length]).toEqual([260, 4]);
   });
 
   test('the rights to read are not those to drain', async () => {

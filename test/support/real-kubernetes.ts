@@ -10,7 +10,7 @@ import { until } from './wait.ts';
 
 const PATIENCE = 60_000;
 
-export const isSettled = ({ status }) =>
+const isSettled = ({ status }) =>
   status.phase === 'Running' || status.conditions?.some(({ reason }) => reason === 'Unschedulable');
 
 function setUpCalls({ call }, kubelets) {

@@ -22,11 +22,11 @@ export async function readInsight(
   const published = kubernetes.autoscaler(cluster, { timeoutMs });
   const [nodes, pending] = await Promise.all([
     kubernetes.nodes(cluster, { timeoutMs }),
-    kubernetes.pods(cluster, 'pending', { timeoutMs }),
+    kubernetes.pods(cluster, 'pending', { timeoutMs, mayBeStale: true }),
   ]);
   if (nodes.kind === 'unreadable') return nodes;
   if (pending.kind === 'unreadable') return pending;
-  const left = { timeoutMs: timeoutMs - (performance.now() - startedAt) };
+  const left = { timeoutMs: timeoutMs - (performance.now() - startedAt), mayBeStale: true };
 
   const known = await groups;
   const samples = nodesToSample(known, nodes.value, pending.value);
