@@ -2,6 +2,8 @@
 import { execSync } from 'node:child_process';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { CHANNEL, demoWorld, ON_CALL } from '../../src/sandbox/demo/world.ts';
+import { slackHands } from '../../src/sandbox/slack/hands.ts';
 import { launchBin } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
@@ -10,25 +12,28 @@ const executablePath =
 const browser = await chromium.launch({ executablePath });
 afterAll(() => browser.close());
 
-async function openDemo(width) {
-  const demo = launchBin(['demo'], { PORT: '0' });
-  const [url] = await until(
-    () => `the page: ${demo.stderr}`,
-    () => /http:\S+/.exec(demo.stdout),
-  );
-  const page = await browser.newPage({ viewport: { width, height: 800 } });
+async function open(url, width) {
+  const page = await browser.newPage({
+    viewport: { width, height: width < 800 ? 667 : 800 },
+    timezoneId: 'Asia/Tokyo',
+  });
   const errors = [];
   page.on('pageerror', (error) => errors.push(error));
+  page.on('response', (response) => response.ok() || errors.push(`${response.status()} ${response.url()}`));
   onTestFinished(async () => {
     await page.close();
-    expect([errors, await demo.end('SIGINT')]).toEqual([[], 0]);
+    expect(errors).toEqual([]);
   });
   await page.goto(url);
+  const button = (name) => page.getByRole('button', { name, exact: true }).last();
   return {
     page,
-    press: (name) => page.getByRole('button', { name, exact: true }).last().click(),
+    button,
+    press: (name) => button(name).click(),
+    confirm: () => page.locator('#confirm button').last().click(),
     sees: (text) => page.getByText(text).last().waitFor(),
     sizesAre: (group, sizes) => page.getByRole('region', { name: group, exact: true }).getByText(sizes).waitFor(),
+    focused: () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent),
     async type(text) {
       await page.getByLabel('/nodegroup').fill(text);
       await page.keyboard.press('Enter');
@@ -36,13 +41,40 @@ async function openDemo(width) {
   };
 }
 
+async function openDemo(width) {
+  const demo = launchBin(['demo'], { PORT: '0' });
+  onTestFinished(async () => expect(await demo.end('SIGINT')).toBe(0));
+  const [url] = await until(
+    () => `the page: ${demo.stderr}`,
+    () => /http:\S+/.exec(demo.stdout),
+  );
+  return open(url, width);
+}
+
+/** The page without a bot: the test posts, and `sent` holds what a bot would have been sent. */
+async function openBare(width) {
+  // The page's scripts exist only once built.
+  const { servePage } = await import(new URL('../../dist/sandbox/demo/page-server.js', import.meta.url).href);
+  const [world, sent] = [demoWorld(), []];
+  const hands = slackHands(world.workspace, '', async ({ payload }) => sent.push(payload) && {});
+  const server = await servePage(world, hands, 0);
+  onTestFinished(server.stop);
+  const post = (blocks, rest) => world.workspace.post({ channel: CHANNEL, text: 'a', blocks, ...rest });
+  return { ...(await open(server.url, width)), ...world, sent, post };
+}
+
+const plain = (text) => ({ type: 'plain_text', text });
+const section = (text, accessory) => ({ type: 'section', text: plain(text), accessory });
+const action = (label, value, confirm) => ({ type: 'button', action_id: label, text: plain(label), value, confirm });
+const actions = (...elements) => ({ type: 'actions', elements });
+
 test('type, move the autoscaler, switch person, confirm a removal, and watch the sizes', async () => {
-  const { page, press, sees, sizesAre, type } = await openDemo(1280);
+  const { page, press, confirm, sees, sizesAre, type } = await openDemo(1280);
   await sees('Simulation');
   await type('scale prod/web max=3 reason=<img src=x onerror=alert(1)>');
   await sees('Reason: <img src=x onerror=alert(1)>');
   await press('Approve removal');
-  await press('Yes');
+  await confirm();
   await sees('You cannot approve your own request');
 
   await press('Autoscaler grows prod/web');
@@ -51,8 +83,8 @@ test('type, move the autoscaler, switch person, confirm a removal, and watch the
   for (const count of ['1 node', '2 nodes']) {
     await sees(`Removes ${count}.`);
     await press('Approve removal');
-    await sees(`Remove ${count}?`);
-    await press('Yes');
+    await page.locator('#confirm').getByText(count).first().waitFor();
+    await confirm();
   }
   await sizesAre('prod/web', '2/3/3');
   expect(await page.getByText('You cannot approve').count()).toBe(0);
@@ -80,4 +112,106 @@ test('on a phone: the form, its errors and the App Home, with nothing wider than
   await press('Approve');
   await press('Live sizes');
   await sizesAre('prod/general-20260505082734383300000010', '1/9/9');
+});
+
+test('a dialog left open, a double click and a double Enter do only what was on the screen', async () => {
+  const { page, button, press, confirm, sees, sent, post } = await openBare(1280);
+  const dialog = {
+    title: plain('Sure?'),
+    text: plain('One node goes.'),
+    confirm: plain('Remove it'),
+    deny: plain('Keep it'),
+  };
+  const card = post([actions(action('Remove', 'r:1', dialog))]);
+  await button('Remove').dblclick();
+  expect(await page.locator('#confirm button').allTextContents()).toEqual(['Keep it', 'Remove it']);
+  card.blocks = [section('Four nodes go.'), actions(action('Remove', 'r:2', dialog))];
+  await sees('Four nodes go.');
+  await confirm();
+
+  card.blocks = [actions(action('Approve', 'r:3'))];
+  await press('Approve');
+  card.blocks = [actions(action('Undo this', 'r:3'))];
+  await sees('Undo this');
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+
+  await page.getByLabel('/nodegroup').fill('status');
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Enter');
+  await page.getByLabel('/nodegroup').fill('help');
+  await press('Send');
+  await expect
+    .poll(() => sent.map(({ text, actions: [{ action_id, value }] = [{}] }) => text ?? `${action_id} ${value}`))
+    .toEqual(['Remove r:1', 'Approve r:3', 'status', 'help']);
+});
+
+test('the focus survives a redraw, and never moves to another button', async () => {
+  const { page, button, sees, sizesAre, focused, sent, post } = await openBare(1280);
+  await button('Autoscaler shrinks prod/api').press('Enter');
+  await sizesAre('prod/api', '2/5/6');
+  expect(await focused()).toBe('Autoscaler shrinks prod/api');
+
+  const card = post([actions(action('Approve', 'r:1'))]);
+  await button('Approve').focus();
+  card.blocks.unshift(section('One of two approvals'));
+  await sees('One of two approvals');
+  expect(await focused()).toBe('Approve');
+
+  card.blocks = [section('Applied'), actions(action('Take back', 'r:1'))];
+  await sees('Applied');
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('Tab');
+  expect([await focused(), sent]).toEqual(['Take back', []]);
+});
+
+test('a command typed offline is kept, and can be sent later', async () => {
+  const { page, press, sees, type, sent } = await openBare(1280);
+  await page.context().setOffline(true);
+  await type('status prod');
+  await sees('The demo does not answer');
+  await expect.poll(() => page.getByLabel('/nodegroup').inputValue()).toBe('status prod');
+  await page.context().setOffline(false);
+  await press('Send');
+  await expect.poll(() => sent).toMatchObject([{ text: 'status prod' }]);
+});
+
+test("on a phone: a tall card's headline, accessories, private buttons, other channels and the time picker", async () => {
+  const { page, press, sees, sent, post, workspace } = await openBare(375);
+  const tall = (headline) => [section(headline), ...Array(30).fill(section('A line'))];
+  for (const headline of ['First card', 'Second card']) {
+    post(tall(headline));
+    await sees(headline);
+  }
+  const [headline, channel] = [
+    await page.getByText('Second card').boundingBox(),
+    await page.locator('#channel').boundingBox(),
+  ];
+  expect(headline.y).toBeGreaterThan(channel.y);
+  expect(headline.y + headline.height).toBeLessThan(channel.y + channel.height);
+
+  workspace.channels.set('C0ALERTS', 'alerts');
+  const rows = ['web', 'api'].map((name) => section(`prod/${name} is at max`, action('Raise', name)));
+  post(rows, { channel: 'C0ALERTS', only: ON_CALL });
+  await sees('in #alerts');
+  await press('Raise');
+  await expect.poll(() => sent).toMatchObject([{ container: { is_ephemeral: true }, actions: [{ value: 'api' }] }]);
+
+  const element = {
+    type: 'datetimepicker',
+    action_id: 'at',
+    initial_date_time: Date.parse('2027-01-08T00:00Z') / 1000,
+  };
+  const blocks = [{ type: 'input', block_id: 'at', label: plain('Start'), element }];
+  workspace.modals.set(ON_CALL, {
+    id: 'V1',
+    hash: 'a',
+    view: { title: plain('Form'), submit: plain('Preview'), blocks },
+  });
+  expect(await page.getByLabel('Start').inputValue()).toBe('2027-01-08T09:00');
+  await page.getByLabel('Start').fill('2027-01-08T06:00');
+  await press('Preview');
+  await expect
+    .poll(() => sent[1]?.view.state.values.at.at.selected_date_time)
+    .toBe(Date.parse('2027-01-08T06:00+09:00') / 1000);
 });

@@ -42,7 +42,9 @@ const actions = (...buttons) => ({
 });
 
 test.for([
-  [Array(50).fill(section(3000)), undefined],
+  [Array(50).fill(section(180)), undefined],
+  [Array(3).fill(section(3000)), undefined],
+  [[...Array(3).fill(section(3000)), actions({})], 'too long a message'],
   [Array(51).fill(section(1)), 'too many blocks'],
   [[section(3001)], 'too long a text'],
   [[section(0)], 'an empty text'],

@@ -19,7 +19,7 @@ const TYPES: Partial<Record<string, string>> = {
 const values = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
 const deedSchema: z.ZodType<Deed> = z.discriminatedUnion('act', [
   z.object({ act: z.literal('type'), text: z.string() }),
-  z.object({ act: z.literal('click'), ts: z.string(), actionId: z.string() }),
+  z.object({ act: z.literal('click'), ts: z.string(), actionId: z.string(), value: z.string().optional() }),
   z.object({ act: z.literal('pick'), blockId: z.string(), values }),
   z.object({ act: z.literal('submit'), values }),
   z.object({ act: z.literal('dismiss') }),
@@ -39,6 +39,7 @@ function snapshot({ workspace, cloud }: World): Snapshot {
   );
   const { people, names, messages, modals, homes } = workspace;
   return {
+    channel: CHANNEL,
     people: [...people.keys()],
     names,
     examples: EXAMPLES,
@@ -55,12 +56,12 @@ function perform({ workspace, cloud }: World, hands: Hands, user: string, deed: 
       return hands.type(user, CHANNEL, deed.text.replace(/^\s*\/nodegroup\b/, ''));
     case 'click': {
       const message = workspace.messages.find(({ ts }) => ts === deed.ts);
-      return message && hands.click(user, message, deed.actionId);
+      return message && hands.click(user, message, deed.actionId, deed.value);
     }
     case 'pick':
-      return hands.pick(user, deed.blockId, deed.values);
+      return workspace.modals.has(user) && hands.pick(user, deed.blockId, deed.values);
     case 'submit':
-      return hands.submit(user, deed.values);
+      return workspace.modals.has(user) && hands.submit(user, deed.values);
     case 'dismiss':
       return workspace.modals.delete(user);
     case 'home':

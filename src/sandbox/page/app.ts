@@ -1,7 +1,7 @@
 // The page's state, and its polling of the sandbox.
 import type { Button } from '@slack/types';
 import { drawBlock } from './blocks.ts';
-import { drawChannel } from './channel.ts';
+import { drawChannel, showLatest } from './channel.ts';
 import { confirmFirst, showModal } from './dialogs.ts';
 import { byId, h, redraw } from './dom.ts';
 import { drawGroups } from './groups.ts';
@@ -14,15 +14,25 @@ const element = (id: string) => byId(id, HTMLElement);
 const input = byId('text', HTMLInputElement);
 let user = '';
 let tab = 'channel';
+/** The last message that has been scrolled to. */
+let latestSeen: string | undefined;
+const underWay = new Set<string>();
 
-async function act(deed: Deed) {
+/** Returns whether the demo took it. If the demo has stopped, the poll says so. */
+async function act(deed: Deed): Promise<boolean> {
+  const body = JSON.stringify({ user, deed });
+  // A key pressed twice sends a click or a form once.
+  if (underWay.has(body) && (deed.act === 'click' || deed.act === 'submit')) return true;
+  underWay.add(body);
   const headers = { 'content-type': 'application/json' };
-  // If the demo has stopped, the poll says so.
-  await fetch('deed', { method: 'POST', headers, body: JSON.stringify({ user, deed }) }).catch(() => {});
+  const response = await fetch('deed', { method: 'POST', headers, body }).catch(() => undefined);
+  underWay.delete(body);
+  return response?.ok ?? false;
 }
 
-function click({ ts }: Posted, { action_id: actionId = '', confirm }: Button) {
-  const go = () => act({ act: 'click', ts, actionId });
+/** The value is the one that was on the screen, so a dialog left open cannot approve a later revision. */
+function click({ ts }: Posted, { action_id: actionId = '', value, confirm }: Button) {
+  const go = () => act({ act: 'click', ts, actionId, value });
   if (confirm) confirmFirst(confirm, go);
   else go();
 }
@@ -63,10 +73,15 @@ function draw(snapshot: Snapshot) {
   showModal(modals[user], names, act);
 
   const channel = element('channel');
-  const before = channel.childElementCount;
   const wasAtEnd = channel.scrollHeight - channel.scrollTop - channel.clientHeight < 40;
-  const isNew = redraw(channel, [user, messages], () => drawChannel(snapshot, user, click));
-  if (isNew && (wasAtEnd || channel.childElementCount > before)) channel.scrollTop = channel.scrollHeight;
+  const isRedrawn = redraw(channel, [user, messages], () => drawChannel(snapshot, user, click));
+  const latest = channel.lastElementChild;
+  if (!latest || !channel.checkVisibility()) return;
+  const isPastHeadline = latest.getBoundingClientRect().top < channel.getBoundingClientRect().top - 1;
+  if (latest.id !== latestSeen) showLatest(channel);
+  else if (isRedrawn && wasAtEnd && isPastHeadline) channel.scrollTop = channel.scrollHeight;
+  else if (isRedrawn && wasAtEnd) showLatest(channel);
+  latestSeen = latest.id;
 }
 
 async function poll() {
@@ -79,14 +94,28 @@ async function poll() {
   if (snapshot) draw(snapshot);
 }
 
-element('composer').onsubmit = (event) => {
+element('composer').onsubmit = async (event) => {
   event.preventDefault();
-  act({ act: 'type', text: input.value });
+  const text = input.value;
+  if (!text.trim()) return;
   input.value = '';
+  if (!(await act({ act: 'type', text }))) input.value ||= text;
 };
 // A link in the App Home leads to a card in the channel.
-element('home').addEventListener(
+element('home').addEventListener('click', ({ target }) => {
+  if (!(target instanceof HTMLAnchorElement)) return;
+  choose(user, 'channel');
+  latestSeen = element('channel').lastElementChild?.id;
+});
+// The second half of a double click would land on whatever the first has put there, such as Undo or a dialog's Yes.
+document.addEventListener(
   'click',
-  ({ target }) => target instanceof HTMLAnchorElement && choose(user, 'channel'),
+  (event) => {
+    const button = event.target instanceof Element && event.target.closest('button');
+    if (event.detail < 2 || !button || button.closest('.nudge')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
 );
 poll();

@@ -34,14 +34,34 @@ const drawText = ({ type, text }: TextObject, { names }: Reader) =>
   type === 'mrkdwn' ? readMrkdwn(text, names).map(drawSpan) : [text];
 
 const drawButton = (button: Button, { onClick }: Reader) =>
-  h('button', { type: 'button', className: button.style ?? '', onclick: () => onClick?.(button) }, button.text.text);
+  h(
+    'button',
+    {
+      type: 'button',
+      name: button.action_id ?? '',
+      value: button.value ?? '',
+      className: button.style ?? '',
+      onclick: () => onClick?.(button),
+    },
+    button.text.text,
+  );
 
 export function drawBlock(block: KnownBlock, reader: Reader): HTMLElement {
   switch (block.type) {
     case 'header':
       return h('h3', {}, block.text.text);
-    case 'section':
-      return h('div', { className: 'section' }, ...(block.text ? drawText(block.text, reader) : []));
+    case 'divider':
+      return h('hr');
+    case 'section': {
+      const { text, fields = [], accessory } = block;
+      const texts = [text ?? [], fields].flat().map((one) => h('div', {}, ...drawText(one, reader)));
+      return h(
+        'div',
+        { className: 'section' },
+        h('div', {}, ...texts),
+        accessory?.type === 'button' && drawButton(accessory, reader),
+      );
+    }
     case 'context': {
       const texts = block.elements.filter((element) => 'text' in element);
       return h('div', { className: 'context' }, ...texts.map((text) => h('span', {}, ...drawText(text, reader))));

@@ -1,17 +1,20 @@
-import type { Button } from '@slack/types';
+import type { Button, KnownBlock } from '@slack/types';
 import { drawBlock, formatTime } from './blocks.ts';
 import { h } from './dom.ts';
 import type { Posted, Snapshot } from './protocol.ts';
 
 export function drawChannel(
-  { messages, names }: Snapshot,
+  { channel, messages, names }: Snapshot,
   user: string,
   onClick: (message: Posted, button: Button) => void,
 ) {
   const visible = messages.filter(({ only = user }) => only === user);
 
   function draw(message: Posted): HTMLElement {
-    const { ts, only, blocks } = message;
+    const { ts, only, text } = message;
+    const blocks: KnownBlock[] = message.blocks.length
+      ? message.blocks
+      : [{ type: 'section', text: { type: 'mrkdwn', text } }];
     const replies = visible.filter(({ threadTs }) => threadTs === ts);
     const reader = { names, onClick: (button: Button) => onClick(message, button) };
     return h(
@@ -24,6 +27,7 @@ export function drawChannel(
         h('strong', {}, 'nodegroup'),
         h('span', { className: 'tag' }, 'APP'),
         h('time', {}, formatTime(Number(ts) * 1000)),
+        message.channel !== channel && h('span', {}, `in #${names[message.channel] ?? message.channel}`),
         only && h('span', { className: 'only' }, 'Only visible to you'),
       ),
       ...blocks.map((block) => drawBlock(block, reader)),
@@ -31,4 +35,10 @@ export function drawChannel(
     );
   }
   return visible.filter(({ threadTs }) => !threadTs).map(draw);
+}
+
+/** Scrolls towards the end, but no further than the start of the last message, where a card has its headline. */
+export function showLatest(channel: HTMLElement) {
+  const latest = channel.lastElementChild;
+  if (latest) channel.scrollTop += latest.getBoundingClientRect().top - channel.getBoundingClientRect().top;
 }

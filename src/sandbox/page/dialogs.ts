@@ -1,24 +1,35 @@
 // Slack's two kinds of dialog: a button's confirmation, and a modal with inputs.
 import type { ConfirmationDialog, InputBlock, PlainTextOption } from '@slack/types';
 import { drawBlock } from './blocks.ts';
-import { byId, h, redraw } from './dom.ts';
+import { byId, h, keepFocus, redraw } from './dom.ts';
 import type { Deed, FormValues, Modal } from './protocol.ts';
 
-const footer = (dialog: HTMLDialogElement, submit: HTMLButtonElement) =>
-  h('footer', {}, h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel'), submit);
+const footer = (dialog: HTMLDialogElement, submit: HTMLButtonElement, cancel = 'Cancel') =>
+  h('footer', {}, h('button', { type: 'button', onclick: () => dialog.close() }, cancel), submit);
 
-export function confirmFirst({ title, text, style }: ConfirmationDialog, go: () => void) {
+export function confirmFirst({ title, text, style, confirm, deny }: ConfirmationDialog, go: () => void) {
   const dialog = byId('confirm', HTMLDialogElement);
-  const yes = h('button', { className: style ?? 'primary', onclick: go }, 'Yes');
+  const yes = h('button', { className: style ?? 'primary', onclick: go }, confirm?.text ?? 'Yes');
   dialog.replaceChildren(
-    h('form', { method: 'dialog' }, h('h2', {}, title?.text), h('p', {}, text.text), footer(dialog, yes)),
+    h('form', { method: 'dialog' }, h('h2', {}, title?.text), h('p', {}, text.text), footer(dialog, yes, deny?.text)),
   );
+  // The card may be drawn again behind the dialog.
+  dialog.onclose = keepFocus();
   dialog.showModal();
 }
 
 function valuesIn(dialog: HTMLDialogElement): FormValues {
   const data = new FormData(dialog.querySelector('form') ?? undefined);
+  for (const { name, value } of dialog.querySelectorAll<HTMLInputElement>('[type="datetime-local"]')) {
+    data.set(name, value && String(new Date(value).getTime() / 1000));
+  }
   return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).map(String)]));
+}
+
+/** As the browser's own picker writes a time: in its zone, to the minute. */
+function localTime(seconds: number): string {
+  const date = new Date(seconds * 1000);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
 function drawControl({ block_id: name = '', element, label, optional }: InputBlock, values: FormValues): HTMLElement {
@@ -27,10 +38,14 @@ function drawControl({ block_id: name = '', element, label, optional }: InputBlo
   if (element.type === 'plain_text_input') {
     return h('input', {
       ...common,
-      value: chosen[0] ?? '',
+      value: chosen[0] ?? element.initial_value ?? '',
       placeholder: element.placeholder?.text ?? '',
       autocomplete: 'off',
     });
+  }
+  if (element.type === 'datetimepicker') {
+    const seconds = Number(chosen[0] ?? element.initial_date_time);
+    return h('input', { ...common, type: 'datetime-local', value: seconds ? localTime(seconds) : '' });
   }
   const options = (('options' in element && element.options) || []) as PlainTextOption[];
   if (element.type === 'static_select') {

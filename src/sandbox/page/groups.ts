@@ -22,7 +22,7 @@ function drawGroup(group: LiveGroup, nudge: Nudge) {
     h('button', { ariaLabel: `Autoscaler ${verb} ${title}`, disabled, onclick: () => nudge(group, by) }, sign);
   return h(
     'section',
-    { className: 'group', ariaLabel: title },
+    { className: 'group', id: group.arn, ariaLabel: title },
     h('h3', { title }, title),
     h('span', { className: 'sizes' }, `${min}/`, h('strong', {}, `${desired}`), `/${max}`),
     h('p', {}, facts, flag && h('span', { className: isUpdating ? 'flag busy' : 'flag' }, flag)),

@@ -11,8 +11,9 @@ export type Posted = {
   only?: string;
 };
 export type View = { blocks: KnownBlock[]; title?: PlainTextElement; submit?: PlainTextElement };
-export type Modal = { id: string; view: View; errors?: Record<string, string> };
-/** By block id. */
+/** `hash` changes with each update of the view. */
+export type Modal = { id: string; hash: string; view: View; errors?: Record<string, string> };
+/** By block id. A date and time is given in seconds since the epoch. */
 export type FormValues = Record<string, string | string[]>;
 
 export type LiveGroup = {
@@ -28,6 +29,8 @@ export type LiveGroup = {
 };
 
 export type Snapshot = {
+  /** Where commands are typed. */
+  channel: string;
   people: string[];
   names: Record<string, string>;
   examples: { label: string; text: string }[];
@@ -39,7 +42,7 @@ export type Snapshot = {
 
 export type Deed =
   | { act: 'type'; text: string }
-  | { act: 'click'; ts: string; actionId: string }
+  | { act: 'click'; ts: string; actionId: string; value?: string }
   | { act: 'pick'; blockId: string; values: FormValues }
   | { act: 'submit'; values: FormValues }
   | { act: 'dismiss' }

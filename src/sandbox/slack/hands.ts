@@ -1,6 +1,6 @@
 // What people do in Slack, turned into the payloads that Slack sends.
 import { randomUUID } from 'node:crypto';
-import type { KnownBlock } from '@slack/types';
+import type { InputBlock, KnownBlock } from '@slack/types';
 import type { FormValues, Modal, Posted } from '../page/protocol.ts';
 import type { Deliver } from './delivery.ts';
 import { nodesOf } from './limits.ts';
@@ -9,16 +9,26 @@ import { TEAM, type Workspace } from './workspace.ts';
 export const buttonsIn = ({ blocks }: Pick<Posted, 'blocks'>) =>
   nodesOf(blocks).filter(({ type }) => type === 'button');
 
+/** What an input holds: what was put into it, or else what it began with. */
+function heldBy(element: InputBlock['element'], given: FormValues[string] | undefined) {
+  const chosen = (initial?: string | number) => [given ?? initial ?? []].flat().filter(Boolean).map(String);
+  switch (element.type) {
+    case 'plain_text_input':
+      return { value: chosen(element.initial_value)[0] ?? null };
+    case 'datetimepicker':
+      return { selected_date_time: chosen(element.initial_date_time).map(Number)[0] ?? null };
+    case 'static_select':
+      return { selected_option: chosen(element.initial_option?.value).map((value) => ({ value }))[0] ?? null };
+    default:
+      return { selected_options: chosen().map((value) => ({ value })) };
+  }
+}
+
 function stateOf(blocks: KnownBlock[], values: FormValues) {
   const inputs = blocks.flatMap((block) => (block.type === 'input' ? block : []));
   const entries = inputs.map(({ block_id = '', element }) => {
     const { type, action_id = '' } = element;
-    const initial = type === 'static_select' ? element.initial_option?.value : undefined;
-    const chosen = [values[block_id] ?? initial ?? []].flat().filter(Boolean);
-    const options = chosen.map((value) => ({ value }));
-    if (type === 'plain_text_input') return [block_id, { [action_id]: { type, value: chosen[0] ?? null } }];
-    const state = type === 'static_select' ? { selected_option: options[0] ?? null } : { selected_options: options };
-    return [block_id, { [action_id]: { type, ...state } }];
+    return [block_id, { [action_id]: { type, ...heldBy(element, values[block_id]) } }];
   });
   return { values: Object.fromEntries(entries) };
 }
@@ -38,7 +48,12 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
     if (!modal) throw new Error(`${user} has no form open`);
     return modal;
   }
-  const filled = ({ id, view }: Modal, values: FormValues) => ({ ...view, id, state: stateOf(view.blocks, values) });
+  const filled = ({ id, hash, view }: Modal, values: FormValues) => ({
+    ...view,
+    id,
+    hash,
+    state: stateOf(view.blocks, values),
+  });
 
   return {
     type: (user: string, channel: string, text: string) =>
@@ -47,15 +62,18 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
         payload: { command, text, team_id: TEAM, user_id: user, channel_id: channel, ...handles(user, channel) },
       }),
 
-    click(user: string, message: Posted, actionId: string) {
-      const button = buttonsIn(message).find(({ action_id }) => action_id === actionId);
-      if (!button) throw new Error(`That message has no ${actionId} button`);
-      const { channel, ts } = message;
+    /** With a `value`, it is the button as someone's screen showed it, which the message may since have lost. */
+    click(user: string, message: Posted, actionId: string, value?: string) {
+      const found = buttonsIn(message).find((one) => one.action_id === actionId && one.value === (value ?? one.value));
+      if (!found && value === undefined) throw new Error(`That message has no ${actionId} button`);
+      const button = found ?? { type: 'button', action_id: actionId, value };
+      const { channel, ts, only, threadTs } = message;
       return interact(user, {
         type: 'block_actions',
         channel: { id: channel },
-        container: { type: 'message', channel_id: channel, message_ts: ts },
-        message: { ts },
+        container: { type: 'message', channel_id: channel, message_ts: ts, is_ephemeral: only !== undefined },
+        // Slack keeps no copy of an ephemeral message to send along.
+        message: only ? undefined : { ts, thread_ts: threadTs },
         actions: [button],
         ...handles(user, channel, message),
       });
@@ -78,7 +96,7 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
       const modal = modalOf(user);
       const { errors } = await interact(user, { type: 'view_submission', view: filled(modal, values) });
       if (errors) modal.errors = errors;
-      else workspace.modals.delete(user);
+      else if (workspace.modals.get(user) === modal) workspace.modals.delete(user);
       return errors;
     },
 

@@ -12,6 +12,7 @@ export type Node = {
   block_id?: string;
   private_metadata?: string;
   confirm?: Node;
+  accessory?: Node;
   blocks?: Node[];
   elements?: Node[];
   fields?: Text[];
@@ -28,10 +29,15 @@ const TEXT_LIMITS: Partial<Record<string, number>> = { section: 3000, header: 15
 const lengthOf = (text: Node['text']) => (typeof text === 'object' ? text.text : (text ?? '')).length;
 const repeats = (ids: (string | undefined)[] = []) => ids.some((id, index) => id && ids.indexOf(id) < index);
 
+const totalText = (blocks: Node[] = []) =>
+  nodesOf(blocks).reduce((sum, { text }) => sum + (typeof text === 'string' ? text.length : 0), 0);
+
 const RULES: Record<string, (node: Node) => boolean | undefined> = {
   'too many blocks': ({ type, blocks = [] }) => blocks.length > (type ? 100 : 50),
   'an empty text': ({ type, text }) => (type === 'mrkdwn' || type === 'plain_text') && !text,
   'too long a text': ({ type, text }) => lengthOf(text) > (type ? (TEXT_LIMITS[type] ?? 3000) : 4000),
+  // Slack documents no such limit, but answers msg_blocks_too_long to long messages. This stays short of those.
+  'too long a message': ({ type, blocks }) => !type && totalText(blocks) > 9000,
   'too many or too long fields': ({ fields = [] }) =>
     fields.length > 10 || fields.some((field) => lengthOf(field) > 2000),
   'too many or no elements': ({ type, elements }) =>

@@ -1,10 +1,12 @@
 // Slack's Web API and response URLs on loopback, for the real client.
+import { randomUUID } from 'node:crypto';
 import { type Incoming, json, serveOnLoopback, Traffic } from '../loopback.ts';
 import { SlackError, TEAM, TOKENS, type Workspace } from './workspace.ts';
 
 type Input = Partial<Record<string, string>>;
 export type SlackCall = { action: string; input: Input };
 
+const WORKSPACE_URL = 'https://sandbox.invalid/';
 const TRIGGER_LIFE_MS = 3000;
 const RESPONSE_URL_USES = 5;
 
@@ -18,10 +20,16 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
   const contentOf = ({ text = '', blocks = '[]' }: Input) => ({ text, blocks: JSON.parse(blocks) });
   const joined = ({ channel = '' }: Input) => need(channels.has(channel) && channel, 'not_in_channel');
   const viewOf = ({ view = '' }: Input) => workspace.checked(JSON.parse(view));
+  // An ephemeral message is out of the Web API's reach.
+  const posted = (channel?: string, ts?: string) =>
+    need(
+      messages.find((one) => one.ts === ts && one.channel === channel && !one.only),
+      'message_not_found',
+    );
 
   return {
     'auth.test': () => ({
-      url: 'https://sandbox.invalid/',
+      url: WORKSPACE_URL,
       team: 'Sandbox',
       team_id: TEAM,
       bot_id: 'B0SANDBOX',
@@ -34,16 +42,26 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
       message_ts: workspace.post({ ...contentOf(input), channel: joined(input), only: input.user }).ts,
     }),
     'chat.update'(input) {
-      const message = need(
-        messages.find(({ ts, channel }) => ts === input.ts && channel === input.channel),
-        'message_not_found',
-      );
+      const message = posted(input.channel, input.ts);
       return { ts: Object.assign(message, workspace.checked(contentOf(input))).ts };
     },
+    'chat.getPermalink'(input) {
+      const { channel, ts } = posted(input.channel, input.message_ts);
+      return { channel, permalink: `${WORKSPACE_URL}archives/${channel}/p${ts.replace('.', '')}` };
+    },
     'users.info'({ user: id = '' }) {
-      const { standing } = need(people.get(id), 'user_not_found');
-      const team_id = standing === 'outsider' ? 'T0ELSEWHERE' : TEAM;
-      return { user: { id, team_id, is_restricted: standing === 'guest', deleted: standing === 'deactivated' } };
+      const { name, zone = 'UTC', standing } = need(people.get(id), 'user_not_found');
+      return {
+        user: {
+          id,
+          team_id: standing === 'outsider' ? 'T0ELSEWHERE' : TEAM,
+          real_name: name,
+          profile: { display_name: name, real_name: name },
+          tz: zone,
+          is_restricted: standing === 'guest',
+          deleted: standing === 'deactivated',
+        },
+      };
     },
     'usergroups.users.list': ({ usergroup = '' }) => ({
       users: need(userGroups.get(usergroup), 'no_such_subteam').members,
@@ -53,15 +71,18 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
       const trigger = triggers.get(id);
       const { user } = need(trigger && Date.now() - trigger.at < TRIGGER_LIFE_MS && trigger, 'expired_trigger_id');
       triggers.delete(id);
-      modals.set(user, { id, view: viewOf(input) });
-      return { view: { id } };
+      const hash = randomUUID();
+      modals.set(user, { id, hash, view: viewOf(input) });
+      return { view: { id, hash } };
     },
     'views.update'(input) {
-      need(
+      const modal = need(
         [...modals.values()].find(({ id }) => id === input.view_id),
         'not_found',
-      ).view = viewOf(input);
-      return {};
+      );
+      need(!input.hash || input.hash === modal.hash, 'hash_conflict');
+      const { id, hash } = Object.assign(modal, { view: viewOf(input), hash: randomUUID() });
+      return { view: { id, hash } };
     },
     'views.publish'(input) {
       homes.set(input.user_id ?? '', viewOf(input));
@@ -73,8 +94,12 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
 function respond(workspace: Workspace, index: number, body: string) {
   const target = workspace.responseUrls[index];
   if (!target || ++target.uses > RESPONSE_URL_USES) return json({ ok: false, error: 'used_url' }, 404);
-  const { text = '', blocks = [], response_type, replace_original } = JSON.parse(body);
-  if (target.clicked && replace_original !== false) Object.assign(target.clicked, { text, blocks });
+  const { text = '', blocks = [], response_type, replace_original, delete_original } = JSON.parse(body);
+  if (target.clicked && delete_original) {
+    const at = workspace.messages.indexOf(target.clicked);
+    if (at >= 0) workspace.messages.splice(at, 1);
+  } else if (target.clicked && replace_original !== false)
+    Object.assign(target.clicked, workspace.checked({ text, blocks }));
   else
     workspace.post({
       text,
@@ -85,9 +110,21 @@ function respond(workspace: Workspace, index: number, body: string) {
   return json({ ok: true });
 }
 
+/** Counts a post, unless its channel has had its fill. This is in real time, in which the client waits. */
+function postLimiter(workspace: Workspace) {
+  const posts = new Map<string, number[]>();
+  return (channel = '') => {
+    const recent = posts.get(channel)?.filter((at) => Date.now() - at < 1000) ?? [];
+    const isTaken = recent.length < workspace.postsPerSecond;
+    if (isTaken) posts.set(channel, [...recent, Date.now()]);
+    return isTaken;
+  };
+}
+
 /** `socketUrl` is what apps.connections.open hands out. */
 export async function startSlack(workspace: Workspace, socketUrl?: string) {
   const traffic = new Traffic<SlackCall>();
+  const takesPost = postLimiter(workspace);
   const methods: ReturnType<typeof methodsOf> = {
     ...methodsOf(workspace),
     'apps.connections.open': () => ({ url: socketUrl }),
@@ -103,6 +140,8 @@ export async function startSlack(workspace: Workspace, socketUrl?: string) {
     return traffic.pass({ action: name, input }, () => {
       try {
         need(token === (name.startsWith('apps.') ? TOKENS.app : TOKENS.bot), 'invalid_auth');
+        if (name === 'chat.postMessage' && !takesPost(input.channel))
+          return json({ ok: false, error: 'ratelimited' }, 429, { 'retry-after': '1' });
         const result = need(methods[name], 'unknown_method')(input);
         return json({ ok: true, ...result }, 200, { 'x-oauth-scopes': workspace.scopes.join() });
       } catch (error) {

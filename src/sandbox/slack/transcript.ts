@@ -17,11 +17,19 @@ function write(node: Node | string | undefined, names: Names): string {
 
 function writeBlock(block: KnownBlock, names: Names): string {
   if (block.type === 'input') {
+    if (block.element.type === 'datetimepicker') {
+      const { initial_date_time: seconds } = block.element;
+      return `${block.label.text}: ${seconds ? new Date(seconds * 1000).toISOString() : '(date and time)'}`;
+    }
     const options = nodesOf(block.element).flatMap(({ options = [] }) => options.map((option) => write(option, names)));
     return `${block.label.text}: ${options.join(' | ') || '____'}`;
   }
   const [node] = nodesOf(block);
-  return (node?.elements ?? [node]).map((element) => write(element, names)).join(' ');
+  const parts = node?.elements ?? [node, ...(node?.fields ?? []), node?.accessory];
+  return parts
+    .map((part) => write(part, names))
+    .filter(Boolean)
+    .join(' ');
 }
 
 export const transcribe = ({ blocks }: { blocks: KnownBlock[] }, names: Names) =>

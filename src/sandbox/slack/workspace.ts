@@ -9,7 +9,8 @@ export const TOKENS = {
   signingSecret: 'sandbox-signing-secret',
 };
 
-export type Person = { name: string; standing?: 'guest' | 'outsider' | 'deactivated' };
+/** `zone` is an IANA time zone, UTC unless given. */
+export type Person = { name: string; zone?: string; standing?: 'guest' | 'outsider' | 'deactivated' };
 type Content = Pick<Posted, 'text' | 'blocks'>;
 
 /** An `ok: false` answer. */
@@ -29,6 +30,9 @@ export class Workspace {
   readonly responseUrls: { user: string; channel: string; clicked?: Posted; uses: number }[] = [];
   readonly triggers = new Map<string, { user: string; at: number }>();
   scopes = ['commands', 'chat:write', 'users:read', 'usergroups:read'];
+  /** How many posts each channel takes within any second. */
+  postsPerSecond = Infinity;
+  #posted = 0;
   readonly #now: () => number;
 
   constructor(now: () => number = Date.now) {
@@ -49,7 +53,10 @@ export class Workspace {
   }
 
   post(message: Omit<Posted, 'ts'>): Posted {
-    const ts = `${Math.floor(this.#now() / 1000)}.${String(this.messages.length).padStart(6, '0')}`;
+    // The count goes on rising when a message is deleted, so no ts is given twice.
+    const serial = Math.max(this.#posted, this.messages.length);
+    this.#posted = serial + 1;
+    const ts = `${Math.floor(this.#now() / 1000)}.${String(serial).padStart(6, '0')}`;
     const posted = { ...this.checked(message), ts };
     this.messages.push(posted);
     return posted;
