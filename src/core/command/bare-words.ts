@@ -5,7 +5,7 @@ import { FIELDS } from '../sizes.ts';
 import { type Argument, type Draft, isBare } from './arguments.ts';
 import { formatCommand, type Target } from './command.ts';
 import { type Mistake, mistake } from './mistakes.ts';
-import { momentLength } from './moment.ts';
+import { isMoment, momentLength } from './moment.ts';
 import { decode, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 import { tokenise } from './tokens.ts';
@@ -13,10 +13,13 @@ import { splitNames } from './values.ts';
 
 const NOUN = /^(nodegroups?|ng)$/i;
 const FILLER = /^(up|down|out|in|the|cluster|group|please)$/i;
+/** No reason has more words than this, so there is nothing to guess. */
+const MOST_STRAYS = 100;
 const NUMBER = /^[+-]?\d+$/;
 
 /** Words such as "by 2" or "at noon" say something about the change, which a reason or a group's name would lose. */
-const saysHow = (word: string) => /^[+-]?\d|^(at|until|for|by|up|down|remove|drain|min|max|desired)$/i.test(word);
+const saysHow = (word: string) =>
+  /^[+-]?\d|^!|^(at|until|for|by|up|down|remove|drain|min|max|desired)$/i.test(word) || isMoment(`${word} 06:00`);
 
 const valueFor = (args: Argument[], key: string) => args.find((arg) => arg.key === key)?.value;
 
@@ -87,6 +90,12 @@ function asSettings(word: string, open: string[]): Argument[][] {
   return 'ms' in parseDuration(word) && open.includes('for') ? [[{ key: 'for', value: word }]] : [];
 }
 
+function asTimes(words: string[], open: string[]): Argument[] {
+  const [, typed, value = ''] = /^(?:(at|until) )?(.*)$/i.exec(words.join(' ')) ?? [];
+  const keys = typed ? [typed.toLowerCase()] : ['at', 'until'];
+  return isMoment(value) ? keys.filter((key) => open.includes(key)).map((key) => ({ key, value })) : [];
+}
+
 export function strayWord(draft: Draft, keys: string[], { target, used, strays }: Read): Mistake | undefined {
   const [[head], [stray]] = [used, strays];
   if (!target || !head || !stray) return undefined;
@@ -111,10 +120,14 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
 
   const word = stray.value;
   const shown = clip(word, 40);
+  if (strays.length > MOST_STRAYS) return unclear(word, []);
   if (FILLER.test(head.value) && isBare(head)) return unclear(head.value, [without([head])]);
   if (/^(to|nodes?)$/i.test(word) && verb === 'scale' && target.names.length) return unclear(word, [without([stray])]);
 
   const open = keys.filter((key) => valueFor(args, key) === undefined);
+  const words = strays.map(({ value }) => value);
+  const times = asTimes(words, open).map((time) => without(strays, time));
+  if (times.length) return unclear(words.join(' '), times);
   const isNumber = NUMBER.test(word) && verb === 'scale';
   // Two numbers could be any two sizes.
   const isOneOfSeveral = isNumber && strays.filter(({ value }) => NUMBER.test(value)).length > 1;
@@ -130,7 +143,6 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
     return unclear(word, isSameGroup ? [retarget(`${target.cluster},${other.cluster}`, target.names)] : []);
   }
 
-  const words = strays.map(({ value }) => value);
   const asReason =
     open.includes('reason') && !reason && !words.some(saysHow) && strays.every(isBare)
       ? [{ ...without(strays), reason: { text: asTyped(draft, words), quoted: true } }]
@@ -147,6 +159,6 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
     return mistake('bad-target', text, ...asReason, asGroup);
   }
   const followsTarget = args[args.indexOf(stray) - 1] === used.at(-1);
-  if (followsTarget && !isFreeze && !saysHow(word)) return unclear(word, [asGroup]);
-  return unclear(word, asReason);
+  if (word.startsWith('!') || (followsTarget && !isFreeze && !saysHow(word))) return unclear(word, [asGroup]);
+  return unclear(word, words.length === 1 && !saysHow(word) ? [...asReason, asGroup] : asReason);
 }
