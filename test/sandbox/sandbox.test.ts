@@ -52,6 +52,12 @@ test.for([
   [[actions({}, {})], 'a repeated id'],
   [[actions()], 'too many or no elements'],
   [[actions({ confirm: { text: text(301) } })], 'too long a confirm dialog'],
+  [[actions({ confirm: { text: text(1), confirm: text(30), deny: text(30) } })], undefined],
+  [[actions({ confirm: { text: text(1), confirm: text(1) } })], 'a missing or too long label in a confirm dialog'],
+  [
+    [actions({ confirm: { text: text(1), confirm: text(31), deny: text(1) } })],
+    'a missing or too long label in a confirm dialog',
+  ],
 ])('Block Kit limit %#', ([blocks, breach]) => {
   expect(breachOf({ blocks })).toBe(breach);
 });

@@ -12,6 +12,7 @@ export type Node = {
   block_id?: string;
   private_metadata?: string;
   confirm?: Node;
+  deny?: Node;
   accessory?: Node;
   blocks?: Node[];
   elements?: Node[];
@@ -46,6 +47,10 @@ const RULES: Record<string, (node: Node) => boolean | undefined> = {
     repeats(elements?.map((one) => one.action_id)) || repeats(blocks?.map((one) => one.block_id)),
   'too long a value': ({ type, value = '' }) => value.length > (type === 'button' ? 2000 : 150),
   'too long a confirm dialog': ({ confirm }) => lengthOf(confirm?.text) > 300 || lengthOf(confirm?.title) > 100,
+  'a missing or too long label in a confirm dialog': ({ type, confirm: dialog }) =>
+    type !== undefined &&
+    dialog &&
+    [dialog.confirm, dialog.deny].some((label) => !label?.text || lengthOf(label.text) > 30),
   'too long a title': ({ type, title }) => type === 'modal' && lengthOf(title) > 24,
   'too much metadata': ({ private_metadata = '' }) => private_metadata.length > 3000,
   'too many or no options': ({ options }) => options && (!options.length || options.length > 100),
