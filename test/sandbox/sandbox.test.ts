@@ -83,7 +83,9 @@ const actions = (...buttons) => ({
 });
 
 test.for([
-  [Array(50).fill(section(3000)), undefined],
+  [Array(50).fill(section(180)), undefined],
+  [Array(3).fill(section(3000)), undefined],
+  [[...Array(3).fill(section(3000)), actions({})], 'too long a message'],
   [Array(51).fill(section(1)), 'too many blocks'],
   [[section(3001)], 'too long a text'],
   [[section(0)], 'an empty text'],
@@ -91,6 +93,12 @@ test.for([
   [[actions({}, {})], 'a repeated id'],
   [[actions()], 'too many or no elements'],
   [[actions({ confirm: { text: text(301) } })], 'too long a confirm dialog'],
+  [[actions({ confirm: { text: text(1), confirm: text(30), deny: text(30) } })], undefined],
+  [[actions({ confirm: { text: text(1), confirm: text(1) } })], 'a missing or too long label in a confirm dialog'],
+  [
+    [actions({ confirm: { text: text(1), confirm: text(31), deny: text(1) } })],
+    'a missing or too long label in a confirm dialog',
+  ],
 ])('Block Kit limit %#', ([blocks, breach]) => {
   expect(breachOf({ blocks })).toBe(breach);
 });
