@@ -15,6 +15,8 @@ const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
   ['audit', () => import('./cli/audit.ts')],
 ]);
 
+const ONLINE = ['start', 'doctor'];
+
 const HELP = `Resize Amazon EKS node groups from Slack, with a preview and an approval.
 
 Usage: nodegroup-bot SUBCOMMAND
@@ -24,7 +26,7 @@ Usage: nodegroup-bot SUBCOMMAND
                   --once              stop after the story in the terminal
   validate      Check the config alone, with no network or secret.
                   FILE                default: NODEGROUP_CONFIG, or ./nodegroup.yml
-  doctor        Check the config, Slack, Redis and AWS. Writes nothing.
+  doctor        Check the config, Slack, Redis and AWS. Changes nothing.
   iam-policy    Print the IAM policies for the configured clusters.
                   --own               only the policy for the bot's own identity
                   --role ARN          only the policy for that role
@@ -33,6 +35,8 @@ Usage: nodegroup-bot SUBCOMMAND
   audit         Print the audit as JSON lines.
                   --since, --until    2026-12-01, 2026-12-01T09:30Z, or an age such as 24h
                   --cluster NAME  --group NAME  --user ID
+                  --summary           one line a request
+                  --csv               the summary, for a spreadsheet
 
   --help, --version
 
@@ -63,6 +67,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   // The bot mostly waits on the network. Left alone, V8 doubles its heap in a burst for speed that it has no use for.
   setFlagsFromString('--optimize-for-size');
   try {
+    if (ONLINE.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
     return await (await load()).run(args);
   } catch (error) {
     if (error instanceof Error && 'code' in error && String(error.code).startsWith('ERR_PARSE_ARGS'))

@@ -1,18 +1,17 @@
 // Clients, credentials and the limits on calling AWS, for each role and region.
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { EKSClient } from '@aws-sdk/client-eks';
+import { partition } from '@aws-sdk/core/client';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import pRetry from 'p-retry';
 import type { Cluster } from '../core/cluster.ts';
-import { MINUTE, SECOND } from '../core/duration.ts';
+import { MINUTE } from '../core/duration.ts';
 import type { Actor } from '../workflow/ports.ts';
-import { classify } from './errors.ts';
+import { proxySettings } from './proxy.ts';
+import { CALLS_AT_ONCE, type Lane, patientLane, promptLane, READ_TIMEOUT } from './reader.ts';
 
-const CALLS_AT_ONCE = 16;
-const READ_TIMEOUT = 8 * SECOND;
-const RETRIES = { retries: 3, minTimeout: 200, randomize: true };
+export { within } from './reader.ts';
 
 export type AwsOptions = {
   /** Replaces the SDK's own settings from the environment. The demo uses it to stay on loopback whatever is set. */
@@ -28,61 +27,64 @@ type Call<T> = (clients: Clients, options: { abortSignal: AbortSignal }) => Prom
 /** Makes one read: bounded in parallelism and time, and retried when AWS throttles or stumbles. */
 export type Reader = <T>(call: Call<T>, patience?: { timeout: number; retries: number }) => Promise<T>;
 
-/** Also covers what the SDK does before the request, such as fetching credentials, which no signal reaches. */
-export async function within<T>(ms: number, work: (abortSignal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const timer = setTimeout(() => controller.abort(), ms);
-  const cutOff = new Promise<never>((_, reject) =>
-    controller.signal.addEventListener('abort', () => reject(controller.signal.reason)),
-  );
-  try {
-    return await Promise.race([work(controller.signal), cutOff]);
-  } finally {
-    clearTimeout(timer);
-  }
+/** STS in an opt-in region refuses an account that has not enabled it, and a VPC endpoint serves one region. */
+function stsRegion(clusterRegion: string, ownRegion = clusterRegion): string {
+  return partition(ownRegion).name === partition(clusterRegion).name ? ownRegion : clusterRegion;
 }
 
 export function awsAccess({ override, onError }: AwsOptions) {
+  const proxied = proxySettings();
   const base = {
     maxAttempts: 1,
+    ...proxied,
     ...(override && { ...override, useFipsEndpoint: false, useDualstackEndpoint: false }),
   };
-  const ownCredentials = override?.credentials ?? fromNodeProviderChain();
+  const ownRegion = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined;
+  // The region is given as the parent's, since in `clientConfig` it would replace an SSO profile's own.
+  const chainSettings = {
+    clientConfig: proxied,
+    ...(ownRegion && { parentClientConfig: { region: ownRegion } }),
+  };
+  const ownCredentials = override?.credentials ?? fromNodeProviderChain(chainSettings);
 
-  function connect({ region, roleArn }: Cluster, sessionName: string) {
+  function connect({ region, roleArn, externalId }: Cluster, sessionName: string) {
     const requestHandler = { requestTimeout: READ_TIMEOUT, throwOnRequestTimeout: true };
+    const sts = { requestHandler, ...base, region: stsRegion(region, ownRegion) };
     const credentials = roleArn
       ? fromTemporaryCredentials({
-          params: { RoleArn: roleArn, RoleSessionName: sessionName },
+          params: { RoleArn: roleArn, RoleSessionName: sessionName, ExternalId: externalId },
           masterCredentials: ownCredentials,
-          clientConfig: { ...base, region, requestHandler },
+          clientConfig: sts,
         })
       : ownCredentials;
-    // The client caches credentials and renews them before they expire. The second one shares that cache.
+    // The client caches credentials and renews them before they expire. The others share that cache.
     const eks = new EKSClient({ ...base, region, credentials });
-    const shared = { ...base, region, credentials: eks.config.credentials };
-    return { eks, autoScaling: new AutoScalingClient(shared), settings: shared };
+    const settings = { ...base, region, credentials: eks.config.credentials };
+    const stsSettings = { ...settings, region: sts.region };
+    return { eks, autoScaling: new AutoScalingClient(settings), settings, stsSettings };
   }
+
+  const keyOf = ({ roleArn, externalId, region }: Cluster) => JSON.stringify([roleArn, externalId, region]);
 
   const places = new Map<string, ReturnType<typeof open>>();
   function open(cluster: Cluster) {
     const clients = connect(cluster, 'nodegroup-bot');
-    const reader = (): Reader => {
-      const limit = pLimit(CALLS_AT_ONCE);
-      return (call, { timeout, retries } = { timeout: READ_TIMEOUT, retries: RETRIES.retries }) =>
-        pRetry(() => limit(() => within(timeout, (abortSignal) => call(clients, { abortSignal }))), {
-          ...RETRIES,
-          retries,
-          onFailedAttempt: ({ error }) => onError?.(classify(error).code),
-          shouldRetry: ({ error }) => classify(error).kind !== 'refused' && classify(error).code !== 'Timeout',
-        });
+    const reader =
+      (lane: Lane): Reader =>
+      (call, patience) =>
+        lane((abortSignal) => call(clients, { abortSignal }), patience);
+    return {
+      clients,
+      preview: reader(patientLane(onError)),
+      approved: reader(promptLane(onError)),
+      background: reader(promptLane(onError)),
+      writes: pLimit(CALLS_AT_ONCE),
     };
-    return { clients, preview: reader(), approved: reader(), writes: pLimit(CALLS_AT_ONCE) };
   }
 
-  /** AWS's rate limits are per account and region, and so are ours. Previews and approved work queue apart. */
+  /** AWS's rate limits are per account and region, and so are ours. Previews, approved work and the watch queue apart. */
   function at(cluster: Cluster) {
-    const key = `${cluster.roleArn} ${cluster.region}`;
+    const key = keyOf(cluster);
     const place = places.get(key) ?? open(cluster);
     places.set(key, place);
     return place;
@@ -94,8 +96,9 @@ export function awsAccess({ override, onError }: AwsOptions) {
   function writerFor(cluster: Cluster, { user, request }: Actor): Clients {
     if (!cluster.roleArn) return at(cluster).clients;
     const name = `${user}-${request}`.slice(0, 64);
-    const clients = sessions.get(name) ?? connect(cluster, name);
-    sessions.set(name, clients);
+    const key = `${keyOf(cluster)} ${name}`;
+    const clients = sessions.get(key) ?? connect(cluster, name);
+    sessions.set(key, clients);
     return clients;
   }
 

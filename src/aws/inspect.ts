@@ -21,7 +21,7 @@ export function awsInspector(options: AwsOptions) {
     const { preview: read, clients } = at(cluster);
     return {
       identity: () =>
-        tried(read((_, abort) => new STSClient(clients.settings).send(new GetCallerIdentityCommand(), abort))),
+        tried(read((_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort))),
 
       groups: () => tried(discover(read, cluster.name)),
 

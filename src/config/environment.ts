@@ -1,5 +1,7 @@
 // The environment's shape. No message repeats a value, since most of them are secrets.
+import { unescape as percentDecoded } from 'node:querystring';
 import { z } from 'zod';
+import { parseRedisUrl } from '../core/redis-url.ts';
 import { SetupError } from './setup-error.ts';
 
 const token = (prefix: string, where: string) => {
@@ -8,20 +10,32 @@ const token = (prefix: string, where: string) => {
 };
 const PORT_ERROR = 'must be a port number, 0 to 65535';
 const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const;
+const REDIS_ERROR =
+  'must be a redis:// or rediss:// URL, redis+sentinel://host:port,host:port/name or redis+cluster://host:port, with special characters in its password percent-encoded';
+
+/** As for curl, a proxy with no scheme speaks HTTP. */
+const proxy = z
+  .string()
+  .transform((typed) => (typed.includes('://') ? typed : `http://${typed}`))
+  .refine(
+    (url) => /^https?:\/\/[^/?#]+\/?$/i.test(url) && URL.canParse(url) && !/%(?![0-9a-f]{2})/i.test(url),
+    'must be an address such as http://proxy.example:3128, with special characters in its password percent-encoded',
+  )
+  .optional();
 
 const environmentSchema = z.object({
   SLACK_BOT_TOKEN: token('xoxb-', 'OAuth & Permissions page'),
   SLACK_APP_TOKEN: token('xapp-', 'Basic Information page, under App-Level Tokens').optional(),
   SLACK_SIGNING_SECRET: z.string().optional(),
   SLACK_API_URL: z.url({ protocol: /^https?$/, error: 'must be an http:// or https:// URL' }).optional(),
-  REDIS_URL: z.url({
-    protocol: /^rediss?$/,
-    error: 'must be a redis:// or rediss:// URL, with special characters in its password percent-encoded',
-  }),
+  REDIS_URL: z.string(REDIS_ERROR).refine(parseRedisUrl, REDIS_ERROR),
   REDIS_PREFIX: z.string().default('{nodegroup}:'),
   NODEGROUP_CONFIG: z.string().default('./nodegroup.yml'),
   PORT: z.string().regex(/^\d+$/, PORT_ERROR).transform(Number).pipe(z.number().max(65535, PORT_ERROR)).default(3000),
-  HOST: z.string().default('0.0.0.0'),
+  HOST: z.string().optional(),
+  HTTPS_PROXY: proxy,
+  HTTP_PROXY: proxy,
+  NO_PROXY: z.string().optional(),
   LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -33,14 +47,19 @@ type Name = keyof Environment;
 
 export const SLACK_VARIABLES = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'SLACK_SIGNING_SECRET', 'SLACK_API_URL'] as const;
 export const REDIS_VARIABLES = ['REDIS_URL', 'REDIS_PREFIX'] as const;
+export const PROXY_VARIABLES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'] as const;
 export const ALL_VARIABLES = environmentSchema.keyof().options;
+
+/** Redis Cluster puts keys in one slot if they agree between their first pair of braces. */
+const HASH_TAG = /^[^{]*\{[^}]+}/;
 
 /** Reads only `names`, so that each subcommand demands only what it uses. An empty variable counts as unset. */
 export function readEnvironment<N extends Name>(names: readonly N[], source = process.env): Pick<Environment, N> {
   const values: Partial<Record<Name, unknown>> = {};
   const mistakes: string[] = [];
   for (const name of names) {
-    const typed = source[name]?.trim() || undefined;
+    const lowerCase = name.endsWith('_PROXY') ? source[name.toLowerCase()] : undefined;
+    const typed = lowerCase?.trim() || source[name]?.trim() || undefined;
     const parsed = environmentSchema.shape[name].safeParse(typed);
     if (parsed.success) values[name] = parsed.data;
     else mistakes.push(`${name} ${typed ? '' : 'is not set. It '}${parsed.error.issues[0]?.message}.`);
@@ -48,17 +67,24 @@ export function readEnvironment<N extends Name>(names: readonly N[], source = pr
   if ('SLACK_APP_TOKEN' in values && !values.SLACK_APP_TOKEN && !values.SLACK_SIGNING_SECRET) {
     mistakes.push('Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.');
   }
+  const { REDIS_URL = '', REDIS_PREFIX } = values as Partial<Environment>;
+  if (REDIS_PREFIX && parseRedisUrl(REDIS_URL)?.kind === 'cluster' && !HASH_TAG.test(REDIS_PREFIX)) {
+    mistakes.push(
+      'REDIS_PREFIX needs a hash tag on Redis Cluster, to keep every key in one slot. Put its name in braces, as in {nodegroup}:',
+    );
+  }
   if (mistakes.length) throw new SetupError(mistakes.join('\n'));
   return values as Pick<Environment, N>;
 }
 
+/** A URL's passwords, as they are written in it and as they are sent. */
+function passwordsIn(url = ''): string[] {
+  const written = [/\/\/[^:/]*:([^/?#]*)@/, /[?&]password=([^&]*)/, /[?&]sentinelPassword=([^&]*)/];
+  return written.flatMap((pattern) => pattern.exec(url)?.[1] ?? []).flatMap((text) => [text, percentDecoded(text)]);
+}
+
 export function secretsOf(environment: Partial<Environment>): string[] {
-  const password = environment.REDIS_URL && new URL(environment.REDIS_URL).password;
-  const secrets = [
-    environment.SLACK_BOT_TOKEN,
-    environment.SLACK_APP_TOKEN,
-    environment.SLACK_SIGNING_SECRET,
-    password,
-  ];
-  return secrets.flatMap((secret) => secret || []);
+  const { SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_SIGNING_SECRET, REDIS_URL, HTTPS_PROXY, HTTP_PROXY } = environment;
+  const passwords = [REDIS_URL, HTTPS_PROXY, HTTP_PROXY].flatMap((url) => passwordsIn(url));
+  return [SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_SIGNING_SECRET, ...passwords].flatMap((secret) => secret || []);
 }

@@ -1,6 +1,12 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { SECOND } from '../core/duration.ts';
+import { uploadReader } from './uploads.ts';
+
+const TIMEOUTS = { requestTimeout: 10 * SECOND, headersTimeout: 10 * SECOND, connectionsCheckingInterval: SECOND / 2 };
+/** Time for what is already on the wire to arrive. */
+const GRACE = SECOND;
 
 export type Routes = {
   /** Present in HTTP mode only. */
@@ -10,35 +16,64 @@ export type Routes = {
   metrics(): Promise<{ type: string; body: string }>;
 };
 
-/** The bot's one port: probes and metrics in both modes, and Slack's requests in HTTP mode. */
-export async function serve(routes: Routes, host: string, port: number) {
-  const server = createServer(async (request, response) => {
-    const answer = (status: number, body: string, type = 'text/plain') =>
-      response.writeHead(status, { 'content-type': type }).end(body);
-    const route = `${request.method === 'HEAD' ? 'GET' : request.method} ${request.url?.split('?')[0]}`;
-    if (!server.listening) response.setHeader('connection', 'close');
+async function route(routes: Routes, request: IncomingMessage, response: ServerResponse) {
+  const answer = (status: number, body: string, type = 'text/plain') =>
+    response.writeHead(status, { 'content-type': type }).end(body);
+  const wanted = `${request.method === 'HEAD' ? 'GET' : request.method} ${request.url?.split('?')[0]}`;
 
-    if (route === 'POST /slack/events' && routes.slackEvents) {
-      routes.slackEvents(request, response);
-    } else if (route === 'GET /healthz') {
-      answer(200, 'ok\n');
-    } else if (route === 'GET /readyz') {
-      const obstacles = await routes.obstacles();
-      answer(obstacles.length ? 503 : 200, `${obstacles.join('\n') || 'ok'}\n`);
-    } else if (route === 'GET /metrics') {
-      const { body, type } = await routes.metrics();
-      answer(200, body, type);
-    } else {
-      answer(404, 'not found\n');
-    }
+  if (wanted === 'POST /slack/events' && routes.slackEvents) {
+    routes.slackEvents(request, response);
+  } else if (wanted === 'GET /healthz') {
+    answer(200, 'ok\n');
+  } else if (wanted === 'GET /readyz') {
+    const obstacles = await routes.obstacles();
+    answer(obstacles.length ? 503 : 200, `${obstacles.join('\n') || 'ok'}\n`);
+  } else if (wanted === 'GET /metrics') {
+    const { body, type } = await routes.metrics();
+    answer(200, body, type);
+  } else {
+    answer(404, 'not found\n');
+  }
+}
+
+/** Ending the response would read the rest of the body, and closing at once would reset the answer away. */
+function turnAway(response: ServerResponse, status: number, problem: string) {
+  const body = `${problem}\n`;
+  const headers = { 'content-type': 'text/plain', 'content-length': body.length, connection: 'close' };
+  response.writeHead(status, headers).write(body);
+  setTimeout(() => response.destroy(), GRACE);
+}
+
+/**
+ * The bot's one port: probes and metrics in both modes, and Slack's requests in HTTP mode.
+ * With no `host`, Node listens on every IPv6 and IPv4 address, or on IPv4 alone where there is no IPv6.
+ */
+export async function serve(routes: Routes, host: string | undefined, port: number) {
+  const readUpload = uploadReader();
+  const sockets = new Set<Socket>();
+  const answering = new WeakMap<Socket, ServerResponse>();
+
+  const server = createServer(TIMEOUTS, async (request, response) => {
+    const upload = await readUpload(request);
+    if ('problem' in upload) return turnAway(response, upload.status, upload.problem);
+    answering.set(request.socket, response);
+    if (!server.listening) response.setHeader('connection', 'close');
+    // Bolt takes a body that has already been read from `rawBody`.
+    await route(routes, Object.assign(request, { rawBody: upload.body }), response);
   });
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.listen({ host, port, backlog: 1024 }), 'listening');
 
   return {
     port: (server.address() as AddressInfo).port,
-    /** Resolves once every request that was begun has had its answer. */
+    /** Resolves once every request that has arrived whole has had its answer. */
     async close() {
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
+      const cutAt = performance.now() + GRACE;
+      const sweep = setInterval(() => {
+        server.closeIdleConnections();
+        if (performance.now() < cutAt) return;
+        for (const socket of sockets) if (answering.get(socket)?.writableEnded ?? true) socket.destroy();
+      }, 50);
       await once(server.close(), 'close');
       clearInterval(sweep);
     },

@@ -12,7 +12,12 @@ const describe = (error: unknown) =>
 const SHORTEST_SECRET = 8;
 
 export function createLog(level: string, secrets: string[]): Log {
-  const hidden = secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
+  const hidden = secrets
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    // A line is JSON by then, with its quotes and backslashes escaped.
+    .map((secret) => JSON.stringify(secret).slice(1, -1))
+    // One secret may be a part of another.
+    .sort((a, b) => b.length - a.length);
   return pino({
     level,
     timestamp: pino.stdTimeFunctions.isoTime,

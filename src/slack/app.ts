@@ -1,6 +1,7 @@
 // The Bolt app, on either kind of connection.
 import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver, SocketModeReceiver } from '@slack/bolt';
+import { EnvHttpProxyAgent, getGlobalDispatcher } from 'undici';
 import { clientOptions, type SlackOptions, type Workspace } from './client.ts';
 import type { Desk } from './listeners/answer.ts';
 import { listenForClicks } from './listeners/clicks.ts';
@@ -26,8 +27,11 @@ function overSocket(appToken: string, options: SlackOptions): Connection {
     rejectRateLimitedCalls: false,
     retryConfig: { forever: true, minTimeout: 500, maxTimeout: 10_000 },
   };
+  const dispatcher = getGlobalDispatcher();
   const receiver = new SocketModeReceiver({
     appToken,
+    // With no proxy the library's own is better: it can destroy a socket that has gone silent.
+    dispatcher: dispatcher instanceof EnvHttpProxyAgent ? dispatcher : undefined,
     logger: base.logger,
     installerOptions: { clientOptions: reconnecting },
   });

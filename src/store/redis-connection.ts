@@ -1,44 +1,98 @@
 import { once } from 'node:events';
-import { Redis } from 'ioredis';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { LRUCache } from 'lru-cache';
+import { MINUTE } from '../core/duration.ts';
+import { parseRedisUrl } from '../core/redis-url.ts';
 import { StoreUnavailable } from '../workflow/ports.ts';
 
 const TIMEOUT_MS = 3000;
 
-/** A client that fails at once while Redis is away, and never sends a command twice. */
-export function connectRedis(url: string, onError: (error: Error) => void): Redis {
-  const redis = new Redis(url, {
+export type RedisClient = Redis | Cluster;
+
+const retryStrategy = (tries: number) => Math.min(tries * 100, 1000);
+
+const EVERY_NODE = {
+  autoResendUnfulfilledCommands: false,
+  maxRetriesPerRequest: 0,
+  connectTimeout: TIMEOUT_MS,
+  commandTimeout: TIMEOUT_MS,
+  // Drops a connection that has gone silent, as one does when its host vanishes.
+  socketTimeout: 2 * TIMEOUT_MS,
+} satisfies RedisOptions;
+
+const ONE_PRIMARY = {
+  ...EVERY_NODE,
+  enableOfflineQueue: false,
+  retryStrategy,
+  // After a failover the old primary still answers; the same address, or Sentinel, leads to the new one.
+  reconnectOnError: (error) => error.message.includes('READONLY'),
+} satisfies RedisOptions;
+
+function clientFor(url: string): RedisClient {
+  const target = parseRedisUrl(url);
+  if (!target || target.kind === 'single') return new Redis(url, ONE_PRIMARY);
+
+  const { nodes, username, password, isTls } = target;
+  const tls = isTls ? {} : undefined;
+  if (target.kind === 'sentinel') {
+    const { name, db, sentinelUsername, sentinelPassword } = target;
+    return new Redis({
+      ...ONE_PRIMARY,
+      ...{ sentinels: nodes, name, db, username, password, sentinelUsername, sentinelPassword },
+      ...{ tls, sentinelTLS: tls, enableTLSForSentinelMode: isTls },
+      sentinelRetryStrategy: retryStrategy,
+      sentinelCommandTimeout: TIMEOUT_MS / 3,
+      // In a planned failover the old primary goes on taking writes for some seconds, and then loses them.
+      failoverDetector: true,
+    });
+  }
+  return new Cluster(nodes, {
+    redisOptions: { ...EVERY_NODE, username, password, tls },
     enableOfflineQueue: false,
-    autoResendUnfulfilledCommands: false,
-    maxRetriesPerRequest: 0,
-    connectTimeout: TIMEOUT_MS,
-    commandTimeout: TIMEOUT_MS,
-    // Drops a connection that has gone silent, as one does when its host vanishes.
-    socketTimeout: 2 * TIMEOUT_MS,
-    retryStrategy: (tries) => Math.min(tries * 100, 1000),
-    // After a failover the old primary still answers; the same address leads to the new one.
-    reconnectOnError: (error) => error.message.includes('READONLY'),
+    clusterRetryStrategy: retryStrategy,
+    // Otherwise a command whose connection closed is sent again, though it may have run.
+    retryDelayOnFailover: 0,
+    retryDelayOnClusterDown: 0,
+    slotsRefreshTimeout: TIMEOUT_MS,
+    slotsRefreshInterval: TIMEOUT_MS,
+    // Names stay names, since certificates are issued for them.
+    dnsLookup: (host, found) => found(null, host),
   });
+}
+
+/** A cluster's own error says only that every node failed. */
+const causeOf = (error: Error) =>
+  'lastNodeError' in error && error.lastNodeError instanceof Error ? error.lastNodeError : error;
+
+/** A client that fails at once while Redis is away, and never sends a command twice. */
+export function connectRedis(url: string, onError: (error: Error) => void): RedisClient {
+  const redis = clientFor(url);
 
   // One report an outage, not one a second.
-  let reported: string | undefined;
-  redis.on('ready', () => {
-    reported = undefined;
-  });
-  redis.on('error', (error: Error) => {
-    if (error.message !== reported) onError(error);
-    reported = error.message;
-  });
+  const reported = new LRUCache<string, true>({ max: 20, ttl: MINUTE });
+  function report(error: Error) {
+    const kind = error.message.replace(/\d+/g, '');
+    if (!reported.has(kind)) onError(error);
+    reported.set(kind, true);
+  }
+  redis.on('ready', () => reported.clear());
+  redis.on('error', (error: Error) => report(causeOf(error)));
+  // A cluster stays ready while one of its nodes is away. It is the node that explains a wrong password, too.
+  redis.on('node error', report);
   return redis;
 }
 
 /** For a command that runs once: connected, or the reason why not. */
-export async function openRedis(url: string): Promise<Redis> {
-  const redis = connectRedis(url, () => {});
+export async function openRedis(url: string): Promise<RedisClient> {
+  let firstError: Error | undefined;
+  const redis = connectRedis(url, (error) => {
+    firstError ??= error;
+  });
   try {
     await once(redis, 'ready', { signal: AbortSignal.timeout(2 * TIMEOUT_MS) });
     return redis;
-  } catch (error) {
+  } catch {
     redis.disconnect();
-    throw new StoreUnavailable(`Redis: ${error instanceof Error ? error.message : error}`);
+    throw new StoreUnavailable(`Redis: ${firstError?.message.replace(/\.$/, '') ?? 'not ready in time'}`);
   }
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Redis } from 'ioredis';
 import {
   type Commit,
   type Committed,
@@ -8,6 +7,7 @@ import {
   type Store,
   StoreUnavailable,
 } from '../workflow/ports.ts';
+import type { RedisClient } from './redis-connection.ts';
 
 // Checks first, then writes. Redis refuses a script only at its first write (full, or read-only), so none is half done.
 const COMMIT = `
@@ -79,7 +79,7 @@ const scored = (flat: string[]): Scored[] =>
 const toLock = (name: string, owner?: string | null, since?: string | null): Lock | undefined =>
   owner ? { name, owner, since: Number(since) } : undefined;
 
-export function redisStore(redis: Redis, prefix: string): Store {
+export function redisStore(redis: RedisClient, prefix: string): Store {
   return {
     async commit(commit): Promise<Committed> {
       const { keys, script } = compile(commit, prefix);

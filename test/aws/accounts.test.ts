@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awsAccess } from '../../src/aws/access.ts';
 import { awsError, hold } from '../support/faults.ts';
+import { runBin } from '../support/processes.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
@@ -61,4 +63,36 @@ test('a role that cannot be assumed is named as the cause', async ({ empty: stag
     Infinity,
   );
   expect(await stage.privately('scale away/web max=5')).toContain('sts:AssumeRole');
+});
+
+test('one request writes to each cluster through the role, region and external id of that cluster', async ({
+  empty: stage,
+}) => {
+  const { writerFor } = awsAccess({ override: stage.aws.override });
+  const places = [
+    { roleArn, region: 'eu-west-1' },
+    { roleArn, region: 'eu-west-1', externalId: 'tenant' },
+    { roleArn, region: 'us-east-1' },
+    { roleArn: `${roleArn}-2`, region: 'eu-west-1' },
+  ];
+  for (const place of [...places, ...places]) {
+    const { config } = writerFor(place, { user: ONCALL, request: 'r1' }).eks;
+    await config.credentials();
+    expect(await config.region()).toBe(place.region);
+  }
+  expect(stage.calls('AssumeRole').map(({ input }) => [input.RoleArn, input.ExternalId])).toEqual(
+    places.map((place) => [place.roleArn, place.externalId]),
+  );
+});
+
+test("STS is called in the bot's own region, unless the cluster is in another partition", async ({ empty: stage }) => {
+  const clusters = { a: { region: 'ap-east-1', roleArn }, b: { region: 'cn-north-1', roleArn } };
+  await runBin(['doctor'], { ...stage.environment({ clusters }), AWS_REGION: 'eu-west-1' });
+  for (const action of ['AssumeRole', 'GetCallerIdentity'])
+    expect(
+      stage
+        .calls(action)
+        .map(({ region }) => region)
+        .sort(),
+    ).toEqual(['cn-north-1', 'eu-west-1']);
 });

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -7,13 +7,17 @@ import { freePort, launch } from './processes.ts';
 import { until } from './wait.ts';
 
 /** A real, persistent Redis on a free port. `settings` may be a function of that port. */
-export async function startRedis(settings = []) {
+export async function startRedis(settings = [], { sentinelConfig } = {}) {
   const port = await freePort();
   const dir = mkdtempSync(join(tmpdir(), 'nodegroup-redis-'));
   const extra = typeof settings === 'function' ? settings(port) : settings;
   const args = ['--bind', '127.0.0.1', '--port', port, '--dir', dir, '--save', '', '--appendonly', 'yes', ...extra].map(
     String,
   );
+  if (sentinelConfig) {
+    writeFileSync(join(dir, 'sentinel.conf'), sentinelConfig.join('\n'));
+    args.unshift(join(dir, 'sentinel.conf'), '--sentinel');
+  }
   let server = null;
 
   const redis = {
@@ -23,7 +27,7 @@ export async function startRedis(settings = []) {
       server = launch(redisProgram(), args);
       await until(
         () => `Redis: ${server.stdout}`,
-        () => server.stdout.includes('Ready to accept'),
+        () => /Ready to accept|Sentinel ID/.test(server.stdout),
       );
     },
     kill: () => server.end(),
