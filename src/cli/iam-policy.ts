@@ -1,8 +1,9 @@
 import { parseArgs } from 'node:util';
-import { type PolicyDocument, permissions, rolesOf, trust } from '../aws/iam.ts';
+import { LONGEST_POLICY, type PolicyDocument, permissions, rolesOf, trust } from '../aws/iam.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
+import type { Cluster } from '../core/cluster.ts';
 
 const PLACEHOLDER = 'arn:aws:iam::BOT_ACCOUNT_ID:role/BOT_ROLE_NAME';
 
@@ -10,6 +11,29 @@ const PLACEHOLDER = 'arn:aws:iam::BOT_ACCOUNT_ID:role/BOT_ROLE_NAME';
 function print(heading: string, policy: PolicyDocument) {
   console.error(`# ${heading}`);
   console.log(JSON.stringify(policy, null, 2));
+}
+
+function printPermissions(holder: string, parts: PolicyDocument[]) {
+  if (parts.length > 1) {
+    console.error(
+      `# One policy holds ${LONGEST_POLICY} characters, so these are ${parts.length}. Attach each as a managed policy.`,
+    );
+  }
+  for (const [index, part] of parts.entries())
+    print(`Permissions for ${holder}${parts.length > 1 ? `, part ${index + 1} of ${parts.length}` : ''}`, part);
+}
+
+/** Roles share one trust policy unless their external IDs differ. */
+function printTrust(clusters: Cluster[], roles: string[], principal?: string) {
+  const hint = principal ? '' : ". Give --principal to fill in the bot's own role";
+  const policyOf = (role?: string) =>
+    trust(
+      principal ?? PLACEHOLDER,
+      clusters.filter(({ roleArn }) => roleArn === role),
+    );
+  if (new Set(roles.map((role) => JSON.stringify(policyOf(role)))).size <= 1)
+    print(`Trust policy for each roleArn${hint}`, policyOf(roles[0]));
+  else for (const role of roles) print(`Trust policy for ${role}${hint}`, policyOf(role));
 }
 
 export async function run(args: string[]): Promise<number> {
@@ -32,12 +56,9 @@ export async function run(args: string[]): Promise<number> {
     throw new SetupError(`--principal takes an ARN, such as ${PLACEHOLDER}.`, { isUsage: true });
 
   const printsAll = !values.own && !values.role && !values.trust;
-  if (printsAll || values.own) print("Permissions for the bot's own identity", permissions(clusters));
-  for (const role of roles)
-    if (printsAll || values.role === role) print(`Permissions for ${role}`, permissions(clusters, role));
-  if (values.trust || (printsAll && roles.length)) {
-    const hint = values.principal ? '' : ". Give --principal to fill in the bot's own role";
-    print(`Trust policy for each roleArn${hint}`, trust(values.principal ?? PLACEHOLDER));
-  }
+  const wanted = values.role ? [values.role] : roles;
+  if (printsAll || values.own) printPermissions("the bot's own identity", permissions(clusters));
+  if (printsAll || values.role) for (const role of wanted) printPermissions(role, permissions(clusters, role));
+  if (values.trust || (printsAll && roles.length)) printTrust(clusters, wanted, values.principal);
   return 0;
 }

@@ -1,4 +1,4 @@
-// What `doctor` asks of Slack. Reads only.
+// What `doctor` asks of Slack. It leaves no message.
 import { failureOf, identify, type SlackOptions, slackClient } from './client.ts';
 import { slackDirectory } from './directory.ts';
 
@@ -22,3 +22,17 @@ export const appTokenError = (options: SlackOptions, appToken: string) =>
       () => undefined,
       (error) => failureOf(error).error,
     );
+
+/**
+ * Edits a message that cannot exist, which needs no scope to read channels. Slack hides a private channel from a bot
+ * that is not in it, but need not say so of a public one.
+ */
+export async function channelError(options: SlackOptions, channel: string): Promise<string | undefined> {
+  const error = await slackClient(options)
+    .chat.update({ channel, ts: '1000000000.000000', text: 'nodegroup-bot doctor' })
+    .then(
+      () => undefined,
+      (thrown) => failureOf(thrown).error,
+    );
+  return error === 'message_not_found' ? undefined : error;
+}

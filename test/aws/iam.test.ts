@@ -1,3 +1,5 @@
+import { permissions } from '../../src/aws/iam.ts';
+import { parseConfig } from '../../src/config/file.ts';
 import { matchesGlob } from '../../src/core/names.ts';
 import { runBin } from '../support/processes.ts';
 import { expect, test } from '../support/test.ts';
@@ -8,6 +10,9 @@ const clusters = {
   home: { region: 'eu-west-1', accountId: '111111111111' },
   away: { name: 'main', region: 'us-east-1', roleArn },
 };
+
+/** Granted for a warning that nothing asks for yet. */
+const NOT_YET_CALLED = ['autoscaling:DescribeInstanceRefreshes'];
 
 const policyOf = async (environment, ...flags) =>
   JSON.parse((await runBin(['iam-policy', ...flags], environment)).stdout).Statement;
@@ -26,6 +31,8 @@ function questionsOf({ cloud }, call) {
     UpdateNodegroupConfig: [nodegroup],
     DescribeUpdate: [cluster, nodegroup],
     UpdateAutoScalingGroup: [asg?.asgArn],
+    TerminateInstanceInAutoScalingGroup: [asg?.asgArn],
+    DescribeCluster: [cluster],
   }[action] ?? ['*'];
   const tags = Object.entries(asg?.traits.tags ?? {}).map(([key, value]) => [`aws:ResourceTag/${key}`, value]);
   return resources.map((resource) => ({
@@ -35,11 +42,16 @@ function questionsOf({ cloud }, call) {
   }));
 }
 
-const allows = ({ Action, Resource, Condition = {} }, { action, resource, keys }) =>
+const covers = ({ Action, Resource, Condition = {} }, { action, resource, keys }) =>
   Action.includes(action) &&
   Resource.some((pattern) => matchesGlob(pattern, resource)) &&
   Object.entries(Condition.StringEquals ?? {}).every(([key, values]) => values.includes(keys[key])) &&
   Object.entries(Condition.Null ?? {}).every(([key, isNull]) => String(!(key in keys)) === isNull);
+
+function allows(statements, question) {
+  const effects = statements.filter((statement) => covers(statement, question)).map(({ Effect }) => Effect);
+  return effects.includes('Allow') && !effects.includes('Deny');
+}
 
 test('the policies allow every call that the bot makes, and the bot makes every call that they allow', async ({
   empty: stage,
@@ -71,40 +83,99 @@ test('the policies allow every call that the bot makes, and the bot makes every 
         call.role === role && call.action !== 'GetCallerIdentity' && !['a', 'typo'].includes(call.input.cluster),
     );
     const questions = calls.flatMap((call) => questionsOf(stage, call));
-    expect(questions.filter((question) => !statements.some((statement) => allows(statement, question)))).toEqual([]);
+    expect(questions.filter((question) => !allows(statements, question))).toEqual([]);
 
-    const grants = statements.flatMap((statement) =>
-      statement.Action.flatMap((action) =>
-        statement.Resource.map((resource) => ({ ...statement, Action: [action], Resource: [resource] })),
-      ),
-    );
-    const unused = grants.filter((grant) => !questions.some((question) => allows(grant, question)));
+    const grants = statements
+      .filter(({ Effect }) => Effect === 'Allow')
+      .flatMap((statement) =>
+        statement.Action.flatMap((action) =>
+          statement.Resource.map((resource) => ({ ...statement, Action: [action], Resource: [resource] })),
+        ),
+      );
+    const unused = grants.filter((grant) => !questions.some((question) => covers(grant, question)));
     // TagSession is no call of its own: AWS asks for it when Pod Identity's session tags pass through AssumeRole.
-    expect(unused.flatMap(({ Action }) => Action)).toEqual(role ? [] : ['sts:TagSession']);
+    expect(unused.flatMap(({ Action }) => Action)).toEqual([...NOT_YET_CALLED, ...(role ? [] : ['sts:TagSession'])]);
   }
 });
 
-test("it allows no write to a managed group's ASG, another cluster or a read-only one", async ({ empty: stage }) => {
-  const statements = await policyOf(
-    stage.environment({ clusters: { home: clusters.home, quiet: { region: 'eu-west-1', readOnly: true } } }),
-    '--own',
-  );
-  const mayWrite = ({ asgName }) => {
-    const call = {
-      service: 'autoscaling',
-      action: 'UpdateAutoScalingGroup',
-      account: '111111111111',
-      region: 'eu-west-1',
-      input: { AutoScalingGroupName: asgName },
-    };
-    return statements.some((statement) => allows(statement, questionsOf(stage, call)[0]));
+test('each write is allowed on just the groups that the config calls for', async ({ empty: stage }) => {
+  const region = 'eu-west-1';
+  const config = {
+    home: { region },
+    drained: { region, kubernetes: 'drain' },
+    quiet: { region, readOnly: true, kubernetes: 'drain' },
+    seen: { region, kubernetes: 'read' },
   };
+  const statements = await policyOf(stage.environment({ clusters: config }), '--own');
+  const may = (service, action, input) =>
+    allows(statements, questionsOf(stage, { service, action, account: '111111111111', region, input })[0]);
+
   const { cloud } = stage;
+  const copy = cloud.selfManagedGroup('home/copy', '1/1/1');
+  copy.traits.tags['eks:nodegroup-name'] = 'copy';
   const groups = [
-    cloud.managedGroup('home/a', '1/1/1'),
-    ...['home/b', 'other/c', 'quiet/d'].map((path) => cloud.selfManagedGroup(path, '1/1/1')),
+    copy,
+    ...['home/a', 'drained/b'].map((path) => cloud.managedGroup(path, '1/1/1')),
+    ...['home/eks-c', 'drained/d', 'other/e', 'quiet/f', 'seen/g'].map((path) => cloud.selfManagedGroup(path, '1/1/1')),
   ];
-  expect(groups.map(mayWrite)).toEqual([false, true, false, false]);
+  const openTo = (action) =>
+    groups
+      .filter(({ asgName }) => may('autoscaling', action, { AutoScalingGroupName: asgName }))
+      .map(({ name }) => name);
+  expect(openTo('UpdateAutoScalingGroup')).toEqual(['copy', 'eks-c', 'd', 'g']);
+  expect(openTo('TerminateInstanceInAutoScalingGroup')).toEqual(['b', 'd']);
+  expect(Object.keys(config).filter((cluster) => may('eks', 'DescribeCluster', { cluster }))).toEqual([
+    'drained',
+    'quiet',
+    'seen',
+  ]);
+});
+
+const configOf = (clusters) => parseConfig(JSON.stringify({ defaults: { approvals: 0 }, clusters }), 'the test');
+
+test.for([
+  ['eu-west-1', 'aws'],
+  ['cn-north-1', 'aws-cn'],
+  ['us-gov-west-1', 'aws-us-gov'],
+  ['us-isob-east-1', 'aws-iso-b'],
+  ['eusc-de-east-1', 'aws-eusc'],
+])('%s is in the partition %s', ([region, partition]) => {
+  const text = JSON.stringify(permissions(configOf({ prod: { region } }).clusters));
+  expect(new Set(text.match(/arn:[^:]+/g))).toEqual(new Set([`arn:${partition}`]));
+});
+
+test("a policy past IAM's limit is split, and its parts grant just what each cluster needs", async ({
+  empty: stage,
+}) => {
+  const many = Object.fromEntries(
+    Array.from({ length: 150 }, (_, i) => [
+      `cluster-${i}`,
+      { region: 'eu-west-1', ...(i >= 30 && { roleArn: `${roleArn}-${i}` }) },
+    ]),
+  );
+  const { stdout, stderr } = await runBin(['iam-policy', '--own'], stage.environment({ clusters: many }));
+  const parts = stdout.split(/^(?={)/m).map((part) => JSON.parse(part));
+  expect(stderr).toContain(`part ${parts.length} of ${parts.length}`);
+  expect(Math.max(...parts.map((part) => JSON.stringify(part).length))).toBeLessThanOrEqual(6144);
+
+  const grantsOf = (documents) =>
+    new Set(
+      documents
+        .flatMap(({ Statement }) => Statement)
+        .flatMap((statement) => statement.Resource.map((Resource) => JSON.stringify({ ...statement, Resource }))),
+    );
+  expect(grantsOf(parts)).toEqual(grantsOf(configOf(many).clusters.flatMap((cluster) => permissions([cluster]))));
+});
+
+test("a role's trust policy asks for its own external id", async ({ empty: stage }) => {
+  const away = { ...clusters.away, externalId: 'tenant' };
+  const environment = stage.environment({ clusters: { away, b: { region: 'us-east-1', roleArn: `${roleArn}-2` } } });
+  const { stdout, stderr } = await runBin(['iam-policy', '--trust'], environment);
+  expect(stderr).toMatch(/nodegroup-bot\..*\n.*nodegroup-bot-2\./);
+  expect(stdout.split(/^(?={)/m).map((part) => JSON.parse(part).Statement[0].Condition)).toEqual([
+    { StringEquals: { 'sts:ExternalId': ['tenant'] } },
+    undefined,
+  ]);
 });
 
 test("the trust policy names the bot's own role", async ({ empty: stage }) => {

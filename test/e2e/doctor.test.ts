@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { awsError } from '../support/faults.ts';
+import { checkDurability } from '../../src/cli/doctor/redis.ts';
+import { durabilityOf } from '../../src/store/redis-inspect.ts';
+import { awsError, slackError } from '../support/faults.ts';
 import { runBin } from '../support/processes.ts';
 import { onOwnRedis } from '../support/redis.ts';
-import { APPROVER, GUEST, SRE } from '../support/stage.ts';
+import { APPROVER, CHANNEL, GUEST, SRE } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
 async function withOwnRedis(open, settings) {
@@ -15,7 +17,8 @@ async function withOwnRedis(open, settings) {
 test('a sound set-up passes, and nothing is written anywhere', async ({ open }) => {
   const { redis, stage } = await withOwnRedis(open);
   const { code, stdout } = await runBin(['doctor'], stage.environment());
-  expect([code, stdout]).toEqual([0, expect.stringMatching(/prod: 1 group: web.*Write permission is untested/s)]);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/prod: .*1 group: web.*Write permission is untested/s)]);
+  expect(stdout.match(/^ok +\w+/gm)).toEqual(['Config', 'Slack', 'Redis', 'prod'].map((name) => `ok    ${name}`));
   expect(await redis.call('DBSIZE')).toBe(0);
   const calls = [...stage.aws.traffic.calls, ...stage.slack.traffic.calls];
   expect(calls.filter(({ action }) => /^Update|^chat\./.test(action))).toEqual([]);
@@ -57,7 +60,7 @@ test('a wrong Redis password or a broken config is named, and the other checks s
   const { code, stdout } = await runBin(['doctor'], environment);
   expect([code, stdout]).toEqual([
     1,
-    expect.stringMatching(/FAIL.*clusters must.*bot token works.*FAIL {2}Redis: WRONGPASS/s),
+    expect.stringMatching(/^FAIL.*clusters must.*FAIL {2}Redis: WRONGPASS.*bot token works/s),
   ]);
   expect(stdout).not.toContain('hunter2');
 });
@@ -75,6 +78,43 @@ test('a service that drops the connection is called unreachable, and no credenti
   });
   expect([code, stdout]).toEqual([
     1,
-    expect.stringMatching(/Slack can be reached.*Redis: reached.*AWS can be reached/s),
+    expect.stringMatching(/Slack can be reached.*AWS can be reached.*Redis: reached/s),
   ]);
+});
+
+test('an alerts channel is tried, and no message is left', async ({ open }) => {
+  const { stage } = await withOwnRedis(open);
+  const environment = stage.environment({ policy: { alerts: { channel: CHANNEL } } });
+  stage.slack.traffic.intercept('chat.update', slackError('channel_not_found'));
+  expect((await runBin(['doctor'], environment)).stdout).toMatch(/^FAIL.*C0INCIDENT \(channel_not_found\).*\/invite/);
+  expect(await runBin(['doctor'], environment)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('is visible'),
+  });
+  expect(stage.workspace.messages).toEqual([]);
+});
+
+test.for([
+  ['+@all -info ~*', 0, /^warn.*INFO is refused/],
+  ['+@all -eval ~*', 1, /^FAIL {2}Redis: EVAL failed.*Allow its user/],
+  ['+@all -hset -xadd ~*', 1, /^FAIL {2}Redis: XADD, HSET failed/],
+  ['+@all -del ~*', 1, /^FAIL {2}Redis: DEL failed/],
+  ['+@all -multi ~*', 1, /^FAIL {2}Redis: MULTI and EXEC failed/],
+  ['+@all ~other:*', 1, /^FAIL.*on the keys {.*}:\*/],
+])('a Redis user with %s is judged by what it can do', async ([rules, expectedCode, line], { open }) => {
+  const { redis, stage } = await withOwnRedis(open);
+  await redis.call('ACL', 'SETUSER', 'bot', 'on', '>secret', ...rules.split(' '));
+  const REDIS_URL = redis.url.replace('//', '//bot:secret@');
+  const { code, stdout } = await runBin(['doctor'], { ...stage.environment(), REDIS_URL });
+  expect([code, stdout, await redis.call('DBSIZE')]).toEqual([expectedCode, expect.stringMatching(line), 0]);
+});
+
+test.for([
+  ['os:Amazon ElastiCache aof_enabled:0 connected_slaves:1 maxmemory_policy:noeviction', '', /^ok.*\nok/],
+  ['os:Amazon ElastiCache aof_enabled:0 maxmemory_policy:volatile-lru', '', /^FAIL.*Multi-AZ.*\nFAIL.*parameter group/],
+  ['os:Amazon MemoryDB aof_enabled:0 maxmemory_policy:noeviction', '', /^ok.*\nok/],
+  ['redis_mode:cluster', 'bot-abc123.serverless.euw1.cache.amazonaws.com', /^ok.*\nwarn.*storage limit/],
+])('a hosted Redis that says "%s" gets advice that it can take', ([fields, host, expected]) => {
+  const findings = checkDurability(durabilityOf(fields.replace(/ (?=\w+:)/g, '\r\n'), host));
+  expect(findings.map(({ level, text }) => `${level} ${text}`).join('\n')).toMatch(expected);
 });

@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { describe } from 'vitest';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
+import { tryCommands } from '../../src/store/redis-inspect.ts';
+import { onOwnRedis } from '../support/redis.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
@@ -91,4 +94,31 @@ describe.for([
     for (const now of [0, 0, 30_000, 60_000]) counts.push(await store.tally('me', now, 60_000));
     expect(counts).toEqual([1, 2, 3, 2]);
   });
+});
+
+test("doctor tries just the commands that the store uses, and the manual's ACL allows them", async ({ open }) => {
+  const { redis, stage } = await onOwnRedis(open);
+  const [, rules] = /^ACL SETUSER (.*)$/m.exec(readFileSync('docs/install.md', 'utf8'));
+  await redis.call('ACL', 'SETUSER', ...rules.split(' '));
+  Object.assign(stage, { redisUrl: redis.url.replace('//', '//nodegroup:PASSWORD@'), prefix: '{nodegroup}:' });
+  const store = await stage.connect();
+  async function commandsOf(work) {
+    await redis.call('CONFIG', 'RESETSTAT');
+    await work();
+    return (await redis.call('INFO', 'commandstats')).match(/(?<=cmdstat_)[^:]+/g).sort();
+  }
+
+  const used = await commandsOf(async () => {
+    await store.commit({
+      saves: [save(0, 'b', { ttlMs: 9000 })],
+      take: [lock('x', 'me')],
+      free: [lock('x', 'me')],
+      add: [{ index: 'i', member: 'm', score: 1, keep: 1 }],
+      remove: [{ index: 'i', member: 'm' }],
+      events: ['e'],
+    });
+    await Promise.all([store.read('a'), store.lock('x'), store.latest('i', 1), store.upTo('i', 1, 1), eventsOf(store)]);
+    expect([await store.tally('me', 0, 1000), await store.isWritable()]).toEqual([1, true]);
+  });
+  expect(await commandsOf(async () => expect(await tryCommands(stage.redis, stage.prefix)).toEqual([]))).toEqual(used);
 });

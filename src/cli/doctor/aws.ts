@@ -29,18 +29,22 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
 
   const sample = entries.find(({ kind }) => kind === 'managed') ?? entries[0];
   const problems = sample ? await aws.readProblems(sample) : [];
-  const idle = policy.protect.filter((glob) => !entries.some((entry) => protects(cluster, glob, entry)));
+  const globs = [
+    ...policy.protect.map((glob) => ['protect', glob] as const),
+    ...policy.groups.map(({ pattern }) => ['groups', pattern] as const),
+  ];
+  const idle = globs.filter(([, glob]) => !entries.some((entry) => protects(cluster, glob, entry)));
   return [
     ok(
       `${alias}: ${plural(entries.length, 'group')}: ${someOf(
         entries.map((entry) => locate(entries, entry).label),
-        30,
+        5,
       )}`,
     ),
     ...(problems.length
       ? problems.map((problem) => fail(`${alias}: a read failed. ${advice(problem, GRANT)}`))
       : [ok(`${alias}: every kind of read is allowed`)]),
-    ...idle.map((glob) => warn(`${alias}: protect: ${glob} matches no group. Check its spelling.`)),
+    ...idle.map(([key, glob]) => warn(`${alias}: ${key}: ${glob} matches no group. Check its spelling.`)),
   ];
 }
 
@@ -49,7 +53,7 @@ async function checkCluster(cluster: Cluster, aws: Inspection): Promise<Finding[
   const identity = await aws.identity();
   if ('problem' in identity) {
     const fix = roleArn
-      ? `Check the trust policy of ${roleArn}: nodegroup-bot iam-policy --trust`
+      ? `Check ${cluster.externalId ? 'externalId and ' : ''}the trust policy of ${roleArn}: nodegroup-bot iam-policy --trust`
       : 'Give the bot credentials, such as Pod Identity or IRSA.';
     return [fail(`${alias}: no AWS identity. ${advice(identity, fix)}`)];
   }
@@ -61,7 +65,7 @@ async function checkCluster(cluster: Cluster, aws: Inspection): Promise<Finding[
       ),
     ];
   }
-  return [ok(`${alias}: acting as ${Arn} in account ${Account}`), ...(await checkGroups(cluster, aws))];
+  return [ok(`${alias}: acting as ${Arn}`), ...(await checkGroups(cluster, aws))];
 }
 
 export async function checkAws(clusters: Cluster[]): Promise<Finding[]> {

@@ -1,33 +1,67 @@
 import { REDIS_VARIABLES, readEnvironment } from '../../config/environment.ts';
 import { openRedis } from '../../store/redis-connection.ts';
-import { type Durability, readDurability } from '../../store/redis-durability.ts';
+import { type Durability, type Refusal, readDurability, tryCommands } from '../../store/redis-inspect.ts';
+import { StoreUnavailable } from '../../workflow/ports.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
-function checkPersistence({ appendOnly, replicas }: Durability): Finding {
+const LOSS = 'loses recent approvals, timers and audit lines';
+
+function checkPersistence({ service, appendOnly, replicas }: Durability): Finding {
+  if (service === 'MemoryDB') return ok('Redis: MemoryDB keeps every write');
+  if (service === 'ElastiCache Serverless') return ok('Redis: ElastiCache Serverless keeps replicas');
+  if (service === 'ElastiCache') {
+    return replicas
+      ? ok('Redis: ElastiCache has a replica')
+      : fail(`Redis: this ElastiCache shows no replica, so losing its node ${LOSS}. Add one, with Multi-AZ.`);
+  }
   if (appendOnly) return ok('Redis: persistence is on (appendonly)');
-  const risk =
-    'Redis: appendonly is off, so a restart loses recent approvals, timers and audit lines. Set appendonly yes';
+  if (appendOnly === undefined)
+    return warn('Redis: INFO is refused, or does not say whether data persists. Check that appendonly is yes.');
+  const risk = `Redis: appendonly is off, so a restart ${LOSS}. Set appendonly yes`;
   return replicas ? warn(`${risk}, unless its replicas are your persistence.`) : fail(`${risk}.`);
 }
 
+function checkEviction({ service, evictionPolicy }: Durability): Finding {
+  if (service === 'ElastiCache Serverless')
+    return warn(
+      'Redis: ElastiCache Serverless evicts at its storage limit, and cannot be told not to. Stay far below it.',
+    );
+  if (evictionPolicy === 'noeviction') return ok('Redis: no eviction');
+  const fix = `maxmemory-policy noeviction${service ? ' in its parameter group' : ''}`;
+  return evictionPolicy
+    ? fail(`Redis: the eviction policy is ${evictionPolicy}, which can drop locks and records. Set ${fix}.`)
+    : warn(`Redis: INFO is refused, or does not say whether keys are evicted. Check that it has ${fix}.`);
+}
+
+export const checkDurability = (durability: Durability) => [checkPersistence(durability), checkEviction(durability)];
+
+function checkCommands(refusals: Refusal[], prefix: string): Finding {
+  const [first] = refusals;
+  if (!first) return ok('Redis: every command that the bot uses works');
+  const met = (pattern: RegExp) => refusals.some(({ error }) => pattern.test(error));
+  if (met(/^READONLY/)) return fail("Redis: this is a read-only replica. Point REDIS_URL at the primary's address.");
+  if (met(/^MOVED/)) return fail('Redis: this is a node of a cluster. Begin REDIS_URL with redis+cluster://');
+  const commands = refusals.map(({ command }) => command).join(', ');
+  const fix = met(/^NOPERM|can't run this command|ACL failure/)
+    ? `Allow its user these commands, on the keys ${prefix}*`
+    : 'The bot needs Redis 7 or Valkey, with room to write.';
+  return fail(`Redis: ${commands} failed (${first.error}). ${fix}`);
+}
+
 export async function checkRedis(): Promise<Finding[]> {
-  const { REDIS_URL } = readEnvironment(REDIS_VARIABLES);
+  const { REDIS_URL, REDIS_PREFIX } = readEnvironment(REDIS_VARIABLES);
   try {
     const redis = await openRedis(REDIS_URL);
-    const durability = await readDurability(redis).finally(() => redis.disconnect());
-    const { version, isPrimary, evictionPolicy } = durability;
+    const refusals = await tryCommands(redis, REDIS_PREFIX);
+    const primaries = await readDurability(redis);
+    redis.disconnect();
     return [
-      isPrimary
-        ? ok(`Redis: reached, version ${version}`)
-        : fail("Redis: this is a read-only replica. Point REDIS_URL at the primary's address."),
-      checkPersistence(durability),
-      evictionPolicy === 'noeviction'
-        ? ok('Redis: no eviction')
-        : fail(
-            `Redis: the eviction policy is ${evictionPolicy}, which can drop locks and records. Set maxmemory-policy noeviction.`,
-          ),
+      ...primaries.map(({ version = 'unknown' }) => ok(`Redis: reached, version ${version}`)),
+      checkCommands(refusals, REDIS_PREFIX),
+      ...primaries.flatMap(checkDurability),
     ];
   } catch (error) {
-    return [fail(`${error instanceof Error ? error.message : error}. Check REDIS_URL, and that Redis is up.`)];
+    if (!(error instanceof StoreUnavailable)) throw error;
+    return [fail(`${error.message}. Check REDIS_URL, and that Redis is up.`)];
   }
 }

@@ -1,7 +1,8 @@
 import { readEnvironment, SLACK_VARIABLES } from '../../config/environment.ts';
 import { type Cluster, isUserGroup } from '../../core/cluster.ts';
 import { plural } from '../../core/sizes.ts';
-import { appTokenError, inspectSlack, SCOPES } from '../../slack/inspect.ts';
+import type { SlackOptions } from '../../slack/client.ts';
+import { appTokenError, channelError, inspectSlack, SCOPES } from '../../slack/inspect.ts';
 import type { Directory } from '../../workflow/ports.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
@@ -11,15 +12,13 @@ const OUTAGE = /(no_answer|ratelimited|http_\d+|service_unavailable|internal_err
 const advice = (error: string, ifRefused: string) =>
   OUTAGE.test(error) ? 'Check that Slack can be reached from here, and try again.' : ifRefused;
 
-async function checkPerson(directory: Directory, id: string): Promise<Finding> {
+async function checkPerson(directory: Directory, id: string): Promise<Finding | undefined> {
   try {
     if (isUserGroup(id)) {
       const { length } = await directory.membersOf(id);
-      return length
-        ? ok(`Slack: user group ${id} has ${plural(length, 'member')}`)
-        : fail(`Slack: user group ${id} is empty. Add people to it.`);
+      return length ? undefined : fail(`Slack: user group ${id} is empty. Add people to it.`);
     }
-    if (await directory.isFullMember(id)) return ok(`Slack: ${id} is a full member`);
+    if (await directory.isFullMember(id)) return undefined;
     return fail(
       `Slack: ${id} is a guest, a bot, deactivated or from another organisation. List a full member instead.`,
     );
@@ -44,6 +43,14 @@ async function checkQuorum(directory: Directory, { alias, policy }: Cluster): Pr
       `${alias}: a change can need ${plural(policy.removalApprovals, 'approval')}, but has ${plural(others, 'approver')} besides its requester. Add approvers, or lower the count.`,
     ),
   ];
+}
+
+async function checkAlertChannel(options: SlackOptions, channel: string): Promise<Finding> {
+  const error = await channelError(options, channel);
+  if (!error)
+    return ok(`Slack: alerts channel ${channel} is visible (if it is public, the bot's membership is untested)`);
+  const fix = advice(error, 'Check its ID, and /invite the bot there.');
+  return fail(`Slack: the bot cannot use the alerts channel ${channel} (${error}). ${fix}`);
 }
 
 function checkScopes(granted?: string[]): Finding {
@@ -87,7 +94,15 @@ export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
     ...(policy.requesters ?? []),
     ...(policy.emergency?.responders ?? []),
   ]);
-  for (const id of new Set(ids)) findings.push(await checkPerson(slack.directory, id));
+  const people: (Finding | undefined)[] = [];
+  for (const id of new Set(ids)) people.push(await checkPerson(slack.directory, id));
+  const wrong = people.flatMap((finding) => finding ?? []);
+  findings.push(
+    ...wrong,
+    ok(`Slack: ${people.length - wrong.length} of ${people.length} people and user groups are in order`),
+  );
+  for (const channel of new Set(clusters.flatMap(({ policy }) => policy.alerts?.channel ?? [])))
+    findings.push(await checkAlertChannel(options, channel));
   // A look-up that fails has its line above.
   for (const cluster of clusters) findings.push(...(await checkQuorum(slack.directory, cluster).catch(() => [])));
   return findings;
