@@ -1,11 +1,11 @@
-# From the repository's root, with nodegroup.yml and .env in place:
+# From the repository's root, with nodegroup.yml and compose.env in place:
 #   docker compose -f deploy/compose.yml up -d --build
 name: nodegroup-bot
 
 services:
   bot:
     build: ..
-    env_file: ../.env
+    env_file: ../compose.env
     environment:
       REDIS_URL: redis://redis:6379
       NODEGROUP_CONFIG: /etc/nodegroup/nodegroup.yml

@@ -1,7 +1,7 @@
 image:
   # Required. No image is published: build the Dockerfile and push it to your registry.
   repository: ""
-  # Default: the chart's appVersion.
+  # Default: the chart's appVersion. Quote one that YAML would change, such as 1.10 or 0123456.
   tag: ""
 
 replicas: 2
@@ -11,6 +11,19 @@ existingSecret: nodegroup-bot
 
 # Required: the text of nodegroup.yml. Pass it with --set-file config=nodegroup.yml
 config: ""
+
+proxy:
+  # Such as http://proxy.example:3128. If it has a password, put HTTPS_PROXY in the Secret instead.
+  url: ""
+  # Hosts and domains to reach directly, such as [.eks.amazonaws.com].
+  noProxy: []
+
+# A ConfigMap of yours whose ca.crt is trusted too: for a proxy that inspects TLS, or a private Redis.
+extraCaConfigMap: ""
+
+# Each needs the Prometheus Operator. The labels are those by which your Prometheus selects them.
+podMonitor: { enabled: false, labels: {} }
+prometheusRule: { enabled: false, labels: {} }
 
 # More environment variables, such as LOG_LEVEL or REDIS_PREFIX.
 env: {}

@@ -82,6 +82,20 @@ export function connectRedis(url: string, onError: (error: Error) => void): Redi
   return redis;
 }
 
+/** A cluster that cannot be reached says only that its connection closed. A plain one to its first node says why. */
+async function whyUnreachable(url: string): Promise<Error | undefined> {
+  const target = parseRedisUrl(url);
+  if (target?.kind !== 'cluster') return undefined;
+  const { nodes, username, password, isTls } = target;
+  const node = new Redis({ ...ONE_PRIMARY, ...nodes[0], username, password, tls: isTls ? {} : undefined });
+  const error = await once(node, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
+    () => undefined,
+    (thrown: Error) => (thrown.name === 'AbortError' ? undefined : thrown),
+  );
+  node.on('error', () => {}).disconnect();
+  return error;
+}
+
 /** For a command that runs once: connected, or the reason why not. */
 export async function openRedis(url: string): Promise<RedisClient> {
   let firstError: Error | undefined;
@@ -93,6 +107,7 @@ export async function openRedis(url: string): Promise<RedisClient> {
     return redis;
   } catch {
     redis.disconnect();
-    throw new StoreUnavailable(`Redis: ${firstError?.message.replace(/\.$/, '') ?? 'not ready in time'}`);
+    const cause = (await whyUnreachable(url)) ?? firstError;
+    throw new StoreUnavailable(`Redis: ${cause?.message.replace(/\.$/, '') ?? 'not ready in time'}`);
   }
 }

@@ -16,7 +16,7 @@ spec:
         # The config is read at start-up, so a change must roll the pods.
         checksum/config: {{ sha256sum .Values.config }}
         {{- range $name, $value := .Values.podAnnotations }}
-        {{ $name }}: {{ quote $value }}
+        {{ $name }}: {{ include "text" $value | quote }}
         {{- end }}
     spec:
       serviceAccountName: {{ .Values.serviceAccount.name }}
@@ -37,13 +37,25 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: bot
-          image: {{ required "Set image.repository" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+          {{- $repository := required "Set image.repository" .Values.image.repository }}
+          {{- $tag := include "text" .Values.image.tag | default .Chart.AppVersion }}
+          image: {{ printf "%s:%s" $repository $tag | quote }}
           envFrom:
             - secretRef: { name: {{ quote .Values.existingSecret }} }
           env:
             - { name: NODEGROUP_CONFIG, value: /etc/nodegroup/nodegroup.yml }
+            {{- with .Values.proxy.url }}
+            - { name: HTTPS_PROXY, value: {{ quote . }} }
+            - { name: HTTP_PROXY, value: {{ quote . }} }
+            {{- end }}
+            {{- with .Values.proxy.noProxy }}
+            - { name: NO_PROXY, value: {{ join "," . | quote }} }
+            {{- end }}
+            {{- if .Values.extraCaConfigMap }}
+            - { name: NODE_EXTRA_CA_CERTS, value: /etc/nodegroup-ca/ca.crt }
+            {{- end }}
             {{- range $name, $value := .Values.env }}
-            - { name: {{ quote $name }}, value: {{ quote $value }} }
+            - { name: {{ quote $name }}, value: {{ include "text" $value | quote }} }
             {{- end }}
           ports:
             - { name: http, containerPort: 3000 }
@@ -65,6 +77,13 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: config, mountPath: /etc/nodegroup, readOnly: true }
+            {{- if .Values.extraCaConfigMap }}
+            - { name: ca, mountPath: /etc/nodegroup-ca, readOnly: true }
+            {{- end }}
       volumes:
         - name: config
           configMap: { name: {{ .Release.Name }} }
+        {{- with .Values.extraCaConfigMap }}
+        - name: ca
+          configMap: { name: {{ quote . }} }
+        {{- end }}

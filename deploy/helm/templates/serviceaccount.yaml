@@ -7,5 +7,5 @@ metadata:
   annotations:
     eks.amazonaws.com/role-arn: {{ quote . }}
   {{- end }}
-# The bot never calls Kubernetes. IRSA and Pod Identity mount tokens of their own.
+# The bot reaches Kubernetes as its AWS identity. IRSA and Pod Identity mount tokens of their own.
 automountServiceAccountToken: false
