@@ -12,6 +12,7 @@ const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
   ['validate', () => import('./cli/validate.ts')],
   ['doctor', () => import('./cli/doctor.ts')],
   ['iam-policy', () => import('./cli/iam-policy.ts')],
+  ['rbac', () => import('./cli/rbac.ts')],
   ['audit', () => import('./cli/audit.ts')],
 ]);
 
@@ -26,12 +27,15 @@ Usage: nodegroup-bot SUBCOMMAND
                   --once              stop after the story in the terminal
   validate      Check the config alone, with no network or secret.
                   FILE                default: NODEGROUP_CONFIG, or ./nodegroup.yml
-  doctor        Check the config, Slack, Redis and AWS. Changes nothing.
+  doctor        Check the config, Slack, Redis, AWS and Kubernetes. Changes nothing.
   iam-policy    Print the IAM policies for the configured clusters.
                   --own               only the policy for the bot's own identity
                   --role ARN          only the policy for that role
                   --trust             only the trust policy for the roles
                   --principal ARN     the bot's own role, for the trust policy
+  rbac          Print the Kubernetes RBAC, and the command for its access entry.
+                  --cluster NAME      only for that cluster
+                  --principal ARN     the bot's own role, for the access entry
   audit         Print the audit as JSON lines.
                   --since, --until    2026-12-01, 2026-12-01T09:30Z, or an age such as 24h
                   --cluster NAME  --group NAME  --user ID

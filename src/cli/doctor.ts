@@ -6,6 +6,7 @@ import type { Cluster } from '../core/cluster.ts';
 import { plural } from '../core/sizes.ts';
 import { checkAws } from './doctor/aws.ts';
 import { type Finding, fail, ok } from './doctor/finding.ts';
+import { checkKubernetes } from './doctor/kubernetes.ts';
 import { checkRedis } from './doctor/redis.ts';
 import { report } from './doctor/report.ts';
 import { checkSlack } from './doctor/slack.ts';
@@ -20,8 +21,8 @@ export async function run(args: string[]): Promise<number> {
   }
 
   const findings: Finding[] = [];
-  for (const check of [checkConfig, () => checkSlack(clusters), checkRedis, () => checkAws(clusters)]) {
-    const found: Finding[] = await check().catch((error) => {
+  for (const check of [checkConfig, checkSlack, checkRedis, checkAws, checkKubernetes]) {
+    const found: Finding[] = await check(clusters).catch((error) => {
       if (!(error instanceof SetupError)) throw error;
       return error.message.split('\n').map(fail);
     });

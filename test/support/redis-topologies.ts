@@ -1,6 +1,6 @@
 // Replicated Redis, from real servers. The bot logs in as a user of its own, and the tests as the default one.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from './processes.ts';
@@ -8,7 +8,9 @@ import { startRedis } from './redis.ts';
 import { until } from './wait.ts';
 
 const LOGIN = 'bot:p%40ss-word-42';
-const NODE = ['--repl-diskless-sync-delay', 0, '--user', 'bot', 'on', '>p@ss-word-42', '~*', '+@all'];
+// Just the commands that the manual grants.
+const COMMANDS = readFileSync('docs/install.md', 'utf8').match(/(?<=[ `])\+[a-z|]+/g);
+const NODE = ['--repl-diskless-sync-delay', 0, '--user', 'bot', 'on', '>p@ss-word-42', '~*', ...COMMANDS];
 
 const says = (redis, command, words) =>
   until(`${command} to say ${words}`, async () => String(await redis.call(...command.split(' '))).includes(words));

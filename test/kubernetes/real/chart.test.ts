@@ -1,0 +1,74 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { startControlPlane } from '../../support/control-plane.ts';
+
+function helmProgram() {
+  if (process.env.HELM) return process.env.HELM;
+  const prefix = join(tmpdir(), 'nodegroup-helm');
+  if (!existsSync(join(prefix, 'bin/helm')))
+    execFileSync('micromamba', ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'kubernetes-helm']);
+  return join(prefix, 'bin/helm');
+}
+
+function rendered(values) {
+  const args = ['template', 'bot', 'deploy/helm', '--set-file', 'config=nodegroup.example.yml', '--values', '-'];
+  return execFileSync(helmProgram(), args, { input: JSON.stringify(values), encoding: 'utf8' });
+}
+
+/** Stands in for the Prometheus Operator's definition, and takes any content. */
+const definitionOf = (kind, plural = `${kind.toLowerCase()}s`) => ({
+  metadata: { name: `${plural}.monitoring.coreos.com` },
+  spec: {
+    group: 'monitoring.coreos.com',
+    scope: 'Namespaced',
+    names: { kind, plural },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
+  },
+});
+
+test('the API server takes the chart, plain and with every setting', async ({ onTestFinished }) => {
+  const plane = await startControlPlane();
+  onTestFinished(plane.stop);
+  for (const kind of ['PodMonitor', 'PrometheusRule'])
+    await plane.call('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', definitionOf(kind));
+  await plane.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  async function accepted(values) {
+    const args = ['apply', '--dry-run=server', '--validate=strict', '-o', 'json', '-f', '-'];
+    const { items } = JSON.parse(await plane.kubectl(args, rendered(values)));
+    const objects = Object.fromEntries(items.map((item) => [item.kind, item]));
+    return { ...objects, container: objects.Deployment.spec.template.spec.containers[0] };
+  }
+
+  const plain = await accepted({ image: { repository: 'bot' } });
+  const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect([plain.container.image, plain.PrometheusRule]).toEqual([`bot:${version}`, undefined]);
+
+  const full = await accepted({
+    image: { repository: 'bot', tag: 1234567 },
+    proxy: { url: 'http://proxy.example:3128', noProxy: ['a.example', '.b.example'] },
+    env: { BUILD: 20261201 },
+    extraCaConfigMap: 'ca',
+    podMonitor: { enabled: true },
+    prometheusRule: { enabled: true, labels: { release: 'monitoring' } },
+  });
+  expect(full.container.image).toBe('bot:1234567');
+  expect(Object.fromEntries(full.container.env.map(({ name, value }) => [name, value]))).toMatchObject({
+    HTTPS_PROXY: 'http://proxy.example:3128',
+    NO_PROXY: 'a.example,.b.example',
+    NODE_EXTRA_CA_CERTS: '/etc/nodegroup-ca/ca.crt',
+    BUILD: '20261201',
+  });
+  expect(full.PrometheusRule.spec).toEqual(parse(readFileSync('deploy/helm/alerts.yml', 'utf8')));
+  expect(full.Deployment.spec.template.metadata.labels[full.PodMonitor.spec.jobLabel]).toBe('nodegroup-bot');
+});
