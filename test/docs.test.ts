@@ -39,7 +39,7 @@ test('every config in the docs, and the example, is valid to the bot and to the 
   const isValid = new Ajv().compile(jsonSchema());
   for (const source of [...configs, read('nodegroup.example.yml')]) {
     expect(parseConfig(source, 'the docs').clusters).not.toEqual([]);
-    expect(isValid(parse(source)), source).toBe(true);
+    expect(isValid(parse(source, { merge: true })), source).toBe(true);
   }
   expect(isValid({ clusters: { prod: { region: 'eu-west-1', aprovals: 1 } } })).toBe(false);
 });

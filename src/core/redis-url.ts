@@ -1,6 +1,6 @@
 // What REDIS_URL can say. Its list of hosts is beyond a URL parser, and both the config and the store must read it.
 
-export type RedisNode = { host: string; port: number };
+type RedisNode = { host: string; port: number };
 type Login = { username?: string; password?: string };
 
 export type RedisTarget = Login & { isTls: boolean; nodes: RedisNode[] } & (

@@ -46,7 +46,7 @@ function clientFor(url: string): RedisClient {
       failoverDetector: true,
     });
   }
-  return new Cluster(nodes, {
+  const cluster = new Cluster(nodes, {
     redisOptions: { ...EVERY_NODE, username, password, tls },
     enableOfflineQueue: false,
     clusterRetryStrategy: retryStrategy,
@@ -58,6 +58,10 @@ function clientFor(url: string): RedisClient {
     // Names stay names, since certificates are issued for them.
     dnsLookup: (host, found) => found(null, host),
   });
+  // A node is connected on first use. With no queue at all, every command but the first would fail meanwhile.
+  cluster.on('ready', () => Object.assign(cluster.options, { enableOfflineQueue: true }));
+  cluster.on('close', () => Object.assign(cluster.options, { enableOfflineQueue: false }));
+  return cluster;
 }
 
 /** A cluster's own error says only that every node failed. */
@@ -82,12 +86,14 @@ export function connectRedis(url: string, onError: (error: Error) => void): Redi
   return redis;
 }
 
-/** A cluster that cannot be reached says only that its connection closed. A plain one to its first node says why. */
-async function whyUnreachable(url: string): Promise<Error | undefined> {
+/** Of a cluster or a sentinel, ioredis says only that the connection closed. A plain one to the same host says why. */
+async function whyClosed(url: string): Promise<Error | undefined> {
   const target = parseRedisUrl(url);
-  if (target?.kind !== 'cluster') return undefined;
-  const { nodes, username, password, isTls } = target;
-  const node = new Redis({ ...ONE_PRIMARY, ...nodes[0], username, password, tls: isTls ? {} : undefined });
+  if (!target || target.kind === 'single') return undefined;
+  const { username, password } =
+    target.kind === 'sentinel' ? { username: target.sentinelUsername, password: target.sentinelPassword } : target;
+  const tls = target.isTls ? {} : undefined;
+  const node = new Redis({ ...ONE_PRIMARY, ...target.nodes.at(-1), username, password, tls });
   const error = await once(node, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
     () => undefined,
     (thrown: Error) => (thrown.name === 'AbortError' ? undefined : thrown),
@@ -107,7 +113,7 @@ export async function openRedis(url: string): Promise<RedisClient> {
     return redis;
   } catch {
     redis.disconnect();
-    const cause = (await whyUnreachable(url)) ?? firstError;
+    const cause = (firstError?.message.includes('Connection is closed') && (await whyClosed(url))) || firstError;
     throw new StoreUnavailable(`Redis: ${cause?.message.replace(/\.$/, '') ?? 'not ready in time'}`);
   }
 }
