@@ -12,8 +12,11 @@ const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
   ['validate', () => import('./cli/validate.ts')],
   ['doctor', () => import('./cli/doctor.ts')],
   ['iam-policy', () => import('./cli/iam-policy.ts')],
+  ['rbac', () => import('./cli/rbac.ts')],
   ['audit', () => import('./cli/audit.ts')],
 ]);
+
+const ONLINE = ['start', 'doctor'];
 
 const HELP = `Resize Amazon EKS node groups from Slack, with a preview and an approval.
 
@@ -24,15 +27,20 @@ Usage: nodegroup-bot SUBCOMMAND
                   --once              stop after the story in the terminal
   validate      Check the config alone, with no network or secret.
                   FILE                default: NODEGROUP_CONFIG, or ./nodegroup.yml
-  doctor        Check the config, Slack, Redis and AWS. Writes nothing.
+  doctor        Check the config, Slack, Redis, AWS and Kubernetes. Changes nothing.
   iam-policy    Print the IAM policies for the configured clusters.
                   --own               only the policy for the bot's own identity
                   --role ARN          only the policy for that role
                   --trust             only the trust policy for the roles
                   --principal ARN     the bot's own role, for the trust policy
+  rbac          Print the Kubernetes RBAC, and the command for its access entry.
+                  --cluster NAME      only for that cluster
+                  --principal ARN     the bot's own role, for the access entry
   audit         Print the audit as JSON lines.
                   --since, --until    2026-12-01, 2026-12-01T09:30Z, or an age such as 24h
                   --cluster NAME  --group NAME  --user ID
+                  --summary           one line a request
+                  --csv               the summary, for a spreadsheet
 
   --help, --version
 
@@ -63,6 +71,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   // The bot mostly waits on the network. Left alone, V8 doubles its heap in a burst for speed that it has no use for.
   setFlagsFromString('--optimize-for-size');
   try {
+    if (ONLINE.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
     return await (await load()).run(args);
   } catch (error) {
     if (error instanceof Error && 'code' in error && String(error.code).startsWith('ERR_PARSE_ARGS'))
