@@ -1,0 +1,34 @@
+// The only code that terminates an instance.
+import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
+import type { Terminated, Termination } from '../core/drain/step.ts';
+import { type AwsOptions, type Clients, within } from './access.ts';
+import { classify } from './errors.ts';
+
+// By name alone: a bare 429 may come from a proxy, and says nothing of what AWS did.
+const TRY_LATER = /^(Throttling(Exception)?|(ScalingActivityInProgress|ResourceContention)(Fault)?)$/;
+
+export async function sendTermination(
+  clients: Clients,
+  { instance, deadline }: Pick<Termination, 'instance' | 'deadline'>,
+  { now = Date.now, onError }: AwsOptions,
+): Promise<Terminated> {
+  const timeLeft = () => deadline - now();
+  const command = new TerminateInstanceInAutoScalingGroupCommand({
+    InstanceId: instance,
+    ShouldDecrementDesiredCapacity: true,
+  });
+  let hasLeft = false;
+  try {
+    // Fetched apart, because a failure here proves that the termination never left.
+    await within(Math.max(timeLeft(), 0), () => clients.eks.config.credentials());
+    if (timeLeft() <= 0) return { kind: 'deferred', problem: 'The read behind it had grown too old to send on.' };
+    hasLeft = true;
+    const { $metadata } = await within(timeLeft(), (abortSignal) => clients.autoScaling.send(command, { abortSignal }));
+    return { kind: 'accepted', awsRequestId: $metadata.requestId };
+  } catch (error) {
+    const { kind, code, problem, awsRequestId } = classify(error);
+    onError?.(code);
+    const isDeferred = hasLeft ? TRY_LATER.test(code) : kind !== 'refused';
+    return { kind: isDeferred ? 'deferred' : kind === 'refused' ? 'refused' : 'unanswered', problem, awsRequestId };
+  }
+}

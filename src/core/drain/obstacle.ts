@@ -1,0 +1,28 @@
+// Why a node cannot go. The card, the click and every step of the drain ask the same question.
+import type { Instance } from '../group.ts';
+import { budgetsOver, isMovable } from '../kubernetes/budgets.ts';
+import type { Budget, Node, Pod } from '../kubernetes/objects.ts';
+import { few } from './target.ts';
+
+const PINS = { 'safe-to-evict': 'safe-to-evict: "false"', 'do-not-disrupt': 'do-not-disrupt' };
+
+export const mustMove = (pod: Pod) => isMovable(pod) && pod.graceEndsAt === undefined;
+export const fullName = ({ namespace, name }: Pod | Budget) => `${namespace}/${name}`;
+
+// The Eviction API itself would evict a pod that has no controller or is pinned.
+function podObstacle(pod: Pod, budgets: Budget[]): string | undefined {
+  const its = `its pod ${few([fullName(pod)])}`;
+  if (!pod.controller) return `${its} has no controller, so nothing would start it again`;
+  if (pod.pinnedBy) return `${its} is marked ${PINS[pod.pinnedBy]}`;
+  const over = budgetsOver(pod, budgets).map(({ name }) => name);
+  return over.length > 1 ? `${its} is under more than one budget (${few(over)}), so it cannot be evicted` : undefined;
+}
+
+/** A clause to follow "cannot go:". `pods` are those on the node. */
+export function obstacleTo(instance: Instance, node: Node | undefined, pods: Pod[], budgets: Budget[]) {
+  if (instance.state === 'leaving') return 'it is already leaving the group';
+  if (instance.state === 'standby') return 'it is on standby';
+  if (instance.isProtected) return 'it has scale-in protection';
+  if (node?.scaleDownDisabled) return 'it is marked scale-down-disabled';
+  return pods.filter(mustMove).flatMap((pod) => podObstacle(pod, budgets) ?? [])[0];
+}

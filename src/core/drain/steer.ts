@@ -1,0 +1,63 @@
+// Whether a drain goes on, by the group and the clock.
+import { formatDuration } from '../duration.ts';
+import { type Group, isUpdating, unavailability } from '../group.ts';
+import { type Message, say } from '../phrase.ts';
+import { type Course, hasReached } from './drain.ts';
+import { type Circumstances, MAY_LAND_FOR, type Step } from './step.ts';
+import { finish, stop } from './stop.ts';
+import { few, instanceOf, shortName } from './target.ts';
+
+/** A halt, or the end of the time for the node in hand. Neither needs a read. */
+export function interruption(drain: Course, { now, timeoutMs, halt }: Circumstances): Message | undefined {
+  if (halt || now < drain.since + timeoutMs) return halt;
+  const node = drain.left[0] ? shortName(drain.left[0]) : 'the group';
+  const obstacle = drain.waiting ? say` ${drain.waiting.text}` : [];
+  return {
+    code: 'drain-timeout',
+    text: say`Draining ${node} timed out after ${formatDuration(timeoutMs)}.${obstacle}`,
+  };
+}
+
+/** The drain with desired as it is now, and without the nodes that have left by another hand. */
+function caughtUp<State extends Course>(drain: State, group: Group, now: number): State {
+  const gone = drain.left.filter((target) => !instanceOf(group, target));
+  return {
+    ...drain,
+    seen: group.sizes.desired,
+    left: drain.left.filter((target) => !gone.includes(target)),
+    gone: [...drain.gone, ...gone],
+    cordons: drain.cordons.map((cordon) =>
+      gone.some(({ id }) => id === cordon.id) ? { ...cordon, goneBy: now + MAY_LAND_FOR } : cordon,
+    ),
+  };
+}
+
+function reasonToStop(before: Course, { left, gone, approved }: Course, group: Group, name: string) {
+  const { min, desired } = group.sizes;
+  if (desired > before.seen && !before.byName) {
+    const text = say`Desired rose from ${before.seen} to ${desired} during the drain, so something wants more nodes.`;
+    return { code: 'desired-rose', text };
+  }
+  if (!left.length) {
+    const cause = gone.length ? `${few(gone.map(shortName))} left the group by another hand. ` : '';
+    const text = say`${cause}Desired is ${desired}, not ${approved}, and no other node is approved to go.`;
+    return { code: 'none-left', text };
+  }
+  if (desired <= min) return { code: 'at-min', text: say`${name} is at its min of ${min}, so no more nodes can go.` };
+  if (group.ref.unit !== 'nodes') return { code: 'not-nodes', text: say`${name}'s sizes are no longer node counts.` };
+  return isUpdating(group) ? undefined : unavailability(group);
+}
+
+export function steer<State extends Course>(
+  before: State,
+  group: Group,
+  circumstances: Circumstances,
+): { end: Step } | { drain: State } {
+  const { now, name } = circumstances;
+  const drain = caughtUp(before, group, now);
+  if (hasReached(drain)) return { end: finish(drain, now) };
+  const why = reasonToStop(before, drain, group, name) ?? interruption(before, circumstances);
+  if (why) return { end: stop(drain, why, now) };
+  const isNextNode = drain.left[0]?.id !== before.left[0]?.id;
+  return { drain: isNextNode ? { ...drain, since: now, progressAt: now, waiting: undefined } : drain };
+}

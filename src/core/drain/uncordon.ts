@@ -1,0 +1,111 @@
+import { backOff, DAY, SECOND } from '../duration.ts';
+import type { Node } from '../kubernetes/objects.ts';
+import { say } from '../phrase.ts';
+import type { News, Occurrence } from '../transition.ts';
+import { confirmed } from './cordon.ts';
+import { type Cordon, commonOf, type Drain, type Ending, type In } from './drain.ts';
+import type { AnswerTo, Circumstances, DrainEffect, DrainObservation, Step } from './step.ts';
+import { after } from './step.ts';
+import { audited } from './target.ts';
+
+/** How long the lock waits for patches that meet conflicts or get no answer. */
+const WITH_THE_LOCK = 10 * SECOND;
+const GIVE_UP_AFTER = DAY;
+/** Keeps a command within one of Slack's sections. */
+const NODES_A_COMMAND = 40;
+
+type Closing = In<'uncordoning' | 'tidying'>;
+
+const uncordoned = (cordon: Cordon): Occurrence => ({ event: 'uncordoned', ...audited(cordon) });
+const endingOf = (drain: Ending): Ending => {
+  const { isReached, why, unsure, failingSince } = drain;
+  return { ...commonOf(drain), isReached, why, unsure, failingSince };
+};
+
+/** The nodes that an uncordon has failed for. */
+export const stuckNodes = (drain: Drain): string[] =>
+  'isReached' in drain && drain.failingSince !== undefined
+    ? drain.cordons.filter(({ state, goneBy }) => !goneBy || state === 'lifting').map(({ node }) => node)
+    : [];
+
+/** Uncordons what bears this request's mark, and forgets what cannot come to bear it. */
+export function lift(all: Cordon[], nodes: Node[], { attempt, at, request }: Lifting) {
+  const nodeFor = (cordon: Cordon) => nodes.find(({ name }) => name === cordon.node);
+  const { cordons: known, events } = confirmed(all, (cordon) => nodeFor(cordon)?.cordonedBy === request);
+  const cordons: Cordon[] = [];
+  const effects: DrainEffect[] = [];
+  for (const cordon of known) {
+    const node = nodeFor(cordon);
+    if (!node) continue;
+    if (node.cordonedBy !== request) {
+      if (cordon.doubt?.version === node.version && at < cordon.doubt.until) cordons.push(cordon);
+      else if (cordon.state === 'lifting' && !node.isCordoned) events.push(uncordoned(cordon));
+    } else if (at < (cordon.goneBy ?? 0)) cordons.push(cordon);
+    else {
+      // Also where someone has uncordoned it: a mark left behind would pass their next cordon off as the bot's.
+      cordons.push({ ...cordon, state: 'lifting' });
+      effects.push({ kind: 'uncordon', attempt, instance: cordon.id, node });
+    }
+  }
+  return { cordons, events, effects };
+}
+type Lifting = { attempt: number; at: number; request: string };
+
+function commands(nodes: string[], lead: string, once: string): News[] {
+  return Array.from({ length: Math.ceil(nodes.length / NODES_A_COMMAND) }, (_, index) => {
+    const some = nodes.slice(index * NODES_A_COMMAND, (index + 1) * NODES_A_COMMAND);
+    const text = say`${lead} ${{ literal: `kubectl uncordon ${some.join(' ')}` }}`;
+    return { code: 'uncordon-failed', text, once: `${once}:${some[0]}` };
+  });
+}
+
+function failed(drain: Closing, problem: string, { now, name }: Circumstances): Step {
+  const ending = { ...endingOf(drain), failingSince: drain.failingSince ?? now };
+  const state: Drain = { ...ending, state: 'tidying', since: drain.since, dueAt: backOff(ending.failingSince, now) };
+  const nodes = stuckNodes(state);
+  if (now >= ending.failingSince + GIVE_UP_AFTER) {
+    const lead = `I have given up uncordoning nodes of ${name}. ${problem} Run:`;
+    return { state: { ...ending, state: 'ended' }, notices: commands(nodes, lead, 'uncordon-given-up') };
+  }
+  const lead = `I could not uncordon nodes of ${name}, and will keep trying. ${problem} To do it now:`;
+  return { state, notices: drain.failingSince === undefined ? commands(nodes, lead, 'uncordon-failed') : [] };
+}
+
+/** With no uncordon under way: either nothing is left, or only cordons to look out for. */
+function rested(drain: Closing, now: number): Step {
+  const ending = { ...endingOf(drain), failingSince: undefined };
+  if (!drain.cordons.length) return { state: { ...ending, state: 'ended' } };
+  return { state: { ...ending, state: 'tidying', since: drain.since, dueAt: backOff(drain.since, now) } };
+}
+
+export function uncordonNodes(drain: Closing, { nodes, at }: DrainObservation, circumstances: Circumstances): Step {
+  const { now, request } = circumstances;
+  if (!nodes) return { state: drain };
+  if (nodes.kind === 'unreadable') return failed(drain, nodes.problem, circumstances);
+
+  const attempt = drain.attempt + 1;
+  const { cordons, events, effects } = lift(drain.cordons, nodes.value, { attempt, at, request });
+  const next = { ...drain, attempt, cordons };
+  if (!effects.length) return after(events, rested(next, now));
+  const isRepeat = drain.cordons.some(({ state }) => state === 'lifting');
+  const isOverdue = isRepeat && now >= drain.since + WITH_THE_LOCK;
+  const step = isOverdue
+    ? failed(next, 'Kubernetes has not taken the change.', circumstances)
+    : { state: { ...next, dueAt: now + SECOND } };
+  return { ...after(events, step), effects };
+}
+
+export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], circumstances: Circumstances): Step {
+  const answerFor = ({ node }: Cordon) => answers.find(({ effect }) => effect.node.name === node);
+  const done = before.cordons.filter((cordon) => ['patched', 'gone'].includes(answerFor(cordon)?.answer.kind ?? ''));
+  const events = done
+    .filter((cordon) => answerFor(cordon)?.answer.kind === 'patched' && answerFor(cordon)?.effect.node.isCordoned)
+    .map(uncordoned);
+  const drain = { ...before, cordons: before.cordons.filter((cordon) => !done.includes(cordon)) };
+  if (drain.state !== 'uncordoning' && drain.state !== 'tidying') return { state: drain, events };
+
+  const [failure] = answers.flatMap(({ answer }) => (answer.kind === 'unreadable' ? [answer] : []));
+  if (failure) return after(events, failed(drain, failure.problem, circumstances));
+  const isUnderWay = drain.cordons.some(({ state }) => state === 'lifting');
+  return after(events, isUnderWay ? { state: drain } : rested(drain, circumstances.now));
+}

@@ -1,0 +1,31 @@
+import type { Cluster } from '../../core/cluster.ts';
+import type { Survey } from '../../core/drain/candidates.ts';
+import type { Unreadable } from '../../core/kubernetes/objects.ts';
+import { type Refused, refuse, say } from '../../core/phrase.ts';
+import type { Kubernetes, Patience } from '../kubernetes-port.ts';
+
+const blind = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', say`I cannot drain. ${problem}`);
+
+/** The reads behind a card or a click. One survey serves every group of the cluster. */
+export async function surveyCluster(
+  kubernetes: Kubernetes,
+  cluster: Cluster,
+  patience?: Patience,
+): Promise<{ kind: 'survey'; survey: Survey } | Refused> {
+  const [rights, nodes, pods, budgets] = await Promise.all([
+    kubernetes.missingRights(cluster, 'drain', patience),
+    kubernetes.nodes(cluster, patience),
+    kubernetes.pods(cluster, 'all', patience),
+    kubernetes.budgets(cluster, patience),
+  ]);
+  if (rights.kind === 'unreadable') return blind(rights);
+  if (rights.value.length) {
+    const grant = { literal: 'nodegroup-bot rbac' };
+    const text = say`I cannot drain: Kubernetes does not let me ${rights.value.join(', ')} in ${cluster.alias}. ${grant} prints the role that I need.`;
+    return refuse('kubernetes-rights', text);
+  }
+  if (nodes.kind === 'unreadable') return blind(nodes);
+  if (pods.kind === 'unreadable') return blind(pods);
+  if (budgets.kind === 'unreadable') return blind(budgets);
+  return { kind: 'survey', survey: { nodes: nodes.value, pods: pods.value, budgets: budgets.value } };
+}
