@@ -96,16 +96,14 @@ export function evictPods(before: In<'evicting'>, sight: Sight, circumstances: C
 export function takeEvictions(before: Drain, answers: AnswerTo<'evict'>[], circumstances: Circumstances): Step {
   const { now } = circumstances;
   const evicted = answers.filter(({ answer }) => answer.kind === 'evicted');
-  const events = evicted
-    .slice(0, 1)
-    .map(
-      ({ effect: { instance, pod } }): Occurrence => ({
-        event: 'evicted',
-        instance,
-        node: pod.node,
-        pods: evicted.length,
-      }),
-    );
+  const events = evicted.slice(0, 1).map(
+    ({ effect: { instance, pod } }): Occurrence => ({
+      event: 'evicted',
+      instance,
+      node: pod.node,
+      pods: evicted.length,
+    }),
+  );
   if (before.state !== 'evicting') return { state: before, events };
 
   const asked = answers.filter(({ answer }) => answer.kind === 'unreadable').map(({ effect }) => fullName(effect.pod));

@@ -88,11 +88,12 @@ export function uncordonNodes(drain: Closing, { nodes, at }: DrainObservation, c
   const next = { ...drain, attempt, cordons };
   if (!effects.length) return after(events, rested(next, now));
   const isRepeat = drain.cordons.some(({ state }) => state === 'lifting');
-  const isOverdue = isRepeat && now >= drain.since + WITH_THE_LOCK;
-  const step = isOverdue
-    ? failed(next, 'Kubernetes has not taken the change.', circumstances)
-    : { state: { ...next, dueAt: now + SECOND } };
-  return { ...after(events, step), effects };
+  if (isRepeat && drain.state === 'tidying') {
+    return { ...after(events, failed(next, 'Kubernetes has not taken the change.', circumstances)), effects };
+  }
+  // One more try before the thread is alarmed: the last may only have died with its replica.
+  const state = isRepeat && now >= drain.since + WITH_THE_LOCK ? 'tidying' : drain.state;
+  return { state: { ...next, state, dueAt: now + SECOND }, events, effects };
 }
 
 export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], circumstances: Circumstances): Step {

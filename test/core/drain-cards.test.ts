@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { choiceLines, compactChoiceLines, drainLines } from '../../src/slack/cards/drain.ts';
+import { DOWN, podOf, World } from './drain-world.ts';
+
+const STYLE = { command: '/nodegroup', workspaceUrl: 'https://example.slack.com/' };
+
+test('a drain from its card to a stop whose uncordon fails', async () => {
+  const world = new World('1/3/5', { a: ['api'], b: ['web', 'web'], c: ['web', 'web', 'web'] });
+  world.budget('quorum', 'web', 5);
+  await world.begin(1).runFor(10_000);
+  expect(choiceLines(world.choice)).toEqual([
+    '🔻 Drains and removes 2 nodes, with 3 pods to move:',
+    '• ip-a · a · 1 pod',
+    '• ip-b · a · 2 pods',
+    'The other nodes likely have room for the pods.',
+    'Budgets that will slow it: shop/quorum.',
+  ]);
+  expect(drainLines(world.drain, STYLE)).toEqual([
+    '⏳ Draining ip-b, node 2 of 2.',
+    'Waiting: The budget shop/quorum allows no eviction for now.',
+    'Removed so far: ip-a.',
+  ]);
+  world.network = () => DOWN;
+  world.stop();
+  await world.runFor(1000);
+  expect(drainLines(world.drain, STYLE)).toEqual([
+    'The drain stopped. Stop was pressed.',
+    'Drained and removed 1 node: ip-a.',
+    '⚠️ I could not uncordon ip-b. I keep trying, and the thread has the kubectl command.',
+  ]);
+});
+
+test('hundreds of nodes and hostile names stay short, and stay text', () => {
+  const keys = Array.from({ length: 450 }, (_, index) => `10-100-100-${index}`);
+  const world = new World('0/450/450', Object.fromEntries(keys.map((key) => [key, []])));
+  const pods = keys.map((key) => podOf(`<!channel>${key}${'x'.repeat(240)}`, key, { hasEmptyDir: true }));
+  world.pods.push(...pods);
+  const { choice } = world.begin(0);
+  const [full, compact] = [choiceLines(choice).join('\n'), compactChoiceLines(choice).join('\n')];
+  expect(full).toMatch(/450 nodes.*and \d+ more/s);
+  expect(full + compact).not.toContain('<');
+  expect(full.length).toBeLessThan(2500);
+  expect(compact.length).toBeLessThan(500);
+  expect(JSON.stringify(choice).length).toBeLessThan(50_000);
+});

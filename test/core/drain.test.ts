@@ -1,0 +1,310 @@
+import { describe, expect, test } from 'vitest';
+import { holdsGroupLock, isStoppable, outcomeOf } from '../../src/core/drain/drain.ts';
+import { plain } from '../../src/core/phrase.ts';
+import { DOWN, nodeNamed, podOf, World } from './drain-world.ts';
+
+const three = () => new World('1/3/5', { a: ['web'], b: ['web', 'api'], c: ['web', 'api', 'api'] });
+const audit = (world) => world.events.map(({ event, instance }) => `${event} ${instance ?? ''}`.trim());
+const why = (world) => plain(outcomeOf(world.drain).why.text);
+const failing = (name, answer) => (called, proceed) => (called === name ? answer : proceed());
+const AWS_DOWN = { kind: 'unreadable', problem: 'AWS did not answer in time.', lasting: false };
+
+/** Two nodes are named, and a budget holds the first. */
+async function heldUp(aim = 1) {
+  const world = three();
+  const budget = world.budget('quorum', 'web', 3);
+  await world.begin(aim).runFor(3000);
+  expect(world.cordoned()).toEqual(['i-a', 'i-b']);
+  return Object.assign(world, { release: () => Object.assign(budget, { minAvailable: 2 }) });
+}
+
+describe('a drain that goes through', () => {
+  test('cordons all, then empties and terminates one at a time', async () => {
+    const world = three();
+    world.pods.push(podOf('logs', 'a', { controller: { uid: 'logs', kind: 'DaemonSet' } }));
+    await world.begin(1).run();
+    expect(audit(world).join(', ')).toBe(
+      'cordoned i-a, cordoned i-b, evicted i-a, termination_intended i-a, terminated i-a, evicted i-b, termination_intended i-b, terminated i-b',
+    );
+    expect(world.events.flatMap(({ pods }) => pods ?? [])).toEqual([1, 2]);
+    expect(outcomeOf(world.drain)).toMatchObject({ isReached: true, why: undefined });
+    expect(world.group.sizes.desired).toBe(1);
+  });
+
+  test('spends little of its clock beyond the time that pods take to stop', async () => {
+    const full = Array(30).fill('web');
+    const world = Object.assign(new World('1/4/5', { a: full, b: full, c: full, d: [...full, 'api'] }), {
+      stopMs: 3000,
+    });
+    const start = world.now;
+    await world.begin(1).run();
+    expect(world.terminations).toHaveLength(3);
+    expect(world.now - start).toBeLessThan(11_000);
+  });
+
+  test('asks gently while a budget holds, and notices its release within 5 s', async () => {
+    const world = await heldUp();
+    await world.runFor(60_000);
+    const before = world.count('evict');
+    await world.runFor(120_000);
+    expect(world.count('evict') - before).toBeLessThanOrEqual(31);
+    expect(plain(world.drain.waiting.text)).toContain('shop/quorum');
+    world.release();
+    const released = world.now;
+    await world.until(() => audit(world).includes('evicted i-a'));
+    expect(world.now - released).toBeLessThan(5000);
+  });
+
+  test('a node that is not Ready goes after the grace period, without its StatefulSet', async () => {
+    const world = three();
+    world.pods.push(podOf('db', 'c', { controller: { uid: 'db', kind: 'StatefulSet' } }));
+    world.node('c').isReady = false;
+    world.stopMs = 30_000;
+    await world.begin(2).runFor(29_000);
+    expect(world.terminations).toEqual([]);
+    await world.run();
+    expect(world.terminations).toEqual(['i-c']);
+  });
+
+  test.each([
+    ['finishes', { isFinished: true }, ['i-a']],
+    ['is only marked finished on its way out', { isFinished: true, graceEndsAt: 9e9 }, []],
+  ])('a Job whose other pod %s', async (_, fields, terminated) => {
+    const world = new World('1/2/5', { a: [], b: [] });
+    const job = () => ({ controller: { uid: 'job', kind: 'Job' } });
+    world.pods.push(
+      podOf('job', 'a', job()),
+      podOf('job', 'b', job()),
+      podOf('job', 'b', { ...job(), isFinished: true }),
+    );
+    await world.begin(['a']).runFor(5000);
+    world.pods.push(podOf('job', 'b', job()));
+    Object.assign(world.pods[0], fields);
+    await world.run();
+    expect(world.terminations).toEqual(terminated);
+  });
+
+  test('an instance that joins after the cordons is cordoned and drained too', async () => {
+    const world = three();
+    world.nodes.shift();
+    world.pods.shift();
+    await world.begin(2).until(({ state }) => state === 'evicting');
+    world.nodes.unshift(nodeNamed('a'));
+    world.pods.push(podOf('web', 'a'));
+    await world.run();
+    expect(audit(world)).toEqual(['cordoned i-a', 'evicted i-a', 'termination_intended i-a', 'terminated i-a']);
+  });
+
+  test('no further node goes once the autoscaler has brought desired down', async () => {
+    const world = await heldUp();
+    world.lose('i-c', { decrement: true });
+    world.group.sizes.desired = 1;
+    await world.run();
+    expect([world.terminations, world.cordoned(), outcomeOf(world.drain).isReached]).toEqual([[], [], true]);
+  });
+
+  test('under remove= a rise in desired stops nothing', async () => {
+    const world = await heldUp(['a', 'b']);
+    world.group.sizes.desired = 5;
+    world.release();
+    await world.run();
+    expect([world.terminations, outcomeOf(world.drain).isReached]).toEqual([['i-a', 'i-b'], true]);
+  });
+});
+
+describe('a drain that stops', () => {
+  test.each([
+    ['Stop', (w) => w.stop(), /Stop was pressed/],
+    ['a freeze', (w) => Object.assign(w, { halt: { code: 'frozen', text: ['Frozen.'] } }), /Frozen/],
+    ['a rise in desired', (w) => w.group.sizes.desired++, /rose from 3 to 4/],
+    ['a min raised to desired', (w) => Object.assign(w.group.sizes, { min: 3 }), /min of 3/],
+    ['an uncordon of the next node', (w) => w.patch(w.node('b'), { isCordoned: false }), /uncordoned ip-b/],
+    ['protection', (w) => Object.assign(w.instance('b'), { isProtected: true }), /ip-b .* protection/],
+    ['standby', (w) => Object.assign(w.instance('a'), { state: 'standby' }), /standby/],
+    ['a bare pod', (w) => w.pods.push(podOf('debug', 'b', { controller: undefined })), /debug.* no controller/],
+    ['a second budget', (w) => w.budget('other', 'web', 0), /quorum, other/],
+    ['time passing with no replica', (w) => w.pass(600_000), /ip-a timed out after 10m.*quorum/],
+    ['a group that is gone', (w) => Object.assign(w, { network: failing('group', { kind: 'gone' }) }), /is gone/],
+    ['unreadable AWS', (w) => Object.assign(w, { network: failing('group', AWS_DOWN) }), /timed out.*AWS did not/],
+    ['unreadable pods', (w) => Object.assign(w, { network: failing('pods', DOWN) }), /timed out.*Kubernetes did not/],
+    ['an EKS update that lasts', (w) => Object.assign(w.group, { status: 'UPDATING' }), /timed out.*updating/],
+    ['a deleted Node', (w) => w.nodes.shift(), /timed out.*Node is gone/],
+    ['no room', (w) => Object.assign(w, { hasRoom: false }), /timed out.*shop\/web have yet to find a place/],
+    [
+      'a refused eviction',
+      (w) => Object.assign(w, { network: failing('evict', { kind: 'refused', problem: 'No.' }) }),
+      /cannot be evicted/,
+    ],
+    [
+      'a refused termination',
+      (w) => Object.assign(w, { network: failing('terminate', { kind: 'refused', problem: 'Denied.' }) }),
+      /not terminated. Denied/,
+    ],
+  ])('for %s terminates nothing, and leaves no cordon or mark', async (_, happen, reason) => {
+    const world = await heldUp();
+    happen(world);
+    world.release();
+    await world.run();
+    expect(why(world)).toMatch(reason);
+    expect([world.terminations, world.cordoned(), outcomeOf(world.drain).isReached]).toEqual([[], [], false]);
+    expect(world.nodes.filter(({ cordonedBy }) => cordonedBy)).toEqual([]);
+    expect(audit(world).filter((line) => line === 'drain_stopped')).toHaveLength(1);
+  });
+
+  test('a node that AWS replaced is not made up for', async () => {
+    const world = await heldUp();
+    world.lose('i-a', { decrement: false });
+    world.release();
+    await world.run();
+    expect([world.terminations, world.group.sizes.desired]).toEqual([['i-b'], 2]);
+    expect(why(world)).toMatch(/ip-a left the group.*Desired is 2, not 1/);
+  });
+
+  test('a node that was detached, and lives on, is uncordoned', async () => {
+    const world = await heldUp();
+    world.group.instances.shift();
+    world.release();
+    await world.run();
+    expect(audit(world).at(-1)).toBe('uncordoned i-a');
+  });
+
+  test("someone else's cordon stays, and an earlier request's is taken over", async () => {
+    const world = three();
+    world.patch(world.node('a'), { isCordoned: true });
+    world.patch(world.node('b'), { isCordoned: true, cordonedBy: 'request-0' });
+    await world.begin(1).upTo('evict');
+    world.stop();
+    await world.run();
+    expect(world.cordoned()).toEqual(['i-a']);
+  });
+
+  test('an uncordon that fails frees the lock, gives the command once, and is retried', async () => {
+    const world = await heldUp();
+    world.network = failing('uncordon', DOWN);
+    world.stop();
+    await world.runFor(1);
+    expect(holdsGroupLock(world.drain)).toBe(false);
+    await world.runFor(300_000);
+    expect(world.notices.map(({ text }) => text.at(-1))).toEqual([
+      { literal: 'kubectl uncordon ip-a.internal ip-b.internal' },
+    ]);
+    world.patch(world.node('b'), { cordonedBy: 'request-2' });
+    world.network = failing();
+    await world.run();
+    expect(world.cordoned()).toEqual(['i-b']);
+  });
+
+  test.each([
+    ['nodes', DOWN],
+    ['uncordon', { kind: 'conflict' }],
+  ])('the retries end after a day of failing %s', async (call, answer) => {
+    const world = await heldUp();
+    world.network = failing(call, answer);
+    world.stop();
+    await world.runFor(15_000);
+    expect(holdsGroupLock(world.drain)).toBe(false);
+    await world.run();
+    expect(plain(world.notices.at(-1).text)).toMatch(/given up.*kubectl uncordon/);
+  });
+});
+
+describe('crashes and silence', () => {
+  test('a crash between an eviction and the new place forgets nothing', async () => {
+    const world = Object.assign(three(), { hasRoom: false });
+    await world.act(await world.begin(2).upTo('evict'));
+    world.pass(20_000);
+    await world.runFor(60_000);
+    expect(audit(world)).toEqual(['cordoned i-a', 'evicted i-a']);
+    world.hasRoom = true;
+    await world.run();
+    expect(world.terminations).toEqual(['i-a']);
+  });
+
+  test('a cordon that lands after Stop, with no answer, is still lifted', async () => {
+    const world = three();
+    const cordons = await world.begin(2).upTo('cordon');
+    world.stop();
+    await world.runFor(3000);
+    await world.act(cordons);
+    expect(world.cordoned()).toEqual(['i-a']);
+    await world.run();
+    expect(audit(world)).toEqual(['drain_stopped', 'cordoned i-a', 'uncordoned i-a']);
+  });
+
+  test('effects that a paused process wakes up with are not carried out', async () => {
+    const world = three();
+    const evictions = await world.begin(2).upTo('evict');
+    world.pass(10_000);
+    await world.act(evictions);
+    expect(world.count('evict')).toBe(0);
+  });
+
+  test('a read made before Stop decides nothing after it', async () => {
+    const world = three();
+    const cordons = await world.begin(2).upTo('cordon');
+    const old = await world.observe();
+    world.hear(await world.act(cordons));
+    world.stop();
+    world.decide(old);
+    await world.run();
+    expect(world.cordoned()).toEqual([]);
+  });
+
+  test('a pod that arrives while the group is read is seen before the termination', async () => {
+    const world = new World('1/2/5', { a: [], b: ['web'] });
+    await world.begin(1).until(({ state }) => state === 'evicting');
+    world.network = (name, proceed) => {
+      if (name === 'group') world.pods.push(podOf('debug', 'a', { controller: undefined }));
+      return proceed();
+    };
+    await world.run();
+    expect([world.terminations, outcomeOf(world.drain).why.code]).toEqual([[], 'node-cannot-go']);
+  });
+
+  test('a termination whose answer is lost is settled by the instance', async () => {
+    const world = three();
+    await world.act(await world.begin(2).upTo('terminate'));
+    await world.run();
+    expect([world.count('terminate'), outcomeOf(world.drain).isReached]).toEqual([1, true]);
+  });
+
+  test('after Stop, a silent termination keeps the lock and its own cordon for two minutes, and is never resent', async () => {
+    const world = three();
+    const [{ deadline }] = await world.begin(1).upTo('terminate');
+    world.stop();
+    await world.runFor(120_000);
+    expect([holdsGroupLock(world.drain), isStoppable(world.drain), world.cordoned()]).toEqual([true, false, ['i-a']]);
+    await world.run();
+    expect(world.now).toBeGreaterThanOrEqual(deadline + 120_000);
+    expect([world.count('terminate'), world.cordoned(), outcomeOf(world.drain).unsure.id]).toEqual([0, [], 'i-a']);
+  });
+
+  test('"try later" leads to another, and a late copy of that answer to none', async () => {
+    const world = three();
+    const [effect] = await world.begin(2).upTo('terminate');
+    const later = [{ effect, answer: { kind: 'deferred', problem: 'Throttled.' } }];
+    world.hear(later);
+    await world.upTo('terminate');
+    world.hear(later);
+    await world.run();
+    expect(audit(world).filter((line) => line.startsWith('termination_intended'))).toHaveLength(2);
+  });
+
+  test('a read that does not show an accepted termination yet is not taken for a rise', async () => {
+    const world = three();
+    const effects = await world.begin(1).upTo('terminate');
+    const [old, until] = [{ kind: 'found', group: structuredClone(world.group) }, world.now + 3000];
+    world.network = (name, proceed) => (name === 'group' && world.now < until ? old : proceed());
+    world.hear(await world.act(effects));
+    await world.run();
+    expect(world.terminations).toEqual(['i-a', 'i-b']);
+  });
+
+  test('a drain that no replica ran for a timeout does not go on to the next node', async () => {
+    const world = three();
+    await world.act(await world.begin(1).upTo('terminate'));
+    world.pass(3_600_000);
+    await world.run();
+    expect([world.terminations, outcomeOf(world.drain).why.code]).toEqual([['i-a'], 'drain-timeout']);
+  });
+});
