@@ -230,3 +230,6 @@ export class World {
     return this.until((drain) => this.now >= end || hasEnded(drain));
   }
 }
+
+export const three = () => new World('1/3/5', { a: ['web'], b: ['web', 'api'], c: ['web', 'api', 'api'] });
+export const audit = (world) => world.events.map(({ event, instance }) => `${event} ${instance ?? ''}`.trim());
