@@ -12,7 +12,7 @@ import { parseCommand } from '../src/core/command/parse.ts';
 import { createMetrics } from '../src/ops/metrics.ts';
 import { EXAMPLES as DEMO_EXAMPLES } from '../src/sandbox/demo/world.ts';
 import { SCOPES } from '../src/slack/inspect.ts';
-import { EXAMPLES as HELP_EXAMPLES } from '../src/slack/views/help.ts';
+import { examplesFor } from '../src/slack/views/help.ts';
 import { runBin } from './support/processes.ts';
 
 const read = (path) => readFileSync(path, 'utf8');
@@ -29,7 +29,11 @@ function keysOf({ properties = {}, additionalProperties, anyOf = [] }) {
 test('every command in the docs, the help and the demo parses', () => {
   const documented = captured(MANUAL, /(?:`|^)\/nodegroup ([^`\n]+)/gm);
   expect(documented.length).toBeGreaterThan(20);
-  const all = [...documented, ...HELP_EXAMPLES.map(([text]) => text), ...DEMO_EXAMPLES.map(({ text }) => text)];
+  const all = [
+    ...documented,
+    ...examplesFor('prod', 'web').map(([text]) => text),
+    ...DEMO_EXAMPLES.map(({ text }) => text),
+  ];
   expect(all.filter((text) => parseCommand(text).kind === 'refused')).toEqual([]);
 });
 

@@ -9,7 +9,7 @@ import type { Cluster } from '../core/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { Actor } from '../workflow/ports.ts';
 import { proxySettings } from './proxy.ts';
-import { CALLS_AT_ONCE, type Lane, patientLane, promptLane, READ_TIMEOUT } from './reader.ts';
+import { type Lane, patientLane, promptLane, READ_TIMEOUT, REQUEST_AT_ONCE } from './reader.ts';
 
 export { within } from './reader.ts';
 
@@ -78,7 +78,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
       preview: reader(patientLane(onError)),
       approved: reader(promptLane(onError)),
       background: reader(promptLane(onError)),
-      writes: pLimit(CALLS_AT_ONCE),
+      writes: pLimit(REQUEST_AT_ONCE),
     };
   }
 

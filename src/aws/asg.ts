@@ -3,13 +3,9 @@ import {
   type AutoScalingGroup,
   type AutoScalingGroupNamesType,
   DescribeAutoScalingGroupsCommand,
-  DescribeScalingActivitiesCommand,
-  DescribeScheduledActionsCommand,
   type Instance,
 } from '@aws-sdk/client-auto-scaling';
-import { SECOND } from '../core/duration.ts';
-import type { Group, ScheduledAction } from '../core/group.ts';
-import { clip } from '../core/phrase.ts';
+import type { Group } from '../core/group.ts';
 import type { Sizes, Unit } from '../core/sizes.ts';
 import { allPages, type Reader } from './access.ts';
 
@@ -63,42 +59,23 @@ export function capacityOf(asg: AutoScalingGroup): Group['capacity'] {
   };
 }
 
-/** A warning is not worth a long wait. */
-const FOR_A_WARNING = { timeout: 3 * SECOND, retries: 1 };
-
-export async function scheduledActions(read: Reader, AutoScalingGroupName: string): Promise<ScheduledAction[]> {
-  const actions = await allPages(async (NextToken) => {
-    const command = new DescribeScheduledActionsCommand({ AutoScalingGroupName, MaxRecords: 100, NextToken });
-    const page = await read(({ autoScaling }, options) => autoScaling.send(command, options), FOR_A_WARNING);
-    return [page.ScheduledUpdateGroupActions, page.NextToken];
-  });
-  const now = new Date();
-  return actions
-    .filter(({ EndTime, StartTime, Recurrence }) => (Recurrence ? (EndTime ?? now) : (StartTime ?? now)) >= now)
-    .map((action) => ({
-      name: action.ScheduledActionName ?? '',
-      sizes: { min: action.MinSize, desired: action.DesiredCapacity, max: action.MaxSize },
-      startsAt: action.StartTime?.getTime(),
-      recurrence: action.Recurrence,
-      timeZone: action.TimeZone,
-    }));
+export function smallestWeightOf(asg: AutoScalingGroup): number {
+  const weights = [...overridesOf(asg), ...(asg.Instances ?? [])].flatMap(
+    ({ WeightedCapacity }) => Number(WeightedCapacity) || [],
+  );
+  return weights.length ? Math.min(...weights) : 1;
 }
 
-export async function launchFailure(read: Reader, AutoScalingGroupName: string, since: number) {
-  const Filters = [{ Name: 'StartTimeLowerBound', Values: [new Date(since).toISOString()] }];
-  const activities = await allPages(async (NextToken) => {
-    const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, Filters, MaxRecords: 100, NextToken });
-    const page = await read(({ autoScaling }, options) => autoScaling.send(command, options), FOR_A_WARNING);
-    return [page.Activities, page.NextToken];
-  });
-  const failure = activities.find(
-    ({ StatusCode, Description }) =>
-      (StatusCode === 'Failed' || StatusCode === 'Cancelled') && !Description?.startsWith('Terminating'),
-  );
-  return (
-    failure && {
-      at: failure.StartTime?.getTime() ?? since,
-      message: clip(failure.StatusMessage ?? failure.Description ?? '', 700),
-    }
-  );
+function stateOf(lifecycle: string): Group['instances'][number]['state'] {
+  if (lifecycle === 'InService') return 'in-service';
+  if (lifecycle.startsWith('Pending')) return 'launching';
+  return lifecycle.endsWith('Standby') ? 'standby' : 'leaving';
 }
+
+export const instancesOf = ({ Instances = [] }: AutoScalingGroup): Group['instances'] =>
+  Instances.map(({ InstanceId = '', AvailabilityZone = '', LifecycleState = '', ProtectedFromScaleIn = false }) => ({
+    id: InstanceId,
+    zone: AvailabilityZone,
+    state: stateOf(LifecycleState),
+    isProtected: ProtectedFromScaleIn,
+  }));

@@ -1,48 +1,74 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
+import type { Cluster } from '../core/cluster.ts';
 import type { Entry } from '../core/group.ts';
 import { shortNamesOf } from '../core/names.ts';
 import type { Reader } from './access.ts';
 import { describeAsgs, sizesOf, tagsOf } from './asg.ts';
 import { classify } from './errors.ts';
+import { assemble } from './groups.ts';
 import { asgNamesOf, describeNodegroup, listNodegroups } from './nodegroups.ts';
 
 export const MANAGED_TAG = 'eks:nodegroup-name';
 export const clusterTag = (clusterName: string) => `kubernetes.io/cluster/${clusterName}`;
 
-const NAME_TAGS = ['alpha.eksctl.io/nodegroup-name', 'eksctl.io/v1alpha2/nodegroup-name', 'Name'];
+const NAME_TAGS = ['alpha.eksctl.io/nodegroup-name', 'eksctl.io/v1alpha2/nodegroup-name', 'Name', MANAGED_TAG];
+/** How EKS names the ASGs that it makes. */
+const EKS_OWN = /^eks-.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
-const located = (asg?: AutoScalingGroup) => ({ asgName: asg?.AutoScalingGroupName, sizes: asg && sizesOf(asg) });
+const nameOf = (asg: AutoScalingGroup) => asg.AutoScalingGroupName ?? '';
+const claimOf = (asg: AutoScalingGroup) => tagsOf(asg).get(MANAGED_TAG);
 
-function selfManaged(asg: AutoScalingGroup): Entry {
-  const name = asg.AutoScalingGroupName ?? '';
-  const tags = tagsOf(asg);
-  const nameTag = NAME_TAGS.map((key) => tags.get(key)).find(Boolean);
-  return { kind: 'self-managed', name, shortNames: shortNamesOf(name, nameTag), ...located(asg) };
+function entryOf(cluster: Cluster, names: Pick<Entry, 'kind' | 'name' | 'shortNames'>, asg?: AutoScalingGroup): Entry {
+  const reading = asg && assemble(cluster, { ...names, label: names.name }, asg);
+  return {
+    ...names,
+    asgName: asg && nameOf(asg),
+    sizes: asg && sizesOf(asg),
+    glance: reading?.kind === 'found' ? reading.group : undefined,
+  };
 }
 
-/** A managed group's ASG that has lost its tag must not pass for a group of its own, and be written to directly. */
-async function findAmong(plain: AutoScalingGroup[], read: Reader, clusterName: string, nodegroupName: string) {
-  if (!plain.length) return undefined;
+const managedEntry = (cluster: Cluster, name: string, asg?: AutoScalingGroup) =>
+  entryOf(cluster, { kind: 'managed', name, shortNames: shortNamesOf(name) }, asg);
+
+function selfManagedEntry(cluster: Cluster, asg: AutoScalingGroup): Entry {
+  const tags = tagsOf(asg);
+  const nameTag = NAME_TAGS.map((key) => tags.get(key)).find(Boolean);
+  return entryOf(
+    cluster,
+    { kind: 'self-managed', name: nameOf(asg), shortNames: shortNamesOf(nameOf(asg), nameTag) },
+    asg,
+  );
+}
+
+/** Where the tags do not settle which ASG is a managed group's, EKS is asked: its ASG must never be written to directly. */
+async function askEks(read: Reader, clusterName: string, nodegroupName: string, candidates: AutoScalingGroup[]) {
+  if (!candidates.length) return undefined;
   const nodegroup = await describeNodegroup(read, clusterName, nodegroupName).catch((error) => {
     if (classify(error).code !== 'ResourceNotFoundException') throw error;
   });
-  return nodegroup ? plain.find((asg) => asgNamesOf(nodegroup).includes(asg.AutoScalingGroupName ?? '')) : undefined;
+  return nodegroup ? candidates.find((asg) => asgNamesOf(nodegroup).includes(nameOf(asg))) : undefined;
 }
 
-/** A cluster's groups of both kinds, from two listings made side by side. */
-export async function discover(read: Reader, clusterName: string): Promise<Entry[]> {
-  const [managed, asgs] = await Promise.all([
-    listNodegroups(read, clusterName),
-    describeAsgs(read, { Filters: [{ Name: 'tag-key', Values: [clusterTag(clusterName)] }], IncludeInstances: false }),
-  ]);
+const listAsgs = (read: Reader, { name }: Cluster) =>
+  describeAsgs(read, { Filters: [{ Name: 'tag-key', Values: [clusterTag(name)] }] });
 
-  const plain = asgs.filter((asg) => !tagsOf(asg).has(MANAGED_TAG));
-  const tagged = new Map(asgs.map((asg) => [tagsOf(asg).get(MANAGED_TAG), asg]));
-  const own = await Promise.all(managed.map((name) => tagged.get(name) ?? findAmong(plain, read, clusterName, name)));
+/** A cluster's groups of both kinds, from two listings made side by side. Any ASG may copy EKS's tag, so EKS's list decides. */
+export async function discover(read: Reader, cluster: Cluster): Promise<Entry[]> {
+  const [managed, asgs] = await Promise.all([listNodegroups(read, cluster.name), listAsgs(read, cluster)]);
+  const claims = new Map(asgs.map((asg) => [asg, claimOf(asg)]));
+  const unclaimed = asgs.filter((asg) => !claims.get(asg));
+  const own = await Promise.all(
+    managed.map((name) => {
+      const [only, ...rivals] = asgs.filter((asg) => claims.get(asg) === name);
+      const isSettled = only && !rivals.length && nameOf(only).startsWith('eks-');
+      return isSettled ? only : askEks(read, cluster.name, name, only ? [only, ...rivals, ...unclaimed] : unclaimed);
+    }),
+  );
+  // EKS's own ASG may be there a moment before its group is listed, and a moment after.
+  const others = asgs.filter((asg) => !own.includes(asg) && !(claims.get(asg) && EKS_OWN.test(nameOf(asg))));
   return [
-    ...managed.map(
-      (name, index): Entry => ({ kind: 'managed', name, shortNames: shortNamesOf(name), ...located(own[index]) }),
-    ),
-    ...plain.filter((asg) => !own.includes(asg)).map(selfManaged),
+    ...managed.map((name, index) => managedEntry(cluster, name, own[index])),
+    ...others.map((asg) => selfManagedEntry(cluster, asg)),
   ];
 }

@@ -1,39 +1,72 @@
-import type { Fleet } from '../workflow/ports.ts';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { type Cluster, placeOf } from '../core/cluster.ts';
+import type { Entry } from '../core/group.ts';
+import type { Fleet, Purpose } from '../workflow/ports.ts';
 import { type AwsOptions, awsAccess } from './access.ts';
-import { launchFailure, scheduledActions } from './asg.ts';
 import { discover } from './discovery.ts';
 import { classify } from './errors.ts';
 import { readGroups } from './groups.ts';
+import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
 import { sendWrite } from './send.ts';
+import { isRefreshing, scheduledActions } from './surroundings.ts';
+import { sendTermination } from './terminate.ts';
 
 export function awsFleet(options: AwsOptions): Fleet {
   const { at, writerFor } = awsAccess(options);
+  const { now = Date.now } = options;
+  const readerOf = (cluster: Cluster, purpose: Purpose = 'preview') =>
+    at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];
+  const listed = new Map<string, Entry[]>();
+
   return {
-    list: (cluster) =>
-      discover(at(cluster).preview, cluster.name).then(
-        (entries) => ({ entries }),
+    list: (cluster, purpose) =>
+      discover(readerOf(cluster, purpose), cluster).then(
+        (entries) => {
+          listed.set(
+            placeOf(cluster),
+            entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
+          );
+          return { entries };
+        },
         (error) => ({ problem: classify(error).problem }),
       ),
 
-    read(cluster, groups, actor) {
+    remembered: (cluster) => listed.get(placeOf(cluster)),
+
+    read(cluster, groups, purpose) {
       // The write's own role session is fetched beside the read. If that fails, sending tries again and reports it.
-      if (actor)
-        writerFor(cluster, actor)
+      if (typeof purpose === 'object')
+        writerFor(cluster, purpose)
           .eks.config.credentials()
           .catch(() => {});
-      return readGroups(at(cluster)[actor ? 'approved' : 'preview'], cluster, groups);
+      return readGroups(readerOf(cluster, purpose), cluster, groups);
     },
 
-    scheduledActions: (cluster, asgName) => scheduledActions(at(cluster).preview, asgName).catch(() => undefined),
+    account: (cluster, purpose) =>
+      readerOf(
+        cluster,
+        purpose,
+      )((_, abort) => new STSClient(at(cluster).clients.stsSettings).send(new GetCallerIdentityCommand(), abort)).then(
+        ({ Account }) => Account,
+        () => undefined,
+      ),
+
+    scheduledActions: (cluster, asgName) => scheduledActions(readerOf(cluster), asgName).catch(() => undefined),
+
+    // An IAM policy from before this call was made denies it, and that is no cause for a warning.
+    isRefreshing: (cluster, asgName) => isRefreshing(readerOf(cluster), asgName).catch(() => false),
+
+    shortage: (cluster, asgName, purpose) =>
+      readShortage(readerOf(cluster, purpose), asgName, now()).catch(() => ({ isUnread: true })),
 
     send: (cluster, group, write, actor) =>
       at(cluster).writes(() => sendWrite(writerFor(cluster, actor), cluster, group, write, options)),
 
+    terminate: (cluster, termination, actor) =>
+      at(cluster).writes(() => sendTermination(writerFor(cluster, actor), termination, options)),
+
     updateStatus: (cluster, group, updateId) =>
       updateStatus(at(cluster).approved, cluster.name, group.name, updateId).catch(() => ({ kind: 'unreadable' })),
-
-    launchFailure: (cluster, group, since) =>
-      launchFailure(at(cluster).approved, group.asgName, since).catch(() => undefined),
   };
 }

@@ -5,7 +5,19 @@ import { accountOf, type Cluster } from '../core/cluster.ts';
 import type { Locator, Reading } from '../core/group.ts';
 import { clip } from '../core/phrase.ts';
 import type { Reader } from './access.ts';
-import { capacityOf, describeAsgs, instanceTypesOf, NAMES_A_CALL, sizesFrom, sizesOf, tagsOf, unitOf } from './asg.ts';
+import {
+  capacityOf,
+  describeAsgs,
+  instancesOf,
+  instanceTypesOf,
+  NAMES_A_CALL,
+  sizesFrom,
+  sizesOf,
+  smallestWeightOf,
+  tagsOf,
+  unitOf,
+} from './asg.ts';
+import { declaredBy } from './declared.ts';
 import { classify } from './errors.ts';
 import { asgNamesOf, describeNodegroup } from './nodegroups.ts';
 
@@ -48,7 +60,8 @@ async function readNodegroup(read: Reader, clusterName: string, nodegroupName: s
   }
 }
 
-function assemble(
+/** Without `nodegroup`, it is the group as its ASG alone shows it. */
+export function assemble(
   cluster: Cluster,
   { kind, name, shortNames, label }: Locator,
   asg: AutoScalingGroup,
@@ -83,13 +96,15 @@ function assemble(
           message: clip(message, 300),
         })) ?? [],
       suspended: asg.SuspendedProcesses?.flatMap(({ ProcessName }) => ProcessName ?? []) ?? [],
-      protectedInstances: asg.Instances?.filter((instance) => instance.ProtectedFromScaleIn).length ?? 0,
-      instances: [],
+      smallestWeight: smallestWeightOf(asg),
+      version: nodegroup?.version,
+      createdAt: (nodegroup?.createdAt ?? asg.CreatedTime)?.getTime(),
+      instances: instancesOf(asg),
       zones: asg.AvailabilityZones ?? [],
-      declared: { labels: {}, taints: [] },
+      declared: declaredBy(asg, nodegroup),
       tagKeys: [...tagsOf(asg).keys(), ...Object.keys(nodegroup?.tags ?? {})],
       // A managed group is written through EKS, so an operator of its ASG is no obstacle.
-      operator: nodegroup ? undefined : asg.Operator?.Principal,
+      operator: kind === 'managed' ? undefined : asg.Operator?.Principal,
     },
   };
 }

@@ -4,11 +4,12 @@ import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { Cluster } from '../core/cluster.ts';
 import type { Entry } from '../core/group.ts';
 import { type AwsOptions, allPages, awsAccess } from './access.ts';
-import { launchFailure, scheduledActions } from './asg.ts';
 import { discover } from './discovery.ts';
 import { classify, type Failure } from './errors.ts';
 import { readGroups } from './groups.ts';
+import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
+import { scheduledActions } from './surroundings.ts';
 
 const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
 
@@ -23,7 +24,7 @@ export function awsInspector(options: AwsOptions) {
       identity: () =>
         tried(read((_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort))),
 
-      groups: () => tried(discover(read, cluster.name)),
+      groups: () => tried(discover(read, cluster)),
 
       clusterNames: () =>
         tried(
@@ -42,7 +43,7 @@ export function awsInspector(options: AwsOptions) {
         const { asgName } = reading.group.ref;
         const results = await Promise.all([
           tried(scheduledActions(read, asgName)),
-          tried(launchFailure(read, asgName, Date.now())),
+          tried(readShortage(read, asgName, Date.now())),
           ...(entry.kind === 'managed' ? [tried(updateStatus(read, cluster.name, entry.name, NO_SUCH_UPDATE))] : []),
         ]);
         // "No such update" shows that asking is allowed.

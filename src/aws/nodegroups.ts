@@ -5,8 +5,8 @@ import {
   ListNodegroupsCommand,
   type Nodegroup,
 } from '@aws-sdk/client-eks';
+import type { UpdateStatus } from '../core/attempt/observation.ts';
 import { clip } from '../core/phrase.ts';
-import type { UpdateStatus } from '../core/request/sight.ts';
 import { allPages, type Reader } from './access.ts';
 
 export const listNodegroups = (read: Reader, clusterName: string) =>

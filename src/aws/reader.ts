@@ -4,7 +4,9 @@ import pRetry from 'p-retry';
 import { SECOND } from '../core/duration.ts';
 import { classify } from './errors.ts';
 
-export const CALLS_AT_ONCE = 16;
+const CALLS_AT_ONCE = 16;
+/** The largest request's reads make one wave, or a slow AWS would leave no time to send on the first of them. */
+export const REQUEST_AT_ONCE = 32;
 export const READ_TIMEOUT = 8 * SECOND;
 const RETRIES = { retries: 3, minTimeout: 200, randomize: true };
 
@@ -51,7 +53,7 @@ const retried = <T>(attempt: () => Promise<T>, retries: number, onError: OnError
 
 /** A read's time-out covers its wait in the queue and all its tries. */
 export function promptLane(onError: OnError): Lane {
-  const limit = pLimit(CALLS_AT_ONCE);
+  const limit = pLimit(REQUEST_AT_ONCE);
   return (work, { timeout, retries } = USUAL) =>
     within(timeout, (signal) => retried(() => limit(() => until(signal, work)), retries, onError));
 }

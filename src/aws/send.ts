@@ -1,10 +1,10 @@
-// The only code that writes to AWS.
+// The only code that writes sizes to AWS.
 import { UpdateAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import { UpdateNodegroupConfigCommand } from '@aws-sdk/client-eks';
+import type { Write } from '../core/attempt/attempt.ts';
+import type { Answer } from '../core/attempt/send.ts';
 import type { Cluster } from '../core/cluster.ts';
 import type { GroupRef } from '../core/group.ts';
-import type { Write } from '../core/request/request.ts';
-import type { Answer } from '../core/request/run.ts';
 import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 
@@ -48,13 +48,14 @@ export async function sendWrite(
   try {
     // Fetched apart, because a failure here proves that the write never left.
     await within(timeLeft(), () => clients.eks.config.credentials());
-    if (timeLeft() <= 0) return { kind: 'deferred', problem: 'The read behind the plan had grown too old to send on.' };
+    if (timeLeft() <= 0)
+      return { kind: 'deferred', code: 'TooOld', problem: 'The read behind the plan had grown too old to send on.' };
     hasLeft = true;
     return await within(timeLeft(), (abortSignal) => transmit(clients, cluster, group, write, abortSignal));
   } catch (error) {
     const { kind, code, problem, awsRequestId } = classify(error);
     onError?.(code);
     const isDeferred = kind === 'throttled' || (kind === 'unanswered' && !hasLeft);
-    return { kind: isDeferred ? 'deferred' : kind, problem, awsRequestId };
+    return { kind: isDeferred ? 'deferred' : kind, code, problem, awsRequestId };
   }
 }

@@ -3,9 +3,10 @@ import { stringify } from 'yaml';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import { type Cluster, resolveCluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster.ts';
 import { type Level, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
 import { plain } from '../core/phrase.ts';
+import { resolveClusters } from '../core/target/clusters.ts';
 
 /** Of the roles, their bindings, and the Kubernetes group that the access entry puts the bot in. */
 const NAME = 'nodegroup-bot';
@@ -60,9 +61,9 @@ export function setUpFor(clusters: Cluster[], ownRole?: string) {
 function chosen(typed: string | undefined): Cluster[] {
   const config = loadConfig(readEnvironment(['NODEGROUP_CONFIG']).NODEGROUP_CONFIG);
   if (typed === undefined) return config.clusters;
-  const found = resolveCluster(config, { cluster: typed });
+  const found = resolveClusters(config, { cluster: typed, names: [] }, ({ cluster }) => cluster);
   if (found.kind === 'refused') throw new SetupError(plain(found.refusal.text), { isUsage: true });
-  return [found.cluster];
+  return found.clusters;
 }
 
 export async function run(args: string[]): Promise<number> {

@@ -4,23 +4,28 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { AwsOptions } from '../aws/access.ts';
+import { clusterAccess } from '../aws/cluster-access.ts';
 import { awsFleet } from '../aws/fleet.ts';
 import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
 import type { Config } from '../core/cluster.ts';
+import { kubernetesApi } from '../kubernetes/api.ts';
 import { serve } from '../ops/http.ts';
 import { createLog, type Log } from '../ops/log.ts';
 import { createMetrics, type Metrics } from '../ops/metrics.ts';
 import { slackApp } from '../slack/app.ts';
-import { failureOf, identify, type SlackOptions, slackClient } from '../slack/client.ts';
+import { failureOf, rejectsToken, type SlackOptions, slackClient } from '../slack/client.ts';
 import { slackDirectory } from '../slack/directory.ts';
+import { slackIdentity } from '../slack/identity.ts';
 import { slackMessenger } from '../slack/messenger.ts';
+import { redisClock } from '../store/redis-clock.ts';
 import { connectRedis } from '../store/redis-connection.ts';
 import { redisStore } from '../store/redis-store.ts';
-import { backlog } from '../workflow/backlog.ts';
+import { startWorker } from '../workflow/engine/worker.ts';
+import { LANES } from '../workflow/lanes.ts';
 import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
-import { startWorker } from '../workflow/worker.ts';
+import { backlog } from '../workflow/request/backlog.ts';
 
 /** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
 const LONGEST_STOP_MS = 22_000;
@@ -57,49 +62,61 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     onError: metrics.slackError,
   };
   const client = slackClient(options);
-  const workspace = await identify(client).catch(
-    setupFailure(
-      (error) =>
-        `Slack did not confirm SLACK_BOT_TOKEN (${failureOf(error).error}). Check the token, and that Slack can be reached.`,
-    ),
-  );
-  const style = { command: config.command, workspaceUrl: workspace.url };
+  const identity = slackIdentity(client, options);
+  const style = {
+    command: config.command,
+    get workspaceUrl() {
+      return identity.workspace()?.url ?? '';
+    },
+  };
 
+  const awsOptions = { override: aws, now: clock.now, onError: metrics.awsError };
   const context: Context = {
     config,
     store,
     clock,
-    fleet: awsFleet({ override: aws, now: clock.now, onError: metrics.awsError }),
+    fleet: awsFleet(awsOptions),
+    kubernetes: kubernetesApi({ access: clusterAccess(awsOptions), noProxy: aws && '*' }),
     messenger: slackMessenger(client, style, options),
-    directory: slackDirectory(client, workspace, options),
+    directory: slackDirectory(client, identity.workspace, options),
     observer: observerOf(log, metrics),
     wake: () => worker.wake(),
   };
   const credentials = { appToken: environment.SLACK_APP_TOKEN, signingSecret: environment.SLACK_SIGNING_SECRET };
-  const slack = slackApp({ context, client, style, options, cardPosted: metrics.cardPosted }, workspace, credentials);
+  const slack = slackApp({ context, client, style, options, cardPosted: metrics.cardPosted }, credentials);
+  const connect = async () => {
+    const rejection = await identity.answered;
+    if (rejection) throw new SetupError(`Slack did not confirm SLACK_BOT_TOKEN (${rejection.error}). Check the token.`);
+    await slack
+      .open()
+      .catch(
+        setupFailure(
+          (error) => `Slack refused SLACK_APP_TOKEN (${failureOf(error).error}). It needs the scope connections:write.`,
+        ),
+      );
+  };
 
   const routes = {
     slackEvents: slack.requestListener,
     obstacles: async () => [
       ...((await store.isWritable()) ? [] : ['Redis is unreachable, or takes no writes']),
+      ...(identity.workspace() ? [] : ['Slack has not confirmed the token']),
       ...(slack.isOpen() ? [] : ['The socket to Slack is down']),
     ],
     metrics: async () => ({
       type: metrics.contentType,
-      body: await metrics.render(await backlog(context).catch(() => undefined)),
+      body: await metrics.render(await backlog(context, LANES).catch(() => undefined)),
     }),
   };
   const server = await serve(routes, environment.HOST, environment.PORT).catch(
     setupFailure((error) => `Cannot listen (${error}). Check HOST and PORT.`),
   );
-  const worker = startWorker(context);
-  await slack
-    .open()
-    .catch(
-      setupFailure(
-        (error) => `Slack refused SLACK_APP_TOKEN (${failureOf(error).error}). It needs the scope connections:write.`,
-      ),
-    );
+  const worker = startWorker(context, LANES);
+  const connected = connect();
+  await Promise.race([
+    connected,
+    identity.firstTry.then((failure) => (failure && !rejectsToken(failure) ? undefined : connected)),
+  ]);
   log.info(
     { port: server.port, mode: slack.requestListener ? 'http' : 'socket', clusters: config.clusters.length },
     'Started',
@@ -107,11 +124,13 @@ export async function startBot({ config, environment, store, log, aws, clock = s
 
   return {
     port: server.port,
+    /** Rejects if Slack, having been away at the start, turns a token down. */
+    connected,
     /** Takes nothing new, then finishes what it has acknowledged. */
     async stop() {
+      const working = worker.stop();
       await Promise.all([server.close(), slack.close()]);
-      await slack.drain();
-      await worker.stop();
+      await Promise.all([slack.drain(), working]);
     },
   };
 }
@@ -133,10 +152,16 @@ export async function run(args: string[]): Promise<number> {
   );
   const signalled = stopSignal();
   const bot = await Promise.race([
-    startBot({ config, environment, log, store: redisStore(redis, environment.REDIS_PREFIX) }),
+    startBot({
+      config,
+      environment,
+      log,
+      store: redisStore(redis, environment.REDIS_PREFIX),
+      clock: { ...systemClock, now: redisClock(redis) },
+    }),
     signalled,
   ]);
-  await signalled;
+  await Promise.race([signalled, 'connected' in bot ? bot.connected.then(() => signalled) : signalled]);
   log.info('Stopping');
   if ('stop' in bot) await Promise.race([bot.stop(), sleep(LONGEST_STOP_MS)]);
   redis.disconnect();

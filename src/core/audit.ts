@@ -78,6 +78,8 @@ export type AuditEvent = {
   /** A hash of the cluster's policy at the time. */
   policy?: string;
   startsAt?: string;
+  /** Set on an undo or an extension. */
+  verb?: 'undo' | 'extend';
   instance?: string;
   node?: string;
   pods?: number;

@@ -1,6 +1,3 @@
-import { nearest } from './names.ts';
-import { clip, type Refused, refuse, say, someOf } from './phrase.ts';
-
 export type Policy = {
   approvers: string[];
   requesters?: string[];
@@ -51,25 +48,3 @@ export const placeOf = ({ roleArn, region, name }: Cluster) =>
 export const clusterOf = ({ clusters }: Config, record: { place: string; cluster: string }) =>
   clusters.find((cluster) => placeOf(cluster) === record.place) ??
   clusters.find((cluster) => cluster.alias === record.cluster);
-
-export function resolveCluster(
-  { clusters }: Config,
-  typed: { cluster: string; region?: string },
-): { kind: 'cluster'; cluster: Cluster } | Refused {
-  const byAlias = clusters.filter(({ alias }) => alias.toLowerCase() === typed.cluster.toLowerCase());
-  const named = byAlias.length ? byAlias : clusters.filter(({ name }) => name === typed.cluster);
-  const [cluster, ...others] = named.filter(({ region }) => region === (typed.region ?? region));
-  if (cluster && !others.length) return { kind: 'cluster', cluster };
-
-  const shown = clip(typed.cluster, 100);
-  if (named.length) {
-    const places = named.map(({ alias, region }) => `${alias} in ${region}`);
-    return cluster
-      ? refuse('ambiguous-cluster', say`Several clusters are called ${shown}. Name one: ${someOf(places, 10)}.`)
-      : refuse('wrong-region', say`There is no ${shown} in ${typed.region ?? ''}, only ${someOf(places, 10)}.`);
-  }
-  const aliases = clusters.map(({ alias }) => alias);
-  const guess = nearest(typed.cluster, aliases);
-  const hint = guess ? ` Did you mean ${guess}?` : '';
-  return refuse('unknown-cluster', say`I know no cluster "${shown}".${hint} Clusters: ${someOf(aliases, 20)}.`);
-}

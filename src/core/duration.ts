@@ -3,7 +3,9 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const LONGEST = 14 * DAY;
+export const NEVER = Number.POSITIVE_INFINITY;
+export const LONGEST_TIMER = 14 * DAY;
+
 const UNITS: Record<string, number> = { d: DAY, h: HOUR, m: MINUTE, s: SECOND };
 
 /** A pattern for one number and its unit, such as `30m` or `2 hours`. */
@@ -11,7 +13,7 @@ export const DURATION_TERM = String.raw`(\d+(?:\.\d+)?) ?(days?|d|hours?|hrs?|h|
 
 type Parsed = { ms: number } | { problem: string };
 
-export function parseDuration(text: string, longest = LONGEST): Parsed {
+export function parseDuration(text: string, longest = LONGEST_TIMER): Parsed {
   if (!new RegExp(`^(${DURATION_TERM} ?)+$`, 'i').test(text)) {
     return { problem: 'must be a number with a unit, such as 90s, 30m, 1h30m or 2d' };
   }
@@ -35,8 +37,9 @@ export function formatDuration(ms: number): string {
 }
 
 /** When to try again. Waiting as long as has passed so far gives 1 s, 2 s, 4 s and so on, with no counter to store. */
-export function backOff(since: number, now: number): number {
+export function backOff(since: number, now: number, longest = 2 * MINUTE): number {
   const passed = Math.max(now - since, 0);
-  const longest = passed < MINUTE ? 10 * SECOND : passed < 15 * MINUTE ? 30 * SECOND : 2 * MINUTE;
-  return now + Math.min(passed + SECOND, longest);
+  const most =
+    passed < MINUTE ? 10 * SECOND : passed < 15 * MINUTE ? 30 * SECOND : passed < HOUR ? 2 * MINUTE : longest;
+  return now + Math.min(passed + SECOND, most, longest);
 }

@@ -23,7 +23,12 @@ export const groupRefSchema = z.object({
 export type GroupRef = z.infer<typeof groupRefSchema>;
 
 /** A group as a cluster's listing shows it. The ASG is missing where no tag leads to it. */
-export type Entry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & { asgName?: string; sizes?: Sizes };
+export type Entry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & {
+  asgName?: string;
+  sizes?: Sizes;
+  /** The group as its ASG alone shows it, with the ASG's ARN and nothing of EKS. Enough to spot trouble, never to plan. */
+  glance?: Group;
+};
 export type Locator = Entry & { label: string };
 
 export type Instance = {
@@ -44,9 +49,12 @@ export type Group = {
   status: string;
   /** In the group's unit; missing where AWS gives no weight to count by. */
   capacity?: { inService: number; started: number; largestInstance: number };
+  /** What its smallest instance counts for, in the group's unit. */
+  smallestWeight: number;
+  version?: string;
+  createdAt?: number;
   health: { code: string; message: string }[];
   suspended: string[];
-  protectedInstances: number;
   instances: Instance[];
   zones: string[];
   /** What a new node would carry, by EKS's settings and the autoscaler's node-template tags. */
@@ -67,10 +75,13 @@ export const scheduledActionSchema = z.object({
   startsAt: z.number().optional(),
   recurrence: z.string().optional(),
   timeZone: z.string().optional(),
+  /** EKS's own, which empties the group before its reservation ends. */
+  isCapacityBlock: z.boolean().optional(),
 });
 export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
 
 export const title = (ref: Pick<GroupRef, 'cluster' | 'label'>) => `${ref.cluster}/${ref.label}`;
+export const targetOf = (ref: Pick<GroupRef, 'cluster' | 'label'>) => ({ cluster: ref.cluster, names: [ref.label] });
 export const isUpdating = (group: Group) => group.status === 'UPDATING';
 
 /** Why the group takes no write just now, if it does not. */

@@ -1,6 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { Entry, Locator } from './group.ts';
-import { clip, type Refused, refuse, say, someOf } from './phrase.ts';
 
 type Named = Pick<Entry, 'name' | 'shortNames' | 'asgName'>;
 
@@ -71,38 +70,3 @@ export function locate(entries: Entry[], entry: Entry): Locator {
 }
 
 export const NO_GROUPS = 'It may run on Karpenter, Auto Mode or Fargate, which have none.';
-
-/** `retype` writes the command again with other names, for a suggestion. */
-export function resolveGroups(
-  cluster: string,
-  entries: Entry[],
-  names: string[],
-  retype: (names: string[]) => string,
-): { kind: 'groups'; groups: Locator[] } | Refused {
-  if (!entries.length) return refuse('no-groups', say`${cluster} has no node groups. ${NO_GROUPS}`);
-  const chosen = new Set<Entry>();
-  for (const typed of names) {
-    const name =
-      typed.startsWith(`${cluster}/`) && !matching(entries, typed).length ? typed.slice(cluster.length + 1) : typed;
-    const found = matching(entries, name);
-    const shown = clip(name, 100);
-    if (!found.length) {
-      const labels = entries.map((entry) => locate(entries, entry).label);
-      const guess = isGlob(name) ? undefined : nearest(name, labels);
-      const hint = guess
-        ? say`Did you mean ${guess}? ${{ command: retype(names.map((other) => (other === typed ? guess : other))) }}`
-        : say`Its groups: ${someOf(labels, 10)}.`;
-      const rule = name.includes('/') ? ' A command takes one cluster.' : '';
-      return refuse('unknown-group', say`No group in ${cluster} matches "${shown}".${rule} ${hint}`);
-    }
-    if (found.length > 1 && !isGlob(name)) {
-      const fullNames = found.map((entry) => entry.name);
-      return refuse(
-        'ambiguous-group',
-        say`"${shown}" fits several groups in ${cluster}. Use one full name: ${someOf(fullNames, 10)}.`,
-      );
-    }
-    for (const entry of found) chosen.add(entry);
-  }
-  return { kind: 'groups', groups: [...chosen].map((entry) => locate(entries, entry)) };
-}

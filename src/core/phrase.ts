@@ -61,11 +61,12 @@ export function worded({ text, offer }: Refusal): Phrase {
   return offer && commands.length ? say`${text} ${offer.lead} ${join(commands, ' or ')}` : text;
 }
 
-export const people = (ids: string[]): Phrase =>
-  join(
-    ids.map((person) => [{ person }]),
-    ', ',
-  );
+const MOST_PEOPLE = 20;
+
+export function people(ids: string[]): Phrase {
+  const named = ids.slice(0, MOST_PEOPLE).map((person) => [{ person }]);
+  return say`${join(named, ', ')}${ids.length > MOST_PEOPLE ? ` and ${ids.length - MOST_PEOPLE} more` : ''}`;
+}
 
 export const clip = (text: string, limit: number) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 

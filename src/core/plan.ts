@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Extras, LIMITS, scaleCommand } from './command/command.ts';
+import { LIMITS } from './command/command.ts';
 import { type Group, title, unavailability } from './group.ts';
 import { type Refused, refuse, say } from './phrase.ts';
 import { BOUNDS, clamp, FIELDS, type Sizes, sameSizes, sizesSchema } from './sizes.ts';
@@ -20,8 +20,7 @@ export const changedBounds = ({ before, after }: Plan) => BOUNDS.filter((bound) 
 export const loweredFields = ({ before, after }: Plan) => FIELDS.filter((field) => after[field] < before[field]);
 export const raisedFields = ({ before, after }: Plan) => FIELDS.filter((field) => after[field] > before[field]);
 
-/** `extras` only serves to make a corrected command complete. */
-export function planChange(group: Group, asked: Partial<Sizes>, extras?: Extras): Planned {
+export function planChange(group: Group, asked: Partial<Sizes>): Planned {
   const refusal = unavailability(group);
   if (refusal) return { kind: 'refused', refusal };
 
@@ -32,7 +31,7 @@ export function planChange(group: Group, asked: Partial<Sizes>, extras?: Extras)
 
   return (
     outOfRange(group, asked) ??
-    contradiction(group, asked, after, extras) ?? {
+    contradiction(group, asked, after) ?? {
       kind: 'change',
       plan: {
         before,
@@ -80,46 +79,21 @@ function outOfRange({ ref, sizes }: Group, asked: Partial<Sizes>): Refused | und
   return undefined;
 }
 
-function contradiction({ ref }: Group, asked: Partial<Sizes>, after: Sizes, extras?: Extras): Refused | undefined {
-  const { min, desired, max } = after;
-  const name = title(ref);
-  const leastMax = ref.kind === 'managed' ? 1 : 0;
-  const instead = scaleCommand(ref, widened(asked, after, leastMax), extras);
+export const leastMaxOf = ({ ref }: Group) => (ref.kind === 'managed' ? 1 : 0);
 
-  if (max < leastMax) {
+function contradiction(group: Group, asked: Partial<Sizes>, { min, desired, max }: Sizes): Refused | undefined {
+  const name = title(group.ref);
+  if (max < leastMaxOf(group))
+    return refuse('max-zero', say`EKS needs a max of at least 1 on ${name}; desired can still be 0.`, 'max');
+  if (min > max)
     return refuse(
-      'max-zero',
-      say`EKS needs a max of at least 1 on ${name}; desired can still be 0. Try ${instead}`,
-      'max',
+      'min-above-max',
+      say`Min ${min} would be above max ${max} on ${name}.`,
+      asked.min === undefined ? 'max' : 'min',
     );
-  }
-  if (min > max) {
-    const text = say`Min ${min} would be above max ${max} on ${name}. To move both: ${instead}`;
-    return refuse('min-above-max', text, asked.min === undefined ? 'max' : 'min');
-  }
-  if (desired > max) {
-    return refuse(
-      'desired-above-max',
-      say`Desired ${desired} is above ${name}'s max of ${max}. To raise both: ${instead}`,
-      'desired',
-    );
-  }
-  if (desired < min) {
-    return refuse(
-      'desired-below-min',
-      say`Desired ${desired} is below ${name}'s min of ${min}. To lower both: ${instead}`,
-      'desired',
-    );
-  }
+  if (desired > max)
+    return refuse('desired-above-max', say`Desired ${desired} is above ${name}'s max of ${max}.`, 'desired');
+  if (desired < min)
+    return refuse('desired-below-min', say`Desired ${desired} is below ${name}'s min of ${min}.`, 'desired');
   return undefined;
-}
-
-/** What was asked, with the bounds moved just far enough to allow it. */
-function widened(asked: Partial<Sizes>, { min, max }: Sizes, leastMax: number): Partial<Sizes> {
-  const fixed = { ...asked };
-  if (max < leastMax && !asked.min) fixed.desired ??= 0;
-  const anchor = fixed.desired ?? asked.min ?? max;
-  if (min > anchor) fixed.min = anchor;
-  if (max < Math.max(anchor, leastMax)) fixed.max = Math.max(anchor, leastMax);
-  return fixed;
 }

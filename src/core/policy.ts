@@ -1,10 +1,10 @@
 // What a cluster's policy allows. Who belongs to a list is Slack's to say, and is asked in the workflow.
 import type { Cluster, Policy } from './cluster.ts';
-import { type Entry, type GroupRef, title } from './group.ts';
+import { type Entry, type Group, type GroupRef, title } from './group.ts';
 import { answersTo } from './names.ts';
 import { join, type Phrase, people, type Refusal, say } from './phrase.ts';
 import { loweredFields, type Plan, raisedFields } from './plan.ts';
-import type { Owed } from './restore-plan.ts';
+import { amount } from './sizes.ts';
 
 const CONFIG_HELP = "Whoever keeps the bot's config can change that.";
 
@@ -40,72 +40,71 @@ export function accountRefusal({ accountId, alias }: Cluster, group: GroupRef): 
   };
 }
 
-export function ceilingRefusal({ policy }: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
-  const { maxGroupSize = Number.POSITIVE_INFINITY } = policy;
-  const field = raisedFields(plan).find((raised) => plan.after[raised] > maxGroupSize);
-  return (
-    field && {
-      code: 'above-ceiling',
-      field,
-      text: say`${title(group)}'s ${field} would rise to ${plan.after[field]}, above the limit of ${maxGroupSize} (maxGroupSize). ${noOverride(policy)}`,
-    }
-  );
+type Named = Pick<Entry, 'name' | 'shortNames'>;
+
+/** The cluster's setting, unless a pattern under `groups` matches the group and has one of its own. */
+export const settingFor = <Key extends 'maxGroupSize' | 'owner'>({ policy }: Cluster, group: Named, key: Key) =>
+  policy.groups.find((own) => own[key] !== undefined && answersTo(group, own.pattern))?.[key] ?? policy[key];
+
+/** `maxGroupSize` counts instances. In other units, this is the size that its smallest ones would reach. */
+export const ceilingOf = (cluster: Cluster, { ref, smallestWeight }: Group) =>
+  (settingFor(cluster, ref, 'maxGroupSize') ?? Number.POSITIVE_INFINITY) * smallestWeight;
+
+export function ceilingRefusal(cluster: Cluster, group: Group, plan: Plan): Refusal | undefined {
+  const { ref, smallestWeight } = group;
+  const field = raisedFields(plan).find((raised) => plan.after[raised] > ceilingOf(cluster, group));
+  if (!field) return undefined;
+  const size = plan.after[field];
+  const rise =
+    ref.unit === 'nodes' ? size : `${amount(size, ref.unit)}, or up to ${Math.ceil(size / smallestWeight)} instances`;
+  return {
+    code: 'above-ceiling',
+    field,
+    text: say`${title(ref)}'s ${field} would rise to ${rise}, above the limit of ${settingFor(cluster, ref, 'maxGroupSize') ?? 0} (maxGroupSize). ${noOverride(cluster.policy)}`,
+  };
 }
 
 /** A rule names groups alone, or after their cluster as commands do. */
-export function protects({ alias, name }: Cluster, rule: string, group: Pick<Entry, 'name' | 'shortNames'>): boolean {
+export function protects({ alias, name }: Cluster, rule: string, group: Named): boolean {
   const [cluster = '', ...path] = rule.split('/');
   const isHere = answersTo({ name: alias, shortNames: [name] }, cluster);
   return answersTo(group, rule) || (isHere && answersTo(group, path.join('/')));
 }
 
+const protectingRule = (cluster: Cluster, group: Named) =>
+  cluster.policy.protect.find((glob) => protects(cluster, glob, group));
+export const isProtected = (cluster: Cluster, group: Named) => protectingRule(cluster, group) !== undefined;
+
 function protectRefusal(cluster: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
-  const { policy } = cluster;
   const [field] = loweredFields(plan);
-  const rule = policy.protect.find((glob) => protects(cluster, glob, group));
+  const rule = protectingRule(cluster, group);
   if (!field || !rule) return undefined;
   return {
     code: 'protected',
     field,
-    text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${noOverride(policy)}`,
+    text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${noOverride(cluster.policy)}`,
   };
 }
 
-function restoreRefusal(cluster: Cluster, group: GroupRef, plan: Plan): Refusal | undefined {
-  const refusal = ceilingRefusal(cluster, group, { ...plan, before: plan.after, after: plan.before });
+const reversed = (plan: Plan): Plan => ({ ...plan, before: plan.after, after: plan.before });
+
+function restoreRefusal(cluster: Cluster, group: Group, plan: Plan): Refusal | undefined {
+  const refusal = ceilingRefusal(cluster, group, reversed(plan));
   return refusal && { ...refusal, field: 'for', text: say`This could not be restored afterwards: ${refusal.text}` };
 }
 
-export const planRefusal = (cluster: Cluster, group: GroupRef, plan: Plan, timed: boolean) =>
-  accountRefusal(cluster, group) ??
+export const planRefusal = (cluster: Cluster, group: Group, plan: Plan, timed: boolean) =>
+  accountRefusal(cluster, group.ref) ??
   ceilingRefusal(cluster, group, plan) ??
-  protectRefusal(cluster, group, plan) ??
+  protectRefusal(cluster, group.ref, plan) ??
   (timed ? restoreRefusal(cluster, group, plan) : undefined);
 
-/** What a request would do: each group's plan, and the waiting restores that it would cancel or take over. */
-export type Effects = { changes: { preview: Plan; touches: Owed[] }[]; forMs?: number };
-
-export const approvalsNeeded = (policy: Policy, { changes }: Effects) =>
-  changes.some(({ preview }) => preview.removed > 0) ? policy.removalApprovals : policy.approvals;
-
-export function emergencyRefusal({ alias, policy }: Cluster, { changes, forMs }: Effects): Refusal | undefined {
-  const no = (why: string): Refusal => ({ code: 'no-emergency', text: say`${why} ${askApprovers(policy)}` });
-  if (!policy.emergency) return no(`${alias} has no emergency path.`);
-
-  // Stopping a restore is a change too, from the sizes that it would have brought back.
-  const plans = changes.map(({ preview }) => preview);
-  const overRestores = changes.map(({ preview, touches }) => ({
-    ...preview,
-    before: { ...preview.before, ...Object.fromEntries(touches.map(({ field, original }) => [field, original])) },
-  }));
-  if ([...plans, ...overRestores].some((plan) => loweredFields(plan).length)) {
-    return no('The emergency path cannot lower a size, or keep one lowered.');
-  }
-
-  const { maxIncrease } = policy.emergency;
-  const exceeds = (plan: Plan) =>
-    raisedFields(plan).some((field) => plan.after[field] - plan.before[field] > maxIncrease);
-  return [...plans, ...(forMs ? [] : overRestores)].some(exceeds)
-    ? no(`The emergency path raises a size by ${maxIncrease} at most (maxIncrease).`)
-    : undefined;
+/** An undo leaves a raised desired to the autoscaler. */
+export function allowsUndo(cluster: Cluster, group: Group, plan: Plan): boolean {
+  const back = reversed(plan);
+  const after = { ...back.after, desired: Math.max(back.after.desired, Math.min(back.before.desired, back.after.max)) };
+  return !planRefusal(cluster, group, { ...back, after }, false);
 }
+
+export const approvalsNeeded = (policy: Policy, changes: { preview: Plan }[]) =>
+  changes.some(({ preview }) => preview.removed > 0) ? policy.removalApprovals : policy.approvals;

@@ -22,3 +22,20 @@ export type Transition<State, Effect = never> = {
   /** Carried out only after the state is committed, and only by the process that committed it. */
   effects?: Effect[];
 };
+
+/** Makes several decisions in turn, each on the state that the last one left. A step may decide nothing. */
+export function inTurn<State, Effect = never>(
+  state: State,
+  ...steps: ((state: State) => Transition<State, Effect> | undefined | false)[]
+): Required<Transition<State, Effect>> {
+  const all: Required<Transition<State, Effect>> = { state, events: [], notices: [], effects: [] };
+  for (const step of steps) {
+    const next = step(all.state);
+    if (!next) continue;
+    all.state = next.state;
+    all.events.push(...(next.events ?? []));
+    all.notices.push(...(next.notices ?? []));
+    all.effects.push(...(next.effects ?? []));
+  }
+  return all;
+}

@@ -1,7 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { isApplied, isUnderWay } from '../core/attempt/attempt.ts';
 import type { AuditEvent } from '../core/audit.ts';
-import { approvedAt, holdsLock, isApplied, type Request } from '../core/request/request.ts';
-import type { Backlog } from '../workflow/backlog.ts';
+import { approvedAt, type Request } from '../core/request/request.ts';
+import type { Backlog } from '../workflow/request/backlog.ts';
 
 const OUTCOMES = ['applied', 'partial', 'failed', 'unknown', 'skipped', 'rejected', 'cancelled', 'expired'] as const;
 
@@ -9,11 +10,12 @@ const OUTCOMES = ['applied', 'partial', 'failed', 'unknown', 'skipped', 'rejecte
 function outcomeOf(events: AuditEvent[], { changes }: Request): (typeof OUTCOMES)[number] | undefined {
   const decided = OUTCOMES.find((outcome) => events.some(({ event, restore }) => event === outcome && !restore));
   if (!decided || decided === 'rejected' || decided === 'cancelled' || decided === 'expired') return decided;
-  const runs = changes.map(({ run }) => run);
-  if (runs.some(holdsLock)) return undefined;
-  if (runs.some(({ state }) => state === 'unknown')) return 'unknown';
-  if (runs.some(({ state }) => state === 'failed')) return runs.some(isApplied) ? 'partial' : 'failed';
-  return runs.some(isApplied) ? 'applied' : 'skipped';
+  const attempts = changes.map(({ attempt }) => attempt);
+  const has = (wanted: string) => attempts.some(({ state }) => state === wanted);
+  if (attempts.some(isUnderWay)) return undefined;
+  if (has('unknown')) return 'unknown';
+  if (has('partial') || has('failed')) return has('partial') || attempts.some(isApplied) ? 'partial' : 'failed';
+  return attempts.some(isApplied) ? 'applied' : 'skipped';
 }
 
 export function createMetrics() {
@@ -37,6 +39,8 @@ export function createMetrics() {
   const overdue = new Gauge(named('overdue_work', 'Steps that have been due for more than 5 seconds.'));
   const oldestLock = new Gauge(named('oldest_lock_seconds', 'Age of the oldest group lock.'));
   const restoresOwed = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
+  const oldestPending = new Gauge(named('oldest_pending_seconds', 'How long the oldest open card has waited.'));
+  const undelivered = new Gauge(named('undelivered_messages', 'Cards, replies and alerts that Slack has yet to take.'));
   for (const outcome of OUTCOMES) requests.inc({ outcome }, 0);
 
   return {
@@ -49,7 +53,8 @@ export function createMetrics() {
       const outcome = outcomeOf(events, request);
       if (outcome) requests.inc({ outcome });
       for (const { event, restore, time } of events) {
-        if (event === 'applied' && !restore) toApplied.observe((Date.parse(time) - approvedAt(request)) / 1000);
+        const from = Math.max(approvedAt(request), request.startsAt ?? 0);
+        if (event === 'applied' && !restore) toApplied.observe((Date.parse(time) - from) / 1000);
       }
     },
 
@@ -58,6 +63,8 @@ export function createMetrics() {
       overdue.set(backlog?.overdue ?? Number.NaN);
       oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
       restoresOwed.set(backlog?.restoresOwed ?? Number.NaN);
+      oldestPending.set((backlog?.oldestPendingMs ?? Number.NaN) / 1000);
+      undelivered.set(backlog?.undelivered ?? Number.NaN);
       return registry.metrics();
     },
   };

@@ -2,8 +2,8 @@
 import type { RequestListener } from 'node:http';
 import { App, HTTPReceiver, SocketModeReceiver } from '@slack/bolt';
 import { EnvHttpProxyAgent, getGlobalDispatcher } from 'undici';
-import { clientOptions, type SlackOptions, type Workspace } from './client.ts';
-import type { Desk } from './listeners/answer.ts';
+import { clientOptions, type SlackOptions } from './client.ts';
+import type { Services } from './listeners/answer.ts';
 import { listenForClicks } from './listeners/clicks.ts';
 import { listenForCommands } from './listeners/commands.ts';
 import { listenForForm } from './listeners/form.ts';
@@ -56,13 +56,13 @@ function overHttp(signingSecret: string, options: SlackOptions): Connection {
   };
 }
 
-export function slackApp(desk: Desk, { botId, botUserId }: Workspace, { appToken, signingSecret = '' }: Credentials) {
-  const { options, context } = desk;
+export function slackApp(services: Services, { appToken, signingSecret = '' }: Credentials) {
+  const { options, context } = services;
   const connection = appToken ? overSocket(appToken, options) : overHttp(signingSecret, options);
   const app = new App({
     receiver: connection.receiver,
-    // The token was checked at start-up. Given as `token`, Bolt would check it again and crash on a failure.
-    authorize: async () => ({ botToken: options.botToken, botId, botUserId }),
+    // The bot checks the token itself. Given as `token`, Bolt would check it again and crash on a failure.
+    authorize: async () => ({ botToken: options.botToken }),
     logger: clientOptions(options).logger,
     clientOptions: clientOptions(options),
     convoStore: false,
@@ -75,7 +75,7 @@ export function slackApp(desk: Desk, { botId, botUserId }: Workspace, { appToken
     await handled;
     handling.delete(handled);
   });
-  for (const listen of [listenForCommands, listenForClicks, listenForForm, listenForHome]) listen(app, desk);
+  for (const listen of [listenForCommands, listenForClicks, listenForForm, listenForHome]) listen(app, services);
 
   /** Waits for everything that was acknowledged to be dealt with. */
   const drain = () => Promise.all(handling);

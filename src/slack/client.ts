@@ -11,9 +11,21 @@ import type { Undelivered } from '../workflow/ports.ts';
 
 export const TIMEOUT_MS = 5000;
 
-/** Errors that the same call would meet again. */
-const LASTING =
-  /^(message_not_found|thread_not_found|channel_not_found|not_in_channel|user_not_in_channel|is_archived|cant_update_message|edit_window_closed|restricted_action.*|invalid_blocks.*|msg_too_long|msg_blocks_too_long)$/;
+/** What Slack's error codes mean for another try. Any other passes. */
+const ERROR_KINDS: [RegExp, Undelivered['kind']][] = [
+  [/^(channel_not_found|not_in_channel|is_archived|restricted_action.*)$/, 'barred'],
+  [/^(message_not_found|thread_not_found)$/, 'gone'],
+  [
+    /^(user_not_in_channel|cant_update_message|edit_window_closed|invalid_blocks.*|msg_too_long|msg_blocks_too_long)$/,
+    'lasting',
+  ],
+];
+
+/** Slack has looked at the token, and said no. */
+export const rejectsToken = ({ error }: Undelivered) =>
+  /^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired|not_allowed_token_type|missing_scope|no_permission)$/.test(
+    error,
+  );
 
 export type SlackOptions = {
   botToken: string;
@@ -53,7 +65,10 @@ export function failureOf(error: unknown): Undelivered {
   if (error instanceof WebAPIRateLimitedError)
     return { kind: 'limited', error: 'ratelimited', retryAfterMs: error.retryAfter * 1000 };
   if (error instanceof WebAPIPlatformError)
-    return { kind: LASTING.test(error.data.error) ? 'lasting' : 'passing', error: error.data.error };
+    return {
+      kind: ERROR_KINDS.find(([codes]) => codes.test(error.data.error))?.[1] ?? 'passing',
+      error: error.data.error,
+    };
   if (error instanceof WebAPIHTTPError) return { kind: 'passing', error: `http_${error.statusCode}` };
   return { kind: 'unanswered', error: 'no_answer' };
 }

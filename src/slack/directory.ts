@@ -1,5 +1,7 @@
 import type { UsersInfoResponse, WebClient } from '@slack/web-api';
 import { LRUCache } from 'lru-cache';
+import { oneLine } from '../core/command/text.ts';
+import { clip } from '../core/phrase.ts';
 import type { Directory } from '../workflow/ports.ts';
 import { reportFailure, type SlackOptions, type Workspace } from './client.ts';
 
@@ -17,19 +19,36 @@ function isFullMember(user: UsersInfoResponse['user'], { teamId, enterpriseId }:
   );
 }
 
-export function slackDirectory(client: WebClient, workspace: Workspace, options: SlackOptions): Directory {
+/** `workspace` gives nothing until Slack has confirmed the token, and until then nobody can be looked up. */
+export function slackDirectory(
+  client: WebClient,
+  workspace: () => Workspace | undefined,
+  options: SlackOptions,
+): Directory {
   /** Callers who ask at the same time share one look-up. A failure is not cached, and no old answer stands in for it. */
-  function cached<T extends object | boolean>(lookUp: (id: string) => Promise<T>) {
+  function cached<T extends object>(ttl: number, lookUp: (id: string) => Promise<T>) {
     const fetchMethod = (id: string) =>
       lookUp(id).catch((error) => {
         throw new Error(`${id}: ${reportFailure(options, `looking up ${id}`, error).error}`);
       });
-    const cache = new LRUCache<string, T>({ max: 5000, ttl: TTL_MS, fetchMethod });
+    const cache = new LRUCache<string, T>({ max: 5000, ttl, fetchMethod });
     return (id: string) => cache.forceFetch(id);
   }
 
+  const person = cached(TTL_MS, async (id) => {
+    const known = workspace();
+    if (!known) throw new Error('Slack has not confirmed the token');
+    const { user } = await client.users.info({ user: id });
+    const name = user?.real_name || user?.profile?.display_name || user?.name;
+    return {
+      isFullMember: isFullMember(user, known),
+      profile: { name: name && clip(oneLine(name), 100), zone: user?.tz },
+    };
+  });
   return {
-    isFullMember: cached(async (user) => isFullMember((await client.users.info({ user })).user, workspace)),
-    membersOf: cached(async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []),
+    isFullMember: async (user) => (await person(user)).isFullMember,
+    profileOf: async (user) => (await person(user)).profile,
+    // The workflow keeps these in the store, for all replicas.
+    membersOf: cached(2000, async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []),
   };
 }

@@ -8,7 +8,7 @@ export async function inspectSlack(options: SlackOptions) {
   const client = slackClient(options);
   try {
     const workspace = await identify(client);
-    return { workspace, directory: slackDirectory(client, workspace, options) };
+    return { workspace, directory: slackDirectory(client, () => workspace, options) };
   } catch (error) {
     return failureOf(error);
   }

@@ -4,52 +4,62 @@ import type { Request } from '../core/request/request.ts';
 import type { Delivery, Messenger } from '../workflow/ports.ts';
 import { renderCard } from './cards/card.ts';
 import { renderNotices } from './cards/notices.ts';
-import { reportFailure, type SlackOptions } from './client.ts';
+import { failureOf, reportFailure, type SlackOptions } from './client.ts';
 import { message, type Style } from './text.ts';
 
-const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
-export const cardDigest = (request: Request, style: Style) =>
+export const cardDigest = (request: Request, style: Style, now: number) =>
   createHash('sha256')
-    .update(JSON.stringify(renderCard(request, style)))
+    .update(JSON.stringify(renderCard(request, style, now)))
     .digest('base64url')
     .slice(0, 22);
 
+/** Makes one call. Links need the workspace's address, so nothing is sent until Slack has given it. */
+export const deliverer =
+  (style: Style, options: SlackOptions) =>
+  async (doing: string, call: () => Promise<{ ok: boolean; ts?: string }>): Promise<Delivery> =>
+    style.workspaceUrl
+      ? call().then(
+          ({ ts }) => ({ kind: 'sent', ts }),
+          (error) => reportFailure(options, doing, error),
+        )
+      : { kind: 'passing', error: 'not_connected' };
+
 export function slackMessenger({ chat }: WebClient, style: Style, options: SlackOptions): Messenger {
-  const deliver = (doing: string, call: Promise<{ ok: boolean; ts?: string }>): Promise<Delivery> =>
-    call.then(
-      ({ ts }) => ({ kind: 'sent', ts }),
-      (error) => reportFailure(options, doing, error),
-    );
-
+  const deliver = deliverer(style, options);
   return {
-    digest: (request) => cardDigest(request, style),
+    digest: (request, now) => cardDigest(request, style, now),
 
-    postCard: (request) =>
-      deliver(
-        'posting a card',
-        chat.postMessage({ channel: request.card.channel, ...renderCard(request, style), ...NO_PREVIEWS }),
+    postCard: (request, now) =>
+      deliver('posting a card', () =>
+        chat.postMessage({ channel: request.card.channel, ...renderCard(request, style, now), ...NO_PREVIEWS }),
       ),
 
-    updateCard: (request) =>
-      deliver(
-        'editing a card',
-        chat.update({ channel: request.card.channel, ts: request.card.ts ?? '', ...renderCard(request, style) }),
+    updateCard: (request, now) =>
+      deliver('editing a card', () =>
+        chat.update({ channel: request.card.channel, ts: request.card.ts ?? '', ...renderCard(request, style, now) }),
       ),
 
-    postNotices(request, notices) {
+    async postNotices(request, notices) {
       const { channel, ts } = request.card;
       const content = { channel, ...renderNotices(request, notices, style) };
       const user = notices[0]?.only;
-      return deliver(
-        'posting a notice',
-        user
-          ? chat.postEphemeral({ ...content, user })
-          : chat.postMessage({ ...content, thread_ts: ts, ...NO_PREVIEWS }),
-      );
+      if (user) return deliver('posting a notice', () => chat.postEphemeral({ ...content, user }));
+      const post = (thread_ts?: string) =>
+        deliver('posting a notice', () => chat.postMessage({ ...content, thread_ts, ...NO_PREVIEWS }));
+      const delivery = await post(ts);
+      // With its card deleted there is no thread, and the news still matters.
+      return delivery.kind === 'gone' ? post() : delivery;
     },
 
     announce: (channel, text) =>
-      deliver('announcing', chat.postMessage({ channel, ...message(text, style), ...NO_PREVIEWS })),
+      deliver('announcing', () => chat.postMessage({ channel, ...message(text, style), ...NO_PREVIEWS })),
+
+    isDeleted: ({ channel, ts = '' }) =>
+      chat.getPermalink({ channel, message_ts: ts }).then(
+        () => false,
+        (error) => failureOf(error).kind === 'gone',
+      ),
   };
 }

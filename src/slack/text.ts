@@ -8,19 +8,28 @@ export type Style = { command: string; workspaceUrl: string };
 export type Content = { text: string; blocks: KnownBlock[] };
 
 const SECTION_LIMIT = 3000;
+/** Slack has refused a message of 11,341 characters in all. */
+export const MESSAGE_LIMIT = 8900;
 
 /** A word with a mark that would open bold, italics or strike-through, given the same mark later in its line. */
 const OPENS_A_STYLE = /(?<!\S)\S*(?<![\p{L}\d])([*_~])(?=.*\1)\S*/gu;
 
+/** Control characters, and those that reorder text: a tag in AWS can hold any. */
+const visible = (text: string) => text.replace(/[^\P{Cc}\n]/gu, ' ').replace(/[\p{Bidi_Control}\u2028\u2029]/gu, '');
+
 const entities = (text: string) =>
-  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('`', "'");
+  visible(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;').replaceAll('`', "'");
 const code = (text: string) => `\`${entities(text)}\``;
 
 /** Slack has no escape for its style marks and would swallow them, except in code. */
 export const escaped = (text: string) => entities(text).replace(OPENS_A_STYLE, '`$&`');
 export const bold = (text: string) => (text.includes('*') ? code(text) : `*${escaped(text)}*`);
 export const mention = (id: string) => (isUserGroup(id) ? `<!subteam^${id}>` : `<@${id}>`);
-export const mentions = (ids: string[], separator = ', ') => [...new Set(ids)].map(mention).join(separator);
+
+export function mentions(ids: string[], separator = ', ', most = 40): string {
+  const all = [...new Set(ids)];
+  return all.slice(0, most).map(mention).join(separator) + (all.length > most ? ` and ${all.length - most} more` : '');
+}
 
 /** Slack shows it in each reader's own time zone. */
 export const when = (time: number) =>
@@ -42,16 +51,18 @@ export function markup(phrase: Phrase, { command, workspaceUrl }: Style): string
   return phrase.map(write).join('');
 }
 
-/** Never cuts inside a link, a mention or an entity. */
+/** Never cuts inside a link, a mention, an entity or a command. */
 export function shorten(text: string, limit = SECTION_LIMIT): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/<[^>]*$|&\w*$/, '')}…`;
+  if (text.length <= limit) return text;
+  const cut = text.slice(0, limit - 1).replace(/<[^>]*$|&\w*$/, '');
+  return `${cut.split('`').length % 2 ? cut : cut.slice(0, cut.lastIndexOf('`'))}…`;
 }
 
 const mrkdwn = (text: string) => ({ type: 'mrkdwn' as const, text: shorten(text), verbatim: true });
 
 export const label = (text: string, limit = 75): PlainTextElement => ({
   type: 'plain_text',
-  text: clip(text, limit),
+  text: clip(visible(text), limit) || ' ',
   emoji: false,
 });
 export const section = (text: string): SectionBlock => ({ type: 'section', text: mrkdwn(text) });
@@ -88,5 +99,53 @@ export const button = (id: string, text: string, value: string, rest: Partial<Bu
 
 export function message(phrase: Phrase, style: Style): Content {
   const text = markup(phrase, style);
-  return { text: shorten(text), blocks: sections(text.split('\n')) };
+  return {
+    text: shorten(text),
+    blocks: sections(atMost(text.split('\n'), MESSAGE_LIMIT - 100, (left) => `…and ${left} more lines.`)),
+  };
+}
+
+/** The characters of text in these blocks. */
+export function lengthOf(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  return Object.entries(value).reduce(
+    (sum, [key, inner]) => sum + (key === 'text' && typeof inner === 'string' ? inner.length : lengthOf(inner)),
+    0,
+  );
+}
+
+/** As many of the groups of blocks as fit in `budget` characters, then what `more` says of the rest. */
+export function blocksWithin(
+  items: KnownBlock[][],
+  budget: number,
+  more: (left: number) => string,
+  most = items.length,
+): KnownBlock[] {
+  let used = 0;
+  const shown = items.slice(0, most).filter((blocks) => {
+    used += lengthOf(blocks);
+    return used <= budget - 100;
+  });
+  return [...shown.flat(), ...(shown.length < items.length ? [footnote(more(items.length - shown.length))] : [])];
+}
+
+const LONGEST_NAME = 63;
+
+/** Shortens long names, keeping the part in which each differs from the one most like it. */
+export function abridger(names: string[]): (name: string) => string {
+  const shared = (a: string, b: string) => a.split('').findIndex((letter, index) => letter !== b[index]);
+  const abridge = (name: string) => {
+    if (name.length <= LONGEST_NAME) return name;
+    const differsAt = Math.max(
+      0,
+      ...names
+        .filter((other) => other !== name)
+        .map((other) => (other.startsWith(name) ? name.length : shared(name, other))),
+    );
+    const from = Math.min(Math.max(differsAt - 20, 20), name.length - 41);
+    return `${name.slice(0, 20)}${from > 20 ? '…' : ''}${name.slice(from, from + 41)}${from + 41 < name.length ? '…' : ''}`;
+  };
+  const short = new Map(names.map((name) => [name, abridge(name)]));
+  const isAlike = (name: string) => [...short].some(([other, form]) => other !== name && form === short.get(name));
+  return (name) => (isAlike(name) ? name : (short.get(name) ?? name));
 }

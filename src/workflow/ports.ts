@@ -1,11 +1,15 @@
 // What the workflow needs from the outside. aws/, slack/, store/ and ops/ each supply their part.
+import type { Write } from '../core/attempt/attempt.ts';
+import type { UpdateStatus } from '../core/attempt/observation.ts';
+import type { Answer } from '../core/attempt/send.ts';
 import type { AuditEvent } from '../core/audit.ts';
 import type { Cluster, Config } from '../core/cluster.ts';
+import type { Terminated, Termination } from '../core/drain/step.ts';
 import type { Entry, GroupRef, Locator, Reading, ScheduledAction } from '../core/group.ts';
-import type { Phrase } from '../core/phrase.ts';
-import type { Notice, Request, Write } from '../core/request/request.ts';
-import type { Answer } from '../core/request/run.ts';
-import type { Sight, UpdateStatus } from '../core/request/sight.ts';
+import type { CardRef, Phrase } from '../core/phrase.ts';
+import type { Notice, Request } from '../core/request/request.ts';
+import type { Shortage } from '../core/trouble/shortage.ts';
+import type { Kubernetes } from './kubernetes/port.ts';
 
 export type Lock = { name: string; owner: string; since: number };
 export type Scored = { member: string; score: number };
@@ -43,40 +47,55 @@ export type Store = {
 /** Whose name a write carries in CloudTrail. */
 export type Actor = { user: string; request: string };
 
+/** Reads queue apart by what they are for, so that previews and the watch never hold up approved work. */
+export type Purpose = 'preview' | 'background' | Actor;
+
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
-  list(cluster: Cluster): Promise<{ entries: Entry[] } | { problem: string }>;
-  /** One reading a group, in order. With an `actor` it is approved work, which never queues behind previews. */
-  read(cluster: Cluster, groups: Locator[], actor?: Actor): Promise<Reading[]>;
+  list(cluster: Cluster, purpose?: Purpose): Promise<{ entries: Entry[] } | { problem: string }>;
+  /** The names from this replica's last listing, with no sizes. They only say which reads are worth starting early. */
+  remembered(cluster: Cluster): Entry[] | undefined;
+  /** One reading a group, in order. */
+  read(cluster: Cluster, groups: Locator[], purpose?: Purpose): Promise<Reading[]>;
+  /** The account that the cluster's credentials act in. */
+  account(cluster: Cluster, purpose: Purpose): Promise<string | undefined>;
   scheduledActions(cluster: Cluster, asgName: string): Promise<ScheduledAction[] | undefined>;
+  isRefreshing(cluster: Cluster, asgName: string): Promise<boolean>;
+  shortage(cluster: Cluster, asgName: string, purpose?: Purpose): Promise<Shortage>;
   /** Sends at most once, and never after the write's deadline. */
   send(cluster: Cluster, group: GroupRef, write: Write, actor: Actor): Promise<Answer>;
+  /** The same, with a decrement of desired. */
+  terminate(cluster: Cluster, termination: Termination, actor: Actor): Promise<Terminated>;
   updateStatus(cluster: Cluster, group: GroupRef, updateId: string): Promise<UpdateStatus>;
-  launchFailure(cluster: Cluster, group: GroupRef, since: number): Promise<Sight['launchFailure']>;
 };
 
 export type Undelivered = {
-  /** `unanswered` may still land; `lasting` will fail again. */
-  kind: 'limited' | 'unanswered' | 'passing' | 'lasting';
+  /** `unanswered` may still land. `barred`: the bot is not let into the channel. `lasting` will fail again. */
+  kind: 'limited' | 'unanswered' | 'passing' | 'barred' | 'gone' | 'lasting';
   error: string;
   retryAfterMs?: number;
 };
 export type Delivery = { kind: 'sent'; ts?: string } | Undelivered;
 
-/** No method throws. */
+/** No method throws. A card is a function of its request and the time. */
 export type Messenger = {
   /** Equal for two requests exactly when their cards look the same. */
-  digest(request: Request): string;
-  postCard(request: Request): Promise<Delivery>;
-  updateCard(request: Request): Promise<Delivery>;
+  digest(request: Request, now: number): string;
+  postCard(request: Request, now: number): Promise<Delivery>;
+  updateCard(request: Request, now: number): Promise<Delivery>;
   /** One message. Either a single private notice, or any number for the thread. */
   postNotices(request: Request, notices: Notice[]): Promise<Delivery>;
   announce(channel: string, text: Phrase): Promise<Delivery>;
+  /** True only if Slack says so. */
+  isDeleted(card: Required<CardRef>): Promise<boolean>;
 };
 
-/** Both throw when Slack cannot say. */
+export type Profile = { name?: string; zone?: string };
+
+/** Each throws when Slack cannot say. */
 export type Directory = {
   isFullMember(user: string): Promise<boolean>;
+  profileOf(user: string): Promise<Profile>;
   membersOf(userGroup: string): Promise<string[]>;
 };
 
@@ -92,6 +111,7 @@ export type Context = {
   config: Config;
   store: Store;
   fleet: Fleet;
+  kubernetes: Kubernetes;
   messenger: Messenger;
   directory: Directory;
   observer: Observer;

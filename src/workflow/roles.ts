@@ -1,11 +1,11 @@
 // Who is who. A look-up that fails is a refusal, never a yes.
+import type { Admitted } from '../core/approval/clicks.ts';
 import { type Cluster, isUserGroup } from '../core/cluster.ts';
 import { type Phrase, people, type Refused, refuse, say } from '../core/phrase.ts';
 import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/policy.ts';
-import type { Context } from './ports.ts';
+import type { Context, Profile } from './ports.ts';
+import { membersOf } from './user-groups.ts';
 
-/** `via` is the entry of the list that let the person in. */
-export type Admitted = { kind: 'admitted'; via?: string };
 export type Caller = { user: string; channel: string };
 
 function lookupFailed(context: Context, error: unknown): Refused {
@@ -41,7 +41,7 @@ async function admit(
   if (list.includes(user)) return { kind: 'admitted', via: user };
 
   const groups = list.filter(isUserGroup);
-  const results = await Promise.allSettled(groups.map((group) => context.directory.membersOf(group)));
+  const results = await Promise.allSettled(groups.map((group) => membersOf(context, group)));
   const via = groups[results.findIndex((result) => result.status === 'fulfilled' && result.value.includes(user))];
   if (via) return { kind: 'admitted', via };
   const failure = results.find((result) => result.status === 'rejected');
@@ -76,3 +76,7 @@ export async function admitRequester(
   const refusal = admitted.kind === 'admitted' && (readOnlyRefusal(cluster) ?? channelRefusal(cluster, channel));
   return refusal ? { kind: 'refused', refusal } : admitted;
 }
+
+/** Only for what can do without it. */
+export const profileOf = ({ directory }: Context, user: string): Promise<Profile> =>
+  directory.profileOf(user).catch(() => ({}));

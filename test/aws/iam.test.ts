@@ -11,8 +11,6 @@ const clusters = {
   away: { name: 'main', region: 'us-east-1', roleArn },
 };
 
-/** Granted for a warning that nothing asks for yet. */
-const NOT_YET_CALLED = ['autoscaling:DescribeInstanceRefreshes'];
 
 const policyOf = async (environment, ...flags) =>
   JSON.parse((await runBin(['iam-policy', ...flags], environment)).stdout).Statement;
@@ -94,7 +92,7 @@ test('the policies allow every call that the bot makes, and the bot makes every 
       );
     const unused = grants.filter((grant) => !questions.some((question) => covers(grant, question)));
     // TagSession is no call of its own: AWS asks for it when Pod Identity's session tags pass through AssumeRole.
-    expect(unused.flatMap(({ Action }) => Action)).toEqual([...NOT_YET_CALLED, ...(role ? [] : ['sts:TagSession'])]);
+    expect(unused.flatMap(({ Action }) => Action)).toEqual(role ? [] : ['sts:TagSession']);
   }
 });
 

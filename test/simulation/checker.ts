@@ -2,7 +2,9 @@
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
 import { BOUNDS, clamp, formatSizes, sameBounds } from '../../src/core/sizes.ts';
 import { renderCard } from '../../src/slack/cards/card.ts';
-import { indexes, locks } from '../../src/workflow/keys.ts';
+import { decodeRequest } from '../../src/core/request/codec.ts';
+import { LANES } from '../../src/workflow/lanes.ts';
+import { indexes, locks } from '../../src/workflow/request/keys.ts';
 import { STYLE } from './messenger.ts';
 import { rowsOf } from './reading.ts';
 import { APPROVERS } from './world.ts';
@@ -185,7 +187,7 @@ function* cardsKept(world) {
       }
     }
     const request = ledger.requests.get(id);
-    if (request.card.ts && JSON.stringify(versions.at(-1).content) !== JSON.stringify(renderCard(request, STYLE))) {
+    if (request.card.ts && JSON.stringify(versions.at(-1).content) !== JSON.stringify(renderCard(decodeRequest(JSON.stringify(request)), STYLE, world.time.now))) {
       yield {
         promise: 5,
         race: versions.at(-1).by.pausedUntil > versions.at(-1).at - MINUTE ? 'frozen' : undefined,
@@ -205,7 +207,7 @@ async function* allEnded({ ledger, groups, store }, isQuiet) {
     if (outbox.length) yield finding(`${id} has notices that were never posted`);
   }
   for (const { arn, name } of groups) if (await store.lock(locks.group(arn))) yield finding(`${name} is still locked`);
-  for (const index of [indexes.due('work'), indexes.due('slack'), indexes.open(), indexes.owing(), indexes.locking]) {
+  for (const index of [...LANES.map((lane) => lane.index), indexes.open(), indexes.owing(), indexes.locking]) {
     if ((await store.latest(index, 1)).length) yield finding(`${index} is not empty`);
   }
 }

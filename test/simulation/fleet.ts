@@ -19,7 +19,8 @@ function readingOf(group) {
       capacity: { inService, started: instances.length, largestInstance: 1 },
       health: [],
       suspended: [],
-      protectedInstances: 0,
+      smallestWeight: 1,
+      instances: [],
       tagKeys: [],
     },
   };
@@ -132,6 +133,8 @@ export function simulatedFleet(world, replica) {
       ),
 
     scheduledActions: async () => [],
-    launchFailure: async () => undefined,
+    isRefreshing: async () => false,
+    remembered: () => undefined,
+    shortage: async () => ({}),
   };
 }

@@ -20,8 +20,8 @@ export function simulatedMessenger({ time, ledger, strikes, onCard }, replica) {
     return { kind: 'sent', ts };
   }
 
-  function draw(request) {
-    const content = renderCard(request, STYLE);
+  function draw(request, now) {
+    const content = renderCard(request, STYLE, now);
     return deliver(() => {
       const card = ledger.cards.get(request.id) ?? {
         id: request.id,
@@ -36,10 +36,11 @@ export function simulatedMessenger({ time, ledger, strikes, onCard }, replica) {
   }
 
   return {
-    digest: (request) => cardDigest(request, STYLE),
+    digest: (request, now) => cardDigest(request, STYLE, now),
     postCard: draw,
     updateCard: draw,
     postNotices: () => deliver(),
+    isDeleted: async () => false,
     announce: () => deliver(),
   };
 }

@@ -1,7 +1,7 @@
 // One process of the bot: the real workflow, on ports that are slow, and that fail.
 import { SECOND } from '../../src/core/duration.ts';
 import { StoreUnavailable } from '../../src/workflow/ports.ts';
-import { UnreadableRecord } from '../../src/workflow/records.ts';
+import { UnreadableRecord } from '../../src/workflow/engine/kind.ts';
 import { simulatedFleet } from './fleet.ts';
 import { simulatedMessenger } from './messenger.ts';
 
@@ -20,7 +20,7 @@ export class Replica {
       store: this.#store(),
       fleet: simulatedFleet(world, this),
       messenger: simulatedMessenger(world, this),
-      directory: { isFullMember: async () => true, membersOf: async () => [] },
+      directory: { isFullMember: async () => true, profileOf: async () => ({}), membersOf: async () => [] },
       observer: { recorded() {}, fault: (error) => this.#noteFault(error) },
       clock: { now: () => time.now, sleep: (ms) => this.wait(ms), uuid: () => `id-${++ledger.serial}` },
       wake() {},
@@ -67,6 +67,7 @@ export class Replica {
       read: guarded(store.read, 0),
       lock: guarded(store.lock, 0),
       latest: guarded(store.latest, 0),
+      upTo: guarded(store.upTo, 0),
     };
   }
 }

@@ -1,14 +1,15 @@
 // Replicas, a store, a cloud and a ledger of everything that happened, on one timeline.
 import { parseCommand } from '../../src/core/command/parse.ts';
-import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { HOUR } from '../../src/core/duration.ts';
 import { readButtonValue } from '../../src/slack/cards/buttons.ts';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
-import { decide } from '../../src/workflow/decide.ts';
-import { changeFreeze } from '../../src/workflow/freeze.ts';
-import { indexes } from '../../src/workflow/keys.ts';
-import { scale } from '../../src/workflow/propose.ts';
-import { revisit, undo } from '../../src/workflow/revisit.ts';
-import { STEPS } from '../../src/workflow/worker.ts';
+import { parseConfig } from '../../src/config/file.ts';
+import { extendButton, undoButton } from '../../src/workflow/commands/buttons.ts';
+import { decide } from '../../src/workflow/commands/decide.ts';
+import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
+import { proposeTyped } from '../../src/workflow/commands/propose.ts';
+import { claimDue } from '../../src/workflow/engine/worker.ts';
+import { LANES } from '../../src/workflow/lanes.ts';
 import { Replica } from './replica.ts';
 
 export const REQUESTER = 'U0ONCALL';
@@ -37,16 +38,9 @@ export class World {
   #lastDeedAt = 0;
 
   constructor({ time, groups, approvals = 1, replicas = 1, without }) {
-    const policy = {
-      approvers: APPROVERS,
-      approvals,
-      removalApprovals: approvals,
-      protect: [],
-      expiresAfterMs: 5 * MINUTE,
-      readOnly: false,
-    };
     Object.assign(this, { time, groups, approvals, without, store: embeddedStore(() => time.now) });
-    this.config = { command: '/nodegroup', clusters: [{ alias: 'prod', name: 'prod', region: 'eu-west-1', policy }] };
+    const prod = { region: 'eu-west-1', approvers: APPROVERS, approvals, expiresAfter: '5m', remindAfter: '1m' };
+    this.config = parseConfig(JSON.stringify({ clusters: { prod } }), 'the simulation');
     this.replicas = Array.from({ length: replicas }, () => new Replica(this));
   }
 
@@ -72,7 +66,7 @@ export class World {
 
   type(user, text) {
     const { command } = parseCommand(text);
-    const run = { scale, undo, freeze: changeFreeze, unfreeze: changeFreeze }[command.verb];
+    const run = { scale: proposeTyped, undo: proposeTyped, freeze: changeFreeze, unfreeze: changeFreeze }[command.verb];
     return this.#deliver((context) => run(context, { user, channel: CHANNEL }, command));
   }
 
@@ -80,7 +74,7 @@ export class World {
   click(user, card, seen, { action_id: action, value }) {
     const { id, revision } = readButtonValue(value);
     if (action === 'undo' || action === 'extend')
-      return this.#deliver((context) => revisit(context, { user, channel: CHANNEL }, action, id));
+      return this.#deliver((context) => ({ undo: undoButton, extend: extendButton })[action](context, { user, channel: CHANNEL, value }));
     this.ledger.clicks.push({ at: this.time.now, user, action, id, revision, seen });
     return this.#deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
@@ -112,17 +106,20 @@ export class World {
   /** Stands in for each replica's poll, without the idle ones. Several replicas may go for the same request. */
   async #poll() {
     const { time } = this;
-    for (const [lane, step] of Object.entries(STEPS)) {
-      for (const { member: id, score } of await this.store.upTo(indexes.due(lane), Number.POSITIVE_INFINITY, 100)) {
+    for (const lane of LANES) {
+      for (const { member: id, score } of await this.store.upTo(lane.index, Number.POSITIVE_INFINITY, 100)) {
         this.#pollAt(score > time.now ? score : time.now + 2000);
         if (score > time.now) break;
         // At rest the polls are hours apart, and too few to leave to chance.
         const share = this.#isAtRest() ? 1 : 1.2 / this.replicas.length;
         for (const replica of this.replicas) {
-          const job = `${lane} ${id}`;
+          const job = `${lane.index} ${id}`;
           if (replica.running.has(job) || !time.chance(share)) continue;
           replica.running.add(job);
-          replica.handle((context) => step(context, id)).then(() => replica.running.delete(job));
+          replica.handle(async (context) => {
+ const rest = await claimDue(context, lane, id).finally(() => replica.running.delete(job));
+ await rest?.();
+ });
         }
       }
     }

@@ -12,7 +12,10 @@ export function groupAt(sizes, { copy, unit = 'nodes', ...rest } = {}) {
     status: 'ACTIVE',
     health: [],
     suspended: [],
-    protectedInstances: 0,
+    smallestWeight: 1,
+    instances: [],
+    zones: [],
+    declared: { labels: {}, taints: [] },
     tagKeys: [],
     ...rest,
   };

@@ -16,7 +16,7 @@ import { startSlack } from '../../src/sandbox/slack/server.ts';
 import { TOKENS, Workspace } from '../../src/sandbox/slack/workspace.ts';
 import { openRedis } from '../../src/store/redis-connection.ts';
 import { redisStore } from '../../src/store/redis-store.ts';
-import { indexes, records } from '../../src/workflow/keys.ts';
+import { LANES } from '../../src/workflow/lanes.ts';
 import { launchBin } from './processes.ts';
 import { Shown } from './shown.ts';
 import { startSocketServer } from './socket.ts';
@@ -84,13 +84,17 @@ export class Stage {
 
   /** Waits until nothing is due and no step is under way. */
   idle() {
-    const isBusy = async ({ member, score }) =>
-      score <= this.now() ||
-      Object.keys(JSON.parse((await this.store.read(records.request(member))).body).leases).length > 0;
-    return until('the bot to be idle', async () => {
-      const due = await Promise.all(['work', 'slack'].map((lane) => this.store.latest(indexes.due(lane), 100)));
-      return !(await Promise.all(due.flat().map(isBusy))).includes(true);
-    });
+    const isBusy = async ({ kind }, { member, score }) => {
+      const { leases = {}, lease } = JSON.parse((await this.store.read(kind.key(member)))?.body ?? '{}');
+      return score <= this.now() || Object.keys(leases).length > 0 || lease !== undefined;
+    };
+    const isLaneBusy = async (lane) =>
+      (await Promise.all((await this.store.latest(lane.index, 100)).map((entry) => isBusy(lane, entry)))).includes(
+        true,
+      );
+    // A step may move its record from a lane that has yet to be read to one that has been, so it looks twice.
+    const isQuiet = async () => !(await Promise.all(LANES.map(isLaneBusy))).includes(true);
+    return until('the bot to be idle', async () => (await isQuiet()) && isQuiet());
   }
 
   /** Moves the clock of the sandbox and of a bot in this process. */
@@ -187,7 +191,7 @@ export class Stage {
   async apply(text) {
     const card = await this.card(text);
     await card.click(APPROVER, card.buttons[0]);
-    await card.says(/Applied.*\[Undo]|Only the timer changed/s);
+    await card.says(/^(?!.*⏳ (Approved|AWS|Draining)).*Applied/s);
     return card;
   }
 

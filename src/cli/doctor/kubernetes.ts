@@ -5,7 +5,7 @@ import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { rightInWords, rightsNeeded } from '../../core/kubernetes/rights.ts';
 import { plural } from '../../core/sizes.ts';
 import { kubernetesApi } from '../../kubernetes/api.ts';
-import type { Kubernetes } from '../../workflow/kubernetes-port.ts';
+import type { Kubernetes } from '../../workflow/kubernetes/port.ts';
 import { accessEntryCommand } from '../rbac.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 

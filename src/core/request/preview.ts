@@ -1,57 +1,63 @@
-// Makes the parts of a request that its card shows, the first time and for each revision.
-import type { Cluster } from '../cluster.ts';
+// Plans one group's change as its card shows it, the first time and for each revision.
+import { readyAt } from '../attempt/attempt.ts';
+import { type Cluster, placeOf } from '../cluster.ts';
 import type { Extras } from '../command/command.ts';
 import type { Group } from '../group.ts';
+import { keepsakeOf } from '../owner.ts';
 import type { Refused } from '../phrase.ts';
-import { planChange } from '../plan.ts';
-import { approvalsNeeded, type Effects, emergencyRefusal, planRefusal } from '../policy.ts';
-import { type Owed, touched } from '../restore-plan.ts';
-import { clamp, type Sizes, sameSizes } from '../sizes.ts';
+import { changedBounds, planChange } from '../plan.ts';
+import { allowsUndo, planRefusal } from '../policy.ts';
+import { type Owed, touched } from '../restore/plan.ts';
+import { clamp, type Sizes } from '../sizes.ts';
 import { type Surroundings, warningsFor } from '../warnings.ts';
-import type { Change, Request } from './request.ts';
+import type { Change } from './request.ts';
 
-export type Wish = { group: Group; asked: Partial<Sizes>; waiting: Owed[]; surroundings: Surroundings };
+export type Wish = {
+  cluster: Cluster;
+  group: Group;
+  asked: Partial<Sizes>;
+  /** What other requests owe on the group. */
+  waiting: Owed[];
+  surroundings: Surroundings;
+  timed: boolean;
+  extras: Extras;
+  revives?: Owed[];
+};
 export type Previewed = { kind: 'change'; change: Change } | { kind: 'unchanged' } | Refused;
 
-export function previewChange(cluster: Cluster, wish: Wish, extras: Extras, now: number): Previewed {
-  const { group, asked, surroundings } = wish;
-  const planned = planChange(group, asked, extras);
+/** With `matters` it is a change even if it moves no size and no restore. */
+export function previewChange(wish: Wish, now: number, matters = false): Previewed {
+  const { cluster, group, asked, surroundings, timed, extras, revives } = wish;
+  const planned = planChange(group, asked);
   if (planned.kind === 'refused') return planned;
 
   const { plan } = planned;
-  const timed = extras.forMs !== undefined;
-  const touches = touched(wish.waiting, { asked, plan, timed });
+  const touches = touched(wish.waiting, { asked, plan, timed, revives });
   // The same sizes again still move or cancel a restore that is waiting.
   const retimes = touches.some(({ field, held }) => field === 'desired' || held.includes(plan.before[field]));
-  if (planned.kind === 'unchanged' && !retimes) return { kind: 'unchanged' };
+  if (planned.kind === 'unchanged' && !retimes && !revives?.length && !matters) return { kind: 'unchanged' };
 
-  const refusal = planRefusal(cluster, group.ref, plan, timed);
+  const refusal = planRefusal(cluster, group, plan, timed);
   if (refusal) return { kind: 'refused', refusal };
 
   const { desired } = group.sizes;
+  const hasWayBack = changedBounds(plan).length > 0 || plan.removed > 0 || touches.length > 0;
+  const isLasting = !timed && !revives?.length;
   const change: Change = {
     group: group.ref,
+    place: placeOf(cluster),
     asked,
     preview: plan,
-    eksCopy: group.eksCopy && !sameSizes(group.eksCopy, group.sizes) ? group.eksCopy : undefined,
     notStarted: clamp(desired - (group.capacity?.started ?? desired), 0, plan.removed),
     surroundings,
-    warnings: warningsFor(group, surroundings, plan, extras.forMs),
+    warnings: warningsFor({ cluster, group, around: surroundings, plan, timed: !isLasting, extras }),
     touches,
-    run: { state: 'ready', since: now, dueAt: now },
+    revives: revives?.length ? revives : undefined,
+    isIrreversible: !hasWayBack || undefined,
+    isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
+    keepsake: isLasting ? keepsakeOf(cluster, group, plan) : undefined,
+    attempt: readyAt(now),
     told: [],
   };
   return { kind: 'change', change };
-}
-
-export function termsOf(cluster: Cluster, effects: Effects & { emergencySpent: boolean }): Request['terms'] {
-  const { policy } = cluster;
-  const needs = approvalsNeeded(policy, effects);
-  const offersEmergency = needs > 0 && !effects.emergencySpent && !emergencyRefusal(cluster, effects);
-  return {
-    needs,
-    approvers: policy.approvers,
-    responders: (offersEmergency && policy.emergency?.responders) || [],
-    maxIncrease: policy.emergency?.maxIncrease,
-  };
 }

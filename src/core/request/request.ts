@@ -1,79 +1,57 @@
-// The stored record. Its shape is a released format: add optional fields only, or raise `format` and migrate.
+// A request as the program holds it. codec.ts alone knows how it is stored.
 import { z } from 'zod';
+import { type Attempt, isApplied, mayHaveLanded, resultOf, writeOf } from '../attempt/attempt.ts';
+import type { Extras } from '../command/command.ts';
+import { formatMoment } from '../command/moment.ts';
 import { groupRefSchema } from '../group.ts';
-import { cardRefSchema, messageSchema } from '../phrase.ts';
-import { planSchema } from '../plan.ts';
-import { owedSchema } from '../restore-plan.ts';
+import { cardRefSchema, type Message, messageSchema } from '../phrase.ts';
+import { type Plan, planSchema } from '../plan.ts';
+import { achievedBy, removalSchema } from '../removal/removal.ts';
+import type { Restore } from '../restore/ledger.ts';
+import { owedSchema } from '../restore/plan.ts';
 import { FIELDS, sizesSchema } from '../sizes.ts';
 import { surroundingsSchema } from '../warnings.ts';
 
-const writeSchema = z.object({
-  plan: planSchema,
-  token: z.string(),
-  sentAt: z.number(),
-  deadline: z.number(),
-  updateId: z.string().optional(),
-  awsRequestId: z.string().optional(),
-  /** When AWS said that the write is done, which a read may not show yet. */
-  confirmedAt: z.number().optional(),
-});
-export type Write = z.infer<typeof writeSchema>;
-
-/** One write's way to AWS and into service. A change has one, and so has each try at its restore. */
-const runSchema = z.object({
-  state: z.enum(['ready', 'sending', 'accepted', 'applied', 'settled', 'failed', 'unknown', 'skipped']),
-  since: z.number(),
-  dueAt: z.number(),
-  write: writeSchema.optional(),
-  /** An earlier write got no answer, so nobody can say any more that nothing was written. */
-  unanswered: z.boolean().optional(),
-  readAt: z.number().optional(),
-  /** Why it waits, or why it ended. */
-  note: messageSchema.optional(),
-  /** What the read at the moment of applied or unknown showed. */
-  result: sizesSchema.optional(),
-  progress: z.object({ inService: z.number(), desired: z.number() }).optional(),
-});
-export type Run = z.infer<typeof runSchema>;
-
-const closedSchema = z.object({
-  field: z.enum(FIELDS),
-  value: z.number(),
-  outcome: z.enum(['restored', 'skipped', 'lapsed', 'superseded', 'abandoned']),
-});
-export type Closed = z.infer<typeof closedSchema>;
-
-const restoreSchema = z.object({
-  owed: z.array(owedSchema),
-  closed: z.array(closedSchema),
-  /** How many of `closed` the thread has heard of. */
-  reported: z.number(),
-  retryAt: z.number(),
-  run: runSchema.optional(),
-  writing: z.array(z.enum(FIELDS)),
-  note: messageSchema.optional(),
-});
-export type Restore = z.infer<typeof restoreSchema>;
-
-const changeSchema = z.object({
+export const changeFactsSchema = z.object({
   group: groupRefSchema,
   asked: sizesSchema.partial(),
   /** What the card shows, and so what an approval covers. */
   preview: planSchema,
-  eksCopy: sizesSchema.optional(),
   notStarted: z.number(),
   surroundings: surroundingsSchema,
   warnings: z.array(messageSchema),
-  /** Other requests' restores that this change would take over or cancel. */
+  /** Other requests' restores that it would take over or cancel; once it is applied, those that it did. */
   touches: z.array(owedSchema),
-  run: runSchema,
-  restore: restoreSchema.optional(),
+  /** The restores that an undo brings back, until it is applied and owes them itself. */
+  revives: z.array(owedSchema).optional(),
+  /** With a start time: which way each asked size goes. */
+  directions: z.partialRecord(z.enum(FIELDS), z.enum(['raise', 'lower'])).optional(),
+  /** With a start time: the asked sizes that still had to be written by then. */
+  askedAtStart: sizesSchema.partial().optional(),
+  /** Set if it drains. */
+  removal: removalSchema.optional(),
+  /** What it takes from the group's emergency budget. */
+  charged: sizesSchema.partial().optional(),
+  /** It only raises desired, which an undo leaves to the autoscaler. */
+  isIrreversible: z.boolean().optional(),
+  /** Policy would refuse the way back. */
+  isUndoBarred: z.boolean().optional(),
+  /** What to commit at the group's owner, so that the change lasts. */
+  keepsake: messageSchema.optional(),
   /** The end of a timer that has nothing to restore, only a raised desired to speak of. */
   timeUpAt: z.number().optional(),
-  /** Codes of the notices that are posted only once. */
+  /** When to see whether the autoscaler has noticed the new bounds. */
+  autoscalerCheckAt: z.number().optional(),
+  /** Keys of the notices that are posted only once. */
   told: z.array(z.string()),
 });
-export type Change = z.infer<typeof changeSchema>;
+
+export type Change = z.infer<typeof changeFactsSchema> & {
+  /** Where its cluster is. The cluster's name is in `group`. */
+  place: string;
+  attempt: Attempt;
+  restore?: Restore;
+};
 
 const noticeSchema = messageSchema.extend({
   number: z.number(),
@@ -83,68 +61,143 @@ const noticeSchema = messageSchema.extend({
 });
 export type Notice = z.infer<typeof noticeSchema>;
 
-/** `via` is the entry of the policy's list that the person matched: themselves, or a user group. */
-const approvalSchema = z.object({ user: z.string(), at: z.number(), via: z.string().optional() });
-export type Approval = z.infer<typeof approvalSchema>;
+/** One person's approval for one cluster. `via` is the entry of the policy's list that they matched. */
+export type Approval = { user: string; at: number; place: string; via?: string };
 
-const leaseSchema = z.object({ token: z.string(), until: z.number() });
-
-export const requestSchema = z.object({
-  format: z.literal(1),
-  id: z.string(),
-  revision: z.number(),
-  state: z.enum(['pending', 'applying', 'done', 'rejected', 'cancelled', 'expired']),
-  verb: z.enum(['scale', 'undo', 'extend']),
+/** One cluster's policy as the card states it. Decisions use the live config. */
+export const termsSchema = z.object({
   cluster: z.string(),
   place: z.string(),
-  requester: z.string(),
+  needs: z.number(),
+  approvers: z.array(z.string()),
+  responders: z.array(z.string()),
+  maxIncrease: z.number().optional(),
   requesterVia: z.string().optional(),
+});
+export type Terms = z.infer<typeof termsSchema>;
+
+export const requestFactsSchema = z.object({
+  id: z.string(),
+  revision: z.number(),
+  verb: z.enum(['scale', 'undo', 'extend']),
+  requester: z.string(),
   reason: z.string().optional(),
   forMs: z.number().optional(),
+  startsAt: z.number().optional(),
+  /** It wins over `forMs`, which beside it says only how long an extension adds. */
+  endsAt: z.number().optional(),
+  /** The time zone that the typed times were read in. */
+  zone: z.string().optional(),
+  /** Typed as drain=no. */
+  isUndrained: z.boolean().optional(),
   /** Equal for two requests when one is the other, retyped. */
   fingerprint: z.string(),
   createdAt: z.number(),
   expiresAt: z.number(),
-  changes: z.array(changeSchema),
-  unchanged: z.array(z.object({ label: z.string(), sizes: sizesSchema })),
-  /** The policy as the card states it. Decisions use the live config. */
-  terms: z.object({
-    needs: z.number(),
-    approvers: z.array(z.string()),
-    responders: z.array(z.string()),
-    maxIncrease: z.number().optional(),
-  }),
+  unchanged: z.array(z.object({ label: z.string(), sizes: sizesSchema, cluster: z.string().optional() })),
+  /** Clusters that were named, in which no group matched. */
+  unmatched: z.array(z.string()).optional(),
+  /** Too little of an emergency budget is left. */
   emergencySpent: z.boolean(),
-  approvals: z.array(approvalSchema),
   /** The last approval came by the emergency path. */
   emergency: z.boolean(),
-  ending: messageSchema.optional(),
+  isEmergencyAnnounced: z.boolean().optional(),
+  /** The thread has heard that the timer is about to end. */
   reminded: z.boolean().optional(),
+  /** What an open card says of freezes and of other cards. It is kept up to date with them. */
+  asides: z.array(messageSchema).optional(),
   card: cardRefSchema.extend({
-    /** A digest of what Slack shows. */
+    /** A digest of what Slack shows, while that is known to be up to date. */
     drawn: z.string().optional(),
+    /** The same, once the request has moved on. */
+    shown: z.string().optional(),
     redrawAt: z.number().optional(),
     retryAt: z.number().optional(),
     failingSince: z.number().optional(),
+    /** Slack turned the post away with a 429, so it is sure not to be there and may be posted again. */
+    isQueued: z.boolean().optional(),
+    /** The state in which other cards for its groups last heard of it. */
+    advertised: z.string().optional(),
   }),
   outbox: z.array(noticeSchema),
   noticeCount: z.number(),
-  leases: z.object({ work: leaseSchema.optional(), slack: leaseSchema.optional() }),
+  /** `slack`, and `work`; with several clusters, one more for each. */
+  leases: z.record(z.string(), z.object({ token: z.string(), until: z.number() }).optional()),
 });
-export type Request = z.infer<typeof requestSchema>;
-export type Lane = keyof Request['leases'];
 
-export const holdsLock = (run?: Run) => run?.state === 'ready' || run?.state === 'sending' || run?.state === 'accepted';
-export const isLive = (run?: Run) => holdsLock(run) || run?.state === 'applied';
-export const isApplied = (run: Run) => run.state === 'applied' || run.state === 'settled';
-export const mayHaveLanded = (run: Run) => isApplied(run) || run.state === 'unknown';
-export const isUndoable = ({ run }: Change) => run.write !== undefined && mayHaveLanded(run);
+export type Phase =
+  /** `remindAt` is when the approvers are reminded. */
+  | { state: 'pending'; remindAt?: number }
+  /** Approved for a start time. `remindAt` is when the thread hears that it is near. */
+  | { state: 'scheduled'; remindAt?: number }
+  | { state: 'applying' }
+  /** `ending` is set if it ended as a whole, without a write. */
+  | { state: 'done'; ending?: Message }
+  | { state: 'rejected' | 'cancelled' | 'expired'; ending: Message };
 
-export const isApproved = ({ state }: Request) => state === 'applying' || state === 'done';
+export type Request = z.infer<typeof requestFactsSchema> & {
+  changes: Change[];
+  terms: Terms[];
+  approvals: Approval[];
+} & Phase;
+
+/** Nothing of the last phase is carried into the next. */
+export function enter(request: Request, phase: Phase): Request {
+  const cleared = { ...request, remindAt: undefined, ending: undefined };
+  return { ...cleared, ...phase };
+}
+
+export const endingOf = (request: Request) => ('ending' in request ? request.ending : undefined);
+export const isOpen = ({ state }: Request) => state === 'pending' || state === 'scheduled';
+export const isStarted = ({ state }: Request) => state === 'applying' || state === 'done';
+export const isTimed = ({ forMs, endsAt }: Pick<Request, 'forMs' | 'endsAt'>) =>
+  forMs !== undefined || endsAt !== undefined;
 export const approvedAt = (request: Request) => request.approvals.at(-1)?.at ?? request.createdAt;
-export const anySent = (request: Request) => request.changes.some(({ run }) => run.write || isApplied(run));
+export const approversOf = ({ approvals }: Request) => [...new Set(approvals.map(({ user }) => user))];
+export const concerned = (request: Request) => [request.requester, ...approversOf(request)];
 export const removes = (request: Request) => request.changes.some((change) => change.preview.removed > 0);
 export const cardOf = ({ card }: Request) => ({ card: { channel: card.channel, ts: card.ts } });
 
+/** When a change that is through at `now` ends, if it is timed. */
+export const endOf = ({ forMs, endsAt }: Pick<Request, 'forMs' | 'endsAt'>, now: number) =>
+  endsAt ?? (forMs && now + forMs);
+
+/** How long its timer runs. */
+export const lengthOf = ({ forMs, endsAt, startsAt, createdAt }: Request) =>
+  forMs ?? (endsAt && Math.max(endsAt - (startsAt ?? createdAt), 0));
+
+export const homeOf = ({ place, group }: Change) => ({ place, cluster: group.cluster });
+export const changeTo = ({ changes }: Request, arn: string) => changes.find(({ group }) => group.arn === arn);
+
+export const withChange = (request: Request, change: Change): Request => ({
+  ...request,
+  changes: request.changes.map((one) => (one.group.arn === change.group.arn ? change : one)),
+});
+
+export const wasSent = ({ attempt, removal }: Change) =>
+  (writeOf(attempt) ?? achievedBy(removal)) !== undefined || isApplied(attempt);
+export const anySent = (request: Request) => request.changes.some(wasSent);
+
+/** What the change did, or else what it would do. */
+export function planOf({ attempt, preview, removal }: Change): Plan {
+  const result = resultOf(attempt);
+  return (
+    achievedBy(removal) ??
+    writeOf(attempt)?.plan ??
+    (result ? { before: result, after: result, write: {}, removed: 0 } : preview)
+  );
+}
+
+/** A change that only moved or cancelled a timer can be undone too. */
+export const isUndoable = ({ attempt, touches, removal }: Change) =>
+  mayHaveLanded(attempt) && ((writeOf(attempt) ?? achievedBy(removal)) !== undefined || touches.length > 0);
+
 export const owedOn = (requests: Request[], arn: string) =>
-  requests.flatMap(({ changes }) => changes.find(({ group }) => group.arn === arn)?.restore?.owed ?? []);
+  requests.flatMap((request) => changeTo(request, arn)?.restore?.owed ?? []);
+
+/** What a command must say besides its sizes to mean the same as this request, at `now`. */
+export function extrasOf({ forMs, startsAt = 0, endsAt, reason, isUndrained }: Request, now: number): Extras {
+  const until = endsAt !== undefined && endsAt > now ? formatMoment(endsAt) : undefined;
+  const at = startsAt > now ? formatMoment(startsAt) : undefined;
+  return { at, until, forMs: until ? undefined : forMs, reason, drain: isUndrained ? false : undefined };
+}

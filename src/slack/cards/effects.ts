@@ -1,45 +1,51 @@
 // What a pending change will do, in words.
 import { scaleCommand } from '../../core/command/command.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { changedBounds, changedFields, type Plan } from '../../core/plan.ts';
-import type { Change, Request } from '../../core/request/request.ts';
-import { amount, assignments, formatSizes, machine } from '../../core/sizes.ts';
-import { machinesOf, total } from './totals.ts';
+import { changedFields } from '../../core/plan.ts';
+import { type Change, extrasOf, type Request } from '../../core/request/request.ts';
+import { amount, assignments, machine } from '../../core/sizes.ts';
+import { machinesOf, removedBy, total } from './totals.ts';
 
-function harmlessAlternative({ group, asked, preview: { before, after } }: Change, request: Request): Phrase {
+function harmlessAlternative(
+  { group, asked, preview: { before, after } }: Change,
+  request: Request,
+  now: number,
+): Phrase {
   const max = Math.max(after.max, before.desired);
   const sizes = { min: after.min === before.min ? undefined : after.min, max: max === before.max ? undefined : max };
   if (!assignments(sizes)) {
     return say`To remove none by force, leave it to the autoscaler, which drains idle ${machine(group.unit)}s down to min.`;
   }
   const then = asked.desired === undefined ? '' : ', and let the autoscaler drain what is idle';
-  return say`To remove none${then}: ${scaleCommand(group, sizes, { forMs: request.forMs })}`;
+  return say`To remove none${then}: ${scaleCommand(group, sizes, extrasOf(request, now))}`;
 }
 
 function removalEffects(request: Request): Phrase[] {
-  const removed = total(request, ({ preview }) => preview.removed);
+  const removed = removedBy(request);
   if (!removed) return [];
-  const notStarted = total(request, (change) => change.notStarted);
-  const unstarted = notStarted ? ` That includes ${notStarted} not started yet, which could start at any moment.` : '';
-  return [
-    say`🔻 Removes ${removed}.${unstarted} AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`,
-  ];
+  if (request.changes.some(({ removal }) => removal))
+    return [say`🔻 Removes ${removed}. The groups drain one at a time, and whatever stops one stops the rest.`];
+  const slots = request.changes.some(({ notStarted }) => notStarted)
+    ? ' A slot could start at any moment, and then goes too.'
+    : '';
+  return [say`🔻 Removes ${removed}.${slots} AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`];
 }
 
-const desiredTerms = ({ changes, verb }: Request) =>
-  verb !== 'extend' && changes.some(({ asked }) => asked.desired !== undefined)
+const desiredTerms = ({ changes, verb, startsAt }: Request) =>
+  verb !== 'extend' && startsAt === undefined && changes.some(({ asked }) => asked.desired !== undefined)
     ? 'Desired is set as asked, even if the autoscaler moves it first.'
     : 'Desired is kept as it is at apply time.';
 
-function desiredEffects(change: Change, request: Request): Phrase[] {
+function desiredEffects(change: Change, request: Request, now: number): Phrase[] {
   const { group, asked, preview } = change;
   const { before, after } = preview;
   const noun = machine(group.unit);
-  const extras = { forMs: request.forMs };
+  const extras = extrasOf(request, now);
+  if (change.removal) return after.max < before.max ? [say`Max drops last, once the nodes have gone.`] : [];
   if (preview.removed) {
     const forced =
       asked.desired === undefined ? [say`Desired drops to ${after.desired} because it cannot be above max.`] : [];
-    return [...removalEffects(request), ...forced, harmlessAlternative(change, request)];
+    return [...removalEffects(request), ...forced, harmlessAlternative(change, request, now)];
   }
   if (after.desired > before.desired) {
     const starts = `Starts ${amount(after.desired - before.desired, group.unit)}.`;
@@ -51,37 +57,23 @@ function desiredEffects(change: Change, request: Request): Phrase[] {
   }
 
   const still = say`No ${noun} starts or stops. ${desiredTerms(request)}`;
-  if (after.min >= before.min || after.desired === after.min) return [still];
+  if (after.min >= before.min || after.desired === after.min || request.startsAt) return [still];
   return [
     still,
     say`So desired stays at ${after.desired}. To lower it too: ${scaleCommand(group, { ...asked, desired: after.min }, extras)}`,
   ];
 }
 
-function boundsEffect(plan: Plan): string {
-  const moves = changedBounds(plan).map((bound) => ({
-    verb: plan.after[bound] > plan.before[bound] ? 'Raises' : 'Lowers',
-    what: bound === 'min' ? 'the floor' : 'the ceiling',
-  }));
-  const [first, second] = moves;
-  if (first && first.verb === second?.verb) return `${first.verb} ${first.what} and ${second.what}.`;
-  return moves.map(({ verb, what }) => `${verb} ${what}.`).join(' ');
-}
-
-export function effectsOf(change: Change, request: Request): Phrase[] {
-  const { preview, eksCopy } = change;
-  if (!changedFields(preview).length) return [say`The sizes stay as they are. Only the timer changes.`];
-
-  const mismatch =
-    eksCopy &&
-    say`EKS's own copy differs: it says ${formatSizes(eksCopy)}. I send the live values along, so that it cannot push the old ones.`;
-  return [[boundsEffect(preview)], ...desiredEffects(change, request), mismatch ?? []];
+export function effectsOf(change: Change, request: Request, now: number): Phrase[] {
+  if (changedFields(change.preview).length) return desiredEffects(change, request, now);
+  return request.startsAt
+    ? [say`Another timer already meets ${assignments(change.asked)}. This holds it once that ends.`]
+    : [say`The sizes stay as they are. Only the timer changes.`];
 }
 
 export function totalEffects(request: Request): Phrase[] {
   const started = total(request, ({ preview: { before, after } }) => Math.max(after.desired - before.desired, 0));
   const removal = removalEffects(request);
-  const mismatched = request.changes.filter(({ eksCopy }) => eksCopy).length;
   const asksDesired = request.changes.some(
     ({ asked, preview }) => (asked.desired ?? 0) > Math.max(preview.after.min, preview.before.desired),
   );
@@ -91,6 +83,5 @@ export function totalEffects(request: Request): Phrase[] {
     started ? say`Starts ${started} in total.` : [],
     asksDesired ? say`An autoscaler may remove idle ${machinesOf(request)} again; min is what holds capacity.` : [],
     started || removal.length ? [] : say`No ${machinesOf(request)} start or stop. ${desiredTerms(request)}`,
-    mismatched ? say`EKS's own copy of the sizes differs for ${mismatched}. I send the live values along.` : [],
   ];
 }

@@ -1,68 +1,103 @@
 import type { KnownBlock } from '@slack/types';
-import { formatCommand } from '../../core/command/command.ts';
-import { clip, plain, say } from '../../core/phrase.ts';
-import { type Change, holdsLock, isApplied, isApproved, type Request } from '../../core/request/request.ts';
-import { amount, assignments, formatSizes } from '../../core/sizes.ts';
-import { bold, escaped, footnote, markup, type Style, sections } from '../text.ts';
+import { changesIn } from '../../core/approval/terms.ts';
+import { clip, type Phrase, someOf } from '../../core/phrase.ts';
+import { type Change, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
+import { formatSizes } from '../../core/sizes.ts';
+import { abridger, atMost, bold, escaped, footnote, markup, type Style, sections } from '../text.ts';
+import { compactChoiceLines } from './drain.ts';
 import { totalEffects } from './effects.ts';
-import { columnsOf, outcomeOf } from './outcome.ts';
-import { promisedRestore, restoreState, timerTerms } from './timer.ts';
+import { foreignAccount, keepsakeOf } from './one-group.ts';
+import { columnsOf, drainProgress, outcomeOf } from './outcome.ts';
+import { retryLines } from './retry.ts';
+import { promisedRestore, restoreState, startTerms, timerTerms } from './timer.ts';
+import { removedBy } from './totals.ts';
 
-const LONGEST_NAME = 80;
 const LONGEST_NOTE = 120;
+/** Of a card's characters, what follows the rows may take this many. */
+const AFTER_THE_ROWS = 2600;
 
-function row(change: Change, request: Request, style: Style): string {
-  const { group, preview } = change;
+/** How much a row says: the card takes the most that fits. */
+const DETAILS = ['notes', 'timers', 'bare'] as const;
+type View = { style: Style; now: number; nameOf(label: string): string; detail: (typeof DETAILS)[number] };
+
+/** The thread has each reason in full. A command or a link is never cut, so a note stops before the first. */
+const opening = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(first, LONGEST_NOTE)) : '');
+
+function row(change: Change, request: Request, { style, now, nameOf, detail }: View): string {
   const { before, after } = columnsOf(change);
-  const head = `${bold(clip(group.label, LONGEST_NAME))}  ${formatSizes(before)} → ${formatSizes(after)}`;
-  if (request.state === 'pending') {
-    const removal = preview.removed ? `🔻 removes ${amount(preview.removed, group.unit)}` : '';
-    return [head, removal, markup(promisedRestore(change, request), style)].filter(Boolean).join(' · ');
+  const head = `${bold(nameOf(change.group.label))}  ${formatSizes(before)} → ${formatSizes(after)}`;
+  if (isOpen(request)) {
+    const removed = removedBy({ changes: [change] });
+    const isLasting = change.touches.length > 0 && !request.forMs && !request.endsAt;
+    const timer =
+      detail === 'bare' ? isLasting && 'cancels a restore' : markup(promisedRestore(change, request, now), style);
+    const nodes = change.removal ? compactChoiceLines(change.removal.choice, detail === 'bare' ? undefined : 600) : [];
+    return [
+      [head, !nodes.length && removed && `🔻 removes ${removed}`, timer].filter(Boolean).join(' · '),
+      ...nodes,
+    ].join('\n');
   }
-  if (!isApproved(request) || request.ending) return head;
-  // The thread has each reason in full.
+  if (!isStarted(request) || endingOf(request)) return head;
   const { state, note } = outcomeOf(change);
-  const timer = restoreState(change);
-  return [`${head}\n${state}`, escaped(clip(plain(note, style.command), LONGEST_NOTE)), markup(timer, style)]
-    .filter(Boolean)
-    .join(' ');
+  const timer = detail === 'bare' ? '' : markup(restoreState(change, now), style);
+  const progress = detail === 'notes' || change.attempt.state === 'draining' ? drainProgress(change, style) : [];
+  return [
+    [`${head}\n${state}`, detail === 'notes' && opening(note), timer].filter(Boolean).join(' '),
+    ...progress,
+  ].join('\n');
 }
 
-function summary(request: Request, style: Style): string[] {
-  const { changes, cluster } = request;
-  const failed = changes.filter(({ run }) => run.state === 'failed');
-  if (!failed.length || changes.some(({ run }) => holdsLock(run))) return [];
-
-  const worked = changes.filter(({ run }) => isApplied(run)).length;
-  const commands = [...new Set(failed.map(({ asked }) => assignments(asked)))].map((sizes) => {
-    const alike = failed.filter(({ asked }) => assignments(asked) === sizes);
-    const target = { cluster, names: alike.map(({ group }) => group.label) };
-    return markup(
-      say`${{ command: formatCommand('scale', target, alike[0]?.asked, { forMs: request.forMs }) }}`,
-      style,
-    );
+function rowsOf(request: Request, view: View): string[] {
+  const { terms, unchanged } = request;
+  const names = [
+    ...new Set([...terms.map(({ cluster }) => cluster), ...unchanged.flatMap(({ cluster }) => cluster ?? [])]),
+  ];
+  return names.flatMap((name) => {
+    const changes = terms.filter(({ cluster }) => cluster === name).flatMap(({ place }) => changesIn(request, place));
+    const where = changes.slice(0, 1).flatMap(({ group, place }) => [group.region, foreignAccount(group, place)]);
+    return [
+      names.length > 1 ? escaped([`▸ ${name}`, ...where].filter(Boolean).join(' · ')) : '',
+      ...changes.map((change) => row(change, request, view)),
+      ...unchanged
+        .filter(({ cluster = name }) => cluster === name)
+        .map(({ label, sizes }) => `${bold(view.nameOf(label))}  ${formatSizes(sizes)} unchanged`),
+    ];
   });
-  return [
-    `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}. To try again:`,
-    ...commands,
-  ];
 }
 
-export function manyGroups(request: Request, style: Style): KnownBlock[] {
-  const { changes, unchanged, state } = request;
-  const places = new Set(changes.flatMap(({ group }) => [group.account, group.region]));
-  const kinds = new Set(changes.map(({ group }) => group.kind));
-  const rows = [
-    ...changes.map((change) => row(change, request, style)),
-    ...unchanged.map(({ label, sizes }) => `${bold(clip(label, LONGEST_NAME))}  ${formatSizes(sizes)} unchanged`),
-  ];
-  const after =
-    state === 'pending'
-      ? [...totalEffects(request), ...timerTerms(request)].map((line) => markup(line, style))
-      : summary(request, style);
+export function manyGroups(request: Request, style: Style, now: number, budget: number): KnownBlock[] {
+  const { changes, unchanged, unmatched = [], terms } = request;
+  const places =
+    terms.length > 1
+      ? []
+      : changes.slice(0, 1).flatMap(({ group, place }) => [foreignAccount(group, place), group.region]);
+  const facts = [[...new Set(changes.map(({ group }) => group.kind))].join(' and '), ...places, 'min/desired/max'];
+  const lines = isOpen(request)
+    ? [
+        unmatched.length ? [`Nothing matches in ${someOf(unmatched, 10)}.`] : [],
+        ...totalEffects(request),
+        startTerms(request, now),
+        ...timerTerms(request, now),
+      ]
+    : [...retryLines(request, now), ...changes.map(keepsakeOf)];
+  const after = atMost(
+    lines.map((line) => markup(line, style)).filter(Boolean),
+    Math.min(AFTER_THE_ROWS, budget / 3),
+    (left) => `…and ${left} more.`,
+  );
+
+  const nameOf = abridger([
+    ...new Set([...changes.map(({ group }) => group.label), ...unchanged.map(({ label }) => label)]),
+  ]);
+  const room = budget - after.join('\n').length - 200;
+  let rows: string[] = [];
+  for (const detail of DETAILS) {
+    rows = rowsOf(request, { style, now, nameOf, detail });
+    if (rows.join('\n').length <= room) break;
+  }
   return [
-    footnote(escaped([[...kinds].join(' and '), ...places, 'min/desired/max'].join(' · '))),
-    ...sections(rows),
+    footnote(escaped(facts.filter(Boolean).join(' · '))),
+    ...sections(atMost(rows.filter(Boolean), room, (left) => `…and ${left} more lines.`)),
     ...sections(after),
   ];
 }

@@ -5,19 +5,25 @@ import { extendButton } from './buttons.ts';
 const MARKS: Record<string, string> = {
   emergency: '🚨 ',
   failed: '❌ ',
+  partial: '⚠️ ',
   unknown: '❓ ',
   'launch-failed': '⚠️ ',
   shortfall: '⚠️ ',
+  'not-joined': '⚠️ ',
+  'bounds-unseen': '⚠️ ',
+  starting: '🗓 ',
   reminder: '⏱ ',
   restore: '⏱ ',
 };
-const BUDGET = 10_000;
+const BUDGET = 7000;
+const MOST_MENTIONS = 100;
 
 export function renderNotices(request: Request, notices: Notice[], style: Style): Content {
   const lines = notices.flatMap(({ code, text }) => `${MARKS[code] ?? ''}${markup(text, style)}`.split('\n'));
   const addressees = mentions(
     notices.flatMap(({ mention }) => mention),
     ' ',
+    MOST_MENTIONS,
   );
   const all = [
     addressees,

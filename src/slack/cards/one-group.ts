@@ -1,25 +1,32 @@
 import type { KnownBlock } from '@slack/types';
+import { isApplied } from '../../core/attempt/attempt.ts';
 import type { GroupRef } from '../../core/group.ts';
-import { say, someOf } from '../../core/phrase.ts';
-import { type Change, isApproved, type Request } from '../../core/request/request.ts';
+import { type Phrase, say, someOf } from '../../core/phrase.ts';
+import { type Change, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { FIELDS } from '../../core/sizes.ts';
 import { escaped, footnote, markup, type Style, section, sections } from '../text.ts';
+import { choiceLines } from './drain.ts';
 import { effectsOf } from './effects.ts';
-import { columnsOf, outcomeOf } from './outcome.ts';
-import { promisedRestore, restoreObstacle, restoreState, timerTerms } from './timer.ts';
+import { columnsOf, drainProgress, outcomeOf } from './outcome.ts';
+import { promisedRestore, restoreObstacle, restoreState, startTerms, timerTerms } from './timer.ts';
 
-export function groupFacts({ kind, account, region, instanceTypes, name, label }: GroupRef): string {
-  return escaped(
-    [kind, account, region, someOf(instanceTypes, 3), name === label ? '' : name].filter(Boolean).join(' · '),
+/** The account is worth reading only where it is not the bot's own. */
+export const foreignAccount = ({ account }: GroupRef, place: string) => (place.startsWith('own/') ? '' : account);
+
+export const groupFacts = (group: GroupRef, place: string) =>
+  escaped(
+    [group.kind, foreignAccount(group, place), group.region, someOf(group.instanceTypes, 3)]
+      .filter(Boolean)
+      .join(' · '),
   );
-}
 
 /** A code block, narrow enough for a phone. Slack may draw a table block below the buttons. */
-function table(change: Change, isPending: boolean): string {
+function table(change: Change, request: Request): string {
   const { before, after, isReal } = columnsOf(change);
   const row = (name: string, left: string | number, arrow: string, right: string | number) =>
     `${name.padEnd(7)}${String(left).padStart(8)}  ${arrow}${String(right).padStart(7)}`;
-  const head = row('', isPending ? 'now' : 'before', ' ', isPending || isReal ? 'after' : 'asked');
+  const isNow = request.state === 'pending' && !request.startsAt;
+  const head = row('', isNow ? 'now' : 'before', ' ', isOpen(request) || isReal ? 'after' : 'asked');
   const rows = FIELDS.map((field) =>
     row(field, before[field], before[field] === after[field] ? ' ' : '→', after[field]),
   );
@@ -27,20 +34,25 @@ function table(change: Change, isPending: boolean): string {
   return ['```', `size${head.slice(4)}`, ...rows, '```'].join('\n');
 }
 
-export function oneGroup(change: Change, request: Request, style: Style): KnownBlock[] {
-  const isPending = request.state === 'pending';
-  const blocks = [footnote(groupFacts(change.group)), section(table(change, isPending))];
-  if (isPending) {
-    const [lasts = [], caveat = []] = timerTerms(request);
-    const paragraphs = [effectsOf(change, request), [lasts, promisedRestore(change, request), caveat]];
-    return [...blocks, ...paragraphs.flatMap((lines) => sections(lines.map((line) => markup(line, style))))];
+export const keepsakeOf = ({ keepsake, attempt }: Change): Phrase =>
+  keepsake && isApplied(attempt) ? say`📌 ${keepsake.text}` : [];
+
+export function oneGroup(change: Change, request: Request, style: Style, now: number): KnownBlock[] {
+  const blocks = [footnote(groupFacts(change.group, change.place)), section(table(change, request))];
+  const paragraph = (lines: Phrase[]) => sections(lines.map((line) => markup(line, style).trim()));
+  if (isOpen(request)) {
+    const [lasts = [], caveat = []] = timerTerms(request, now);
+    const timing = [startTerms(request, now), lasts, promisedRestore(change, request, now), caveat];
+    const nodes = change.removal ? sections(choiceLines(change.removal.choice)) : [];
+    return [...blocks, ...nodes, ...paragraph(effectsOf(change, request, now)), ...paragraph(timing)];
   }
-  if (!isApproved(request) || request.ending) return blocks;
+  if (!isStarted(request) || endingOf(request)) return blocks;
   const { state, note } = outcomeOf(change);
-  return [
-    ...blocks,
-    ...sections(
-      [say`${state} ${note}`, restoreState(change), restoreObstacle(change)].map((line) => markup(line, style).trim()),
-    ),
-  ];
+  const progress = drainProgress(change, style);
+  const outcome =
+    change.attempt.state === 'draining' && progress.length ? '' : markup(say`${state} ${note}`, style).trim();
+  const rest = [restoreState(change, now), restoreObstacle(change), keepsakeOf(change)].map((line) =>
+    markup(line, style),
+  );
+  return [...blocks, ...sections([outcome, ...progress, ...rest])];
 }

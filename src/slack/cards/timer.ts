@@ -1,14 +1,15 @@
-// What a card says about `for=`.
+// What a card says about its start and its end.
 import { DURATION_TERM, formatDuration } from '../../core/duration.ts';
 import { join, type Phrase, say } from '../../core/phrase.ts';
-import type { Change, Request } from '../../core/request/request.ts';
-import { describeClosed, describeOwed } from '../../core/request/restore-ledger.ts';
-import { type Owed, owedAfter } from '../../core/restore-plan.ts';
+import { type Change, endOf, isTimed, type Request } from '../../core/request/request.ts';
+import { describeClosed, describeOwed } from '../../core/restore/ledger.ts';
+import { type Owed, owedAfter } from '../../core/restore/plan.ts';
 import { machinesOf } from './totals.ts';
 
 const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
 
-const earliestEnd = ({ changes, forMs = 0 }: Request) => (changes[0]?.run.since ?? 0) + forMs;
+const earliestEnd = (request: Request) =>
+  endOf(request, request.startsAt ?? request.changes[0]?.attempt.since ?? 0) ?? 0;
 const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
 
 /** The values, grouped by when they are due. An end of `unspoken` is left out. */
@@ -19,17 +20,42 @@ function schedule(owed: Owed[], unspoken?: number): Phrase {
   return join(ends.map(part), ', then ');
 }
 
+/** What is owed, never promising a time that has passed. */
+function outlook(owed: Owed[], now: number): Phrase {
+  const ahead = owed.filter(({ at }) => at > now);
+  const late = owed
+    .filter(({ at }) => at <= now)
+    .map((one) =>
+      one.lapsesAt
+        ? say`${describeOwed([one])} once it fits${one.lapsesAt > now ? say` (that lapses ${{ time: one.lapsesAt }})` : ''}`
+        : say`${describeOwed([one])} as soon as I can`,
+    );
+  return join([...late, ...(ahead.length ? [schedule(ahead)] : [])], ', and ');
+}
+
 /** What approving this change would do about restores. */
-export function promisedRestore(change: Change, request: Request): Phrase {
-  const { touches } = change;
-  if (!request.forMs)
-    return touches.length ? say`Cancels the waiting restore to ${describeOwed(touches)}: this is for good.` : [];
+export function promisedRestore(change: Change, request: Request, now: number): Phrase {
+  const { touches, revives = [] } = change;
+  if (!isTimed(request)) {
+    const cancelled = touches.filter(({ field }) => !revives.some((owed) => owed.field === field));
+    const lines = [
+      revives.length ? say`⏱ Its timer comes back too: then ${outlook(revives, now)}.` : [],
+      cancelled.length ? say`Cancels the waiting restore to ${describeOwed(cancelled)}: this is for good.` : [],
+    ];
+    return join(
+      lines.filter(({ length }) => length),
+      ' ',
+    );
+  }
   const owed = willOwe(change, request);
-  const { before, after } = change.preview;
-  const reminder = after.desired > before.desired ? ' The thread then gets the command that lowers desired again.' : '';
-  if (!owed.length) return say`Nothing will be restored.${reminder}`;
-  const oldEnd = { time: Math.max(...touches.map(({ at }) => at)) };
-  const takeover = touches.length ? say`, taking over the timer that ends ${oldEnd}` : '';
+  if (!owed.length)
+    return request.startsAt && change.preview.after.desired === change.preview.before.desired
+      ? []
+      : say`Nothing will be restored.`;
+  const oldEnd = Math.max(...touches.map(({ at }) => at));
+  const takeover = touches.length
+    ? say`, taking over the timer that ${oldEnd > now ? say`ends ${{ time: oldEnd }}` : 'has run out'}`
+    : '';
   return say`Then back to ${schedule(owed, earliestEnd(request))}${takeover}.`;
 }
 
@@ -41,42 +67,51 @@ function untimed({ reason = '', verb }: Request): Phrase[] {
     : [];
 }
 
-export function timerTerms(request: Request): Phrase[] {
-  if (!request.forMs) return untimed(request);
+export function startTerms({ startsAt, zone, state }: Request, now: number): Phrase {
+  const reading = zone ? ` I read the times in ${zone}.` : '';
+  if (startsAt === undefined) return say`${reading.trim()}`;
+  if (startsAt > now)
+    return say`🗓 ${state === 'pending' ? 'Starts' : 'Approved, to start'} ${{ time: startsAt }}.${reading}`;
+  return say`🗓 Its start was ${{ time: startsAt }}${state === 'pending' ? ', so it starts once it is approved' : ''}.${reading}`;
+}
+
+function lasts(request: Request, now: number): Phrase {
+  const { forMs = 0, endsAt } = request;
+  const end = earliestEnd(request);
+  const latest = Math.max(...request.changes.flatMap((change) => willOwe(change, request).map(({ at }) => at)));
+  if (latest > end)
+    return say`⏱ Lasts until ${{ time: latest }}${endsAt ? '' : `, not just ${formatDuration(forMs)}`}: an earlier timer ends then, and the later end wins.`;
+  if (endsAt) return say`⏱ Lasts until ${{ time: endsAt }}.`;
+  // The card may stay open for longer than a short timer runs, and its end would then be a time that has passed.
+  const isSure = end > Math.max(request.expiresAt, now) || request.startsAt;
+  return say`⏱ Lasts ${formatDuration(forMs)} from the write${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
+}
+
+export function timerTerms(request: Request, now: number): Phrase[] {
+  if (!isTimed(request)) return untimed(request);
   const grows = request.changes.some(
     ({ preview: { before, after } }) => after.desired > before.desired || after.max > before.max,
   );
-  const end = earliestEnd(request);
-  const latest = Math.max(...request.changes.flatMap((change) => willOwe(change, request).map(({ at }) => at)));
   return [
-    latest > end
-      ? say`⏱ Lasts until ${{ time: latest }}, not just ${formatDuration(request.forMs)}: an earlier timer ends then, and the later end wins.`
-      : say`⏱ Lasts ${formatDuration(request.forMs)} from the write: until ${{ time: end }} or a little later.`,
+    lasts(request, now),
     grows
       ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
       : [],
   ];
 }
 
-export function restoreState({ restore }: Change): Phrase {
+export function restoreState({ restore }: Change, now: number): Phrase {
   if (!restore) return [];
   const closed = restore.closed.length ? [say`${restore.closed.map(describeClosed).join('; ')}.`] : [];
-  const ahead = closed.length
-    ? say`Still owed: ${describeOwed(restore.owed)}.`
-    : say`Goes back to ${schedule(restore.owed)}.`;
-  const owed = restore.owed.length ? [ahead] : [];
+  const isAhead = !closed.length && restore.owed.every(({ at }) => at > now);
+  const owed = restore.owed.length
+    ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${outlook(restore.owed, now)}.`]
+    : [];
   return say`⏱ ${join([...closed, ...owed], ' ')}`;
 }
 
 /** A waiting restore, for `status`. */
-export function awaitedRestore(change: Change): Phrase {
-  const owed = change.restore?.owed ?? [];
-  const timed = owed.filter(({ lapsesAt }) => !lapsesAt);
-  const unfitting = owed.flatMap((one) =>
-    one.lapsesAt ? [say`${describeOwed([one])} once it fits (that lapses ${{ time: one.lapsesAt }})`] : [],
-  );
-  return join([...unfitting, ...(timed.length ? [schedule(timed)] : [])], ', and ');
-}
+export const awaitedRestore = ({ restore }: Change, now: number) => outlook(restore?.owed ?? [], now);
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
   restore?.owed.length && restore.note ? say`Waiting: ${restore.note.text}` : [];

@@ -1,15 +1,16 @@
 // Private answers, and the promise that no failure leaves a person without one.
 import type { WebClient } from '@slack/web-api';
 import pRetry from 'p-retry';
-import { type Refused, refuse, say } from '../../core/phrase.ts';
+import { type Refused, refuse, say, worded } from '../../core/phrase.ts';
+import { UnreadableRecord } from '../../workflow/engine/kind.ts';
 import { type Context, StoreUnavailable } from '../../workflow/ports.ts';
-import { UnreadableRecord } from '../../workflow/records.ts';
+import type { Opened } from '../../workflow/request/open.ts';
 import type { Caller } from '../../workflow/roles.ts';
 import { reportFailure, type SlackOptions, TIMEOUT_MS } from '../client.ts';
 import { type Content, message, type Style } from '../text.ts';
 
 /** What every listener is given. */
-export type Desk = {
+export type Services = {
   context: Context;
   client: WebClient;
   style: Style;
@@ -32,7 +33,7 @@ async function respond(url: string, body: object) {
 }
 
 export async function answer(
-  { client, options }: Desk,
+  { client, options }: Services,
   { user, channel, responseUrl }: Asker,
   content: Content,
   type = 'ephemeral',
@@ -46,12 +47,33 @@ export async function answer(
   await pRetry(attempt, { retries: 2 }).catch((error) => reportFailure(options, 'answering', error));
 }
 
-export const decline = (desk: Desk, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
-  answer(desk, asker, message(refusal.text, desk.style));
+export const decline = (services: Services, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
+  answer(services, asker, message(worded(refusal), services.style));
+
+/** A card in the asker's own channel speaks for itself. */
+export async function report(services: Services, asker: Asker, result: Opened | Refused) {
+  if (result.kind === 'refused') return decline(services, asker, result);
+  const where = { channel: result.channel };
+  if (result.isQueued)
+    await answer(
+      services,
+      asker,
+      message(
+        say`Slack is limiting posts in ${where}. Your card follows within 2 minutes, so do not send it again.`,
+        services.style,
+      ),
+    );
+  else if (result.channel !== asker.channel)
+    await answer(
+      services,
+      asker,
+      message(say`The card is in ${where}, where changes are asked for (channels).`, services.style),
+    );
+}
 
 /** Turns a fault into something to tell the person. */
 export const apology =
-  ({ context }: Desk, doing: string) =>
+  ({ context }: Services, doing: string) =>
   (error: unknown): Refused => {
     context.observer.fault(error, doing);
     if (error instanceof StoreUnavailable) {

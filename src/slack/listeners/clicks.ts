@@ -1,12 +1,20 @@
-import type { App, BlockButtonAction } from '@slack/bolt';
-import { oneLine } from '../../core/command/tidy.ts';
-import { DECISIONS } from '../../core/request/decisions.ts';
-import { type Click, decide } from '../../workflow/decide.ts';
-import { revisit } from '../../workflow/revisit.ts';
+import type { App, BlockButtonAction, ViewOutput } from '@slack/bolt';
+import type { ModalView } from '@slack/types';
+import { DECISIONS } from '../../core/approval/clicks.ts';
+import { oneLine } from '../../core/command/text.ts';
+import { isReason } from '../../core/command/values.ts';
+import { type Button, extendButton, type Press, undoButton } from '../../workflow/commands/buttons.ts';
+import { type CardClick, decide } from '../../workflow/commands/decide.ts';
+import { raiseButton } from '../../workflow/commands/raise.ts';
+import { stop } from '../../workflow/commands/stop.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
-import { INPUT, REASON_FORM, renderReasonForm } from '../views/form.ts';
-import { type Asker, apology, type Desk, decline } from './answer.ts';
+import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderReasonForm } from '../views/form.ts';
+import { type Asker, apology, decline, report, type Services } from './answer.ts';
+
+/** The buttons that make a new card, by action id. */
+export const BUTTONS = { undo: undoButton, extend: extendButton, raise: raiseButton } satisfies Record<string, Button>;
+type ButtonId = keyof typeof BUTTONS;
 
 const askerOf = ({ user, channel, container, response_url }: BlockButtonAction): Asker => ({
   user: user.id,
@@ -14,46 +22,84 @@ const askerOf = ({ user, channel, container, response_url }: BlockButtonAction):
   responseUrl: response_url,
 });
 
-const decided = (desk: Desk, click: Click) =>
-  decide(desk.context, click).catch((error) => apology(desk, 'handling a click')(error).refusal);
+const decided = (services: Services, click: CardClick) =>
+  decide(services.context, click).catch((error) => apology(services, 'handling a click')(error).refusal);
 
-function askForReason({ client, options }: Desk, asker: Asker, click: Click, trigger_id: string): Promise<boolean> {
-  return client.views.open({ trigger_id, view: renderReasonForm(JSON.stringify({ asker, click })) }).then(
+const pressed = (services: Services, id: ButtonId, press: Press) =>
+  BUTTONS[id](services.context, press).catch(apology(services, 'handling a click'));
+
+/** Returns whether the question is on the person's screen. */
+const ask = ({ client, options }: Services, trigger_id: string, view: ModalView) =>
+  client.views.open({ trigger_id, view }).then(
     () => true,
     (error) => !reportFailure(options, 'asking for a reason', error),
   );
-}
 
-export function listenForClicks(app: App, desk: Desk) {
+const reasonIn = (view: ViewOutput) => [oneLine(view.state.values.reason?.[INPUT]?.value ?? '')].find(isReason);
+const noReason = (reason: string) => ({ response_action: 'errors' as const, errors: { reason } });
+
+function listenForDecisions(app: App, services: Services) {
   for (const action of DECISIONS) {
     app.action<BlockButtonAction>(action, async ({ ack, body, action: { value } }) => {
       await ack();
       const asker = askerOf(body);
       const click = { action, ...readButtonValue(value), user: asker.user, cardTs: body.message?.ts };
-      const refusal = await decided(desk, click);
-      if (refusal?.code === 'needs-reason' && (await askForReason(desk, asker, click, body.trigger_id))) return;
-      if (refusal) await decline(desk, asker, { refusal });
+      const refusal = await decided(services, click);
+      const question = renderReasonForm(JSON.stringify({ asker, click }));
+      if (refusal?.code === 'needs-reason' && (await ask(services, body.trigger_id, question))) return;
+      if (refusal) await decline(services, asker, { refusal });
     });
   }
 
-  for (const verb of ['undo', 'extend'] as const) {
-    app.action<BlockButtonAction>(verb, async ({ ack, body, action: { value } }) => {
-      await ack();
-      const asker = askerOf(body);
-      const result = await revisit(desk.context, asker, verb, readButtonValue(value).id).catch(
-        apology(desk, 'handling a click'),
-      );
-      if (result.kind === 'refused') await decline(desk, asker, result);
-    });
-  }
+  app.action<BlockButtonAction>('stop', async ({ ack, body, action: { value } }) => {
+    await ack();
+    const asker = askerOf(body);
+    const refused = await stop(services.context, readButtonValue(value).id, asker.user).catch(
+      apology(services, 'handling a click'),
+    );
+    if (refused) await decline(services, asker, refused);
+  });
 
   app.view(REASON_FORM, async ({ ack, view, body }) => {
-    const reason = oneLine(view.state.values.reason?.[INPUT]?.value ?? '');
-    if (!reason)
-      return ack({ response_action: 'errors', errors: { reason: 'Say why this cannot wait for an approver.' } });
+    const reason = reasonIn(view);
+    if (!reason) return ack(noReason('Say why this cannot wait for an approver.'));
     await ack();
-    const { asker, click }: { asker: Asker; click: Click } = JSON.parse(view.private_metadata);
-    const refusal = await decided(desk, { ...click, user: body.user.id, reason });
-    if (refusal) await decline(desk, asker, { refusal });
+    const { asker, click }: { asker: Asker; click: CardClick } = JSON.parse(view.private_metadata);
+    const refusal = await decided(services, { ...click, user: body.user.id, reason });
+    if (refusal) await decline(services, asker, { refusal });
   });
+}
+
+function listenForButtons(app: App, services: Services) {
+  for (const id of Object.keys(BUTTONS) as ButtonId[]) {
+    app.action<BlockButtonAction>(id, async ({ ack, body, action: { value = '' } }) => {
+      await ack();
+      const asker = askerOf(body);
+      const result = await pressed(services, id, { user: asker.user, channel: asker.channel, value });
+      const isAsked = result.kind === 'refused' && result.refusal.code === 'ask-reason';
+      if (
+        isAsked &&
+        (await ask(services, body.trigger_id, renderButtonReasonForm(JSON.stringify({ asker, id, value }))))
+      )
+        return;
+      await report(services, asker, result);
+    });
+  }
+
+  app.view(BUTTON_REASON_FORM, async ({ ack, view, body }) => {
+    const reason = reasonIn(view);
+    if (!reason) return ack(noReason('Say why the change is needed.'));
+    await ack();
+    const { asker, id, value }: { asker: Asker; id: ButtonId; value: string } = JSON.parse(view.private_metadata);
+    await report(
+      services,
+      asker,
+      await pressed(services, id, { user: body.user.id, channel: asker.channel, value, reason }),
+    );
+  });
+}
+
+export function listenForClicks(app: App, services: Services) {
+  listenForDecisions(app, services);
+  listenForButtons(app, services);
 }

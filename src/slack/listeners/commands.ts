@@ -1,70 +1,87 @@
 import type { App } from '@slack/bolt';
 import type { Command } from '../../core/command/command.ts';
-import { parseCommand } from '../../core/command/parse.ts';
+import { locate } from '../../core/names.ts';
 import type { Refused } from '../../core/phrase.ts';
-import { changeFreeze } from '../../workflow/freeze.ts';
-import { history } from '../../workflow/history.ts';
-import { paceRefusal } from '../../workflow/pace.ts';
-import { scale } from '../../workflow/propose.ts';
-import { undo } from '../../workflow/revisit.ts';
+import { changeFreeze } from '../../workflow/commands/freeze.ts';
+import { history } from '../../workflow/commands/history.ts';
+import { paceRefusal } from '../../workflow/commands/pace.ts';
+import { proposeTyped } from '../../workflow/commands/propose.ts';
+import { parseTyped, vetted } from '../../workflow/commands/vet.ts';
 import { admitMember } from '../../workflow/roles.ts';
-import { status } from '../../workflow/status.ts';
+import { status } from '../../workflow/status/status.ts';
 import { message } from '../text.ts';
 import { renderHelp } from '../views/help.ts';
 import { renderHistory } from '../views/history.ts';
 import { renderStatus } from '../views/status.ts';
-import { type Asker, answer, apology, type Desk, decline } from './answer.ts';
+import { type Asker, answer, apology, decline, report, type Services } from './answer.ts';
 import { openForm } from './form.ts';
 
-async function look(desk: Desk, asker: Asker, command: Extract<Command, { verb: 'status' | 'history' }>) {
-  const { context, style } = desk;
+async function look(services: Services, asker: Asker, command: Extract<Command, { verb: 'status' | 'history' }>) {
+  const { context, style } = services;
   const member = await admitMember(context, asker.user);
   if (member.kind === 'refused') return member;
   const found = await (command.verb === 'status' ? status : history)(context, command.target);
   if (found.kind === 'refused') return found;
-  await answer(desk, asker, found.kind === 'history' ? renderHistory(found, style) : renderStatus(found, style));
+  const now = context.clock.now();
+  await answer(
+    services,
+    asker,
+    found.kind === 'history' ? renderHistory(found, style, now) : renderStatus(found, style, now),
+  );
   return undefined;
 }
 
-async function run(desk: Desk, asker: Asker, text: string, triggerId: string): Promise<Refused | undefined> {
-  const { context, style } = desk;
+/** Help must answer when nothing else does, so it names a group only if one is known already, and only to a member. */
+async function help(services: Services, asker: Asker) {
+  const { context, style } = services;
+  const isMember = (await admitMember(context, asker.user)).kind === 'admitted';
+  const { clusters } = context.config;
+  const cluster = isMember ? (clusters.find(({ policy }) => !policy.readOnly) ?? clusters[0]) : undefined;
+  const entries = (cluster && context.fleet.remembered(cluster)) ?? [];
+  const group = entries.map((entry) => locate(entries, entry).label).find((label) => /^[\w-]{1,63}$/.test(label));
+  await answer(services, asker, renderHelp(cluster?.alias ?? 'CLUSTER', group ?? 'GROUP', style));
+}
+
+async function run(services: Services, asker: Asker, text: string, triggerId: string): Promise<Refused | undefined> {
+  const { context, style } = services;
   const caller = { user: asker.user, channel: asker.channel };
   const typedAt = context.clock.now();
-  const parsed = (await paceRefusal(context, asker.user)) ?? parseCommand(text);
-  if (parsed.kind === 'refused') return parsed;
+  const parsed = (await paceRefusal(context, asker.user)) ?? parseTyped(context, text);
+  if (parsed.kind === 'refused') return vetted(context, caller, parsed);
 
   const { command } = parsed;
   switch (command.verb) {
     case 'help':
-      return void (await answer(desk, asker, renderHelp(style)));
+      return void (await help(services, asker));
     case 'form':
-      return openForm(desk, asker, triggerId);
+      return openForm(services, asker, triggerId);
     case 'status':
     case 'history':
-      return look(desk, asker, command);
+      return look(services, asker, command);
     case 'freeze':
     case 'unfreeze': {
       const result = await changeFreeze(context, caller, command);
       if (result.kind === 'refused') return result;
-      return result.unannounced && void (await answer(desk, asker, message(result.unannounced, style), 'in_channel'));
+      return (
+        result.unannounced && void (await answer(services, asker, message(result.unannounced, style), 'in_channel'))
+      );
     }
     case 'scale':
     case 'undo': {
-      const result = await (command.verb === 'scale'
-        ? scale(context, caller, command)
-        : undo(context, caller, command));
-      return result.kind === 'refused' ? result : void desk.cardPosted(context.clock.now() - typedAt);
+      const result = await proposeTyped(context, caller, command);
+      if (result.kind === 'opened' && !result.isQueued) services.cardPosted(context.clock.now() - typedAt);
+      return void (await report(services, asker, result));
     }
   }
 }
 
-export function listenForCommands(app: App, desk: Desk) {
-  app.command(desk.style.command, async ({ ack, command }) => {
+export function listenForCommands(app: App, services: Services) {
+  app.command(services.style.command, async ({ ack, command }) => {
     await ack();
     const asker = { user: command.user_id, channel: command.channel_id, responseUrl: command.response_url };
-    const refused = await run(desk, asker, command.text ?? '', command.trigger_id).catch(
-      apology(desk, 'handling a command'),
+    const refused = await run(services, asker, command.text ?? '', command.trigger_id).catch(
+      apology(services, 'handling a command'),
     );
-    if (refused) await decline(desk, asker, refused);
+    if (refused) await decline(services, asker, refused);
   });
 }

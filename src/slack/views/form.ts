@@ -1,20 +1,33 @@
-// The two modals: the scale form, and the question for an emergency's reason.
+// The modals: the scale form, and the question for a reason.
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from '@slack/types';
 import type { Cluster } from '../../core/cluster.ts';
 import { LIMITS } from '../../core/command/command.ts';
-import type { Row } from '../../workflow/status.ts';
 import { label, section, sections } from '../text.ts';
-import { groupLine } from './status.ts';
 
 export const FORM = 'scale_form';
 export const REASON_FORM = 'emergency_reason';
+export const BUTTON_REASON_FORM = 'button_reason';
 /** The action id of every input. Only the two pickers dispatch it. */
 export const INPUT = 'input';
 
 const OPTIONS_A_LIST = 100;
 const LONGEST_VALUE = 150;
 
-export type FormState = { clusters: Cluster[]; cluster?: string; labels?: string[]; rows?: Row[]; problem?: string };
+/** `lines` are mrkdwn: live sizes, freezes, or why there are no groups to pick. */
+export type FormState = { clusters: Cluster[]; cluster?: string; labels?: string[]; lines?: string[] };
+
+/** By block id, which is also the command's key. */
+export const LABELS = {
+  min: 'Min',
+  desired: 'Desired',
+  max: 'Max',
+  remove: 'Nodes to remove',
+  drain: 'Draining',
+  at: 'Start',
+  for: 'For how long',
+  until: 'End',
+  reason: 'Reason',
+};
 
 /** Slack keeps a field's value while its block id stays, so each cluster's group picker has its own. */
 export const groupsBlockId = (cluster: string) => `groups:${cluster}`;
@@ -47,13 +60,12 @@ const input = (
 const textInput = (id: string, text: string, example: string, rest?: Partial<InputBlock>) =>
   input(id, text, { type: 'plain_text_input', placeholder: label(example), max_length: LIMITS.reason }, rest);
 
-function groupBlocks({ cluster, labels = [], rows = [], problem }: FormState): KnownBlock[] {
+function groupBlocks({ cluster, labels = [], lines = [] }: FormState): KnownBlock[] {
   const picker = { type: 'multi_static_select' as const, max_selected_items: LIMITS.groups, ...choices(labels) };
   const hasChoices = picker.options?.length !== 0;
   return [
     ...(cluster && hasChoices ? [input(groupsBlockId(cluster), 'Groups', picker, { dispatch_action: true })] : []),
-    ...(rows.length ? sections(['Live min/desired/max:', ...rows.map(groupLine)]) : []),
-    ...(problem ? [section(problem)] : []),
+    ...sections(lines),
   ];
 }
 
@@ -73,9 +85,18 @@ const modal = (
   blocks,
 });
 
+const drainBlocks = () => [
+  textInput('remove', LABELS.remove, 'ip-10-0-1-5, i-0abc…'),
+  input('drain', LABELS.drain, {
+    type: 'checkboxes',
+    options: [{ text: label('Do not drain: AWS picks the nodes'), value: 'no' }],
+  }),
+];
+
 export function renderForm(state: FormState, metadata: string): ModalView {
   const aliases = state.clusters.map(({ alias }) => alias);
   const initial_option = state.cluster ? option(state.cluster) : undefined;
+  const drains = state.clusters.some(({ alias, policy }) => alias === state.cluster && policy.kubernetes === 'drain');
   return modal(FORM, 'Scale a node group', 'Preview', metadata, [
     input(
       'cluster',
@@ -85,11 +106,14 @@ export function renderForm(state: FormState, metadata: string): ModalView {
     ),
     ...groupBlocks(state),
     textInput('pattern', 'Groups by pattern', 'web-*'),
-    textInput('min', 'Min', '2, or +2', { hint: label('Fill in only what should change.') }),
-    textInput('desired', 'Desired', 'Empty leaves it to the autoscaler'),
-    textInput('max', 'Max', '8, or +2'),
-    textInput('for', 'For how long', '6h; empty means for good'),
-    textInput('reason', 'Reason', 'Pods are pending'),
+    textInput('min', LABELS.min, '2, or +2', { hint: label('Fill in only what should change.') }),
+    textInput('desired', LABELS.desired, 'Empty leaves it to the autoscaler'),
+    textInput('max', LABELS.max, '8, or +2'),
+    ...(drains ? drainBlocks() : []),
+    input('at', LABELS.at, { type: 'datetimepicker' }, { hint: label('Empty means as soon as it is approved.') }),
+    textInput('for', LABELS.for, '6h; empty means for good'),
+    input('until', LABELS.until, { type: 'datetimepicker' }, { hint: label('In place of how long.') }),
+    textInput('reason', LABELS.reason, 'Pods are pending'),
     input('undo', 'Instead', { type: 'checkboxes', options: [{ text: label('Undo the last change'), value: 'undo' }] }),
   ]);
 }
@@ -98,4 +122,12 @@ export const renderReasonForm = (metadata: string) =>
   modal(REASON_FORM, 'Emergency approval', 'Approve alone', metadata, [
     section('You are approving this alone. The approvers are told, and your reason goes into the audit.'),
     textInput('reason', 'Reason', 'Pods are pending', { optional: false }),
+  ]);
+
+export const renderButtonReasonForm = (metadata: string) =>
+  modal(BUTTON_REASON_FORM, 'Give a reason', 'Make the card', metadata, [
+    textInput('reason', 'Reason', 'Pods are pending', {
+      optional: false,
+      hint: label('This cluster needs one for every change.'),
+    }),
   ]);

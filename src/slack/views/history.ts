@@ -1,36 +1,74 @@
-import type { HomeView, KnownBlock } from '@slack/types';
+import type { KnownBlock } from '@slack/types';
 import { formatDuration } from '../../core/duration.ts';
 import { title } from '../../core/group.ts';
 import { clip, say } from '../../core/phrase.ts';
-import { approvedAt, cardOf, isApproved, type Request } from '../../core/request/request.ts';
+import {
+  approvedAt,
+  approversOf,
+  type Change,
+  cardOf,
+  isOpen,
+  isStarted,
+  type Request,
+} from '../../core/request/request.ts';
 import { formatSizes } from '../../core/sizes.ts';
-import type { History, Home } from '../../workflow/history.ts';
+import type { History } from '../../workflow/commands/history.ts';
 import { columnsOf, outcomeOf } from '../cards/outcome.ts';
 import { restoreState } from '../cards/timer.ts';
-import { bold, type Content, footnote, label, markup, mention, mentions, type Style, section, when } from '../text.ts';
+import { removedBy } from '../cards/totals.ts';
+import {
+  abridger,
+  blocksWithin,
+  bold,
+  type Content,
+  footnote,
+  label,
+  MESSAGE_LIMIT,
+  markup,
+  mention,
+  mentions,
+  type Style,
+  section,
+  when,
+} from '../text.ts';
 
 const GROUPS_SHOWN = 3;
-const MOST_AWAITING = 20;
+const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension' };
 
-function entry(request: Request, style: Style, groupNames?: string[]): KnownBlock[] {
-  const { requester, approvals, reason, state, emergency, forMs } = request;
-  const changes = request.changes.filter(({ group }) => groupNames?.includes(group.name) ?? true);
+function standingOf(request: Request, change: Change, style: Style, now: number): string {
+  if (isStarted(request)) return `${outcomeOf(change).state} ${markup(restoreState(change, now), style)}`.trim();
+  const removed = isOpen(request) && removedBy({ changes: [change] });
+  return [request.state === 'scheduled' ? 'approved' : request.state, removed && `🔻 removes ${removed}`]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** One request, for a list. Removals come first, so that none hides among the groups that are only counted. */
+export function requestEntry(request: Request, style: Style, now: number, scopes?: History['scopes']): KnownBlock[] {
+  const { requester, reason, emergency, forMs, startsAt, endsAt, verb } = request;
+  const changes = request.changes
+    .filter(
+      ({ group, place }) =>
+        scopes?.some((scope) => scope.place === place && (scope.name ?? group.name) === group.name) ?? true,
+    )
+    .toSorted((a, b) => b.preview.removed - a.preview.removed);
+  const nameOf = abridger(changes.map(({ group }) => title(group)));
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
-    const removal = state === 'pending' && change.preview.removed ? 'pending · 🔻 a removal' : state;
-    const standing = isApproved(request)
-      ? `${outcomeOf(change).state} ${markup(restoreState(change), style)}`
-      : removal;
-    return `${bold(clip(title(change.group), 100))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standing.trim()}`;
+    return `${bold(nameOf(title(change.group)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standingOf(request, change, style, now)}`;
   });
-  if (changes.length > GROUPS_SHOWN) lines.push(`…and ${changes.length - GROUPS_SHOWN} more groups`);
+  const rest = changes.slice(GROUPS_SHOWN);
+  const removed = removedBy({ changes: rest });
+  if (rest.length) lines.push(`…and ${rest.length} more groups${removed ? `, 🔻 with a removal of ${removed}` : ''}`);
 
   const facts = [
     when(approvedAt(request)),
-    forMs && `for ${formatDuration(forMs)}`,
+    VERB_MARKS[verb],
+    startsAt && `start ${when(startsAt)}`,
+    endsAt ? `end ${when(endsAt)}` : forMs && `for ${formatDuration(forMs)}`,
     `asked by ${mention(requester)}`,
-    isApproved(request) &&
-      `${emergency ? '🚨 emergency approval' : 'approved'} by ${mentions(approvals.map(({ user }) => user))}`,
+    (isStarted(request) || request.state === 'scheduled') &&
+      `${emergency ? '🚨 emergency approval' : 'approved'} by ${mentions(approversOf(request))}`,
     request.card.ts && markup(say`${cardOf(request)}`, style),
   ];
   const foot = footnote(facts.filter(Boolean).join(' · '));
@@ -38,29 +76,15 @@ function entry(request: Request, style: Style, groupNames?: string[]): KnownBloc
   return [section(lines.join('\n')), foot];
 }
 
-export function renderHistory({ scope, requests, groupNames }: History, style: Style): Content {
-  const subject = scope ? ` to ${bold(clip(scope, 200))}` : '';
+export function renderHistory({ subject, requests, scopes }: History, style: Style, now: number): Content {
+  const to = subject ? ` to ${bold(clip(subject, 200))}` : '';
+  const entries = requests.map((request) => requestEntry(request, style, now, scopes));
   return {
     text: 'Recent changes',
     blocks: [
-      section(requests.length ? `Recent changes${subject}, newest first` : `No changes${subject} in the last 90 days.`),
-      ...requests.flatMap((request) => entry(request, style, groupNames)),
+      section(requests.length ? `Recent changes${to}, newest first` : `No changes${to} in the last 90 days.`),
+      ...blocksWithin(entries, MESSAGE_LIMIT - 500, (left) => `…and ${left} older ones. Name a group to see them.`),
       footnote('Only what went through this bot: changes by the console or the autoscaler are not here.'),
-    ],
-  };
-}
-
-export function renderHome({ awaiting, mine }: Home, style: Style): HomeView {
-  const list = (heading: string, requests: Request[], none: string): KnownBlock[] => [
-    { type: 'header', text: label(heading) },
-    ...(requests.length ? requests.flatMap((request) => entry(request, style)) : [section(none)]),
-  ];
-  return {
-    type: 'home',
-    blocks: [
-      ...list('Waiting for your approval', awaiting.slice(0, MOST_AWAITING), 'Nothing is waiting for you.'),
-      ...(awaiting.length > MOST_AWAITING ? [footnote(`…and ${awaiting.length - MOST_AWAITING} older ones.`)] : []),
-      ...list('Your recent requests', mine, markup(say`None yet. In a channel, type ${{ command: 'help' }}`, style)),
     ],
   };
 }

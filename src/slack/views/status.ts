@@ -1,112 +1,158 @@
 import type { KnownBlock } from '@slack/types';
+import { placeOf } from '../../core/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
-import { describeFreeze } from '../../core/freeze.ts';
-import { type Group, title } from '../../core/group.ts';
+import { describeFreeze } from '../../core/freeze/freeze.ts';
+import { title } from '../../core/group.ts';
 import { NO_GROUPS } from '../../core/names.ts';
-import { clip, say } from '../../core/phrase.ts';
+import { clip, say, someOf } from '../../core/phrase.ts';
 import { cardOf } from '../../core/request/request.ts';
-import { amount, assignments, formatSizes, plural, type Sizes } from '../../core/sizes.ts';
-import type { Pending, Row, Status } from '../../workflow/status.ts';
+import { assignments, plural } from '../../core/sizes.ts';
+import { countTroubles, rankOf } from '../../core/trouble/trouble.ts';
+import type { Pending } from '../../workflow/status/pending.ts';
+import type { Status, Unread } from '../../workflow/status/status.ts';
+import type { Row } from '../../workflow/status/survey.ts';
+import { raiseButton } from '../cards/buttons.ts';
 import { warningBlock } from '../cards/card.ts';
 import { groupFacts } from '../cards/one-group.ts';
 import { awaitedRestore, restoreObstacle } from '../cards/timer.ts';
-import { atMost, bold, type Content, escaped, footnote, markup, type Style, section, sections } from '../text.ts';
+import {
+  abridger,
+  atMost,
+  blocksWithin,
+  bold,
+  type Content,
+  escaped,
+  footnote,
+  lengthOf,
+  MESSAGE_LIMIT,
+  markup,
+  type Style,
+  section,
+  sections,
+} from '../text.ts';
+import { counts, flags, groupLine, particulars, troubleCounts } from './group-lines.ts';
+import { podLines } from './pods.ts';
 
-const BAR_LENGTH = 5;
-const MOST_ROWS = 30;
-const BUDGET = 8000;
+const PENDING_BUDGET = 2000;
+const MOST_RAISES = 5;
 
-const isAtMax = (sizes?: Sizes) => sizes !== undefined && sizes.max > 0 && sizes.desired >= sizes.max;
-const usage = ({ desired, max }: Sizes) => (max ? Math.min(desired / max, 1) : 0);
+type Of<Kind extends Status['kind']> = Extract<Status, { kind: Kind }>;
+type View = { style: Style; now: number; budget: number };
 
-/** Full only at max, and empty only at zero. */
-function bar(sizes: Sizes): string {
-  const filled = isAtMax(sizes) ? BAR_LENGTH : Math.min(Math.ceil(usage(sizes) * BAR_LENGTH), BAR_LENGTH - 1);
-  return '▰'.repeat(filled) + '▱'.repeat(BAR_LENGTH - filled);
-}
-
-function troubles({ sizes, status, health, capacity }: Group): string[] {
-  const short = capacity ? sizes.desired - capacity.inService : 0;
-  return [
-    isAtMax(sizes) ? 'at max' : '',
-    status === 'ACTIVE' ? (health.length ? 'unhealthy' : '') : status,
-    short > 0 ? `${short} short` : '',
-  ].filter(Boolean);
-}
-
-function describeGroup(group: Group): string {
-  const { sizes, capacity, ref } = group;
-  const inService =
-    capacity && `${ref.unit === 'nodes' ? capacity.inService : amount(capacity.inService, ref.unit)} in service`;
-  return [`${bar(sizes)} ${formatSizes(sizes)}`, inService].filter(Boolean).join(' · ');
-}
-
-const flags = (group: Group) => (troubles(group).length ? `  🔴 ${troubles(group).join(', ')}` : '');
-
-export function groupLine({ locator, reading }: Row): string {
-  const name = bold(clip(locator.label, 80));
-  if (reading.kind === 'found')
-    return `${name}${flags(reading.group)}\n${describeGroup(reading.group)} · ${locator.kind}`;
-  return `${name}  🔴 unreadable\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
-}
-
-const urgency = ({ reading }: Row) =>
-  reading.kind === 'found' ? (troubles(reading.group).length ? 2 : usage(reading.group.sizes)) : 2;
-
-function pendingBlocks(pending: Pending | undefined, style: Style): KnownBlock[] {
+function pendingBlocks(pending: Pending | undefined, style: Style, now: number): KnownBlock[] {
   if (!pending) return [footnote('Redis is unreachable, so freezes, locks and waiting restores are not shown.')];
-  const { freezes, restores, lock, open = [] } = pending;
+  const { freezes, restores, scheduled, lock, open } = pending;
   const phrases = [
     ...freezes.map((freeze) => say`🧊 ${describeFreeze(freeze)}`),
     ...(lock ? [say`🔒 Locked by ${lock}`] : []),
-    ...open.map((request) => {
-      const asked =
-        request.changes.length === 1 ? assignments(request.changes[0]?.asked ?? {}) : 'a change to several groups';
-      return say`📝 ${{ person: request.requester }} asks for ${asked}: ${cardOf(request)}`;
+    ...open.map(
+      ({ request, change }) =>
+        say`📝 ${{ person: request.requester }} asks for ${assignments(change.asked)}: ${cardOf(request)}`,
+    ),
+    ...scheduled.map(({ request, change }) => {
+      const { startsAt = 0 } = request;
+      return say`🗓 ${title(change.group)} goes to ${assignments(change.asked)} ${startsAt > now ? { time: startsAt } : 'as soon as it can'}: ${cardOf(request)}`;
     }),
     ...restores.map(
       ({ request, change }) =>
-        say`⏱ ${title(change.group)} is to be restored to ${awaitedRestore(change)}: ${cardOf(request)} ${restoreObstacle(change)}`,
+        say`⏱ ${title(change.group)} is to be restored to ${awaitedRestore(change, now)}: ${cardOf(request)} ${restoreObstacle(change)}`,
     ),
   ];
   const lines = phrases.map((phrase) => markup(phrase, style).trim());
-  return sections(atMost(lines, 2 * BUDGET, (left) => `…and ${left} more. Name a cluster or a group to see them.`));
+  return sections(atMost(lines, PENDING_BUDGET, (left) => `…and ${left} more. Name a cluster or a group to see them.`));
 }
 
-function fleetBlocks({ clusters }: Extract<Status, { kind: 'fleet' }>, style: Style): KnownBlock[] {
-  const rows = clusters.map(({ cluster, listing }) => {
-    const head = `${bold(cluster.alias)} · ${cluster.region}`;
-    if ('problem' in listing)
-      return { rank: 2, line: `${head}  🔴 unreachable\n${escaped(clip(listing.problem, 150))}` };
-    const atMax = listing.entries.filter(({ sizes }) => isAtMax(sizes)).length;
-    return {
-      rank: Math.min(atMax, 1),
-      line: `${head} · ${plural(listing.entries.length, 'group')}${atMax ? `  🔴 ${atMax} at max` : ''}`,
-    };
-  });
-  const lines = rows.sort((a, b) => b.rank - a.rank).map(({ line }) => line);
+function insideBlocks(status: Status, style: Style): KnownBlock[] {
+  const { inside } = status;
+  if (!inside || status.kind === 'fleet') return [];
+  if (inside.kind === 'unreadable')
+    return [section(`⚠️ ${escaped(inside.problem)} These are AWS's counts, and Pending pods are not shown.`)];
+  const rows = status.kind === 'group' ? [status.row] : [...status.rows, ...status.others];
+  const shown = rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group.ref : []));
   return [
-    ...sections(atMost(lines, BUDGET, (left) => `…and ${left} more clusters.`)),
-    footnote(markup(say`For a cluster's groups: ${{ command: `status ${clusters[0]?.cluster.alias}` }}`, style)),
+    ...sections([
+      ...podLines(inside.demand, shown),
+      ...atMost(
+        inside.remarks.map((remark) => `⚠️ ${markup(remark, style)}`),
+        800,
+        (left) => `…and ${left} more.`,
+      ),
+    ]),
+    // An action_id is unique within its block.
+    ...inside.raises
+      .slice(0, MOST_RAISES)
+      .map(
+        (raise): KnownBlock => ({
+          ...section(`Make room in ${bold(clip(raise.label, 63))}`),
+          accessory: raiseButton(raise),
+        }),
+      ),
   ];
 }
 
-function clusterBlocks({ cluster, rows }: Extract<Status, { kind: 'cluster' }>, style: Style): KnownBlock[] {
-  const { alias, region } = cluster;
-  if (!rows.length) return [section(`${bold(alias)} has no node groups. ${NO_GROUPS}`)];
-  const sorted = rows.toSorted(
-    (a, b) => urgency(b) - urgency(a) || a.locator.label.localeCompare(b.locator.label, 'en', { numeric: true }),
-  );
-  const [next, ...rest] = sorted.slice(MOST_ROWS);
-  const pattern = next && formatCommand('status', { cluster: alias, names: [`${next.locator.label.slice(0, -1)}*`] });
+/** Clusters that failed in the same way share a line. */
+function unreadLines(unread: Unread[]): string[] {
+  const lines = [...new Set(unread.map(({ problem }) => problem))].map((problem) => {
+    const names = unread.filter((one) => one.problem === problem).map(({ cluster }) => cluster.alias);
+    return `${escaped(someOf(names, 100))}  🔴 unreadable\n${escaped(clip(problem, 150))}`;
+  });
+  return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
+}
+
+function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View): KnownBlock[] {
+  const rank = (rows: Row[]) => rankOf(countTroubles(rows)[0]?.[0]);
+  const sorted = clusters.toSorted((a, b) => rank(a.rows) - rank(b.rows));
+  const lines = sorted.map(({ cluster, rows }) => {
+    const troubles = troubleCounts(rows);
+    return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}`;
+  });
+  const failed = unreadLines(unread);
+  const alias = (sorted[0] ?? unread[0])?.cluster.alias;
   return [
-    section(`${bold(alias)} · ${region} · ${plural(rows.length, 'group')} · min/desired/max`),
-    ...sections(sorted.slice(0, MOST_ROWS).map(groupLine)),
+    ...sections([
+      ...failed,
+      ...atMost(
+        lines,
+        budget - failed.join('\n').length - 400,
+        (left) => `…and ${left} more clusters, none in more trouble.`,
+      ),
+    ]),
+    footnote(markup(say`For a cluster's groups, with EKS's own health: ${{ command: `status ${alias}` }}`, style)),
+  ];
+}
+
+function groupsBlocks(
+  { clusters, rows, others, unread, inside }: Of<'groups'>,
+  { style, now, budget }: View,
+): KnownBlock[] {
+  const [only] = clusters.length + unread.length === 1 ? clusters : [];
+  const all = [...rows, ...others];
+  if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
+  const fullName = ({ cluster, locator }: Row) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
+  const nameOf = abridger(rows.map(fullName));
+  const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
+  const failed = unreadLines(unread);
+  const lines = atMost(
+    rows.map((row) => groupLine(row, nameOf(fullName(row)), now, nodes)),
+    budget - failed.join('\n').length - 800,
+    () => '',
+  ).filter(Boolean);
+
+  const next = all[lines.length];
+  const pattern =
+    next && formatCommand('status', { cluster: next.cluster.alias, names: [`${next.locator.label.slice(0, -1)}*`] });
+  const where = only ? `${bold(only.alias)} · ${only.region}` : bold(plural(clusters.length, 'cluster'));
+  const troubles = troubleCounts(all);
+  return [
+    section(
+      `${where} · ${plural(all.length, 'group')} · min/desired/max${troubles && all.length > 1 ? `\n${troubles}` : ''}`,
+    ),
+    ...sections([...failed, ...lines]),
     ...(pattern
       ? [
           footnote(
             markup(
-              say`${rest.length + 1} more left out, none in more trouble. Narrow it with a pattern: ${{ command: pattern }}`,
+              say`${all.length - lines.length} more left out, none with worse counts. Narrow it with a pattern: ${{ command: pattern }}`,
               style,
             ),
           ),
@@ -115,20 +161,32 @@ function clusterBlocks({ cluster, rows }: Extract<Status, { kind: 'cluster' }>, 
   ];
 }
 
-function groupBlocks({ group, warnings }: Extract<Status, { kind: 'group' }>, style: Style): KnownBlock[] {
+function groupBlocks({ row, group, warnings, inside }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
   return [
-    section(`${bold(title(group.ref))}${flags(group)}\n${describeGroup(group)}`),
-    footnote(`min/desired/max · ${groupFacts(group.ref)}`),
-    ...warnings.map((warning) => warningBlock(warning, style)),
+    section(
+      `${bold(title(group.ref))}${flags(row)}\n${counts(group, inside?.kind === 'inside' ? inside.nodes : undefined)}`,
+    ),
+    footnote(
+      ['min/desired/max', groupFacts(group.ref, placeOf(row.cluster)), particulars(group, now)]
+        .filter(Boolean)
+        .join(' · '),
+    ),
+    ...blocksWithin(
+      warnings.map((warning) => [warningBlock(warning, style)]),
+      budget - 800,
+      (left) => `…and ${left} more warnings.`,
+    ),
   ];
 }
 
-export function renderStatus(status: Status, style: Style): Content {
+export function renderStatus(status: Status, style: Style, now: number): Content {
+  const rest = [...insideBlocks(status, style), ...pendingBlocks(status.pending, style, now)];
+  const view = { style, now, budget: MESSAGE_LIMIT - lengthOf(rest) };
   const blocks =
     status.kind === 'fleet'
-      ? fleetBlocks(status, style)
-      : status.kind === 'cluster'
-        ? clusterBlocks(status, style)
-        : groupBlocks(status, style);
-  return { text: 'Node group status', blocks: [...blocks, ...pendingBlocks(status.pending, style)] };
+      ? fleetBlocks(status, view)
+      : status.kind === 'groups'
+        ? groupsBlocks(status, view)
+        : groupBlocks(status, view);
+  return { text: 'Node group status', blocks: [...blocks, ...rest] };
 }

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { Cluster } from '../../core/cluster.ts';
 import type { Answered, DrainEffect, Terminated, Termination } from '../../core/drain/step.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
-import type { Kubernetes } from '../kubernetes-port.ts';
+import type { Kubernetes } from '../kubernetes/port.ts';
 
 const WRITES_AT_ONCE = 32;
 const TOO_LATE: Unreadable = {

@@ -5,7 +5,7 @@ import { mustMove } from '../../core/drain/obstacle.ts';
 import type { DrainObservation, Workloads } from '../../core/drain/step.ts';
 import type { Reading } from '../../core/group.ts';
 import type { Pod, Read } from '../../core/kubernetes/objects.ts';
-import type { Kubernetes, PodScope } from '../kubernetes-port.ts';
+import type { Kubernetes, PodScope } from '../kubernetes/port.ts';
 
 /** Pods that would stop the drain are looked for this many nodes ahead. Each node costs a call on every look. */
 const NODES_AHEAD = 4;

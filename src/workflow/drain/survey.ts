@@ -2,7 +2,7 @@ import type { Cluster } from '../../core/cluster.ts';
 import type { Survey } from '../../core/drain/candidates.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
-import type { Kubernetes, Patience } from '../kubernetes-port.ts';
+import type { Kubernetes, Patience } from '../kubernetes/port.ts';
 
 const blind = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', say`I cannot drain. ${problem}`);
 

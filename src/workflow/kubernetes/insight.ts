@@ -2,7 +2,7 @@ import type { Cluster } from '../../core/cluster.ts';
 import type { Group } from '../../core/group.ts';
 import { type Demand, demandOf, nodesToSample } from '../../core/kubernetes/demand.ts';
 import type { AutoscalerStatus, Node, Unreadable } from '../../core/kubernetes/objects.ts';
-import type { Kubernetes } from '../kubernetes-port.ts';
+import type { Kubernetes } from './port.ts';
 
 export type Insight = { kind: 'insight'; nodes: Node[]; demand: Demand; autoscaler?: AutoscalerStatus };
 

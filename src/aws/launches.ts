@@ -1,0 +1,51 @@
+// Why a group is short, from its scaling activities. AWS gives the cause only as prose around an error code.
+import { type Activity, DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
+import { DAY, MINUTE } from '../core/duration.ts';
+import { clip } from '../core/phrase.ts';
+import type { LaunchCause, Shortage } from '../core/trouble/shortage.ts';
+import type { Reader } from './access.ts';
+import { FOR_A_WARNING } from './surroundings.ts';
+
+const CAUSES = new Map<string, LaunchCause>([
+  ['VcpuLimitExceeded', 'vcpu-quota'],
+  ['MaxSpotInstanceCountExceeded', 'spot-quota'],
+  ['SpotMaxPriceTooLow', 'spot-price'],
+  ['InsufficientFreeAddressesInSubnet', 'subnet-full'],
+  ['InsufficientInstanceCapacity', 'no-capacity'],
+  ['UnfulfillableCapacity', 'no-capacity'],
+]);
+
+/** As in "Could not launch Spot Instances. InvalidFleetConfiguration - Your requested…". */
+const ERROR_CODE = /(?:^|[.:] )([A-Z]\w+(?:\.[A-Z]\w+)?)(?: - |: |\.?$)/;
+
+/** The launches of one scale-out start within this of each other, and some may fail while others succeed. */
+const SAME_BATCH = MINUTE;
+
+export const causeOf = (message: string) => CAUSES.get(ERROR_CODE.exec(message)?.[1] ?? '');
+
+const startOf = ({ StartTime }: Activity) => StartTime?.getTime() ?? 0;
+const hasFailed = ({ StatusCode }: Activity) => StatusCode === 'Failed' || StatusCode === 'Cancelled';
+
+/** A failure is current unless a later launch has gone well. One page, the newest, is enough for that. */
+export async function readShortage(read: Reader, AutoScalingGroupName: string, now: number): Promise<Shortage> {
+  const Filters = [{ Name: 'StartTimeLowerBound', Values: [new Date(now - DAY).toISOString()] }];
+  const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, Filters, MaxRecords: 100 });
+  const { Activities = [] } = await read(
+    ({ autoScaling }, options) => autoScaling.send(command, options),
+    FOR_A_WARNING,
+  );
+  const launches = Activities.filter(({ Description = '' }) => Description.startsWith('Launching')).sort(
+    (a, b) => startOf(b) - startOf(a),
+  );
+
+  const lastSuccess = launches.find(({ StatusCode }) => StatusCode === 'Successful');
+  const unfinished = launches.filter(
+    (one) => one.StatusCode !== 'Successful' && startOf(one) > (lastSuccess ? startOf(lastSuccess) - SAME_BATCH : 0),
+  );
+  const failed = unfinished.find(hasFailed);
+  const message = clip(failed?.StatusMessage ?? failed?.Description ?? '', 700);
+  return {
+    since: unfinished.length ? Math.min(...unfinished.map(startOf)) : undefined,
+    failure: failed && { at: startOf(failed), message, cause: causeOf(message) },
+  };
+}

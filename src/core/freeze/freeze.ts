@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { type Cluster, placeOf } from '../cluster.ts';
+import { formatCommand } from '../command/command.ts';
+import { type Phrase, type Refusal, say } from '../phrase.ts';
+
+const freezeSchema = z.object({
+  cluster: z.string(),
+  place: z.string(),
+  /** Missing for a whole cluster. */
+  group: z.object({ name: z.string(), shortNames: z.array(z.string()), label: z.string() }).optional(),
+  user: z.string(),
+  channel: z.string(),
+  reason: z.string(),
+  since: z.number(),
+  until: z.number().optional(),
+});
+export type Freeze = z.infer<typeof freezeSchema>;
+
+export const freezeListSchema = z.object({
+  format: z.literal(1),
+  freezes: z.array(freezeSchema),
+  /** When open cards and waiting restores next have to hear of a freeze that began or ended. */
+  wakeAt: z.number().optional(),
+});
+export type FreezeList = z.infer<typeof freezeListSchema>;
+
+export const inForce = (freeze: Freeze, now: number) => freeze.until === undefined || freeze.until > now;
+
+/** Either name is enough, so that no edit of the config lifts a freeze by accident. */
+export const isOn = (freeze: Freeze, cluster: Cluster) =>
+  freeze.place === placeOf(cluster) || freeze.cluster === cluster.alias;
+
+export const covers = (freeze: Freeze, groupName: string) => !freeze.group || freeze.group.name === groupName;
+
+export const scopeOf = ({ cluster, group }: Freeze) => (group ? `${cluster}/${group.label}` : cluster);
+
+export const unfreezeCommand = ({ cluster, group }: Freeze, reason?: string) => ({
+  command: formatCommand('unfreeze', { cluster, names: group ? [group.label] : [] }, {}, { reason }),
+});
+
+export function describeFreeze(freeze: Freeze): Phrase {
+  const end = freeze.until ? say` until ${{ time: freeze.until }}` : '';
+  return say`${scopeOf(freeze)} is frozen${end}, by ${{ person: freeze.user }}: “${freeze.reason}”`;
+}
+
+/** `freezes` are those in force. */
+export function freezeRefusal(freezes: Freeze[], cluster: Cluster, groupName: string): Refusal | undefined {
+  const freeze = freezes.find((candidate) => isOn(candidate, cluster) && covers(candidate, groupName));
+  if (!freeze) return undefined;
+  const responder = cluster.policy.emergency ? ' So can an emergency responder, by adding reason= and why.' : '';
+  return {
+    code: 'frozen',
+    text: say`${describeFreeze(freeze)}. An approver can lift it: ${unfreezeCommand(freeze)}${responder}`,
+  };
+}

@@ -1,0 +1,38 @@
+// What follows from a reason's code. One that is not listed, such as a typo's, is not audited and does not pass.
+import { type Message, plain, type Refusal, say, worded } from './phrase.ts';
+
+type Traits = {
+  /** A rule refused a command, which is an auditor's business. */
+  audited?: true;
+  /** It ends by itself or by someone's hand, so approved work may wait for it. */
+  passes?: true;
+};
+
+const REASONS: Partial<Record<string, Traits>> = {
+  'not-member': { audited: true },
+  'not-requester': { audited: true },
+  'not-approver': { audited: true },
+  'wrong-channel': { audited: true },
+  'read-only': { audited: true },
+  'wrong-account': { audited: true },
+  'above-ceiling': { audited: true },
+  'needs-reason': { audited: true },
+  protected: { audited: true },
+  frozen: { audited: true, passes: true },
+  locked: { passes: true },
+  updating: { passes: true },
+  unreadable: { passes: true },
+  'kubernetes-unreadable': { passes: true },
+  'lookup-failed': { passes: true },
+  deferred: { passes: true },
+  slow: { passes: true },
+};
+
+export const isAudited = ({ code }: Message) => REASONS[code]?.audited === true;
+export const passesWithTime = ({ code }: Message) => REASONS[code]?.passes === true;
+
+/** A refusal as it is stored, and as it is audited. */
+export const asMessage = (refusal: Refusal): Message => ({ code: refusal.code, text: worded(refusal) });
+export const explained = ({ code, text }: Message) => ({ code, detail: plain(text) });
+
+export const UNCONFIGURED: Message = { code: 'unconfigured', text: say`Its cluster is no longer in the config.` };

@@ -1,0 +1,298 @@
+// One step of a request that is under way: each change that was observed moves as far as its observation allows.
+import type { Circumstances } from '../approval/replan.ts';
+import { type Attempt, type AttemptIn, holdsLock, isLive, type Write } from '../attempt/attempt.ts';
+import { followCapacity } from '../attempt/capacity.ts';
+import { confirm } from '../attempt/confirm.ts';
+import type { Observation } from '../attempt/observation.ts';
+import { type Answer, causeOf, takeAnswer } from '../attempt/send.ts';
+import { type Cluster, clusterOf } from '../cluster.ts';
+import { reconcileDrain, takeAnswers as takeDrainAnswers } from '../drain/reconcile.ts';
+import type { Answered as DrainAnswered } from '../drain/step.ts';
+import { MINUTE } from '../duration.ts';
+import { sameGroup, title } from '../group.ts';
+import { autoscalerRemarks } from '../kubernetes/autoscaler.ts';
+import { changedBounds, type Plan } from '../plan.ts';
+import { afterRemovalWrite, close, inDrain } from '../removal/course.ts';
+import { drainOf } from '../removal/removal.ts';
+import { canStop, haltOf, passTurn, stopChange } from '../removal/turns.ts';
+import type { Restore } from '../restore/ledger.ts';
+import { finishTry, tryRestore } from '../restore/reconcile.ts';
+import { type Timer, timeUp } from '../restore/report.ts';
+import { sameBounds } from '../sizes.ts';
+import { inTurn, type Transition } from '../transition.ts';
+import { afterEnd, announceEmergency, awaitTurn, carryOutAlone, carryOutTogether } from './carry-out.ts';
+import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
+import { dueAtOf, movesAsOne } from './due.ts';
+import type { Effect } from './effect.ts';
+import { anySent, type Change, changeTo, enter, homeOf, planOf, type Request } from './request.ts';
+import { ofChange } from './transition.ts';
+
+/** The autoscaler looks at its groups' bounds about once a minute. */
+const TIME_TO_NOTICE = 3 * MINUTE;
+
+type Step = { request: Request; cluster?: Cluster; observation: Observation; circumstances: Circumstances };
+
+const readsKubernetes = (cluster?: Cluster) => cluster !== undefined && cluster.policy.kubernetes !== 'off';
+
+/** The read that showed a write is also its first count, unless Kubernetes has to be asked. */
+function countAtOnce(attempt: Attempt, change: Change, plan: Plan, { cluster, observation, circumstances }: Step) {
+  return (
+    attempt.state === 'applied' &&
+    !readsKubernetes(cluster) &&
+    followCapacity(attempt, subjectOf(change, circumstances.now), plan, observation)
+  );
+}
+
+function confirmChange(
+  change: Change,
+  attempt: AttemptIn<'sending' | 'accepted'>,
+  step: Step,
+): Transition<Change, Effect> {
+  const { request, cluster, observation, circumstances } = step;
+  const { now } = circumstances;
+  const checksAutoscaler = (one: Change) =>
+    one.attempt.state === 'applied' && readsKubernetes(cluster) && changedBounds(planOf(one)).length > 0;
+  return inTurn<Change, Effect>(
+    change,
+    (one) => afterRemovalWrite(one, confirm(attempt, subjectOf(one, now), observation), now),
+    (one) => afterEnd(request, one, circumstances),
+    (one) => checksAutoscaler(one) && { state: { ...one, autoscalerCheckAt: now + TIME_TO_NOTICE } },
+    (one) => {
+      const counted = countAtOnce(one.attempt, one, planOf(one), step);
+      return counted && inAttempt(one, counted);
+    },
+  );
+}
+
+/** For a transition of a change that held its lock. */
+const thenHandOver = (
+  request: Request,
+  change: Change,
+  next: Transition<Change, Effect>,
+  circumstances: Pick<Circumstances, 'waiting' | 'now'>,
+) =>
+  inTurn<Change, Effect>(
+    change,
+    () => next,
+    (one) => holdsLock(change.attempt) && afterEnd(request, one, circumstances),
+  );
+
+function drainCircumstances(
+  request: Request,
+  change: Change,
+  { config, freezes, now }: Pick<Circumstances, 'config' | 'freezes' | 'now'>,
+) {
+  const cluster = clusterOf(config, homeOf(change));
+  return {
+    now,
+    request: request.id,
+    name: title(change.group),
+    timeoutMs: cluster?.policy.drainTimeoutMs ?? 0,
+    halt: haltOf(request, change, cluster, freezes),
+  };
+}
+
+function moveDrain(
+  change: Change,
+  { request, observation, circumstances }: Step,
+): Transition<Change, Effect> | undefined {
+  const drain = drainOf(change.removal);
+  if (!drain || !observation.drain) return undefined;
+  const next = reconcileDrain(drain, observation.drain, drainCircumstances(request, change, circumstances));
+  return thenHandOver(request, change, inDrain(change, next, circumstances.now), circumstances);
+}
+
+function moveChange(change: Change, step: Step): Transition<Change, Effect> | undefined {
+  const { attempt } = change;
+  const { request, observation, circumstances } = step;
+  if (dueAtOf(attempt) > observation.at) return undefined;
+  switch (attempt.state) {
+    case 'ready': {
+      const { removal } = change;
+      if (removal?.stage !== 'closing') return carryOutAlone(request, change, circumstances);
+      return thenHandOver(request, change, close(request, change, attempt, removal, circumstances), circumstances);
+    }
+    case 'sending':
+    case 'accepted':
+      return confirmChange(change, attempt, step);
+    case 'applied':
+      return inAttempt(
+        change,
+        followCapacity(attempt, subjectOf(change, circumstances.now), planOf(change), observation),
+      );
+    default:
+      return undefined;
+  }
+}
+
+/** A try whose write is no longer in flight is over, and lets go of the lock. */
+function afterWrite(
+  restore: Restore,
+  next: Transition<Attempt>,
+  timer: Timer,
+  now: number,
+  cause?: string,
+): Transition<Restore> {
+  const { state: attempt } = next;
+  const isInFlight = attempt.state === 'sending' || attempt.state === 'accepted';
+  return inTurn<Restore>(
+    restore,
+    (state) => ({ ...next, state: { ...state, attempt } }),
+    (state) => !isInFlight && finishTry(state, attempt, timer, now, cause),
+  );
+}
+
+function moveRestore(
+  change: Change,
+  { request, cluster, observation, circumstances }: Step,
+): Transition<Restore, Effect> | undefined {
+  const { restore, group } = change;
+  const attempt = restore?.attempt;
+  if (!restore || !attempt || dueAtOf(attempt) > observation.at) return undefined;
+  const { now, freezes, waiting } = circumstances;
+  const timer = timerOf(request, change, cluster);
+  switch (attempt.state) {
+    case 'ready':
+      return tryRestore(restore, attempt, timer, {
+        observation,
+        freezes,
+        others: waiting.get(group.arn) ?? [],
+        token: circumstances.newToken(),
+        now,
+      });
+    case 'sending':
+    case 'accepted':
+      return afterWrite(restore, confirm(attempt, subjectOf(change, now), observation), timer, now);
+    case 'applied': {
+      const next = followCapacity(attempt, subjectOf(change, now), attempt.write?.plan ?? planOf(change), observation);
+      return { ...next, state: { ...restore, attempt: next.state } };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** The notices that wait for a time and a read. */
+function remark(change: Change, { request, cluster, observation }: Step): Transition<Change> {
+  const found = sameGroup(change.group, observation.reading);
+  const live = 'group' in found ? found.group : undefined;
+  const hasCome = (time?: number) => time !== undefined && time <= observation.at;
+  const unseen =
+    live &&
+    observation.autoscaler &&
+    sameBounds(live.sizes, planOf(change).after) &&
+    autoscalerRemarks(observation.autoscaler, live, observation.at).unseenBounds;
+  return inTurn(
+    change,
+    (one) =>
+      hasCome(one.timeUpAt) && {
+        state: { ...one, timeUpAt: undefined },
+        notices: [{ ...timeUp(timerOf(request, one, cluster), live), mention: [request.requester] }],
+      },
+    (one) =>
+      hasCome(one.autoscalerCheckAt) && {
+        state: { ...one, autoscalerCheckAt: undefined },
+        notices: unseen ? [{ code: 'bounds-unseen', text: unseen }] : [],
+      },
+  );
+}
+
+export const finish = (request: Request): Transition<Request> | false =>
+  request.state === 'applying' &&
+  !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };
+
+export function reconcile(request: Request, circumstances: Circumstances): Transition<Request, Effect> {
+  const moveGroup =
+    ([arn, observation]: [string, Observation]) =>
+    (state: Request) => {
+      const change = changeTo(state, arn);
+      if (!change) return undefined;
+      const step = {
+        request: state,
+        cluster: clusterOf(circumstances.config, homeOf(change)),
+        observation,
+        circumstances,
+      };
+      const restoring = moveRestore(change, step);
+      // A restore that a change has only just come to owe waits for a read of its own.
+      const moved = restoring ? inRestore(change, restoring) : moveChange(change, step);
+      return ofChange(
+        state,
+        inTurn<Change, Effect>(
+          change,
+          () => moved,
+          (one) => moveDrain(one, step),
+          (one) => remark(one, step),
+        ),
+      );
+    };
+  const steps = movesAsOne(request)
+    ? [(state: Request) => carryOutTogether(state, circumstances)]
+    : [...circumstances.observations].map(moveGroup);
+  return inTurn<Request, Effect>(
+    request,
+    ...steps,
+    (state) => passTurn(state, circumstances.now),
+    (state) => state.emergency && !state.isEmergencyAnnounced && anySent(state) && announceEmergency(state),
+    finish,
+  );
+}
+
+type Known = Pick<Circumstances, 'config' | 'waiting' | 'now'>;
+export type Answered = { arn: string } & ({ write: Write; answer: Answer } | { drain: DrainAnswered[] });
+
+function answerChange(request: Request, change: Change, answered: Answered, known: Known): Transition<Change, Effect> {
+  const { attempt, restore } = change;
+  const { now } = known;
+  if ('drain' in answered) {
+    const drain = drainOf(change.removal);
+    const next =
+      drain && takeDrainAnswers(drain, answered.drain, drainCircumstances(request, change, { ...known, freezes: [] }));
+    return next ? thenHandOver(request, change, inDrain(change, next, now), known) : { state: change };
+  }
+  const { write, answer } = answered;
+  // An answer counts only for the very write that it answers.
+  const isAwaited = (one?: Attempt): one is AttemptIn<'sending'> =>
+    one?.state === 'sending' && one.write.deadline === write.deadline;
+  if (restore && isAwaited(restore.attempt)) {
+    const timer = timerOf(request, change, clusterOf(known.config, homeOf(change)));
+    return inRestore(
+      change,
+      afterWrite(restore, takeAnswer(restore.attempt, subjectOf(change, now), answer), timer, now, causeOf(answer)),
+    );
+  }
+  if (!isAwaited(attempt)) return { state: change };
+  const next = takeAnswer(attempt, subjectOf(change, now), answer);
+  return thenHandOver(
+    request,
+    change,
+    afterRemovalWrite(change, { ...next, state: awaitTurn(request, next.state) }, now),
+    known,
+  );
+}
+
+/** Changes each of `arns` in turn, and then the request as a whole. */
+function each<T extends { arn: string }>(
+  request: Request,
+  items: T[],
+  now: number,
+  move: (request: Request, change: Change, item: T) => Transition<Change, Effect>,
+) {
+  const moveOne = (item: T) => (state: Request) => {
+    const change = changeTo(state, item.arn);
+    return change && ofChange(state, move(state, change, item));
+  };
+  return inTurn<Request, Effect>(request, ...items.map(moveOne), (state) => passTurn(state, now), finish);
+}
+
+export const takeAnswers = (request: Request, answers: Answered[], known: Known) =>
+  each(request, answers, known.now, (state, change, answered) => answerChange(state, change, answered, known));
+
+/** The Stop button. */
+export const stopDrains = (request: Request, user: string, known: Known) =>
+  each(
+    request,
+    request.changes.filter(canStop).map(({ group }) => group),
+    known.now,
+    (state, change) => thenHandOver(state, change, stopChange(change, user, known.now), known),
+  );

@@ -1,0 +1,89 @@
+// From what was filled in to a command, and from a refusal to words beside a field.
+import type { ViewOutput } from '@slack/bolt';
+import { isUserGroup } from '../../core/cluster.ts';
+import { formatMoment } from '../../core/command/moment.ts';
+import { oneLine } from '../../core/command/text.ts';
+import { wordsOf } from '../../core/command/tidy.ts';
+import { readValues, splitNames } from '../../core/command/values.ts';
+import { type Part, plain, type Refusal, type Refused, refuse, say, worded } from '../../core/phrase.ts';
+import { FIELDS } from '../../core/sizes.ts';
+import type { Proposing } from '../../workflow/commands/typed.ts';
+import { profileOf } from '../../workflow/roles.ts';
+import { groupsBlockId, INPUT, LABELS } from '../views/form.ts';
+import type { Services } from './answer.ts';
+
+const fieldOf = (view: ViewOutput, id: string) => view.state.values[id]?.[INPUT];
+const isTicked = (view: ViewOutput, id: string) => Boolean(fieldOf(view, id)?.selected_options?.length);
+
+export const clusterIn = (view: ViewOutput) => fieldOf(view, 'cluster')?.selected_option?.value;
+export const pickedIn = (view: ViewOutput) =>
+  fieldOf(view, groupsBlockId(clusterIn(view) ?? ''))?.selected_options?.map(({ value }) => value) ?? [];
+
+export function readForm(view: ViewOutput): { kind: 'command'; command: Proposing } | Refused {
+  const typed = (id: string) => oneLine(fieldOf(view, id)?.value ?? '') || undefined;
+  /** Tidied as it would be in a command, where `lead` comes before it. */
+  const tidied = (id: string, lead = `${id}=`) =>
+    typed(id) &&
+    wordsOf(lead + typed(id))
+      .join(' ')
+      .slice(lead.length);
+  const moment = (id: string) => {
+    const seconds = fieldOf(view, id)?.selected_date_time;
+    return seconds ? formatMoment(seconds * 1000) : undefined;
+  };
+  const values = readValues({
+    ...Object.fromEntries([...FIELDS, 'for'].map((id) => [id, tidied(id)])),
+    at: moment('at'),
+    until: moment('until'),
+    remove: typed('remove')?.replace(/[\s,]+/g, ','),
+    drain: isTicked(view, 'drain') ? 'no' : undefined,
+    reason: typed('reason'),
+  });
+  if (values.kind === 'refused') return values;
+
+  const { sizes, extras } = values;
+  const target = {
+    cluster: clusterIn(view) ?? '',
+    names: [...pickedIn(view), ...splitNames(tidied('pattern', 'cluster/') ?? '')],
+  };
+  if (!target.names.length) return refuse('missing-target', say`Pick a group, or give a pattern.`);
+  const filled = Object.keys(sizes)[0] ?? (extras.remove && 'remove');
+  if (isTicked(view, 'undo')) {
+    const extra = filled ?? (extras.forMs ? 'for' : (['at', 'until'] as const).find((key) => extras[key]));
+    if (extra)
+      return refuse('undo-with-sizes', say`Undo works this out itself. Clear this field, or untick undo.`, extra);
+    return { kind: 'command', command: { verb: 'undo', target, ...extras } };
+  }
+  if (!filled) return refuse('missing-size', say`Fill in at least one of Min, Desired and Max.`, 'max');
+  return { kind: 'command', command: { verb: 'scale', target, sizes, ...extras } };
+}
+
+const KEY = new RegExp(`\\b(${Object.keys(LABELS).join('|')})=(\\S?)`, 'g');
+
+/** A form has labels where a command has keys: `for=6` is For how long: 6, and the field's own examples lose their key. */
+function inLabels(text: string, field?: string): string {
+  return text.replace(KEY, (_, key: keyof typeof LABELS, next: string, at: number) => {
+    if (!/[\w+-]/.test(next)) return `“${LABELS[key]}”${next}`;
+    return at > 0 && key === field ? next : `${LABELS[key]}: ${next}`;
+  });
+}
+
+/** Beside a field there are no mentions or links. The form stays open for every refusal, so that nothing typed is lost. */
+export async function errorOf(
+  { context, style }: Services,
+  view: ViewOutput,
+  refusal: Refusal,
+): Promise<Record<string, string>> {
+  const write = async (part: Part) => {
+    if (typeof part === 'string') return inLabels(part, refusal.field);
+    if ('channel' in part) return 'another channel';
+    if (!('person' in part)) return plain([part], style.command);
+    return (!isUserGroup(part.person) && (await profileOf(context, part.person)).name) || 'a group of people';
+  };
+  const words = (await Promise.all(worded(refusal).map(write))).join('').replace(/\nAsk .*/, '');
+  const picker = groupsBlockId(clusterIn(view) ?? '');
+  const fallback = fieldOf(view, picker) && !fieldOf(view, 'pattern')?.value ? picker : 'pattern';
+  return {
+    [refusal.field && view.state.values[refusal.field] ? refusal.field : fallback]: words.replaceAll('\n', ' '),
+  };
+}

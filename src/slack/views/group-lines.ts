@@ -1,0 +1,71 @@
+// A group in a line or two, with what is wrong with it.
+import { DAY, HOUR } from '../../core/duration.ts';
+import type { Group } from '../../core/group.ts';
+import type { Node } from '../../core/kubernetes/objects.ts';
+import { readiness } from '../../core/kubernetes/readiness.ts';
+import { clip, plain } from '../../core/phrase.ts';
+import { amount, formatSizes } from '../../core/sizes.ts';
+import { causeOfShortage, shortBy } from '../../core/trouble/shortage.ts';
+import { type Condition, countTroubles, type Trouble, troublesOf } from '../../core/trouble/trouble.ts';
+import type { Row } from '../../workflow/status/survey.ts';
+import { bold, escaped, when } from '../text.ts';
+
+const WORDS: Record<Trouble, string> = {
+  unreadable: 'unreadable',
+  launch_failing: 'failing to launch',
+  short: 'short',
+  unhealthy: 'unhealthy',
+  at_max: 'at max',
+};
+
+/** As in "1 short, 2 at max". Empty when all is well. */
+export const troubleCounts = (conditions: Condition[]) =>
+  countTroubles(conditions)
+    .map(([trouble, count]) => `${count} ${WORDS[trouble]}`)
+    .join(', ');
+
+export function flags(condition: Condition): string {
+  const group = condition.reading.kind === 'found' ? condition.reading.group : undefined;
+  const words = troublesOf(condition).map((trouble) => {
+    if (trouble === 'short' && group) return `${shortBy(group)} short`;
+    return trouble === 'unhealthy' && group && group.status !== 'ACTIVE' ? group.status : WORDS[trouble];
+  });
+  const state = group && group.status !== 'ACTIVE' && !words.includes(group.status) ? ` · ${group.status}` : '';
+  return escaped(`${words.length ? `  🔴 ${words.join(', ')}` : ''}${state}`);
+}
+
+export function counts(group: Group, nodes?: Node[]): string {
+  const { sizes, capacity, ref } = group;
+  const inService =
+    capacity && `${ref.unit === 'nodes' ? capacity.inService : amount(capacity.inService, ref.unit)} in service`;
+  return [formatSizes(sizes), inService, nodes && `${readiness(group, nodes).ready} Ready`].filter(Boolean).join(' · ');
+}
+
+function age(ms: number): string {
+  return ms < DAY ? `${Math.max(Math.floor(ms / HOUR), 0)}h old` : `${Math.floor(ms / DAY)}d old`;
+}
+
+export function particulars({ version, createdAt, zones, ref }: Group, now: number): string {
+  const letters = zones.map((zone) => zone.replace(ref.region, '')).sort();
+  const where = letters.length && `${letters.length > 1 ? 'zones' : 'zone'} ${letters.join(',')}`;
+  return escaped([version && `v${version}`, createdAt && age(now - createdAt), where].filter(Boolean).join(' · '));
+}
+
+export function groupLine(row: Row, name: string, now: number, nodes?: Node[]): string {
+  const { reading, shortage, isGlance, locator } = row;
+  const head = `${bold(name)}${flags(row)}`;
+  if (reading.kind !== 'found')
+    return `${head}\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
+  const { group } = reading;
+  const facts = [
+    counts(group, nodes),
+    locator.kind === 'managed' ? '' : locator.kind,
+    particulars(group, now),
+    isGlance && "EKS's health unread",
+  ];
+  const since = shortage?.since ? `Since ${when(shortage.since)}. ` : '';
+  const cause = shortBy(group)
+    ? `\n${since}${escaped(clip(plain(causeOfShortage(group, shortage)).replace('\n', ' '), 330))}`
+    : '';
+  return `${head}\n${facts.filter(Boolean).join(' · ')}${cause}`;
+}

@@ -1,0 +1,113 @@
+// Buttons that make an ordinary new card, from whoever clicked.
+import type { Cluster } from '../../core/cluster.ts';
+import { clusterOf } from '../../core/cluster.ts';
+import { type Refused, refuse, say } from '../../core/phrase.ts';
+import { UNCONFIGURED } from '../../core/reasons.ts';
+import { type Change, changeTo, homeOf, isUndoable, type Request } from '../../core/request/request.ts';
+import { extending, extensionOf, isExtendable } from '../../core/revisit/extend.ts';
+import type { Context } from '../ports.ts';
+import { type Opened, twinRefusal } from '../request/open.ts';
+import { loadRequest, UNKNOWN_REQUEST } from '../request/queries.ts';
+import { admitRequester, type Caller } from '../roles.ts';
+import { fingerprintOf, type Proposal } from './draft.ts';
+import { propose } from './propose.ts';
+import { askUndo } from './typed.ts';
+
+/** `value` is the button's. `reason` is what the person gave when asked for one. */
+export type Press = Caller & { value: string; reason?: string };
+export type Button = (context: Context, press: Press) => Promise<Opened | Refused>;
+
+export type Wanted = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
+  /** The same for every click that would make the same card. */
+  key: string;
+  groups: { cluster: Cluster; name: string }[];
+  forMs?: number;
+  reason?: string;
+  /** Stands in where policy asks for none, so that the emergency path need not. */
+  fallbackReason?: string;
+};
+
+/** The clicker's channel, or else the first one that every cluster allows. */
+function channelFor(clusters: Cluster[], own: string): string {
+  const candidates = [own, ...clusters.flatMap(({ policy }) => policy.channels ?? [])];
+  return (
+    candidates.find((channel) => clusters.every(({ policy }) => policy.channels?.includes(channel) ?? true)) ?? own
+  );
+}
+
+export async function proposeFromButton(
+  context: Context,
+  press: Press,
+  { key, groups, forMs, fallbackReason, ...wanted }: Wanted,
+) {
+  const clusters = [...new Set(groups.map(({ cluster }) => cluster))];
+  const caller = { user: press.user, channel: channelFor(clusters, press.channel) };
+  const needsReason = clusters.some(({ policy }) => policy.requireReason);
+  const reason = press.reason ?? wanted.reason ?? (needsReason ? undefined : fallbackReason);
+
+  // Nobody is asked for a reason in vain, and the question must be put within 3 s: so this comes before AWS.
+  const standings = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
+  if (standings.every(({ kind }) => kind === 'admitted')) {
+    const twin = await twinRefusal(context, fingerprintOf(key), press.user);
+    if (twin) return twin;
+    if (needsReason && !reason)
+      return refuse('ask-reason', say`This needs a reason (requireReason). Click again to give one.`);
+  }
+  return propose(context, caller, {
+    ...wanted,
+    target: { cluster: clusters.map(({ alias }) => alias).join(), names: [...new Set(groups.map(({ name }) => name))] },
+    extras: { forMs, reason },
+    button: {
+      key,
+      picks: ({ cluster, locator }) => groups.some((group) => group.cluster === cluster && group.name === locator.name),
+    },
+  });
+}
+
+type Revisit = {
+  picks(change: Change, now: number): boolean;
+  none: string;
+  want(request: Request): Omit<Wanted, 'key' | 'groups'> | Refused;
+};
+
+/** A button on an earlier request's card or in its thread. Its value begins with that request's id. */
+export const revisiting =
+  (name: string, rules: (context: Context) => Revisit): Button =>
+  async (context, press) => {
+    const [id = ''] = press.value.split(':');
+    const request = await loadRequest(context, id);
+    if (!request) return UNKNOWN_REQUEST;
+    const { picks, none, want } = rules(context);
+    const changes = request.changes.filter((change) => picks(change, context.clock.now()));
+    if (!changes.length) return refuse(`nothing-to-${name}`, [none]);
+    const groups = changes.flatMap((change) =>
+      [clusterOf(context.config, homeOf(change)) ?? []].flat().map((cluster) => ({ cluster, name: change.group.name })),
+    );
+    if (groups.length < changes.length) return { kind: 'refused', refusal: UNCONFIGURED };
+    const wanted = want(request);
+    return 'refusal' in wanted
+      ? wanted
+      : proposeFromButton(context, press, { ...wanted, key: `${name}:${id}`, groups });
+  };
+
+export const undoButton = revisiting('undo', (context) => ({
+  picks: isUndoable,
+  none: 'There is nothing to undo: that request changed no group.',
+  want: (request) => ({ verb: 'undo', ask: askUndo(context, request) }),
+}));
+
+export const extendButton = revisiting('extend', ({ clock }) => ({
+  picks: isExtendable,
+  none: 'There is nothing to extend: a later request has taken its timer over.',
+  want(request) {
+    const extension = extensionOf(request, clock.now());
+    return {
+      ...extension,
+      reason: request.reason,
+      ask(group) {
+        const change = changeTo(request, group.ref.arn);
+        return change ? extending(change, group, extension.verb) : { kind: 'asked', asked: {} };
+      },
+    };
+  },
+}));

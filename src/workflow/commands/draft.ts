@@ -1,0 +1,219 @@
+// From a proposal to the request that it would make. Nothing is stored or posted, so it also serves to try a command out.
+import { createHash } from 'node:crypto';
+import { deadlinesOf, withTerms } from '../../core/approval/terms.ts';
+import { type Cluster, placeOf } from '../../core/cluster.ts';
+import { type Extras, formatCommand, LIMITS, type Target, type TypedSizes } from '../../core/command/command.ts';
+import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
+import { offering, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
+import type { Request } from '../../core/request/request.ts';
+import { formatSizes } from '../../core/sizes.ts';
+import { resolveClusters } from '../../core/target/clusters.ts';
+import type { Member } from '../../core/target/members.ts';
+import { WIDENING_LEADS, widened } from '../../core/widen.ts';
+import type { Context } from '../ports.ts';
+import { loadAsides } from '../request/asides.ts';
+import { loadSpent } from '../request/queries.ts';
+import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
+import { clustersOf, type Found, findGroups, withoutClusters } from './lookup.ts';
+import { type Ask, type Blamed, type Preview, preview } from './preview.ts';
+import { type CloseReading, readAhead } from './read-closely.ts';
+import { removalPreviewer } from './removal.ts';
+
+export type Proposal = {
+  verb: Request['verb'];
+  target: Target;
+  extras: Extras;
+  ask: Ask;
+  /** As typed, for a scale command. */
+  sizes?: TypedSizes;
+  /** An end that is known already, as an extension's is. */
+  endsAt?: number;
+  /** For a button: the very groups that it is about, and a key that is the same whoever clicks it. */
+  button?: { key: string; picks(member: Member): boolean };
+};
+
+/** For the audit: the groups that a refusal is about, or else the clusters. */
+export type Declined = Refused & { members?: Member[]; clusters?: Cluster[] };
+
+const retyper =
+  ({ verb, sizes, extras, button }: Proposal) =>
+  (target: Target, others = sizes) =>
+    button ? formatCommand('status', target) : formatCommand(verb, target, others, extras);
+
+export const fingerprintOf = (facts: unknown) => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
+
+export async function timesOf(context: Context, user: string, extras: Extras): Promise<Times | Refused> {
+  const { zone = '' } = needsZone(extras) ? await profileOf(context, user) : {};
+  return resolveTimes(extras, zone, context.clock.now());
+}
+
+/** By cluster: the entry of its list that let the requester in. */
+async function admitAll(
+  context: Context,
+  caller: Caller,
+  proposal: Proposal,
+  clusters: Cluster[],
+  found?: Found,
+): Promise<Map<Cluster, string | undefined> | Declined> {
+  const standings = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
+  const refused = clusters.filter((_, index) => standings[index]?.kind === 'refused');
+  const first = standings.find((standing) => standing.kind === 'refused');
+  if (first)
+    return {
+      ...withoutClusters(first.refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
+      clusters: refused,
+    };
+
+  const strict = clusters.find(({ policy }) => policy.requireReason);
+  if (strict && !proposal.extras.reason) {
+    const text = say`${strict.alias} needs a reason for every change (requireReason). Send it again with reason= and why at its end.`;
+    return { ...refuse('needs-reason', text, 'reason'), clusters: [strict] };
+  }
+  return new Map(
+    clusters.map((cluster, index) => [
+      cluster,
+      standings[index]?.kind === 'admitted' ? standings[index].via : undefined,
+    ]),
+  );
+}
+
+/** Adds the command that mends a group's refusal, or else the one that leaves it out. */
+function withWayOut({ refusal, member }: Blamed, proposal: Proposal, found: Found, reads: CloseReading[]): Refused {
+  const { target, sizes, button } = proposal;
+  const retype = retyper(proposal);
+  const refused: Refused = { kind: 'refused', refusal };
+  const lead = WIDENING_LEADS[refusal.code];
+  const groups = reads.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
+  if (lead && sizes && !button && !proposal.extras.remove)
+    return offering(refused, lead, retype(target, widened(sizes, groups)));
+  if (button || refusal.offer || proposal.extras.remove || found.members.length === 1) return refused;
+
+  const clusters = clustersOf(found.members);
+  if (clusters.length > 1) return withoutClusters(refusal, [member.cluster], clusters, retype, target, found.listings);
+  const { label } = member.locator;
+  const others = target.names.filter((name) => name !== label);
+  const names =
+    others.length < target.names.length && !others.some((name) => name.includes('*'))
+      ? others
+      : [...target.names, `!${label}`];
+  return offering(refused, `Nothing was asked of the other groups. Without ${label}:`, retype({ ...target, names }));
+}
+
+/** A drain that cannot be made is refused with the command that goes without one. */
+function undrained(refused: Refused, { verb, target, sizes, extras }: Proposal): Refused {
+  if (extras.remove || (verb !== 'undo' && !sizes)) return refused;
+  return offering(
+    refused,
+    'To let AWS pick the nodes, undrained:',
+    formatCommand(verb, target, sizes, { ...extras, drain: false }),
+  );
+}
+
+function newRequest(
+  { clock }: Context,
+  caller: Caller,
+  { verb, extras, button, ...proposal }: Proposal,
+  { changes, unchanged }: Preview,
+  times: Times,
+  vias: Map<Cluster, string | undefined>,
+): Request {
+  const { forMs, reason } = extras;
+  const { startsAt, endsAt = proposal.endsAt, zone } = times;
+  const wishes = changes.map(({ group, asked }) => [group.arn, asked.min, asked.desired, asked.max].join()).sort();
+  const additions = [startsAt, endsAt, extras.remove, extras.drain].filter((one) => one !== undefined);
+  const clusters = [...vias.keys()].filter((cluster) => changes.some(({ place }) => place === placeOf(cluster)));
+  const { expiresAt, remindAt } = deadlinesOf({ startsAt, endsAt }, clusters, clock.now());
+  return {
+    id: clock.uuid(),
+    revision: 1,
+    state: 'pending',
+    verb,
+    requester: caller.user,
+    reason,
+    forMs,
+    startsAt,
+    endsAt,
+    zone,
+    isUndrained: extras.drain === false || undefined,
+    fingerprint: fingerprintOf(button?.key ?? [caller.user, wishes, forMs, reason, ...additions]),
+    createdAt: clock.now(),
+    expiresAt,
+    remindAt,
+    changes,
+    unchanged,
+    terms: clusters.map((cluster) => ({
+      cluster: cluster.alias,
+      place: placeOf(cluster),
+      requesterVia: vias.get(cluster),
+      needs: 0,
+      approvers: [],
+      responders: [],
+    })),
+    emergencySpent: false,
+    approvals: [],
+    emergency: false,
+    card: { channel: caller.channel },
+    outbox: [],
+    noticeCount: 0,
+    leases: {},
+  };
+}
+
+export async function draft(
+  context: Context,
+  caller: Caller,
+  proposal: Proposal,
+): Promise<{ kind: 'drafted'; request: Request } | Declined> {
+  const { target, extras, button } = proposal;
+  const retype = retyper(proposal);
+  const resolved = resolveClusters(context.config, target, retype);
+  if (resolved.kind === 'refused') return resolved;
+  const { clusters } = resolved;
+  // Someone who may not ask at all is refused before AWS is asked. Among several clusters, only those that match count.
+  const early =
+    clusters.length === 1
+      ? await admitAll(context, caller, proposal, clusters)
+      : await admitMember(context, caller.user);
+  if ('refusal' in early) return { clusters, ...early };
+  const times = await timesOf(context, caller.user, extras);
+  if (times.kind === 'refused') return times;
+
+  const read = readAhead(context, clusters, target);
+  const listed = await findGroups(context, clusters, target, retype);
+  if (listed.kind === 'refused') return listed;
+  const found = button ? { ...listed, members: listed.members.filter(button.picks), unmatched: [] } : listed;
+  const { members } = found;
+  if (members.length > LIMITS.groups)
+    return refuse(
+      'too-many-groups',
+      say`That matches ${members.length} groups, and one request takes ${LIMITS.groups} at most. Narrow the pattern, or split the list.`,
+    );
+  const vias = early instanceof Map ? early : await admitAll(context, caller, proposal, clustersOf(members), found);
+  if ('refusal' in vias) return vias;
+
+  const reads = await read(members);
+  const timed = (extras.forMs ?? times.endsAt ?? proposal.endsAt) !== undefined;
+  const removals = removalPreviewer(context, extras);
+  const previewed = await preview(context, reads, found.listings, removals.withNamedNodes(proposal.ask), {
+    startsAt: times.startsAt,
+    timed,
+    extras,
+  });
+  if (previewed.kind === 'refused') return { ...withWayOut(previewed, proposal, found, reads), members };
+  if (!previewed.changes.length) {
+    const standing = previewed.unchanged.map(
+      ({ cluster, label, sizes }) => `${cluster}/${label} is already at ${formatSizes(sizes)}`,
+    );
+    return refuse('unchanged', say`Nothing to change: ${someOf(standing, 5)} (min/desired/max).`);
+  }
+
+  const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
+  const bare = { ...newRequest(context, caller, proposal, previewed, times, vias), unmatched };
+  const [changes, spent, asides] = await Promise.all([
+    removals.complete(bare, previewed.groups),
+    loadSpent(context, bare),
+    loadAsides(context, bare),
+  ]);
+  if ('refusal' in changes) return undrained(changes, proposal);
+  return { kind: 'drafted', request: withTerms({ ...bare, changes, asides }, context.config, spent) };
+}

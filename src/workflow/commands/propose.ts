@@ -1,0 +1,28 @@
+// From a proposal to a card. Commands, the form and the buttons all come through here.
+import type { Refused } from '../../core/phrase.ts';
+import type { Context } from '../ports.ts';
+import { type Opened, openRequest } from '../request/open.ts';
+import { type Caller, profileOf } from '../roles.ts';
+import { draft, type Proposal } from './draft.ts';
+import { auditRefusal, typedSubjects } from './refusals.ts';
+import { type Proposing, proposalOf } from './typed.ts';
+import { vetted } from './vet.ts';
+
+export async function propose(context: Context, caller: Caller, proposal: Proposal): Promise<Opened | Refused> {
+  const drafted = await draft(context, caller, proposal);
+  if (drafted.kind === 'drafted') {
+    const { name } = await profileOf(context, caller.user);
+    return openRequest(context, drafted.request, { user: caller.user, name });
+  }
+  const subjects =
+    drafted.members?.map(({ cluster, locator }) => ({
+      cluster: cluster.alias,
+      group: locator.name,
+      groupShortNames: locator.shortNames,
+    })) ?? typedSubjects(drafted.clusters ?? [], proposal.target.names);
+  await auditRefusal(context, caller, drafted.refusal, subjects, { reason: proposal.extras.reason });
+  return vetted(context, caller, drafted);
+}
+
+export const proposeTyped = (context: Context, caller: Caller, command: Proposing) =>
+  propose(context, caller, proposalOf(context, command));

@@ -1,0 +1,116 @@
+// What Kubernetes adds to the card of a removal. No other card asks it anything.
+import { type Cluster, clusterOf } from '../../core/cluster.ts';
+import { type Extras, scaleCommand } from '../../core/command/command.ts';
+import { chooseNodes } from '../../core/drain/choice.ts';
+import { SECOND } from '../../core/duration.ts';
+import { type Group, title } from '../../core/group.ts';
+import { exposure } from '../../core/kubernetes/budgets.ts';
+import { offering, type Phrase, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
+import { drains, nameNodes, takesNodes, undrainable } from '../../core/removal/naming.ts';
+import { type Change, homeOf, type Request } from '../../core/request/request.ts';
+import { plural } from '../../core/sizes.ts';
+import { surveyCluster } from '../drain/survey.ts';
+import type { Context } from '../ports.ts';
+import type { Ask } from './preview.ts';
+
+const PATIENCE = { timeoutMs: 5 * SECOND, mayBeStale: true };
+
+async function readExposure({ kubernetes }: Context, cluster: Cluster): Promise<(group: Group) => Phrase> {
+  const [nodes, pods, budgets] = await Promise.all([
+    kubernetes.nodes(cluster, PATIENCE),
+    kubernetes.pods(cluster, 'all', PATIENCE),
+    kubernetes.budgets(cluster, PATIENCE),
+  ]);
+  return (group) => {
+    const unknown = (problem: string) => say`I cannot say which pods run on ${title(group.ref)}. ${problem}`;
+    if (nodes.kind !== 'read') return unknown(nodes.problem);
+    if (pods.kind !== 'read') return unknown(pods.problem);
+    if (budgets.kind !== 'read') return unknown(budgets.problem);
+    const exposed = exposure(group, nodes.value, pods.value, budgets.value);
+    const ignored = exposed.budgets.length
+      ? ` AWS will ignore these disruption budgets: ${someOf(exposed.budgets, 5)}.`
+      : '';
+    return say`${title(group.ref)} runs ${plural(exposed.pods, 'pod')}, and those on the nodes that go are killed.${ignored}`;
+  };
+}
+
+function oncePerCluster<T>(read: (cluster: Cluster) => Promise<T>) {
+  const reads = new Map<Cluster, Promise<T>>();
+  return (cluster: Cluster) => {
+    const pending = reads.get(cluster) ?? read(cluster);
+    reads.set(cluster, pending);
+    return pending;
+  };
+}
+
+/** The reads of one preview. */
+export function removalPreviewer(context: Context, extras: Extras) {
+  const surveyOf = oncePerCluster((cluster) => surveyCluster(context.kubernetes, cluster));
+  const exposureIn = oncePerCluster((cluster) => readExposure(context, cluster));
+
+  /** Under remove=, desired drops by as many nodes as are named. */
+  const withNamedNodes =
+    (ask: Ask): Ask =>
+    async (group, cluster, isAlone) => {
+      const wanted = await ask(group, cluster, isAlone);
+      if (!extras.remove || wanted.kind === 'refused') return wanted;
+      if (!isAlone) return refuse('one-group', say`remove= takes one group.`, 'remove');
+      if (!drains({}, cluster))
+        return refuse(
+          'no-drain',
+          say`remove= needs a drain, and ${cluster.alias} is not set up for one (kubernetes: drain). Lower desired, and AWS picks the nodes.`,
+          'remove',
+        );
+      const surveyed = await surveyOf(cluster);
+      const chosen =
+        surveyed.kind === 'refused'
+          ? surveyed
+          : chooseNodes({ ...surveyed.survey, group, desired: 0, named: extras.remove });
+      if (chosen.kind === 'refused') return chosen;
+      const desired = group.sizes.desired - chosen.choice.instances.length;
+      const { min = group.sizes.min } = wanted.asked;
+      if (desired >= min) return { ...wanted, asked: { ...wanted.asked, desired } };
+      const refused = refuse(
+        'below-min',
+        say`That leaves ${title(group.ref)} with ${plural(desired, 'node')}, below its min of ${min}.`,
+        'remove',
+      );
+      return offering(
+        refused,
+        'To lower min too:',
+        scaleCommand(group.ref, { ...wanted.asked, min: desired }, extras).command,
+      );
+    };
+
+  async function withExposure(change: Change, cluster: Cluster, group: Group): Promise<Change> {
+    const remark = { code: 'pods-exposed', text: (await exposureIn(cluster))(group) };
+    const { surroundings, warnings } = change;
+    return {
+      ...change,
+      warnings: [remark, ...warnings],
+      surroundings: { ...surroundings, remarks: [remark, ...surroundings.remarks] },
+    };
+  }
+
+  /** The request's changes, each with its nodes named or its pods counted. */
+  async function complete(request: Request, groups: Group[]): Promise<Change[] | Refused> {
+    const changes: Change[] = [];
+    for (const change of request.changes) {
+      const cluster = clusterOf(context.config, homeOf(change));
+      const group = groups.find(({ ref }) => ref.arn === change.group.arn);
+      if ((!takesNodes(change) && !extras.remove) || !group || !cluster || cluster.policy.kubernetes === 'off')
+        changes.push(change);
+      else if (!drains(request, cluster)) changes.push(await withExposure(change, cluster, group));
+      else {
+        const going = changes.flatMap(({ removal }) => removal?.choice.instances.map(({ id }) => id) ?? []);
+        const named =
+          undrainable(request, group) ?? nameNodes(change, group, await surveyOf(cluster), extras.remove, going);
+        if (named.kind === 'refused') return named;
+        changes.push(named.change);
+      }
+    }
+    return changes;
+  }
+
+  return { withNamedNodes, complete };
+}

@@ -1,0 +1,94 @@
+// Takes what is due from the store, on every replica. The leases decide who gets to do it.
+import { MINUTE, SECOND } from '../../core/duration.ts';
+import { type Context, StoreUnavailable } from '../ports.ts';
+import type { Lane, Rest } from './kind.ts';
+
+const POLL_MS = 500;
+/** Only claims take a slot. They are quick, so steps that wait on a hanging region keep no other from its turn. */
+const CLAIMS_AT_ONCE = 32;
+
+/** Claims one due entry. One whose record is gone is removed. */
+export async function claimDue(context: Context, lane: Lane, id: string): Promise<Rest | undefined> {
+  if (await context.store.read(lane.kind.key(id))) return lane.claim(context, id);
+  await context.store.commit({ remove: [{ index: lane.index, member: id }] });
+  return undefined;
+}
+
+function runLane(context: Context, lane: Lane) {
+  const { store, clock, observer } = context;
+  const { mostAtOnce = Number.POSITIVE_INFINITY } = lane;
+  const claiming = new Set<string>();
+  const running = new Set<Promise<void>>();
+  /** What this replica cannot handle rests here, lest it fill the head of the queue. Others may still take it. */
+  const resting = new Map<string, number>();
+  let isPolling = false;
+  let isWanted = false;
+  let isStopped = false;
+  let isBehind = false;
+  let alarm: NodeJS.Timeout | undefined;
+
+  async function run(id: string) {
+    try {
+      const rest = await claimDue(context, lane, id).finally(() => claiming.delete(id));
+      if (isBehind) void poll();
+      await rest?.();
+    } catch (error) {
+      resting.set(id, clock.now() + (error instanceof StoreUnavailable ? SECOND : MINUTE));
+      observer.fault(error, `doing what is in ${lane.index} for ${id}`);
+    }
+  }
+
+  function begin(id: string) {
+    claiming.add(id);
+    const step = run(id).then(() => {
+      running.delete(step);
+      if (isBehind) void poll();
+    });
+    running.add(step);
+  }
+
+  async function poll() {
+    isWanted = true;
+    if (isPolling) return;
+    isPolling = true;
+    while (isWanted && !isStopped) {
+      isWanted = false;
+      for (const [id, until] of resting) if (until <= clock.now()) resting.delete(id);
+      const limit = CLAIMS_AT_ONCE + resting.size;
+      // While Redis is away, /readyz and the connection's own log line say so.
+      const soon = await store.upTo(lane.index, clock.now() + POLL_MS, limit).catch(() => []);
+      const due = soon.filter(({ score }) => score <= clock.now());
+      isBehind = due.length === limit;
+      for (const { member: id } of due.filter(({ member }) => !resting.has(member))) {
+        if (isStopped || claiming.has(id) || claiming.size >= CLAIMS_AT_ONCE || running.size >= mostAtOnce)
+          isBehind = true;
+        else begin(id);
+      }
+      clearTimeout(alarm);
+      const next = soon[due.length];
+      if (next) alarm = setTimeout(poll, next.score - clock.now() + 1);
+    }
+    isPolling = false;
+  }
+
+  const timer = setInterval(poll, POLL_MS);
+  return {
+    poll,
+    async stop() {
+      isStopped = true;
+      clearInterval(timer);
+      await Promise.all(running);
+    },
+  };
+}
+
+export function startWorker(context: Context, lanes: Lane[]) {
+  const loops = lanes.map((lane) => runLane(context, lane));
+  return {
+    wake() {
+      for (const loop of loops) void loop.poll();
+    },
+    /** Takes nothing new, and resolves when what it has begun is done. */
+    stop: () => Promise.all(loops.map((loop) => loop.stop())),
+  };
+}

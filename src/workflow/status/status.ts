@@ -1,0 +1,137 @@
+// The status command: live sizes from AWS, beside what the bot itself has pending.
+import type { Cluster } from '../../core/cluster.ts';
+import { formatCommand, type Target } from '../../core/command/command.ts';
+import { SECOND } from '../../core/duration.ts';
+import { type Group, unavailability, unreadability } from '../../core/group.ts';
+import type { Unreadable } from '../../core/kubernetes/objects.ts';
+import { locate } from '../../core/names.ts';
+import type { Message, Refused } from '../../core/phrase.ts';
+import { resolveClusters } from '../../core/target/clusters.ts';
+import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
+import { isSingle } from '../../core/target/target.ts';
+import { warningsFor } from '../../core/warnings.ts';
+import { listGroups } from '../commands/lookup.ts';
+import { readClosely } from '../commands/read-closely.ts';
+import type { Context } from '../ports.ts';
+import { loadPending, type Pending } from './pending.ts';
+import { type Inside, lookInside } from './pods.ts';
+import { complete, glanceAt, isShort, type Row, sortRows } from './survey.ts';
+
+const MOST_ROWS = 30;
+/** With several clusters, those that have not answered by then are named as unread. */
+const FLEET_PATIENCE = 2.5 * SECOND;
+const MOST_SHORT_A_CLUSTER = 5;
+
+export type Unread = { cluster: Cluster; problem: string };
+
+export type Status = { pending?: Pending; inside?: Inside | Unreadable } & (
+  | { kind: 'fleet'; clusters: { cluster: Cluster; rows: Row[] }[]; unread: Unread[] }
+  /** `rows` are listed, and `others` only counted. */
+  | { kind: 'groups'; clusters: Cluster[]; rows: Row[]; others: Row[]; unread: Unread[] }
+  | { kind: 'group'; row: Row; group: Group; warnings: Message[] }
+);
+
+const membersOf = ({ cluster, entries }: Listing): Member[] =>
+  entries.map((entry) => ({ cluster, locator: locate(entries, entry) }));
+const groupsOf = (rows: Row[]) => rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
+
+/** Each cluster's listing, or why there is none by `deadline`. */
+function listAll({ fleet }: Context, clusters: Cluster[], deadline: Promise<void>): Promise<Listing | Unread>[] {
+  const late = deadline.then(() => ({ problem: 'AWS did not answer in time.' }));
+  return clusters.map(async (cluster) => ({ cluster, ...(await Promise.race([fleet.list(cluster), late])) }));
+}
+
+async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Status> {
+  const deadline = context.clock.sleep(FLEET_PATIENCE);
+  const surveys = listAll(context, clusters, deadline).map(async (listed) => {
+    const listing = await listed;
+    if ('problem' in listing) return listing;
+    const rows = sortRows(membersOf(listing).map(glanceAt));
+    const short = rows.filter(isShort).slice(0, MOST_SHORT_A_CLUSTER);
+    const closer = await Promise.race([complete(context, short), deadline.then(() => short)]);
+    return { cluster: listing.cluster, rows: [...closer, ...rows.filter((row) => !short.includes(row))] };
+  });
+  const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
+  return {
+    kind: 'fleet',
+    clusters: surveyed.filter((one) => 'rows' in one),
+    unread: surveyed.filter((one) => 'problem' in one),
+    pending,
+  };
+}
+
+async function groupStatus(context: Context, member: Member, listing: Listing): Promise<Status | Refused> {
+  const { cluster, locator } = member;
+  const reads = readClosely(context, [member]);
+  const others = membersOf(listing)
+    .filter((other) => other.locator.name !== locator.name)
+    .map(glanceAt);
+  const all = reads.then((own) => groupsOf([...own, ...others]));
+  const [[read], inside] = await Promise.all([
+    reads,
+    lookInside(context, cluster, all, ({ ref }) => ref.name === locator.name),
+  ]);
+  const reading = read?.reading ?? { kind: 'gone' };
+  if (reading.kind !== 'found')
+    return { kind: 'refused', refusal: unreadability(`${cluster.alias}/${locator.label}`, reading) };
+  const { group } = reading;
+  const around = { ...read, othersEmpty: false, remarks: [unavailability(group) ?? []].flat() };
+  const row = { ...member, reading, shortage: read?.shortage };
+  return {
+    kind: 'group',
+    row,
+    group,
+    warnings: warningsFor({ cluster, group, around }),
+    inside,
+    pending: await loadPending(context, [cluster], group),
+  };
+}
+
+async function groupsStatus(
+  context: Context,
+  members: Member[],
+  listings: Listing[],
+  unread: Unread[],
+): Promise<Status> {
+  const clusters = listings.map(({ cluster }) => cluster);
+  const glances = sortRows(members.map(glanceAt));
+  const completed = complete(context, glances.slice(0, MOST_ROWS));
+  const [only] = listings.length + unread.length === 1 ? listings : [];
+  const all = completed.then((rows) => {
+    const rest = only
+      ? membersOf(only).filter(({ locator }) => !rows.some((row) => row.locator.name === locator.name))
+      : [];
+    return groupsOf([...rows, ...rest.map(glanceAt)]);
+  });
+  const isShown = ({ ref }: Group) => members.some(({ locator }) => locator.name === ref.name);
+  const [rows, inside, pending] = await Promise.all([
+    completed,
+    only && lookInside(context, only.cluster, all, isShown),
+    loadPending(context, clusters),
+  ]);
+  return { kind: 'groups', clusters, rows: sortRows(rows), others: glances.slice(MOST_ROWS), unread, inside, pending };
+}
+
+export async function status(context: Context, target?: Target): Promise<Status | Refused> {
+  if (!target) return fleetStatus(context, context.config.clusters);
+  const retype = (other: Target) => formatCommand('status', other);
+  const resolved = resolveClusters(context.config, target, retype);
+  if (resolved.kind === 'refused') return resolved;
+  const { clusters } = resolved;
+  const [only] = clusters.length === 1 ? clusters : [];
+  if (!only && !target.names.length) return fleetStatus(context, clusters);
+
+  const alone = only && (await listGroups(context, only));
+  if (alone?.kind === 'refused') return alone;
+  const listed = alone ? [alone] : await Promise.all(listAll(context, clusters, context.clock.sleep(FLEET_PATIENCE)));
+  const listings = listed.filter((one) => 'entries' in one);
+  const unread = listed.filter((one) => 'problem' in one);
+  const found = target.names.length && listings.length ? resolveMembers(listings, target, retype) : undefined;
+  // A name that no cluster which answered has may well be in one that did not.
+  if (found?.kind === 'refused' && !unread.length) return found;
+  const members = found ? (found.kind === 'members' ? found.members : []) : listings.flatMap(membersOf);
+  const [member] = members;
+  return alone && member && isSingle(target)
+    ? groupStatus(context, member, alone)
+    : groupsStatus(context, members, listings, unread);
+}
