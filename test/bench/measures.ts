@@ -1,24 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
-import { indexesOf, records } from '../../src/workflow/keys.ts';
 import { hold } from '../support/faults.ts';
 import { launch } from '../support/processes.ts';
 import { APPROVER, CHANNEL, MEMBER, ONCALL, RESPONDER, Stage } from '../support/stage.ts';
 import { until } from '../support/wait.ts';
-import { median, timed } from './rig.ts';
+import { medianOf, timed } from './rig.ts';
 
-async function medianOf(count, measure) {
-  const samples = [];
-  for (let i = 0; i < count; i++) samples.push(await measure());
-  return median(samples);
-}
-
-export function twoRoundTrips({ stage }) {
+export function roundTrips({ stage }, count) {
   const client = new AutoScaling({ ...stage.aws.override, region: 'eu-west-1' });
   const AutoScalingGroupNames = [stage.cloud.clusters[0].groups[0].asgName];
   const describe = () => client.describeAutoScalingGroups({ AutoScalingGroupNames });
-  return medianOf(21, () => timed(() => describe().then(describe)));
+  return medianOf(21, () =>
+    timed(async () => {
+      for (let i = 0; i < count; i++) await describe();
+    }),
+  );
 }
 
 /** Sends `count` scale commands, `gapMs` apart, to whatever listens on `port`. Returns each time to acknowledgement. */
@@ -68,20 +65,6 @@ export function byAwsCli({ stage, nextGroup }) {
 
 export const history = ({ stage, timeUntil }) =>
   medianOf(21, () => timeUntil('respond', () => stage.hands.type(ONCALL, CHANNEL, 'history c0')));
-
-/** Copies a finished request, with its index entries and one audit event, `count` times. */
-export async function addPast({ stage }, count) {
-  const event = (await stage.audit()).find(({ event }) => event === 'settled');
-  const model = JSON.parse((await stage.store.read(records.request(event.request))).body);
-  for (let done = 0; done < count; done += 200) {
-    const copies = Array.from({ length: 200 }, () => ({ ...model, id: randomUUID() }));
-    await stage.store.commit({
-      saves: copies.map((copy) => ({ key: records.request(copy.id), version: 0, body: JSON.stringify(copy) })),
-      add: copies.flatMap(indexesOf),
-      events: copies.map(({ id }) => JSON.stringify({ ...event, request: id })),
-    });
-  }
-}
 
 /** From `signal` striking a replica that has just taken its lease, to another replica's write. */
 export async function takeover(redisUrl, signal) {

@@ -1,11 +1,13 @@
 // A stage for measuring: the built bin, a Redis of its own, and an AWS that takes 100 ms a call.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { HOME } from '../../src/sandbox/aws/cloud.ts';
 import { startRedis } from '../support/redis.ts';
-import { APPROVER, Stage } from '../support/stage.ts';
+import { APPROVER, ONCALL, Stage } from '../support/stage.ts';
 
 const AWS_DELAY_MS = 100;
-const GROUPS = 30;
+const CHANGES = 21;
+const WARM_UP = 3;
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
@@ -15,50 +17,76 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
-export async function openRig(clusterCount) {
+export async function medianOf(count, measure) {
+  const samples = [];
+  for (let i = 0; i < count; i++) samples.push(await measure(i));
+  return median(samples);
+}
+
+export const peakMiBOf = ({ pid }) =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+
+/** The clusters are c0, c1 and so on, and their groups g0, g1. `configOf` adds to a cluster's config, by its number. */
+async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => ({}) }) {
   const redis = await startRedis();
   const stage = await Stage.open(redis.url);
   stage.onClose(() => redis.remove());
+  await stage.connect();
   const clusters = {};
   for (let c = 0; c < clusterCount; c++) {
-    clusters[`c${c}`] = { region: 'eu-west-1' };
-    for (let g = 0; g < GROUPS; g++) stage.cloud.managedGroup(`c${c}/g${g}`, '1/3/5');
+    clusters[`c${c}`] = { region: HOME.region, ...configOf(c) };
+    const place = { ...HOME, region: clusters[`c${c}`].region };
+    for (let g = 0; g < groups; g++) stage.cloud.managedGroup(`c${c}/g${g}`, '1/3/5', {}, place);
   }
 
+  /** Every call to AWS, with the time at which it came in. */
+  const arrivals = [];
+  const hangingRegions = new Set();
   const listeners = new Map();
-  const slowly = (ms) => async (proceed, call) => {
-    if (ms) await sleep(ms);
+  const answer = (proceed, { action }) => {
     const reply = proceed();
-    listeners.get(call.action)?.();
+    listeners.get(action)?.();
     return reply;
   };
-  stage.aws.traffic.intercept('*', slowly(AWS_DELAY_MS), Infinity);
-  stage.slack.traffic.intercept('*', slowly(0), Infinity);
+  async function answerSlowly(proceed, call) {
+    arrivals.push({ ...call, at: Date.now() });
+    await (hangingRegions.has(call.region) ? new Promise(() => {}) : sleep(AWS_DELAY_MS));
+    return answer(proceed, call);
+  }
+  stage.aws.traffic.intercept('*', answerSlowly, Infinity);
+  stage.slack.traffic.intercept('*', answer, Infinity);
   const timeUntil = (action, deed) =>
     timed(() => Promise.all([new Promise((done) => listeners.set(action, done)), deed()]));
 
   const bot = await stage.replica({ clusters });
+  const groupNumber = (n) => `c${n % clusterCount}/g${Math.floor(n / clusterCount) % groups}`;
   let turn = 0;
-  const nextGroup = () => `c${turn % clusterCount}/g${Math.floor(turn++ / clusterCount) % GROUPS}`;
+  const nextGroup = () => groupNumber(turn++);
 
-  /** Medians over `count` changes, one at a time, after three that warm the process up. */
-  async function changes(count) {
+  /** Types a command, and returns what answers it by `action`, with the time until then. */
+  async function timeAnswer(action, text) {
+    let pending = null;
+    const ms = await timeUntil(action, () => {
+      pending = action === 'respond' ? stage.type(ONCALL, text) : stage.card(text);
+    });
+    return { ms, shown: await pending };
+  }
+
+  /** Medians over changes made one at a time, after some that warm the process up. `again` takes the last call's groups. */
+  async function changes({ again = false } = {}) {
+    if (again) turn -= CHANGES + WARM_UP;
     const samples = [];
-    for (let i = 0; i < count + 3; i++) {
-      let card = null;
-      const toCard = await timeUntil('chat.postMessage', () => {
-        card = stage.card(`scale ${nextGroup()} max=+1`);
-      });
-      card = await card;
+    for (let i = 0; i < CHANGES + WARM_UP; i++) {
+      const { ms: toCard, shown: card } = await timeAnswer('chat.postMessage', `scale ${nextGroup()} max=+1`);
       await sleep(50);
-      samples.push({
-        toCard,
-        toWrite: await timeUntil('UpdateNodegroupConfig', () => card.click(APPROVER, 'approve')),
-      });
+      const clickedAt = Date.now();
+      const toWrite = await timeUntil('UpdateNodegroupConfig', () => card.click(APPROVER, 'approve'));
+      const toArrival = arrivals.findLast(({ action }) => action === 'UpdateNodegroupConfig').at - clickedAt;
+      samples.push({ toCard, toWrite, toArrival });
     }
     await sleep(2000);
-    const of = (key) => median(samples.slice(3).map((sample) => sample[key]));
-    return { toCard: of('toCard'), toWrite: of('toWrite') };
+    const of = (key) => median(samples.slice(WARM_UP).map((sample) => sample[key]));
+    return { toCard: of('toCard'), toWrite: of('toWrite'), toArrival: of('toArrival') };
   }
 
   async function idleRedisCommands(seconds) {
@@ -68,6 +96,18 @@ export async function openRig(clusterCount) {
     return ((await count()) - before) / seconds;
   }
 
-  const peakMiB = () => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${bot.pid}/status`, 'utf8'))[1]) / 1024;
-  return { stage, bot, clusters, nextGroup, timeUntil, changes, idleRedisCommands, peakMiB };
+  /** The calls that reach AWS during `deed`. */
+  async function callsDuring(deed) {
+    const from = arrivals.length;
+    await deed();
+    return arrivals.slice(from);
+  }
+
+  const measures = { timeUntil, timeAnswer, changes, idleRedisCommands, callsDuring, peakMiB: () => peakMiBOf(bot) };
+  return { stage, bot, clusters, nextGroup, hangingRegions, ...measures };
+}
+
+export async function using(shape, measure) {
+  const rig = await openRig(shape);
+  return measure(rig).finally(() => rig.stage.close());
 }

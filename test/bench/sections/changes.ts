@@ -1,0 +1,84 @@
+// From a command to its card, and from the click to the write.
+import { isInstalled } from '../../support/install-redis.ts';
+import { until } from '../../support/wait.ts';
+import { addPast } from '../copies.ts';
+import { acknowledgements, bareBolt, byAwsCli, history, roundTrips, takeover } from '../measures.ts';
+import { against, atMost, FLAT, mustSay, show } from '../report.ts';
+import { median, medianOf, using } from '../rig.ts';
+
+const steady = async (rig) => ({ ...(await rig.changes()), idle: await rig.idleRedisCommands(10) });
+
+function flat(what, now, name, before) {
+  against(`Command to card, ${what}`, now.toCard, name, before.toCard, FLAT);
+  against(`Click to write, ${what}`, now.toWrite, name, before.toWrite, FLAT);
+  against(`Redis commands when idle, ${what}`, now.idle, name, before.idle, FLAT, '/s');
+}
+
+async function underLoad(rig) {
+  const bare = await bareBolt(rig);
+  const { messages } = rig.stage.workspace;
+  async function both(count, gapMs) {
+    const theirs = await acknowledgements(rig, bare, count, gapMs);
+    const from = messages.length;
+    const answers = () => messages.slice(from).filter(({ threadTs }) => !threadTs);
+    const ours = await acknowledgements(rig, rig.bot.port, count, gapMs);
+    await until('every card', () => answers().length >= count, 120_000);
+    const refused = answers().find(({ only }) => only);
+    if (refused) throw new Error(`A command got no card: ${refused.text}`);
+    return { ours, theirs };
+  }
+  await both(60, 50);
+  const paced = await both(300, 50);
+  against('Acknowledgement, 20 commands a second', median(paced.ours), 'bare Bolt', median(paced.theirs), 1.5);
+  const burst = await both(500, 0);
+  const theirs = `${show(Math.max(...burst.theirs), 'ms')}, bare Bolt`;
+  atMost('Slowest acknowledgement, burst of 500', Math.max(...burst.ours), 3000, 'ms', theirs);
+}
+
+export const changes = () =>
+  using({ clusters: 10 }, async (rig) => {
+    const [one, two] = [await roundTrips(rig, 1), await roundTrips(rig, 2)];
+    const fresh = await rig.changes();
+    against('Command to card', fresh.toCard, 'two AWS round trips', two, 1.25);
+    against('Click to write', fresh.toWrite, 'two AWS round trips', two, 1.25);
+    const seen = await rig.changes({ again: true });
+    against('Command to card, a group seen before', seen.toCard, 'one AWS round trip', one, 1.35);
+    against("Click to the write's arrival, a group seen before", seen.toArrival, 'one AWS round trip', one, 1.35);
+    if (isInstalled('aws'))
+      against('Both together', fresh.toCard + fresh.toWrite, 'the AWS CLI', await byAwsCli(rig), 0.25);
+    else console.log('| Both together | not measured: `aws` is not installed | | |');
+  });
+
+export async function load() {
+  const small = await using({ clusters: 10 }, steady);
+  await using({ clusters: 100 }, async (rig) => {
+    const large = await steady(rig);
+    flat('100 clusters', large, '10 clusters', small);
+    await addPast(rig, 100_000);
+    flat('100,000 past requests', await steady(rig), 'none', large);
+    atMost('`history`, 100,000 past requests', await history(rig), 100, 'ms');
+    await underLoad(rig);
+    atMost('Peak memory, through the burst', rig.peakMiB(), 200, 'MiB');
+  });
+}
+
+export const takeovers = () =>
+  using({ clusters: 1 }, async ({ stage }) => {
+    const signals = ['SIGKILL', 'SIGSTOP'];
+    const times = await Promise.all(signals.map((signal) => takeover(stage.redisUrl, signal)));
+    for (const [i, signal] of signals.entries()) atMost(`Takeover after ${signal}`, times[i] / 1000, 20, 's');
+  });
+
+/** Each card is for groups that the bot has not read before. */
+export const clusters = () =>
+  using({ clusters: 10, groups: 40 }, async ({ timeAnswer }) => {
+    async function toCard(target, wanted) {
+      const { ms, shown } = await timeAnswer('chat.postMessage', `scale ${target} max=+1`);
+      mustSay(shown.text, wanted);
+      return ms;
+    }
+    const thirty = (i) => toCard(`c*/g${3 * i},g${3 * i + 1},g${3 * i + 2}`, /30 groups/);
+    await thirty(11);
+    const one = await medianOf(9, (i) => toCard(`c${i}/g39`, /g39/));
+    against('Command to card, 30 groups in 10 clusters', await medianOf(9, thirty), 'one group', one, 2);
+  });
