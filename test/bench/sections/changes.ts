@@ -69,16 +69,35 @@ export const takeovers = () =>
     for (const [i, signal] of signals.entries()) atMost(`Takeover after ${signal}`, times[i] / 1000, 20, 's');
   });
 
-/** Each card is for groups that the bot has not read before. */
+const REGIONS = [
+  'us-east-1',
+  'us-east-2',
+  'us-west-2',
+  'eu-west-1',
+  'eu-west-2',
+  'eu-central-1',
+  'ap-south-1',
+  'ap-southeast-1',
+  'ap-northeast-1',
+  'sa-east-1',
+];
+
+/** Each card is for other groups, in clusters that the bot has listed before. */
 export const clusters = () =>
-  using({ clusters: 10, groups: 40 }, async ({ timeAnswer }) => {
+  using({ clusters: 10, configOf: (c) => ({ region: REGIONS[c] }) }, async ({ timeAnswer }) => {
     async function toCard(target, wanted) {
       const { ms, shown } = await timeAnswer('chat.postMessage', `scale ${target} max=+1`);
       mustSay(shown.text, wanted);
       return ms;
     }
     const thirty = (i) => toCard(`c*/g${3 * i},g${3 * i + 1},g${3 * i + 2}`, /30 groups/);
-    await thirty(11);
-    const one = await medianOf(9, (i) => toCard(`c${i}/g39`, /g39/));
-    against('Command to card, 30 groups in 10 clusters', await medianOf(9, thirty), 'one group', one, 2);
+    await thirty(9);
+    const one = await medianOf(9, (i) => toCard(`c${i}/g29`, /g29/));
+    against(
+      'Command to card, 30 groups in 10 clusters, each in its own region',
+      await medianOf(9, thirty),
+      'one group',
+      one,
+      2,
+    );
   });

@@ -19,7 +19,8 @@ export async function status() {
       const times = [];
       for (let i = 0; i < 3; i++) {
         const { ms, shown } = await timeAnswer('respond', 'status');
-        mustSay(shown.text, new RegExp(`^(?:.*?· 30 groups){${answering}}(?!.*30 groups)`, 's'));
+        const read = shown.text.match(/· 30 groups/g)?.length;
+        if (read !== answering) throw new Error(`${read} clusters were read, not ${answering}.`);
         times.push(ms);
       }
       return Math.max(...times);

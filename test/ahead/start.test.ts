@@ -1,0 +1,201 @@
+// At the start nobody need be awake: what goes, what waits, and what is left alone.
+import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { awsError, httpError, slackError } from '../support/faults.ts';
+import { APPROVER, ONCALL, SECOND_APPROVER, SRE } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+import { until } from '../support/wait.ts';
+import { approved, eventsOf, skipTo, timeIn, typed } from './times.ts';
+
+test.for([
+  ['a raise keeps what was raised further', 'min=4 max=12', { max: 20 }, '4/5/20'],
+  ['a raise that is met writes nothing', 'max=12', { max: 20 }, '2/5/20'],
+  ['a raise of desired keeps the nodes added since', 'desired=7', { desired: 9 }, '2/9/10'],
+  ['a raise goes from a bound that was lowered', 'max=12', { max: 6 }, '2/5/12'],
+  ['a lowering never raises a bound', 'max=8', { max: 6 }, '2/5/6'],
+  ['a lowering never raises desired', 'desired=4', { desired: 3 }, '2/3/10'],
+  ['a lowering goes only from the bound on the card', 'max=8', { max: 20 }, '2/5/20'],
+  ['a lowering of max removes no node that the card did not', 'max=6', { desired: 8 }, '2/8/10'],
+  ['a lowering removes no more than the card showed', 'desired=3', { desired: 6 }, '2/6/10'],
+  ['a lowering may remove fewer', 'desired=3', { desired: 4 }, '2/3/10'],
+])('%s', async ([, sizes, meanwhile, expected], { stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const at = timeIn(stage, HOUR);
+  const card = await approved(stage, `scale prod/web ${sizes} at=${at}`);
+  web.edit(meanwhile);
+  const before = web.sizes;
+  await skipTo(stage, at);
+  await card.says(expected === before ? 'Not sent' : 'Applied');
+  expect([web.sizes, await eventsOf(stage, 'revised')]).toEqual([expected, []]);
+});
+
+test.for([
+  ['outlasts it', 3, 6, [30, 20, 10]],
+  ['ends first', 6, 3, [30, 30, 10]],
+])('a raise that a higher timer already meets, and %s', async ([, theirs, ours, expected], { stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const [at, third, sixth] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
+  const ends = { 3: third, 6: sixth };
+  await stage.apply(`scale prod/web max=30 until=${ends[theirs]}`);
+  await approved(stage, `scale prod/web max=20 at=${at} until=${ends[ours]}`);
+  const seen = [];
+  for (const time of [at, third, sixth]) {
+    await skipTo(stage, time, MINUTE);
+    await stage.skip(MINUTE);
+    seen.push(web.live.max);
+  }
+  expect(seen).toEqual(expected);
+});
+
+test('a raise for good that a higher timer already meets is where that timer goes back to', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const [at, end] = [timeIn(stage, HOUR), timeIn(stage, 3 * HOUR)];
+  await stage.apply(`scale prod/web max=30 until=${end}`);
+  await approved(stage, `scale prod/web max=20 at=${at}`);
+  await skipTo(stage, at, MINUTE);
+  expect(web.live.max).toBe(30);
+  await skipTo(stage, end, MINUTE);
+  await stage.skip(HOUR);
+  expect(web.live.max).toBe(20);
+});
+
+test.for([
+  ['its approver has left the group', ({ workspace }) => (workspace.userGroups.get(SRE).members = [SECOND_APPROVER])],
+  ['its requester is deactivated', ({ workspace }) => (workspace.people.get(ONCALL).standing = 'deactivated')],
+  ['policy wants two approvals', () => {}, { approvals: 2 }],
+  ['the ceiling is lower', () => {}, { maxGroupSize: 11 }],
+  ['the cluster is read-only', () => {}, { readOnly: true }],
+])('it is left alone, and those concerned are told, if by then %s', async ([, change, policy], { stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const at = timeIn(stage, 10 * MINUTE);
+  const card = await approved(stage, `scale prod/web max=12 at=${at}`);
+  change(stage);
+  // Slack's answers are kept for a while in real time, which a new process does not wait for.
+  await stage.start({ policy });
+  await skipTo(stage, at);
+  await card.threadSays(/@oncall.*@approver/s);
+  expect([web.writes, card.buttons]).toEqual([[], []]);
+});
+
+test('while Slack cannot say who approves, only raises go', async ({ stage }) => {
+  const [small, large] = ['small 1/2/4', 'large 1/2/20'].map((text) =>
+    stage.cloud.selfManagedGroup(...`prod/${text}`.split(' ')),
+  );
+  const at = timeIn(stage, HOUR);
+  const card = await approved(stage, `scale prod/* max=10 at=${at}`);
+  await stage.start();
+  const mends = [
+    stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity),
+    stage.slack.traffic.intercept('users.info', slackError('internal_error'), Infinity),
+  ];
+  await skipTo(stage, at);
+  await stage.skip(5 * MINUTE);
+  expect([small.sizes, large.sizes]).toEqual(['1/2/10', '1/2/20']);
+  for (const mend of mends) mend();
+  await stage.skip(5 * MINUTE);
+  await card.says('[Undo]');
+  expect(large.sizes).toBe('1/2/10');
+});
+
+test('a raise starts on time with all of Slack down', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const at = timeIn(stage, HOUR);
+  await approved(stage, `scale prod/web max=10 at=${at}`);
+  await stage.start();
+  stage.slack.traffic.intercept('*', httpError(503), Infinity);
+  stage.jump(Date.parse(at) - stage.now());
+  await until('the write', () => web.writes.length);
+  expect(web.sizes).toBe('1/2/10');
+});
+
+/** Each puts something in the way of prod/web, and returns what takes it away. */
+const OBSTACLES = {
+  async 'a freeze'(stage) {
+    await typed(stage, 'freeze prod/web reason=migration', APPROVER);
+    return () => typed(stage, 'unfreeze prod/web', APPROVER);
+  },
+  'an update'(_, web) {
+    web.condition = 'UPDATING';
+    return () => (web.condition = undefined);
+  },
+  'an outage': (stage) =>
+    stage.aws.traffic.intercept('DescribeNodegroup', awsError('ServiceUnavailableException', 'down', 503), Infinity),
+};
+
+async function obstructed(stage, obstacle, more = '') {
+  const web = stage.cloud.managedGroup('prod/web', '1/2/4');
+  const api = stage.cloud.selfManagedGroup('prod/api', '1/2/4');
+  const at = timeIn(stage, HOUR);
+  const card = await approved(stage, `scale prod/web,api max=10 at=${at} ${more}`);
+  const clear = await OBSTACLES[obstacle](stage, web);
+  await skipTo(stage, at);
+  expect([web.sizes, api.sizes]).toEqual(['1/2/4', '1/2/10']);
+  return { web, api, at, card, clear };
+}
+
+test.for(Object.keys(OBSTACLES))('a group waits out %s by itself, holding no lock', async (obstacle, { stage }) => {
+  const { web, at, card, clear } = await obstructed(stage, obstacle);
+  await skipTo(stage, at, 50 * MINUTE);
+  expect(await stage.store.lock(`group:${web.arn}`)).toBeFalsy();
+  await clear();
+  await stage.skip(5 * MINUTE);
+  await card.says('[Undo]');
+  expect(web.sizes).toBe('1/2/10');
+});
+
+test('it gives up an hour after the start, and names the obstacle', async ({ stage }) => {
+  const { web, at, card, clear } = await obstructed(stage, 'a freeze');
+  await skipTo(stage, at, 61 * MINUTE);
+  await card.threadSays(/@oncall.*@approver.*an hour after the start.*migration/s);
+  await clear();
+  await stage.skip(10 * MINUTE);
+  expect(web.writes).toEqual([]);
+});
+
+test('it never goes past until=', async ({ stage }) => {
+  const end = timeIn(stage, HOUR + 20 * MINUTE);
+  const { web, api, card, clear } = await obstructed(stage, 'an update', `until=${end}`);
+  await stage.idle();
+  clear();
+  await skipTo(stage, end);
+  await card.threadSays('Its end has passed');
+  await card.threadSays('max=4 restored');
+  expect([web.writes, api.sizes]).toEqual([[], '1/2/4']);
+});
+
+test('a cancel after the start spares the groups that still wait', async ({ stage }) => {
+  const { web, card, clear } = await obstructed(stage, 'an update');
+  await card.click(ONCALL, 'cancel');
+  await card.threadSays('left alone');
+  clear();
+  await stage.skip(10 * MINUTE);
+  expect(web.writes).toEqual([]);
+});
+
+test("it waits for another change's lock", async ({ stage }) => {
+  const web = stage.cloud.managedGroup('prod/web', '1/2/4');
+  const at = timeIn(stage, 2 * MINUTE);
+  const card = await approved(stage, `scale prod/web max=10 at=${at}`);
+  stage.cloud.behaviour.updateMs = 6 * MINUTE;
+  await (await approved(stage, 'scale prod/web min=2')).says('AWS accepted');
+  stage.cloud.behaviour.updateMs = 0;
+  await skipTo(stage, at);
+  await card.says('lock');
+  expect(web.writes).toHaveLength(1);
+  await stage.skip(6 * MINUTE);
+  await stage.skip(5 * MINUTE);
+  await card.says('Applied');
+  expect(web.sizes).toBe('2/2/10');
+});
+
+test.for([
+  [50, '1/2/10'],
+  [61, '1/2/4'],
+])('with no replica until %i minutes after the start, the group ends at %s', async ([minutes, sizes], { stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const at = timeIn(stage, HOUR);
+  const card = await approved(stage, `scale prod/web max=10 at=${at}`);
+  await skipTo(stage, at, minutes * MINUTE);
+  await card.says(/Applied|Failed/);
+  expect(web.sizes).toBe(sizes);
+  expect(card.thread).not.toContain('This starts');
+});

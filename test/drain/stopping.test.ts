@@ -1,0 +1,135 @@
+// Whatever ends a drain early uncordons.
+import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { eventsOf, typed } from '../ahead/times.ts';
+import { hostsOf, short } from '../kubernetes/on-stage.ts';
+import { awsError, hold, loseRequest } from '../support/faults.ts';
+import { APPROVER, MEMBER, ONCALL, RESPONDER } from '../support/stage.ts';
+import { expect, test } from '../support/test.ts';
+import { begun, held, scene } from './scene.ts';
+
+const policy = { emergency: { responders: [RESPONDER], maxIncrease: 5 } };
+const TERMINATE = 'TerminateInstanceInAutoScalingGroup';
+
+test.for([
+  ['Stop from the requester', ({ card }) => card.click(ONCALL, 'stop'), '@oncall stopped it'],
+  ['Stop from an approver', ({ card }) => card.click(APPROVER, 'stop'), '@approver stopped it'],
+  ['Stop from a responder', ({ card }) => card.click(RESPONDER, 'stop'), '@responder stopped it'],
+  ['a freeze', ({ stage }) => typed(stage, 'freeze prod reason=incident', APPROVER), 'incident'],
+  ['the timeout', ({ stage }) => stage.skip(10 * MINUTE), /timed out.*checkout-pdb/],
+  ['a rise of desired', ({ web }) => web.autoscaleTo(5), 'Desired rose'],
+  ['a pod with no controller', ({ model, cordoned }) => model.barePod('debug', cordoned()[0]), 'no controller'],
+  ['a config that turns Kubernetes off', ({ restart }) => restart({ kubernetes: 'off' }), 'config'],
+])('%s ends it, and frees the nodes and the lock', async ([, interrupt, cause], { empty: stage }) => {
+  const parts = await scene(stage, { policy });
+  const { web, model, block, cordoned } = parts;
+  block();
+  const card = await held(stage, 'scale prod/web desired=2');
+  await interrupt({ ...parts, stage, card });
+  await card.says('Failed');
+  await card.threadSays(cause);
+  expect([cordoned(), web.terminations, web.writes, model.evictions]).toEqual([[], [], [], []]);
+  expect(await stage.store.lock(`group:${web.arn}`)).toBeFalsy();
+  const instancesOf = async (event) => (await eventsOf(stage, event)).map(({ instance }) => instance).sort();
+  expect(await instancesOf('uncordoned')).toEqual(await instancesOf('cordoned'));
+  expect(await eventsOf(stage, 'drain_stopped')).toHaveLength(1);
+});
+
+test("a bystander cannot stop it, and another card's click is told where to", async ({ empty: stage }) => {
+  const { block, cordoned } = await scene(stage);
+  block();
+  const other = await stage.card('scale prod/web max=9');
+  const card = await held(stage, 'scale prod/web desired=3');
+  expect((await card.answerTo(MEMBER, 'stop')).text).toContain('can stop this');
+  expect((await other.answerTo(APPROVER, 'approve')).text).toMatch(/drain.*Stop/is);
+  expect([cordoned().length, card.buttons]).toEqual([1, ['stop']]);
+});
+
+test("someone's uncordon stops it, and someone's cordon outlasts it", async ({ empty: stage }) => {
+  const { model, hosts, block, cordoned } = await scene(stage);
+  block();
+  model.editNode(hosts[0], { isCordoned: true });
+  const card = await held(stage, `scale prod/web remove=${hosts.slice(0, 3).join(',')}`);
+  model.editNode(hosts[1], { isCordoned: false });
+  await card.says('Failed');
+  expect(cordoned()).toEqual([hosts[0]]);
+});
+
+test('stopped halfway, it says what went, and owes just that', async ({ empty: stage }) => {
+  const { model, web, hosts, cordoned } = await scene(stage, { sizes: '4/4/6' });
+  model.workload('ledger', { on: [hosts[1]] });
+  model.budget('ledger-pdb', 'ledger', { maxUnavailable: 0 });
+  const card = await begun(stage, `scale prod/web min=1 max=2 remove=${hosts[0]},${hosts[1]} for=1h`);
+  await card.says(/Waiting: The budget \S*ledger-pdb/);
+  await card.click(ONCALL, 'stop');
+  await card.says(new RegExp(`Partly done.*removed 1 node: ${short(hosts[0])}`, 's'));
+  expect(web.sizes).toBe('1/3/6');
+  expect(cordoned()).toEqual([]);
+  expect(await eventsOf(stage, 'partial')).toHaveLength(1);
+  await stage.skip(HOUR + MINUTE);
+  await card.threadSays('restored');
+  expect(web.sizes).toBe('4/4/6');
+});
+
+test('an uncordon that fails gives the kubectl command, and is retried without the lock', async ({ empty: stage }) => {
+  const { model, web, block, cordoned } = await scene(stage);
+  block();
+  const card = await held(stage, 'scale prod/web desired=3');
+  model.denied.add('patch nodes');
+  await card.click(ONCALL, 'stop');
+  await card.threadSays(`kubectl uncordon ${cordoned()[0]}`);
+  await card.says('I could not uncordon');
+  await stage.apply('scale prod/web max=9');
+  await stage.skip(HOUR);
+  model.denied.clear();
+  await stage.skip(HOUR);
+  expect([cordoned(), web.sizes]).toEqual([[], '1/4/9']);
+  expect(card.text).not.toContain('could not uncordon');
+  expect(card.thread.match(/kubectl/g)).toHaveLength(1);
+});
+
+test('stopping one group spares those that wait their turn', async ({ empty: stage }) => {
+  const { model, block, cordoned } = await scene(stage);
+  const other = stage.cloud.selfManagedGroup('prod/web-b', '4/4/6');
+  model.workload('search', { on: hostsOf(other) });
+  block();
+  const card = await begun(stage, 'scale prod/web,web-b min=1 desired=3');
+  await card.says('allows no eviction');
+  await card.click(ONCALL, 'stop');
+  await card.threadSays('stopped it');
+  await stage.skip(MINUTE);
+  expect([cordoned(), other.sizes, model.evictions]).toEqual([[], '4/4/6', []]);
+});
+
+test('a termination that AWS denies leaves the node in use', async ({ empty: stage }) => {
+  const { web, cordoned } = await scene(stage);
+  stage.aws.traffic.intercept(TERMINATE, awsError('AccessDenied', 'not authorized', 403), Infinity);
+  const card = await begun(stage, 'scale prod/web desired=2');
+  await card.says('Failed');
+  expect([cordoned(), web.sizes, stage.calls(TERMINATE).length]).toEqual([[], '1/4/6', 1]);
+});
+
+test('a termination that vanishes keeps its cordon and the lock for two minutes', async ({ empty: stage }) => {
+  const { web, cordoned } = await scene(stage);
+  stage.aws.traffic.intercept(TERMINATE, loseRequest);
+  const card = await begun(stage, 'scale prod/web desired=3');
+  await card.says('got no answer');
+  await card.click(ONCALL, 'stop');
+  await stage.skip(MINUTE);
+  expect(cordoned()).toHaveLength(1);
+  expect(await stage.store.lock(`group:${web.arn}`)).toBeTruthy();
+  await stage.skip(2 * MINUTE);
+  await card.threadSays('did not finish');
+  expect([cordoned(), web.sizes, stage.calls(TERMINATE).length]).toEqual([[], '1/4/6', 1]);
+});
+
+test('a named node that AWS replaces is not made up for by another', async ({ empty: stage }) => {
+  const { web, cordoned } = await scene(stage);
+  const termination = hold(stage.aws.traffic, TERMINATE);
+  const card = await begun(stage, 'scale prod/web desired=2');
+  await termination.reached;
+  const sent = stage.calls(TERMINATE)[0].input.InstanceId;
+  web.replace(web.machines.find(({ id, host }) => id !== sent && cordoned().includes(host)).id);
+  termination.release();
+  await card.says('Partly done');
+  expect([web.sizes, web.terminations.length, web.writes]).toEqual(['1/3/6', 1, []]);
+});
