@@ -121,11 +121,11 @@ test('status, history, undo, freeze and unfreeze take the same patterns', async 
   const history = await stage.privately(`history ${target}`);
   expect(history.match(/sale|trial/g)).toEqual(['sale']);
 
-  await typed(stage, `freeze ${target} reason=audit`, APPROVER);
+  const freeze = await typed(stage, `freeze ${target} reason=audit`, APPROVER);
   for (const frozen of ['prod-eu/web-a', 'prod-us/web-a'])
     expect(await stage.privately(`scale ${frozen} max=20`)).toContain('audit');
   await stage.card('scale prod-eu/web-canary min=0');
-  await typed(stage, `unfreeze ${target}`, APPROVER);
+  expect(await typed(stage, offeredIn(freeze), APPROVER)).toContain('lifted the freeze');
 
   await (await stage.apply(`undo ${target}`)).says('[Undo]');
   expect(maxes()).toBe('4 3 6 9');

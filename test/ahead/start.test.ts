@@ -6,6 +6,12 @@ import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { approved, eventsOf, skipTo, timeIn, typed } from './times.ts';
 
+/** Slack's answers are kept for a minute of real time, which skipping does not shorten. */
+async function afresh(stage, policy = {}) {
+  await stage.start({ policy });
+  await stage.redis.del(`${stage.prefix}members:${SRE}`);
+}
+
 test.for([
   ['a raise keeps what was raised further', 'min=4 max=12', { max: 20 }, '4/5/20'],
   ['a raise that is met writes nothing', 'max=12', { max: 20 }, '2/5/20'],
@@ -69,8 +75,7 @@ test.for([
   const at = timeIn(stage, 10 * MINUTE);
   const card = await approved(stage, `scale prod/web max=12 at=${at}`);
   change(stage);
-  // Slack's answers are kept for a while in real time, which a new process does not wait for.
-  await stage.start({ policy });
+  await afresh(stage, policy);
   await skipTo(stage, at);
   await card.threadSays(/@oncall.*@approver/s);
   expect([web.writes, card.buttons]).toEqual([[], []]);
@@ -82,7 +87,7 @@ test('while Slack cannot say who approves, only raises go', async ({ stage }) =>
   );
   const at = timeIn(stage, HOUR);
   const card = await approved(stage, `scale prod/* max=10 at=${at}`);
-  await stage.start();
+  await afresh(stage);
   const mends = [
     stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity),
     stage.slack.traffic.intercept('users.info', slackError('internal_error'), Infinity),
@@ -100,7 +105,7 @@ test('a raise starts on time with all of Slack down', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const at = timeIn(stage, HOUR);
   await approved(stage, `scale prod/web max=10 at=${at}`);
-  await stage.start();
+  await afresh(stage);
   stage.slack.traffic.intercept('*', httpError(503), Infinity);
   stage.jump(Date.parse(at) - stage.now());
   await until('the write', () => web.writes.length);

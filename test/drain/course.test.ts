@@ -14,8 +14,10 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     const { model, web, hosts, cordoned, block } = await scene(stage, { sizes: '4/4/6', kind });
     const unblock = block();
     const machines = web.machines;
-    const card = await held(stage, 'scale prod/web min=1 desired=2 max=2');
+    const card = await stage.card('scale prod/web min=1 desired=2 max=2');
     const named = machines.filter(({ host }) => card.text.includes(`${short(host)} ·`));
+    await card.click(APPROVER, 'approve_removal');
+    await card.says('allows no eviction');
     expect([web.sizes, cordoned()]).toEqual(['1/4/6', named.map(({ host }) => host)]);
     unblock();
     await card.says('✅');
