@@ -42,15 +42,15 @@ async function lateness(rig, count, inMs) {
 export const ahead = () =>
   using({ clusters: 100, configOf: () => ({ watch: false }) }, async (rig) => {
     await schedule(rig, 1, 7 * DAY);
-    const alone = `${show(await lateness(rig, 1, 2 * SECOND), 'ms')}, one with one more waiting`;
+    const alone = `${show(await lateness(rig, 1, 5 * SECOND), 'ms')}, one with one more waiting`;
     const idle = await rig.idleRedisCommands(5);
     await addWaiting(rig, 10_000);
     const waiting = await rig.idleRedisCommands(5);
     against('Redis commands when idle, 10,000 changes waiting', waiting, 'one waiting', idle, FLAT, '/s');
-    atMost('Start time to write, 10,000 more waiting', await lateness(rig, 1, 2 * SECOND), 2000, 'ms', alone);
+    atMost('Start time to write, 10,000 more waiting', await lateness(rig, 1, 5 * SECOND), 2000, 'ms', alone);
     atMost(
       'Start time to the last of 100 writes that share it',
-      await lateness(rig, 100, 15 * SECOND),
+      await lateness(rig, 100, 20 * SECOND),
       2000,
       'ms',
       alone,

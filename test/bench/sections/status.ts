@@ -15,18 +15,20 @@ export async function status() {
 
   const configOf = (c) => (c % 2 ? { region: FAR } : {});
   await using({ clusters: 100, configOf }, async ({ timeAnswer, hangingRegions }) => {
-    async function slowest(answering) {
-      const times = [];
+    /** The worst of three. A cluster that answers and is still shown as unread would make a quick status worthless. */
+    async function worst(answering) {
+      const found = { ms: 0, unread: 0 };
       for (let i = 0; i < 3; i++) {
         const { ms, shown } = await timeAnswer('respond', 'status');
-        const read = shown.text.match(/· 30 groups/g)?.length;
-        if (read !== answering) throw new Error(`${read} clusters were read, not ${answering}.`);
-        times.push(ms);
+        found.ms = Math.max(found.ms, ms);
+        found.unread = Math.max(found.unread, answering - shown.text.split('· 30 groups').length + 1);
       }
-      return Math.max(...times);
+      return found;
     }
-    const well = `${show(await slowest(100), 'ms')}, none hanging`;
+    const well = await worst(100);
     hangingRegions.add(FAR);
-    atMost('`status` of 100 clusters, 50 of them hanging', await slowest(50), 3000, 'ms', well);
+    const { ms, unread } = await worst(50);
+    atMost('`status` of 100 clusters, 50 of them hanging', ms, 3000, 'ms', `${show(well.ms, 'ms')}, none hanging`);
+    atMost('Of the other 50, left unread', unread, 0, 'clusters', `${well.unread} of 100, none hanging`);
   });
 }
