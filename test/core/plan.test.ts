@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { absolute } from '../../src/core/command/command.ts';
-import { parseCommand } from '../../src/core/command/parse.ts';
-import { plain } from '../../src/core/phrase.ts';
 import { planChange } from '../../src/core/plan.ts';
 import { formatSizes } from '../../src/core/sizes.ts';
+import { widened } from '../../src/core/widen.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { groupAt } from '../support/groups.ts';
 
@@ -23,16 +22,22 @@ test.for([
   expect([formatSizes(plan.after), plan.write, plan.removed]).toEqual([after, write, removed]);
 });
 
+const typed = (sizes) => Object.fromEntries(Object.entries(sizes).map(([field, size]) => [field, String(size)]));
+
 test.for([
-  [{ min: 9 }, 'min-above-max', 'scale prod/web min=9 max=9'],
-  [{ max: 1 }, 'min-above-max', 'scale prod/web min=1 max=1'],
-  [{ desired: 9 }, 'desired-above-max', 'scale prod/web desired=9 max=9'],
-  [{ desired: 0 }, 'desired-below-min', 'scale prod/web min=0 desired=0'],
-  [{ min: 0, max: 0 }, 'max-zero', 'scale prod/web min=0 desired=0 max=1'],
-  [{ max: -1 }, 'negative-size', 'below 0'],
-])('%o on a managed 2/4/8 is refused as %s', ([asked, code, advice]) => {
-  const { refusal } = planChange(groupAt('2/4/8', { copy: '2/4/8' }), asked);
-  expect([refusal.code, plain(refusal.text)]).toEqual([code, expect.stringContaining(advice)]);
+  [{ min: 9 }, 'min-above-max', { min: 9, max: 9 }],
+  [{ max: 1 }, 'min-above-max', { min: 1, max: 1 }],
+  [{ desired: 9 }, 'desired-above-max', { desired: 9, max: 9 }],
+  [{ desired: 0 }, 'desired-below-min', { min: 0, desired: 0 }],
+  [{ min: 0, max: 0 }, 'max-zero', { min: 0, desired: 0, max: 1 }],
+])('%o on a managed 2/4/8 is refused as %s, and mended to %o', ([asked, code, mended]) => {
+  const group = groupAt('2/4/8', { copy: '2/4/8' });
+  expect(planChange(group, asked).refusal.code).toBe(code);
+  expect(widened(typed(asked), [group])).toEqual(typed(mended));
+});
+
+test('a size below 0 is refused', () => {
+  expect(planChange(groupAt('2/4/8'), { max: -1 }).refusal).toMatchObject({ code: 'negative-size', field: 'max' });
 });
 
 const size = fc.nat(12);
@@ -70,8 +75,7 @@ test('the command that a refusal offers is never refused itself', () => {
     const group = groupAt(live, { copy: isManaged ? live : undefined });
     const planned = planChange(group, asked);
     fc.pre(planned.kind === 'refused');
-    const { command } = parseCommand(planned.refusal.text.find((part) => part.command).command);
-    expect(planChange(group, absolute(command.sizes, live)).kind).not.toBe('refused');
+    expect(planChange(group, absolute(widened(typed(asked), [group]), live)).kind).not.toBe('refused');
   });
   fc.assert(property, SEEDED);
 });

@@ -2,19 +2,23 @@ import { expect, test } from 'vitest';
 import { plain } from '../../src/core/phrase.ts';
 import { planChange } from '../../src/core/plan.ts';
 import { warningsFor } from '../../src/core/warnings.ts';
-import { groupAt } from '../support/groups.ts';
+import { clusterWith, groupAt } from '../support/groups.ts';
 
 const nightly = (sizes) => ({
   scheduled: [{ name: 'nightly', sizes, recurrence: '0 20 * * *', timeZone: 'Europe/Berlin' }],
 });
 
+const PROTECTED = { instances: [{ id: 'i-1', state: 'in-service', isProtected: true }] };
+const STANDBY = { instances: [{ id: 'i-1', state: 'standby', isProtected: false }] };
+
 function warningsOn(traits, asked, around) {
   const group = groupAt(traits.at ?? '0/4/8', traits);
-  const found = warningsFor(
+  const found = warningsFor({
+    cluster: clusterWith(),
     group,
-    { scheduled: [], othersEmpty: false, remarks: [], ...around },
-    planChange(group, asked).plan,
-  );
+    around: { scheduled: [], othersEmpty: false, remarks: [], ...around },
+    plan: planChange(group, asked).plan,
+  });
   return found.map(({ text }) => plain(text));
 }
 
@@ -27,7 +31,10 @@ test.for([
   ],
   [{ suspended: ['Launch'] }, { min: 6 }, {}, 'Launch is suspended'],
   [{ suspended: ['Terminate'] }, { max: 2 }, {}, 'Terminate is suspended'],
-  [{ protectedInstances: 2 }, { max: 2 }, {}, 'scale-in protection'],
+  [PROTECTED, { max: 2 }, {}, '1 instance with scale-in protection'],
+  [STANDBY, { desired: 0 }, {}, '1 instance on standby, outside desired, which stays'],
+  [{}, { max: 9 }, { isRefreshing: true }, 'An instance refresh is replacing'],
+  [{}, { max: 9 }, { scheduled: [{ name: 'end', sizes: { max: 0 }, isCapacityBlock: true }] }, 'leave it as it is'],
   [{}, { max: 9 }, nightly({ max: 2 }), 'with max=2 on the schedule 0 20 * * * (Europe/Berlin)'],
   [{}, { max: 9 }, { scheduled: undefined }, 'could not read'],
   [{ unit: 'vcpu' }, { max: 9 }, {}, 'vCPU units'],
@@ -50,7 +57,8 @@ test.for([
 test.for([
   [{ suspended: ['AZRebalance'] }, { min: 6 }, {}],
   [{ suspended: ['Launch'] }, { max: 2 }, {}],
-  [{ suspended: ['Terminate'], protectedInstances: 2 }, { max: 9 }, {}],
+  [{ suspended: ['Terminate'], ...PROTECTED }, { max: 9 }, {}],
+  [STANDBY, { desired: 1 }, {}],
   [{}, { max: 9 }, nightly({ min: 1 })],
   [{ at: '0/0/2' }, { min: 1, max: 9 }, {}],
   [{}, { desired: 1 }, { othersEmpty: true }],

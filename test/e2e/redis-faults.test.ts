@@ -97,7 +97,7 @@ test('rediss:// with a password works, and the password is never logged', async 
 
 test.for([
   ['damaged', () => '{"format":1,"id"'],
-  ['of a newer format', (body) => body.replace('"format":1', '"format":2')],
+  ['of a newer format', (body) => body.replace('"format":1', '"format":3')],
 ])('a record that is %s is left alone, and does not stop the rest', async ([, spoil], { stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5');

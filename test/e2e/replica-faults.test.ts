@@ -1,5 +1,6 @@
 // Real processes, killed and frozen. Another must take over, and the group must be written once.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { POSTING_LEASE } from '../../src/workflow/request/open.ts';
 import { hold } from '../support/faults.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -97,6 +98,7 @@ test('a replica that dies before it posts the card leaves no open request, and t
   await stage.hands.type(ONCALL, CHANNEL, 'scale prod/web max=5');
   await post.reached;
   await victim.end();
-  expect((await stage.next(() => stage.start())).text).toContain('Send the command again');
+  await stage.start();
+  expect((await stage.next(() => stage.jump(POSTING_LEASE))).text).toContain('Send the command again');
   await stage.card('scale prod/web max=5');
 });

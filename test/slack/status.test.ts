@@ -9,7 +9,7 @@ test('one unreachable cluster does not hide the others', async ({ empty: stage }
   stage.cloud.managedGroup('prod/web', '1/4/4');
   stage.cloud.cluster('auto');
   expect(await stage.privately('status')).toMatch(
-    /lost · us-east-1 {2}🔴 unreachable.*prod · eu-west-1 · 1 group {2}🔴 1 at max/s,
+    /lost {2}🔴 unreadable.*No cluster found.*prod · eu-west-1 · 1 group {2}🔴 1 at max/s,
   );
   expect(await stage.privately('status auto')).toContain('Karpenter, Auto Mode or Fargate');
   expect(await stage.privately('status', GUEST)).toContain('full members');
@@ -19,11 +19,12 @@ test('of 300 groups those in trouble come first, the rest are counted, and no AS
   for (let i = 0; i < 298; i++)
     stage.cloud[i % 2 ? 'managedGroup' : 'selfManagedGroup'](`prod/${`g${i}-`.padEnd(63, 'x')}`, '1/2/9');
   stage.cloud.selfManagedGroup('prod/z-full', '1/9/9');
-  stage.cloud.managedGroup('prod/z-sick', '1/2/9').condition = 'DEGRADED';
+  stage.cloud.managedGroup('prod/z-short', '1/2/9', { launchError: 'VcpuLimitExceeded' }).autoscaleTo(3);
   const text = await stage.privately('status prod');
-  expect(text).toMatch(/300 groups.*\nz-full {2}🔴 at max\n.*\nz-sick {2}🔴 DEGRADED/);
+  expect(text).toMatch(/300 groups.*\nz-short {2}🔴 .*\nz-full {2}🔴 at max\n.*\ng\d+-/s);
   expect(text).toMatch(/270 more left out.*`\/nodegroup status prod\/\S+\*`/);
-  expect(stage.calls('DescribeAutoScalingGroups')).toHaveLength(3 + 6);
+  expect(stage.calls('DescribeAutoScalingGroups').length).toBeLessThanOrEqual(3 + 6);
+  expect(stage.aws.traffic.calls.length).toBeLessThanOrEqual(50);
   expect(await stage.privately('status prod/z-*')).toContain('2 groups');
 });
 

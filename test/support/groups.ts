@@ -1,4 +1,11 @@
+import { parseConfig } from '../../src/config/file.ts';
 import { readSizes } from '../../src/sandbox/aws/asg.ts';
+
+/** The cluster prod as core sees it. */
+export function clusterWith(policy = {}) {
+  const config = { clusters: { prod: { region: 'eu-west-1', approvers: ['U0APPROVER', 'U0SECOND'], ...policy } } };
+  return parseConfig(JSON.stringify(config), 'the test').clusters[0];
+}
 
 /** A live group as core sees it. With `copy` it is a managed one. */
 export function groupAt(sizes, { copy, unit = 'nodes', ...rest } = {}) {

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../src/core/duration.ts';
 import { APPROVER, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
@@ -32,20 +33,37 @@ test('the button appears only where it could work', async ({ empty: stage }) => 
   expect((await stage.card('scale prod/web max=11')).text).toContain('by 5 at most');
 });
 
-test('it works once an hour for a group', async ({ empty: stage }) => {
+test('maxIncrease is a budget for each size within any hour, in one step or several', async ({ empty: stage }) => {
   await stage.start({ policy });
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
-  const [first, second] = [
-    await stage.card('scale prod/web desired=3 reason=a'),
-    await stage.card('scale prod/web max=6 reason=b'),
-  ];
+  async function alone(card) {
+    await card.click(RESPONDER, 'emergency');
+    await card.says('Applied');
+  }
+  await alone(await stage.card('scale prod/web max=7 reason=a'));
+  await stage.skip(30 * MINUTE);
+  await alone(await stage.card('scale prod/web max=8 reason=b'));
+  await alone(await stage.card('scale prod/web desired=7 max=9 reason=d'));
+
+  const spent = await stage.card('scale prod/web max=10 reason=e');
+  expect(spent.buttons).not.toContain('emergency');
+  expect(spent.text).toContain('has been used');
+  await stage.skip(31 * MINUTE);
+  expect((await stage.card('scale prod/web max=13 reason=f')).buttons).not.toContain('emergency');
+  await alone(await stage.card('scale prod/web max=12 reason=g'));
+  expect(web.sizes).toBe('1/7/12');
+});
+
+test('a card that offered it is refused once another has spent the budget', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/20');
+  const first = await stage.card('scale prod/web desired=6 reason=a');
+  const second = (await stage.card('scale prod/web desired=7 reason=b')).frozen;
   await first.click(RESPONDER, 'emergency');
   await first.says('Applied');
-  expect((await second.answerTo(RESPONDER, 'emergency')).text).toContain('once an hour');
-  const third = await stage.card('scale prod/web max=7');
-  expect(third.buttons).not.toContain('emergency');
-  expect(third.text).toContain('has been used');
-  expect(web.sizes).toBe('1/3/4');
+  web.autoscaleTo(2);
+  expect((await second.answerTo(RESPONDER, 'emergency')).text).toMatch(/hour.*@sre/s);
+  expect(web.writes).toHaveLength(1);
 });
 
 test('it never removes a node that the autoscaler added meanwhile', async ({ empty: stage }) => {

@@ -21,14 +21,12 @@ test('the card counts what is in service, and is edited only when that changes',
 });
 
 test.for([
-  ['We currently do not have sufficient g5.xlarge capacity', 'no capacity of this instance type'],
+  ['InsufficientInstanceCapacity - We do not have sufficient g5.xlarge capacity', 'no capacity of this instance type'],
   ['VcpuLimitExceeded - You have requested more vCPU capacity than allowed', 'Waiting will not help'],
-  [
-    'Could not launch Spot Instances. InsufficientInstanceCapacity - There is no Spot capacity',
-    'no Spot capacity on these terms',
-  ],
-  ['There are not enough free addresses in subnet subnet-1', 'The subnet is full'],
-  ['The image id <ami-1> does not exist', 'activity history'],
+  ['Could not launch Spot Instances. MaxSpotInstanceCountExceeded - Max spot instance count', 'Spot quota'],
+  ['Could not launch Spot Instances. InsufficientFreeAddressesInSubnet - Not enough in subnet-1', 'The subnet is full'],
+  ['Could not launch Spot Instances. InvalidFleetConfiguration - Not supported', 'an instance. AWS says:'],
+  ['The image id <ami-1> does not exist', 'an instance. AWS says:'],
 ])('a launch failure is explained once: %s', async ([launchError, meaning], { stage }) => {
   stage.cloud.selfManagedGroup('prod/gpu', '0/0/4', { launchError });
   const card = await stage.apply('scale prod/gpu min=2');

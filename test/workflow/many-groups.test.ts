@@ -79,18 +79,16 @@ test("thirty groups with the longest names fit Slack's limits at every stage, an
   expect(await stage.privately('scale prod/* max=12')).toContain('matches 31 groups');
 });
 
-test('the card does not say that an asked desired is kept, nor a refusal that its command covers all', async ({
-  stage,
-}) => {
+test('the card does not say that an asked desired is kept, and a refusal mends every group', async ({ stage }) => {
   fleet(stage);
   expect((await stage.card('scale prod/web-a,web-c desired=2 max=10')).text).toContain('Desired is set as asked');
-  expect(await stage.privately('scale prod/web-* min=5')).toContain('about this one group');
+  expect(await stage.privately('scale prod/web-* min=5')).toContain('`/nodegroup scale prod/web-* min=5 max=+1`');
 });
 
 test("a managed group's ASG that has lost its tag is not a second group", async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   web.traits.tags = { 'kubernetes.io/cluster/prod': 'owned' };
-  expect(await stage.privately(`scale prod/${web.asgName} max=5`)).toContain('No group in prod matches');
+  expect((await stage.card(`scale prod/${web.asgName} max=6`)).text).toContain('prod/web\nmanaged');
   await stage.apply('scale prod/* max=5');
   expect(stage.aws.traffic.calls.flatMap(({ action }) => action.match(/^Update.*/) ?? [])).toEqual([
     'UpdateNodegroupConfig',

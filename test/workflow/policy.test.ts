@@ -1,3 +1,4 @@
+import { buttonsIn } from '../../src/sandbox/slack/hands.ts';
 import { slackError } from '../support/faults.ts';
 import {
   APPROVER,
@@ -61,9 +62,10 @@ const ACTIONS = {
     const card = await stage.card(`scale ${group} max=5 reason=outage`);
     const answers = () => stage.workspace.messages.filter(({ only }) => only).length;
     const before = answers();
-    await card.click(user, action);
-    await until('an effect or a refusal', () => answers() > before || !card.buttons.includes(action));
-    return !card.buttons.includes(action);
+    // A card that an earlier release posted may have a button that this one leaves off.
+    await stage.hands.click(user, card.message, action, buttonsIn(card.message)[0].value);
+    await until('an effect or a refusal', () => answers() > before || !card.buttons.includes('cancel'));
+    return !card.buttons.includes('cancel');
   },
 };
 

@@ -23,7 +23,7 @@ test.for(UNCONFIRMED)("EKS's old copy costs no node, however EKS treats it: %o",
   const web = stage.cloud.managedGroup('prod/web', '1/2/20');
   web.autoscaleTo(15);
   const card = await stage.card('scale prod/web min=10');
-  expect(card.text).toContain("EKS's own copy differs: it says 1/2/20");
+  expect(card.text).toMatch(/desired +15 +15/);
   await card.click(APPROVER, 'approve');
   await card.says('Applied');
   expect(web.sizes).toBe('10/15/20');

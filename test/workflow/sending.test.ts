@@ -139,7 +139,8 @@ test.for([
 test('a card is posted again after a 429, and never after a 500', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   stage.slack.traffic.intercept('chat.postMessage', httpError(429, { 'retry-after': '1' }));
-  await stage.card('scale prod/web max=5');
+  expect(await stage.privately('scale prod/web max=5')).toContain('Your card follows within 2 minutes');
+  await until('the card', () => stage.workspace.messages.some(({ only }) => !only));
   stage.slack.traffic.intercept('chat.postMessage', httpError(500));
   expect(await stage.privately('scale prod/web max=6')).toContain('cancelled');
   expect(stage.calls('chat.postMessage')).toHaveLength(3);

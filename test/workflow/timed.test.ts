@@ -11,7 +11,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     expect(await stage.privately('status prod')).toContain('prod/web is to be restored to min=2 max=12');
     web.autoscaleTo(22);
     await stage.skip(6 * HOUR);
-    expect(await card.threadSays('Still owed: max=12')).toContain('`/nodegroup scale prod/web desired=4`');
+    expect(await card.threadSays('Still owed: max=12')).toContain('Desired stays at 22');
     expect(web.sizes).toBe('2/22/30');
     expect(await stage.privately('status prod')).toContain('restored to max=12 once it fits');
 
@@ -53,7 +53,7 @@ test("a colleague's edit is not overwritten", async ({ stage }) => {
   expect(web.sizes).toBe('2/4/40');
 });
 
-test('the reminder offers an extension, which keeps the original values', async ({ stage }) => {
+test('the reminder offers an extension, which adds to the end and keeps the original values', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   const card = await stage.apply('scale prod/web max=30 for=1h');
   await stage.skip(51 * MINUTE);
@@ -64,9 +64,9 @@ test('the reminder offers an extension, which keeps the original values', async 
   await card.threadSays('took over');
   await extension.says('Goes back to max=12');
 
-  await stage.skip(30 * MINUTE);
+  await stage.skip(68 * MINUTE);
   expect(web.sizes).toBe('2/4/30');
-  await stage.skip(31 * MINUTE);
+  await stage.skip(2 * MINUTE);
   await extension.threadSays('max=12 restored');
   expect(web.writes.map(({ sizes }) => sizes.max)).toEqual([30, 12]);
 });
@@ -140,11 +140,11 @@ test('a short change over a long one says that it lasts as long', async ({ stage
   expect((await stage.card('scale prod/web max=90 for=10m')).text).toMatch(/Lasts until .*, not just 10m/);
 });
 
-test('a timer over a raised desired removes nothing, and says how to', async ({ stage }) => {
+test('a timer over a raised desired removes nothing, and suggests no undrained removal', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   const card = await stage.apply('scale prod/web desired=10 for=1h');
   await stage.skip(HOUR);
-  await card.threadSays('`/nodegroup scale prod/web desired=4`');
+  expect(await card.threadSays('6 nodes more than before')).not.toContain('/nodegroup');
   expect(web.sizes).toBe('2/10/12');
 });
 

@@ -16,7 +16,7 @@ test('undo is planned against the live group: it shows a removal, and an edit ma
   await stage.apply('scale prod/web max=10');
   web.edit({ desired: 9, max: 12 });
   const undo = await stage.card('undo prod/web');
-  expect(undo.text).toMatch(/Removes 4 nodes.*someone else has changed prod\/web since/s);
+  expect(undo.text).toMatch(/Removes 4 nodes.*Someone else has changed prod\/web since/s);
   expect(undo.buttons[0]).toBe('approve_removal');
 });
 
