@@ -131,21 +131,29 @@ export function blocksWithin(
 
 const LONGEST_NAME = 63;
 
-/** Shortens long names, keeping the part in which each differs from the one most like it. */
-export function abridger(names: string[]): (name: string) => string {
-  const shared = (a: string, b: string) => a.split('').findIndex((letter, index) => letter !== b[index]);
-  const abridge = (name: string) => {
-    if (name.length <= LONGEST_NAME) return name;
-    const differsAt = Math.max(
-      0,
-      ...names
-        .filter((other) => other !== name)
-        .map((other) => (other.startsWith(name) ? name.length : shared(name, other))),
-    );
-    const from = Math.min(Math.max(differsAt - 20, 20), name.length - 41);
-    return `${name.slice(0, 20)}${from > 20 ? '…' : ''}${name.slice(from, from + 41)}${from + 41 < name.length ? '…' : ''}`;
+/** The start of a name, and the parts around `places`, in about `longest` characters. */
+function excerpt(name: string, places: number[], longest: number): string {
+  const head = Math.floor(longest / 3) - 1;
+  const width = Math.floor((longest - head - 2) / places.length);
+  const starts = places.map((at) => Math.min(Math.max(at - Math.floor(width / 2), head), name.length - width));
+  const isKept = (index: number) => index < head || starts.some((from) => index >= from && index < from + width);
+  return name.replace(/./gs, (letter, index) => (isKept(index) ? letter : isKept(index - 1) ? '…' : ''));
+}
+
+/** Shortens long names, keeping the parts in which they differ. Any that would still read alike are numbered. */
+export function abridger(names: string[], longest = LONGEST_NAME): (name: string) => string {
+  const differsAt = (name: string, other: string) =>
+    other.startsWith(name) ? name.length : name.split('').findIndex((letter, index) => letter !== other[index]);
+  const formsOf = (name: string) => {
+    if (name.length <= longest) return [name, name];
+    const places = new Set(names.filter((other) => other !== name).map((other) => differsAt(name, other)));
+    const latest = places.size ? [...places].sort((a, b) => b - a) : [0];
+    return [1, 3].map((count) => excerpt(name, latest.slice(0, count), longest));
   };
-  const short = new Map(names.map((name) => [name, abridge(name)]));
-  const isAlike = (name: string) => [...short].some(([other, form]) => other !== name && form === short.get(name));
-  return (name) => (isAlike(name) ? name : (short.get(name) ?? name));
+  const forms = new Map(names.map((name) => [name, formsOf(name)]));
+  return (name) => {
+    const own = forms.get(name) ?? [name];
+    const isUnique = (form: string) => [...forms].every(([other, its]) => other === name || !its.includes(form));
+    return own.find(isUnique) ?? `${own[0]} (${names.indexOf(name) + 1})`;
+  };
 }

@@ -14,7 +14,7 @@ async function homeOf({ hands, workspace }, user) {
   return transcribe(await until('the App Home', () => workspace.homes.get(user)), workspace.names);
 }
 
-test('a suggested command keeps the intent, or gives way to the obstacle', async ({ empty: stage }) => {
+test('a suggested command keeps the intent, or gives way to the obstacle', async ({ empty: stage, expect }) => {
   await stage.start({ policy: { maxGroupSize: 50, protect: ['system'] } });
   for (const name of ['web-a', 'web-b', 'api', 'system']) stage.cloud.managedGroup(`prod/${name}`, '2/4/10');
   for (const [typed, wanted] of [
@@ -35,7 +35,7 @@ test('a suggested command keeps the intent, or gives way to the obstacle', async
   }
 });
 
-test('what people paste gets its card, or a command that does', async ({ stage }) => {
+test('what people paste gets its card, or a command that does', async ({ stage, expect }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   stage.cloud.selfManagedGroup('prod/copy-1', '1/2/4', { tags: { 'eks:nodegroup-name': 'web' } });
   for (const [pasted, shown] of [
@@ -120,6 +120,7 @@ test('a late redraw of the form does not land on a newer one', async ({ empty: s
   await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'eu-west-1' } } });
   stage.cloud.managedGroup('prod/slow', '1/2/4');
   stage.cloud.managedGroup('dev/quick', '1/2/4');
+  await stage.privately('help');
   await stage.hands.type(ONCALL, CHANNEL, '');
   const modal = await until('the form', () => stage.workspace.modals.get(ONCALL));
   const listing = hold(stage.aws.traffic, 'ListNodegroups');

@@ -76,7 +76,8 @@ export function sent(request, groups, answerTo = (_) => ({ kind: 'accepted' }), 
     rest,
   );
   const { state, effects } = reconcile(request, known);
-  const answers = effects.map(({ group, write }, index) => ({ arn: group.arn, write, answer: answerTo(index) }));
+  const writes = effects.filter(({ kind }) => kind === 'write');
+  const answers = writes.map(({ group, write }, index) => ({ arn: group.arn, write, answer: answerTo(index) }));
   return takeAnswers(state, answers, known).state;
 }
 

@@ -45,7 +45,7 @@ test("a colleague's restore is theirs, and the bot's own later work alarms nobod
   byHand.edit({ max: 5 });
   await stage.skip(HOUR);
 
-  expect(await first.says("Since changed by @oncall's request")).not.toContain('⚠️');
+  await first.says("Since changed by @oncall's request");
   expect(first.thread).not.toMatch(/someone/i);
   expect(await boost.says('max=5 was back already, and not by my hand')).not.toContain('restored');
   expect(await stage.audit()).toContainEqual(
@@ -56,6 +56,7 @@ test("a colleague's restore is theirs, and the bot's own later work alarms nobod
   const undo = await first.answerTo(ONCALL, 'undo');
   expect(undo.text).toContain('A later request has changed prod/twice');
   expect(undo.text).not.toMatch(/someone else/i);
+  expect(first.text).not.toContain('⚠️');
 });
 
 test('an open card keeps up with other cards, freezes and its own revision', async ({ stage }) => {

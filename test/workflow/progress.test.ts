@@ -63,7 +63,7 @@ test.for([
   ['cluster name', { name: 'typo' }],
   ['account', { roleArn: 'arn:aws:iam::222222222222:role/bot' }],
 ])('a restore outlives a restart with a wrong %s', async ([, wrong], { stage }) => {
-  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   stage.cloud.cluster('prod', { account: '222222222222', region: 'eu-west-1' });
   const card = await stage.apply('scale prod/web max=9 for=1h');
   await stage.start({ policy: wrong });
@@ -71,6 +71,7 @@ test.for([
   await card.threadSays('has to wait');
   await stage.start();
   await stage.skip(15 * MINUTE);
+  await card.threadSays('max=4 restored');
   expect(web.sizes).toBe('1/2/4');
 });
 

@@ -47,7 +47,7 @@ export function describeFreeze(freeze: Freeze): Phrase {
 export function freezeRefusal(freezes: Freeze[], cluster: Cluster, groupName: string): Refusal | undefined {
   const freeze = freezes.find((candidate) => isOn(candidate, cluster) && covers(candidate, groupName));
   if (!freeze) return undefined;
-  const responder = cluster.policy.emergency ? ' So can an emergency responder, by adding reason= and why.' : '';
+  const responder = cluster.policy.emergency ? '\nSo can an emergency responder, by adding reason= and why.' : '';
   return {
     code: 'frozen',
     text: say`${describeFreeze(freeze)}. An approver can lift it: ${unfreezeCommand(freeze)}${responder}`,

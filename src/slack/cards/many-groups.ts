@@ -16,9 +16,10 @@ const LONGEST_NOTE = 120;
 /** Of a card's characters, what follows the rows may take this many. */
 const AFTER_THE_ROWS = 2600;
 
-/** How much a row says: the card takes the most that fits. */
-const DETAILS = ['notes', 'timers', 'bare'] as const;
-type View = { style: Style; now: number; nameOf(label: string): string; detail: (typeof DETAILS)[number] };
+type Detail = 'notes' | 'timers' | 'bare';
+/** How much a row says, and how long its name may be. The card takes the most that fits, so as to drop no group. */
+const LAYOUTS: [Detail, number?][] = [['notes'], ['timers'], ['bare'], ['bare', 24]];
+type View = { style: Style; now: number; nameOf(label: string): string; detail: Detail };
 
 /** The thread has each reason in full. A command or a link is never cut, so a note stops before the first. */
 const opening = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(first, LONGEST_NOTE)) : '');
@@ -86,13 +87,11 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
     (left) => `…and ${left} more.`,
   );
 
-  const nameOf = abridger([
-    ...new Set([...changes.map(({ group }) => group.label), ...unchanged.map(({ label }) => label)]),
-  ]);
+  const labels = [...new Set([...changes.map(({ group }) => group.label), ...unchanged.map(({ label }) => label)])];
   const room = budget - after.join('\n').length - 200;
   let rows: string[] = [];
-  for (const detail of DETAILS) {
-    rows = rowsOf(request, { style, now, nameOf, detail });
+  for (const [detail, longest] of LAYOUTS) {
+    rows = rowsOf(request, { style, now, nameOf: abridger(labels, longest), detail });
     if (rows.join('\n').length <= room) break;
   }
   return [

@@ -79,14 +79,12 @@ function insideBlocks(status: Status, style: Style): KnownBlock[] {
       ),
     ]),
     // An action_id is unique within its block.
-    ...inside.raises
-      .slice(0, MOST_RAISES)
-      .map(
-        (raise): KnownBlock => ({
-          ...section(`Make room in ${bold(clip(raise.label, 63))}`),
-          accessory: raiseButton(raise),
-        }),
-      ),
+    ...inside.raises.slice(0, MOST_RAISES).map(
+      (raise): KnownBlock => ({
+        ...section(`Make room in ${bold(clip(raise.label, 63))}`),
+        accessory: raiseButton(raise),
+      }),
+    ),
   ];
 }
 
