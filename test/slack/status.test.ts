@@ -8,10 +8,10 @@ test('one unreachable cluster does not hide the others', async ({ empty: stage }
   });
   stage.cloud.managedGroup('prod/web', '1/4/4');
   stage.cloud.cluster('auto');
+  expect(await stage.privately('status auto')).toContain('Karpenter, Auto Mode or Fargate');
   expect(await stage.privately('status')).toMatch(
     /lost {2}🔴 unreadable.*No cluster found.*prod · eu-west-1 · 1 group {2}🔴 1 at max/s,
   );
-  expect(await stage.privately('status auto')).toContain('Karpenter, Auto Mode or Fargate');
   expect(await stage.privately('status', GUEST)).toContain('full members');
 });
 

@@ -51,3 +51,12 @@ test('a second freeze can lengthen the first, and never cuts it short', async ({
   await stage.skip(4 * HOUR);
   expect(await stage.privately('scale prod/web max=6')).toContain('“audit”');
 });
+
+test('the command that a freeze announces lifts it, however its groups were named', async ({ stage }) => {
+  const [web] = ['web', 'api', 'system'].map((name) => stage.cloud.managedGroup(`prod/${name}`, '1/2/4'));
+  for (const names of ['*,!system', 'web,prod/api', `${web.asgName},api`, '*']) {
+    const { text } = await stage.type(APPROVER, `freeze prod/${names} reason=release`);
+    const lifted = await stage.type(APPROVER, /To lift it: `\/nodegroup (.*)`/.exec(text)[1]);
+    expect(lifted.text).toMatch(/lifted the freeze on [^\n]*$/);
+  }
+});

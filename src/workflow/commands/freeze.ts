@@ -4,6 +4,7 @@ import type { Cluster } from '../../core/cluster.ts';
 import { type Command, formatCommand, LIMITS, type Target } from '../../core/command/command.ts';
 import { type Edit, liftFreezes, type Scope, setFreezes } from '../../core/freeze/edit.ts';
 import { type Freeze, inForce } from '../../core/freeze/freeze.ts';
+import { isGlob } from '../../core/names.ts';
 import { type Phrase, people, type Refused, refuse, say } from '../../core/phrase.ts';
 import { channelRefusal } from '../../core/policy.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
@@ -61,7 +62,10 @@ async function freezing(context: Context, clusters: Cluster[], caller: Caller, c
     })) ?? clusters.map((cluster) => ({ cluster }));
   const since = context.clock.now();
   const terms = { ...caller, reason, since, until: times.endsAt ?? (forMs && since + forMs) };
-  return (freezes: Freeze[]) => setFreezes(freezes, scopes, terms, formatCommand('unfreeze', target));
+  // Unfreeze knows only the frozen groups' own names: not an ASG's, nor one that was left out.
+  const isOneGlob = target.names.length === 1 && target.names.every(isGlob);
+  const names = isOneGlob ? target.names : [...new Set(scopes.flatMap(({ group }) => group?.label ?? []))];
+  return (freezes: Freeze[]) => setFreezes(freezes, scopes, terms, formatCommand('unfreeze', { ...target, names }));
 }
 
 export async function changeFreeze(
