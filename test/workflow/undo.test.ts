@@ -31,3 +31,19 @@ test('among several groups, one with nothing to undo is left as it is', async ({
   await stage.apply('undo prod/web-*');
   expect(groups.map(({ sizes }) => sizes)).toEqual(['2/5/9', '1/5/9', '2/5/9']);
 });
+
+test('what an undo suggests loses neither the reason nor a timer', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/10');
+  await stage.apply('scale prod/web desired=9');
+  web.edit({ min: 5 });
+  expect(await stage.privately('undo prod/web reason=over')).toContain(
+    '`/nodegroup scale prod/web desired=5 reason=over`',
+  );
+
+  await stage.apply('scale prod/web max=30 for=2h');
+  await stage.apply('scale prod/web max=40');
+  web.autoscaleTo(35);
+  const { text } = await stage.card('undo prod/web');
+  expect(text).toMatch(/Removes 5 nodes.*brought desired down to 30.*Its timer comes back too/s);
+  expect(text).not.toContain('/nodegroup scale');
+});

@@ -1,6 +1,6 @@
 // What an undo asks for: each size as it was before a change, with the restore and the end that it then had.
 import type { Settings } from '../attempt/observation.ts';
-import { formatCommand, scaleCommand } from '../command/command.ts';
+import { formatCommand } from '../command/command.ts';
 import { type Group, targetOf, title } from '../group.ts';
 import { type Message, type Phrase, say } from '../phrase.ts';
 import { changedBounds } from '../plan.ts';
@@ -9,7 +9,7 @@ import { lastOwed, type Owed } from '../restore/plan.ts';
 import { BOUNDS, formatSizes, type Sizes } from '../sizes.ts';
 
 export type Asked = { kind: 'asked'; asked: Partial<Sizes>; remarks?: Message[]; revives?: Owed[] };
-export type Nothing = { kind: 'nothing'; why: Phrase; instead?: string };
+export type Nothing = { kind: 'nothing'; why: Phrase; instead?: Partial<Sizes> };
 
 /** Who has set a bound that the undo would overwrite, if not the change or its own timer. */
 function overwritten(
@@ -61,8 +61,8 @@ export function undoing(id: string, change: Change, group: Group, settings: Sett
 
   if (plan.removed || Object.keys(asked).length || revives.length)
     return { kind: 'asked', asked, revives, remarks: overwritten(id, change, group, asked, settings) };
-  const instead =
-    live.desired > before.desired ? scaleCommand(group.ref, { desired: before.desired }).command : undefined;
+  const lowest = Math.max(before.desired, live.min);
+  const instead = live.desired > lowest ? { desired: lowest } : undefined;
   return {
     kind: 'nothing',
     why: say`that change only raised desired, and undo leaves that to the autoscaler.`,

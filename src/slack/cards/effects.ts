@@ -7,10 +7,12 @@ import { amount, assignments, machine } from '../../core/sizes.ts';
 import { machinesOf, removedBy, total } from './totals.ts';
 
 function harmlessAlternative(
-  { group, asked, preview: { before, after } }: Change,
+  { group, asked, revives, preview: { before, after } }: Change,
   request: Request,
   now: number,
 ): Phrase {
+  // No scale command brings a timer back.
+  if (revives) return say`To remove none, undo this once the autoscaler has brought desired down to ${after.desired}.`;
   const max = Math.max(after.max, before.desired);
   const sizes = { min: after.min === before.min ? undefined : after.min, max: max === before.max ? undefined : max };
   if (!assignments(sizes)) {

@@ -1,6 +1,6 @@
 // The proposals that typed commands make.
 import { placeOf } from '../../core/cluster.ts';
-import { absolute, type Command } from '../../core/command/command.ts';
+import { absolute, type Command, type Extras, scaleCommand } from '../../core/command/command.ts';
 import { type Group, title } from '../../core/group.ts';
 import { offering, type Refused, refuse, say } from '../../core/phrase.ts';
 import { changeTo, isUndoable, type Request } from '../../core/request/request.ts';
@@ -15,7 +15,7 @@ export type Proposing = Extract<Command, { verb: 'scale' | 'undo' }>;
 
 /** Undoes `request`, or without one each group's last change. */
 export const askUndo =
-  (context: Context, request?: Request): Ask =>
+  (context: Context, request?: Request, extras?: Extras): Ask =>
   async (group: Group, cluster, isAlone): Promise<Asked | Refused> => {
     const { arn } = group.ref;
     const recent = await loadRecent(context, { place: placeOf(cluster), group: group.ref });
@@ -32,13 +32,14 @@ export const askUndo =
     // Among several, a group with nothing to undo is shown as unchanged.
     if (!isAlone) return { kind: 'asked', asked: {} };
     const refused = refuse('nothing-to-undo', say`There is nothing to undo: ${wanted.why}`);
-    return wanted.instead ? offering(refused, 'To lower it:', wanted.instead) : refused;
+    if (!wanted.instead) return refused;
+    return offering(refused, 'To lower it:', scaleCommand(group.ref, wanted.instead, extras).command);
   };
 
 export function proposalOf(context: Context, command: Proposing): Proposal {
   const { verb, target, forMs, at, until, remove, drain, reason } = command;
   const extras = { forMs, at, until, remove, drain, reason };
-  if (command.verb === 'undo') return { verb, target, extras, ask: askUndo(context) };
+  if (command.verb === 'undo') return { verb, target, extras, ask: askUndo(context, undefined, extras) };
   const { sizes } = command;
   return { verb, target, extras, sizes, ask: (group) => ({ kind: 'asked', asked: absolute(sizes, group.sizes) }) };
 }
