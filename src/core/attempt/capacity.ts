@@ -115,7 +115,7 @@ export function followCapacity(
 
   const { group } = found;
   const setting = overtaker(applied, plan, group, observation);
-  if (setting) return settle(applied, now, { code: 'overtaken', text: say`Since changed by ${setting.by}` });
+  if (setting) return settle(applied, now, { code: 'later-request', text: say`Since changed by ${setting.by}` });
   const progress = count(applied, group, observation);
   const differing = differs(applied, plan, group) ? difference(plan, group) : undefined;
 
@@ -146,7 +146,8 @@ export function followCapacity(
     if (hasCapacity(progress, plan) || !sameBounds(group.sizes, plan.after)) return settle(attempt, now, differing);
     if (now < limit) return { state: later(attempt, now, undefined, limit) };
     const { notice, note } = shortfall(name, progress);
-    return { ...settle(attempt, now, note), notices: [{ ...notice, once: onceKey(attempt, notice.code) }] };
+    const withCause = attempt.note ? { ...note, text: say`${note.text} ${attempt.note.text}` } : note;
+    return { ...settle(attempt, now, withCause), notices: [{ ...notice, once: onceKey(attempt, notice.code) }] };
   };
   return inTurn<Attempt>(
     attempt,

@@ -27,6 +27,7 @@ function applied(change: Change, attempt: Followed): string {
   const { state, note, progress, result } = attempt;
   const plan = planOf(change);
   if (!changedFields(plan).length) return '☑️ Applied. Only the timer changed.';
+  if (note?.code === 'later-request') return '☑️ Applied.';
   const isThere = progress && hasCapacity(progress, plan);
   const mark =
     note && note.code !== 'overtaken' ? '⚠️' : state === 'applied' ? '⏳' : isThere ? '✅' : progress ? '⚠️' : '☑️';

@@ -152,7 +152,8 @@ function newRequest(
     emergencySpent: false,
     approvals: [],
     emergency: false,
-    card: { channel: caller.channel },
+    // A card that is still open at its start must stop promising that time.
+    card: { channel: caller.channel, redrawAt: startsAt },
     outbox: [],
     noticeCount: 0,
     leases: {},
