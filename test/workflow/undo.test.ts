@@ -16,7 +16,7 @@ test('undo is planned against the live group: it shows a removal, and an edit ma
   await stage.apply('scale prod/web max=10');
   web.edit({ desired: 9, max: 12 });
   const undo = await stage.card('undo prod/web');
-  expect(undo.text).toMatch(/Removes 4 nodes.*someone else has changed prod\/web since/s);
+  expect(undo.text).toMatch(/Removes 4 nodes.*Someone else has changed prod\/web since/s);
   expect(undo.buttons[0]).toBe('approve_removal');
 });
 
@@ -30,4 +30,20 @@ test('among several groups, one with nothing to undo is left as it is', async ({
   await stage.apply('scale prod/web-* min=2 desired=5');
   await stage.apply('undo prod/web-*');
   expect(groups.map(({ sizes }) => sizes)).toEqual(['2/5/9', '1/5/9', '2/5/9']);
+});
+
+test('what an undo suggests loses neither the reason nor a timer', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/10');
+  await stage.apply('scale prod/web desired=9');
+  web.edit({ min: 5 });
+  expect(await stage.privately('undo prod/web reason=over')).toContain(
+    '`/nodegroup scale prod/web desired=5 reason=over`',
+  );
+
+  await stage.apply('scale prod/web max=30 for=2h');
+  await stage.apply('scale prod/web max=40');
+  web.autoscaleTo(35);
+  const { text } = await stage.card('undo prod/web');
+  expect(text).toMatch(/Removes 5 nodes.*brought desired down to 30.*Its timer comes back too/s);
+  expect(text).not.toContain('/nodegroup scale');
 });
