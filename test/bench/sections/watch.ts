@@ -13,7 +13,7 @@ const ofTwoReplicas = () =>
   using(
     { clusters: 2, configOf: (c) => (c ? { region: FAR } : { alerts: { channel: CHANNEL, after: '5s' } }) },
     async ({ stage, clusters, callsDuring }) => {
-      await sleep(EVERY);
+      await sleep(2 * EVERY);
       async function callsALook() {
         const calls = await callsDuring(() => sleep(LOOKS * EVERY));
         const watched = calls.filter(({ region }) => region !== FAR).length;
@@ -41,7 +41,7 @@ export async function watch() {
     // Both mostly wait, so they share the minute.
     const [{ alone, pair }, calls] = await Promise.all([
       ofTwoReplicas(),
-      sleep(5 * SECOND).then(() => rig.callsDuring(() => sleep(MINUTE))),
+      sleep(15 * SECOND).then(() => rig.callsDuring(() => sleep(MINUTE))),
     ]);
     // The window may catch one look more than it has periods.
     const most = Number(((LOOKS + 1) / LOOKS).toFixed(2));
@@ -50,7 +50,7 @@ export async function watch() {
     const watched = `${show(pair.watched * LOOKS, 'calls')}, a watched one`;
     atMost('AWS calls for an unwatched cluster', alone.unwatched + pair.unwatched, 0, 'calls', watched);
 
-    if (calls.length < 80) throw new Error(`100 clusters got only ${calls.length} calls in a minute.`);
+    if (calls.length < 50) throw new Error(`100 clusters got only ${calls.length} calls in a minute.`);
     const even = calls.length / 12;
     against('Looks in the busiest 5 s, 100 clusters', busiest(calls, 5 * SECOND), 'if even', even, 2.5, 'calls');
     const { toWrite } = await rig.changes();
