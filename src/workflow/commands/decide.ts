@@ -84,9 +84,12 @@ async function judge(context: Context, request: Request, click: Click): Promise<
 
 export async function lockRefusal(context: Context, { changes }: Request, lock: Lock): Promise<Refusal> {
   const change = changes.find(({ group }) => lock.name.endsWith(group.arn));
+  const obstacle = lock.name.startsWith(locks.drain(''))
+    ? 'A cluster drains one group at a time, and this one is busy with'
+    : `${change ? title(change.group) : 'This group'} is locked by`;
   return {
     code: 'locked',
-    text: say`${change ? title(change.group) : 'This group'} is locked by ${await describeHolder(context, lock)}\nYour click was not counted, and this card stays open. Click again when that change is through.`,
+    text: say`${obstacle} ${await describeHolder(context, lock)}\nYour click was not counted, and this card stays open. Click again when that change is through.`,
   };
 }
 

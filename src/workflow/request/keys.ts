@@ -2,6 +2,7 @@
 export const locks = {
   group: (arn: string) => `group:${arn}`,
   emergency: (arn: string) => `emergency:${arn}`,
+  drain: (place: string) => `drain:${place}`,
   twin: (fingerprint: string) => `twin:${fingerprint}`,
 };
 

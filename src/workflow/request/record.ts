@@ -28,8 +28,11 @@ function locksOf(request: Request): LockClaim[] {
   const isTwin = isOpen(request) || (state === 'applying' && !anySent(request));
   // The budget decides among this release's emergencies. The lock is for release 0.1, which allows one an hour.
   const emergencies = spendsEmergency(request) ? changes : [];
+  // Two drains in a cluster would each count on the room that the other is taking away.
+  const drain = lockedChanges(request).find(({ removal, attempt }) => removal && holdsLock(attempt));
   return [
     ...lockedChanges(request).map(({ group }) => ({ name: locks.group(group.arn) })),
+    ...(drain ? [{ name: locks.drain(drain.place) }] : []),
     ...(isTwin ? [{ name: locks.twin(request.fingerprint), isOptional: card.ts !== undefined }] : []),
     ...emergencies.map(({ group }) => ({
       name: locks.emergency(group.arn),
