@@ -72,3 +72,14 @@ export async function discover(read: Reader, cluster: Cluster): Promise<Entry[]>
     ...others.map((asg) => selfManagedEntry(cluster, asg)),
   ];
 }
+
+/** A cluster's groups from one listing. An ASG whose tags leave a doubt counts as self-managed, until `discover` is asked. */
+export async function glance(read: Reader, cluster: Cluster): Promise<Entry[]> {
+  const asgs = await listAsgs(read, cluster);
+  const claims = asgs.map(claimOf);
+  return asgs.map((asg, index) => {
+    const claim = claims[index];
+    const isSettled = claim && claims.indexOf(claim) === claims.lastIndexOf(claim) && nameOf(asg).startsWith('eks-');
+    return isSettled ? managedEntry(cluster, claim, asg) : selfManagedEntry(cluster, asg);
+  });
+}

@@ -3,11 +3,12 @@ import { type Cluster, placeOf } from '../core/cluster.ts';
 import type { Entry } from '../core/group.ts';
 import type { Fleet, Purpose } from '../workflow/ports.ts';
 import { type AwsOptions, awsAccess } from './access.ts';
-import { discover } from './discovery.ts';
+import { discover, glance } from './discovery.ts';
 import { classify } from './errors.ts';
 import { readGroups } from './groups.ts';
 import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
+import { READ_TIMEOUT } from './reader.ts';
 import { sendWrite } from './send.ts';
 import { isRefreshing, scheduledActions } from './surroundings.ts';
 import { sendTermination } from './terminate.ts';
@@ -30,6 +31,13 @@ export function awsFleet(options: AwsOptions): Fleet {
           return { entries };
         },
         (error) => ({ problem: classify(error).problem }),
+      ),
+
+    // The next look is the retry. An earlier one would only add to what AWS is throttling.
+    glance: (cluster) =>
+      glance((call) => at(cluster).background(call, { timeout: READ_TIMEOUT, retries: 0 }), cluster).then(
+        (entries) => ({ entries }),
+        (error) => ({ problem: classify(error).problem, isThrottled: classify(error).kind === 'throttled' }),
       ),
 
     remembered: (cluster) => listed.get(placeOf(cluster)),

@@ -9,7 +9,8 @@ import { awsFleet } from '../aws/fleet.ts';
 import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import type { Config } from '../core/cluster.ts';
+import { type Config, clusterOf } from '../core/cluster.ts';
+import { homeOf, type Request } from '../core/request/request.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
 import { serve } from '../ops/http.ts';
 import { createLog, type Log } from '../ops/log.ts';
@@ -26,6 +27,7 @@ import { startWorker } from '../workflow/engine/worker.ts';
 import { LANES } from '../workflow/lanes.ts';
 import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
 import { backlog } from '../workflow/request/backlog.ts';
+import { startRousing } from '../workflow/watch/rouse.ts';
 
 /** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
 const LONGEST_STOP_MS = 22_000;
@@ -41,10 +43,11 @@ export type Setup = {
 
 const systemClock: Clock = { now: Date.now, sleep, uuid: randomUUID };
 
-const observerOf = (log: Log, metrics: Metrics): Observer => ({
+const observerOf = (log: Log, metrics: Metrics, onWrite: (request: Request) => void): Observer => ({
   recorded(events, request) {
     for (const audit of events) log.info({ audit }, audit.event);
     if (request) metrics.recorded(events, request);
+    if (request && events.some(({ event }) => event === 'write_intended')) onWrite(request);
   },
   fault: (err, doing) => log.error({ err }, `Failed while ${doing}`),
 });
@@ -79,7 +82,11 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     kubernetes: kubernetesApi({ access: clusterAccess(awsOptions), noProxy: aws && '*' }),
     messenger: slackMessenger(client, style, options),
     directory: slackDirectory(client, identity.workspace, options),
-    observer: observerOf(log, metrics),
+    observer: observerOf(log, metrics, ({ changes }) =>
+      rousing.sweep(
+        config.clusters.filter((cluster) => changes.some((one) => clusterOf(config, homeOf(one)) === cluster)),
+      ),
+    ),
     wake: () => worker.wake(),
   };
   const credentials = { appToken: environment.SLACK_APP_TOKEN, signingSecret: environment.SLACK_SIGNING_SECRET };
@@ -112,6 +119,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     setupFailure((error) => `Cannot listen (${error}). Check HOST and PORT.`),
   );
   const worker = startWorker(context, LANES);
+  const rousing = startRousing(context);
   const connected = connect();
   await Promise.race([
     connected,
@@ -128,6 +136,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     connected,
     /** Takes nothing new, then finishes what it has acknowledged. */
     async stop() {
+      rousing.stop();
       const working = worker.stop();
       await Promise.all([server.close(), slack.close()]);
       await Promise.all([slack.drain(), working]);

@@ -41,6 +41,11 @@ export function createMetrics() {
   const restoresOwed = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
   const oldestPending = new Gauge(named('oldest_pending_seconds', 'How long the oldest open card has waited.'));
   const undelivered = new Gauge(named('undelivered_messages', 'Cards, replies and alerts that Slack has yet to take.'));
+  const inTrouble = new Gauge({
+    ...named('groups_in_trouble', 'Groups of a watched cluster at its last look, each by its worst trouble.'),
+    labelNames: ['cluster', 'kind'],
+  });
+  let troubles: Backlog['troubles'] = [];
   for (const outcome of OUTCOMES) requests.inc({ outcome }, 0);
 
   return {
@@ -65,6 +70,9 @@ export function createMetrics() {
       restoresOwed.set(backlog?.restoresOwed ?? Number.NaN);
       oldestPending.set((backlog?.oldestPendingMs ?? Number.NaN) / 1000);
       undelivered.set(backlog?.undelivered ?? Number.NaN);
+      troubles = backlog?.troubles ?? troubles.map((one) => ({ ...one, groups: Number.NaN }));
+      inTrouble.reset();
+      for (const { groups, ...labels } of troubles) inTrouble.set(labels, groups);
       return registry.metrics();
     },
   };

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { WebClient } from '@slack/web-api';
 import type { Request } from '../core/request/request.ts';
 import type { Delivery, Messenger } from '../workflow/ports.ts';
+import { renderAlert } from './alerts/alert.ts';
 import { renderCard } from './cards/card.ts';
 import { renderNotices } from './cards/notices.ts';
 import { failureOf, reportFailure, type SlackOptions } from './client.ts';
@@ -51,6 +52,16 @@ export function slackMessenger({ chat }: WebClient, style: Style, options: Slack
       const delivery = await post(ts);
       // With its card deleted there is no thread, and the news still matters.
       return delivery.kind === 'gone' ? post() : delivery;
+    },
+
+    async showAlert(alert) {
+      const { channel, ts, threadTs } = alert;
+      const content = { channel, ...renderAlert(alert, style) };
+      if (ts) return deliver(`editing an alert in ${channel}`, () => chat.update({ ...content, ts }));
+      const post = (thread_ts?: string) =>
+        deliver(`posting an alert in ${channel}`, () => chat.postMessage({ ...content, thread_ts, ...NO_PREVIEWS }));
+      const delivery = await post(threadTs);
+      return delivery.kind === 'gone' && threadTs ? post() : delivery;
     },
 
     announce: (channel, text) =>

@@ -9,6 +9,7 @@ import type { Entry, GroupRef, Locator, Reading, ScheduledAction } from '../core
 import type { CardRef, Phrase } from '../core/phrase.ts';
 import type { Notice, Request } from '../core/request/request.ts';
 import type { Shortage } from '../core/trouble/shortage.ts';
+import type { Alert } from '../core/watch/watch.ts';
 import type { Kubernetes } from './kubernetes/port.ts';
 
 export type Lock = { name: string; owner: string; since: number };
@@ -53,6 +54,8 @@ export type Purpose = 'preview' | 'background' | Actor;
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
   list(cluster: Cluster, purpose?: Purpose): Promise<{ entries: Entry[] } | { problem: string }>;
+  /** The watch's listing: the ASGs alone, tried once. Which of them are managed groups is told by their tags. */
+  glance(cluster: Cluster): Promise<{ entries: Entry[] } | { problem: string; isThrottled: boolean }>;
   /** The names from this replica's last listing, with no sizes. They only say which reads are worth starting early. */
   remembered(cluster: Cluster): Entry[] | undefined;
   /** One reading a group, in order. */
@@ -85,6 +88,8 @@ export type Messenger = {
   updateCard(request: Request, now: number): Promise<Delivery>;
   /** One message. Either a single private notice, or any number for the thread. */
   postNotices(request: Request, notices: Notice[]): Promise<Delivery>;
+  /** Posts it, or edits it if it has a `ts`. */
+  showAlert(alert: Alert): Promise<Delivery>;
   announce(channel: string, text: Phrase): Promise<Delivery>;
   /** True only if Slack says so. */
   isDeleted(card: Required<CardRef>): Promise<boolean>;

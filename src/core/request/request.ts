@@ -9,7 +9,7 @@ import { type Plan, planSchema } from '../plan.ts';
 import { achievedBy, removalSchema } from '../removal/removal.ts';
 import type { Restore } from '../restore/ledger.ts';
 import { owedSchema } from '../restore/plan.ts';
-import { FIELDS, sizesSchema } from '../sizes.ts';
+import { BOUNDS, FIELDS, sizesSchema } from '../sizes.ts';
 import { surroundingsSchema } from '../warnings.ts';
 
 export const changeFactsSchema = z.object({
@@ -42,6 +42,10 @@ export const changeFactsSchema = z.object({
   timeUpAt: z.number().optional(),
   /** When to see whether the autoscaler has noticed the new bounds. */
   autoscalerCheckAt: z.number().optional(),
+  /** The bounds that it set and someone else has changed, the sizes then found, and the end that those bounds had. */
+  changedSince: z
+    .object({ at: z.number(), sizes: sizesSchema, bounds: z.array(z.enum(BOUNDS)), endsAt: z.number().optional() })
+    .optional(),
   /** Keys of the notices that are posted only once. */
   told: z.array(z.string()),
 });

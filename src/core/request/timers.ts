@@ -26,9 +26,10 @@ function whileOpen(request: Request, now: number): Transition<Request> | undefin
 function remindOfEnd(request: Request, now: number): Transition<Request> {
   const end = firstEnd(request);
   const text = say`This change ends ${{ time: end }}. Need it for longer?`;
+  const holds = request.changes.some(({ restore, changedSince }) => restore?.owed.length && !changedSince);
   return {
     state: { ...request, reminded: true },
-    notices: end > now ? [{ code: 'reminder', text, mention: [request.requester] }] : [],
+    notices: holds && end > now ? [{ code: 'reminder', text, mention: [request.requester] }] : [],
   };
 }
 

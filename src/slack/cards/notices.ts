@@ -1,6 +1,6 @@
 import type { Notice, Request } from '../../core/request/request.ts';
-import { atMost, type Content, markup, mentions, type Style, sections, shorten } from '../text.ts';
-import { extendButton } from './buttons.ts';
+import { atMost, button, type Content, markup, mentions, type Style, sections, shorten } from '../text.ts';
+import { buttonValue, extendButton } from './buttons.ts';
 
 const MARKS: Record<string, string> = {
   emergency: '🚨 ',
@@ -11,6 +11,7 @@ const MARKS: Record<string, string> = {
   shortfall: '⚠️ ',
   'not-joined': '⚠️ ',
   'bounds-unseen': '⚠️ ',
+  'changed-since': '↩️ ',
   starting: '🗓 ',
   reminder: '⏱ ',
   restore: '⏱ ',
@@ -29,12 +30,13 @@ export function renderNotices(request: Request, notices: Notice[], style: Style)
     addressees,
     ...atMost(lines, BUDGET, (left) => `…and ${left} more lines. The card has every group.`),
   ].filter(Boolean);
-  const offersExtension = notices.some(({ code }) => code === 'reminder');
+  const has = (wanted: string) => notices.some(({ code }) => code === wanted);
+  const elements = [
+    ...(has('reminder') ? [extendButton(request)] : []),
+    ...(has('changed-since') ? [button('reapply', 'Reapply', buttonValue(request))] : []),
+  ];
   return {
     text: shorten(all.join(' ')),
-    blocks: [
-      ...sections(all),
-      ...(offersExtension ? [{ type: 'actions' as const, elements: [extendButton(request)] }] : []),
-    ],
+    blocks: [...sections(all), ...(elements.length ? [{ type: 'actions' as const, elements }] : [])],
   };
 }

@@ -5,7 +5,8 @@ import { type Phrase, say } from '../../core/phrase.ts';
 import { changedFields } from '../../core/plan.ts';
 import { drainOf } from '../../core/removal/removal.ts';
 import { type Change, planOf } from '../../core/request/request.ts';
-import type { Sizes } from '../../core/sizes.ts';
+import { assignments, formatSizes, type Sizes } from '../../core/sizes.ts';
+import { leftAt } from '../../core/watch/changed-since.ts';
 import type { Style } from '../text.ts';
 import { drainLines } from './drain.ts';
 
@@ -60,10 +61,17 @@ function stateOf(change: Change): string {
   }
 }
 
+function stateSince(change: Change): string {
+  const { changedSince, attempt } = change;
+  if (!changedSince) return stateOf(change);
+  const lost = assignments(leftAt(change, changedSince.bounds));
+  return `↩️ ${isApplied(attempt) ? 'Applied' : 'Partly done'}, but ${lost} no longer holds: I later found the group at ${formatSizes(changedSince.sizes)}.`;
+}
+
 /** The state alone, and apart from it the reason, which can be long. */
 export const outcomeOf = (change: Change): { state: string; note: Phrase } => ({
-  state: stateOf(change),
-  note: say`${change.attempt.note?.text ?? ''}`,
+  state: stateSince(change),
+  note: change.changedSince && isApplied(change.attempt) ? [] : say`${change.attempt.note?.text ?? ''}`,
 });
 
 /** How the drain is going or went, less its reason for stopping where the outcome gives that. */

@@ -6,6 +6,7 @@ import { isReason } from '../../core/command/values.ts';
 import { type Button, extendButton, type Press, undoButton } from '../../workflow/commands/buttons.ts';
 import { type CardClick, decide } from '../../workflow/commands/decide.ts';
 import { raiseButton } from '../../workflow/commands/raise.ts';
+import { reapplyButton } from '../../workflow/commands/reapply.ts';
 import { stop } from '../../workflow/commands/stop.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
@@ -13,7 +14,12 @@ import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderR
 import { type Asker, apology, decline, report, type Services } from './answer.ts';
 
 /** The buttons that make a new card, by action id. */
-export const BUTTONS = { undo: undoButton, extend: extendButton, raise: raiseButton } satisfies Record<string, Button>;
+export const BUTTONS = {
+  undo: undoButton,
+  extend: extendButton,
+  raise: raiseButton,
+  reapply: reapplyButton,
+} satisfies Record<string, Button>;
 type ButtonId = keyof typeof BUTTONS;
 
 const askerOf = ({ user, channel, container, response_url }: BlockButtonAction): Asker => ({

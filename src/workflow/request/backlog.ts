@@ -3,6 +3,7 @@ import { NEVER, SECOND } from '../../core/duration.ts';
 import { drainOf } from '../../core/removal/removal.ts';
 import type { Lane } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
+import { census, type TroubleCount } from '../watch/census.ts';
 import { indexes, locks } from './keys.ts';
 import { loadIndex } from './queries.ts';
 import { lockedChanges } from './record.ts';
@@ -16,17 +17,19 @@ export type Backlog = {
   oldestPendingMs: number;
   restoresOwed: number;
   undelivered: number;
+  troubles: TroubleCount[];
 };
 
 export async function backlog(context: Context, lanes: Lane[]): Promise<Backlog> {
   const { store, clock } = context;
   const now = clock.now();
-  const [overdue, locking, owing, open, undelivered] = await Promise.all([
+  const [overdue, locking, owing, open, undelivered, watches] = await Promise.all([
     Promise.all(lanes.map(({ index }) => store.upTo(index, now - GRACE, MOST))),
     loadIndex(context, indexes.locking, MOST),
     loadIndex(context, indexes.owing(), MOST),
     loadIndex(context, indexes.open(), MOST),
     store.latest(indexes.undelivered, MOST),
+    census(context),
   ]);
   // A drain may rightly hold its locks for hours, so they count from its last progress.
   const sinces = locking.flatMap((request) => {
@@ -43,6 +46,7 @@ export async function backlog(context: Context, lanes: Lane[]): Promise<Backlog>
     // A card with a start time is not late before that time.
     oldestPendingMs: ageOf(open.map(({ createdAt, startsAt }) => startsAt ?? createdAt)),
     restoresOwed: owing.flatMap(({ changes }) => changes).filter(({ restore }) => restore?.owed.length).length,
-    undelivered: undelivered.length,
+    undelivered: undelivered.length + watches.undelivered,
+    troubles: watches.troubles,
   };
 }

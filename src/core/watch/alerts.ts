@@ -1,0 +1,123 @@
+// When an alert begins, changes and ends, and which message it is in.
+import type { Cluster } from '../cluster.ts';
+import { HOUR } from '../duration.ts';
+import type { Entry, Group } from '../group.ts';
+import { answersTo } from '../names.ts';
+import { shortBy } from '../trouble/shortage.ts';
+import { isAtMax } from '../trouble/trouble.ts';
+import { ended, findingOf, type Sighting } from './finding.ts';
+import { type Alert, type Finding, isOngoing, type Onset, ongoing, type Watch } from './watch.ts';
+
+const RETURN_WITHIN = HOUR;
+const MOST_APART = 3;
+
+/** What one look says of a cluster's groups. Of a group that is in neither `judged` nor `gone`, it says nothing. */
+export type Verdicts = {
+  at: number;
+  all: Group[];
+  judged: Sighting[];
+  /** These two hold the names of ASGs. */
+  gone: string[];
+  unreadable: string[];
+};
+
+export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<Entry, 'name' | 'shortNames'>) =>
+  alerts !== undefined && !alerts.ignore.some((glob) => answersTo(group, glob));
+
+const asgOf = ({ group }: Finding) => group.asgName;
+
+function onsetOf({ group, pods }: Sighting, earlier: Onset | undefined, at: number): Onset {
+  return {
+    short: shortBy(group) ? (earlier?.short ?? at) : undefined,
+    atMax: isAtMax(group.sizes) && pods !== 'none' ? (earlier?.atMax ?? at) : undefined,
+  };
+}
+
+/** A group that is being changed starts afresh, unless it has an alert. One that could not be read stays as it was. */
+function onsetsAfter(watch: Watch, cluster: Cluster, { judged, unreadable, at }: Verdicts): Watch['onsets'] {
+  const kept = [...unreadable, ...ongoing(watch).map(asgOf)];
+  const onsets = new Map(Object.entries(watch.onsets).filter(([name]) => kept.includes(name)));
+  for (const sighting of judged) {
+    const { ref } = sighting.group;
+    const onset = onsetOf(sighting, watch.onsets[ref.asgName], at);
+    if (isAlertable(cluster, ref) && (onset.short ?? onset.atMax) !== undefined) onsets.set(ref.asgName, onset);
+    else onsets.delete(ref.asgName);
+  }
+  return Object.fromEntries(onsets);
+}
+
+/** The thread in which a group's trouble ended within the hour before it came back. */
+function threadOf(alerts: Alert[], channel: string, finding: Finding): string | undefined {
+  const isEarlier = (one: Finding) =>
+    asgOf(one) === asgOf(finding) && finding.since - (one.endedAt ?? 0) <= RETURN_WITHIN;
+  const last = alerts.findLast((alert) => alert.ts && alert.channel === channel && alert.findings.some(isEarlier));
+  return last?.threadTs ?? last?.ts;
+}
+
+function newAlerts(alerts: Alert[], count: number, channel: string, begun: Finding[]): Alert[] {
+  const threads = begun.map((finding) => threadOf(alerts, channel, finding));
+  return [...new Set(threads)]
+    .flatMap((threadTs) => {
+      const findings = begun.filter((_, index) => threads[index] === threadTs);
+      const isShared = threadTs !== undefined || findings.length > MOST_APART;
+      return (isShared ? [findings] : findings.map((one) => [one])).map((shared) => ({ threadTs, findings: shared }));
+    })
+    .map((alert, index) => ({ ...alert, number: count + index + 1, channel, isShown: false }));
+}
+
+const withFindings = (alert: Alert, findings: Finding[]): Alert =>
+  JSON.stringify(findings) === JSON.stringify(alert.findings) ? alert : { ...alert, findings, isShown: false };
+
+/** A thread's first message must not read as over while a reply says otherwise. An ended thread is kept for a return. */
+function tidy(alerts: Alert[], keptSince: number): Alert[] {
+  return alerts.flatMap((alert) => {
+    const replies = alerts.filter(({ threadTs }) => threadTs && threadTs === alert.ts).flatMap((one) => one.findings);
+    const back = replies.filter(isOngoing).map(asgOf);
+    // Trouble that was over before Slack took its alert is no news.
+    const findings = alert.findings
+      .filter((one) => alert.ts || isOngoing(one))
+      .map((one) => (isOngoing(one) ? one : { ...one, isBack: back.includes(asgOf(one)) || undefined }));
+    const next = withFindings(alert, findings);
+    const isRecent = [...findings, ...replies].some(({ endedAt = keptSince }) => endedAt >= keptSince);
+    return findings.length && (isRecent || !next.isShown) ? [next] : [];
+  });
+}
+
+export function judgeAlerts(watch: Watch, cluster: Cluster, verdicts: Verdicts): Watch {
+  if (!cluster.policy.alerts) return { ...watch, onsets: {}, alerts: watch.alerts.filter(({ ts }) => ts) };
+  const { channel, afterMs } = cluster.policy.alerts;
+  const { at, judged, gone, all } = verdicts;
+  const onsets = onsetsAfter(watch, cluster, verdicts);
+
+  /** The trouble that an open alert names needs no second wait. */
+  const findingFor = (sighting: Sighting, open?: Finding) => {
+    const { short, atMax } = onsets[sighting.group.ref.asgName] ?? {};
+    const ripe = (since: number | undefined, isNamed: boolean) =>
+      since !== undefined && (isNamed || at - since >= afterMs) ? since : undefined;
+    const onset = { short: ripe(short, open?.trouble === 'short'), atMax: ripe(atMax, open?.trouble === 'at its max') };
+    return (onset.short ?? onset.atMax) === undefined ? undefined : findingOf(cluster, sighting, onset, all);
+  };
+  const revise = (finding: Finding): Finding => {
+    if (!isOngoing(finding)) return finding;
+    if (gone.includes(asgOf(finding))) return ended(finding, 'gone', at);
+    if (!isAlertable(cluster, finding.group)) return ended(finding, 'ignored', at);
+    const sighting = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
+    if (!sighting) return finding;
+    // Without a count, a shortage is not known to be over.
+    const isUncounted = finding.trouble === 'short' && !sighting.group.capacity;
+    return findingFor(sighting, finding) ?? (isUncounted ? finding : ended(finding, sighting.group.sizes, at));
+  };
+
+  const open = ongoing(watch).map(asgOf);
+  const revised = watch.alerts
+    .map((alert) => (alert.ts || alert.channel === channel ? alert : { ...alert, channel, threadTs: undefined }))
+    .map((alert) => withFindings(alert, alert.findings.map(revise)));
+  const begun = judged.filter(({ group }) => !open.includes(group.ref.asgName)).flatMap((one) => findingFor(one) ?? []);
+  const added = newAlerts(revised, watch.alertCount, channel, begun);
+  return {
+    ...watch,
+    onsets,
+    alerts: tidy([...revised, ...added], at - RETURN_WITHIN - 2 * afterMs),
+    alertCount: watch.alertCount + added.length,
+  };
+}

@@ -1,0 +1,70 @@
+// An alert, a pure function of what the watch found.
+import type { KnownBlock } from '@slack/types';
+import { title } from '../../core/group.ts';
+import { plain } from '../../core/phrase.ts';
+import { plural } from '../../core/sizes.ts';
+import { type Alert, type Finding, isOngoing } from '../../core/watch/watch.ts';
+import { raiseButton } from '../cards/buttons.ts';
+import {
+  abridger,
+  atMost,
+  bold,
+  type Content,
+  escaped,
+  lengthOf,
+  MESSAGE_LIMIT,
+  markup,
+  type Style,
+  section,
+  sections,
+  shorten,
+} from '../text.ts';
+
+/** Each takes two of a message's 50 blocks. */
+const MOST_IN_FULL = 20;
+
+function headlineOf(finding: Finding, style: Style): string {
+  if (isOngoing(finding)) return `${finding.trouble === 'short' ? '🔴' : '🟠'} ${bold(plain(finding.headline))}`;
+  return `${finding.isBack ? '🔁' : '☑️'} ${markup(finding.headline, style)}${finding.isBack ? ' It is back: see the replies.' : ''}`;
+}
+
+/** In a shared message the last detail, which only says where to read more, is left out. */
+function inFull(finding: Finding, style: Style, isShared: boolean): KnownBlock[] {
+  const { details, raise } = finding;
+  const lines = (isShared ? details.slice(0, -1) : details).map((line) => markup(line, style));
+  return [
+    section([headlineOf(finding, style), ...lines].join('\n')),
+    ...(raise ? [{ type: 'actions' as const, elements: [raiseButton(raise)] }] : []),
+  ];
+}
+
+function shared(findings: Finding[], style: Style): Content {
+  const { cluster = '' } = findings[0]?.group ?? {};
+  const open = findings.filter(isOngoing);
+  const head = open.length
+    ? `${bold(`${plural(open.length, 'group')} in ${cluster} ${open.length === 1 ? 'is' : 'are'} in trouble.`)} More: ${markup([{ command: `status ${cluster}` }], style)}`
+    : `${findings.length} groups in ${escaped(cluster)} were in trouble.`;
+  const sorted = [...open, ...findings.filter((one) => !isOngoing(one))];
+  const nameOf = abridger(findings.map(({ group }) => title(group)));
+  const brief = sorted.map((one) =>
+    escaped(`${nameOf(title(one.group))}: ${isOngoing(one) ? '' : 'was '}${one.trouble}`),
+  );
+
+  // Naming every group comes before the details of any.
+  let room = MESSAGE_LIMIT - 200 - head.length - brief.join('\n').length;
+  const full = sorted
+    .slice(0, MOST_IN_FULL)
+    .map((finding) => inFull(finding, style, true))
+    .filter((blocks) => {
+      room -= lengthOf(blocks);
+      return room >= 0;
+    });
+  const rest = atMost(brief.slice(full.length), MESSAGE_LIMIT - 500, (left) => `…and ${left} more.`);
+  return { text: shorten(head), blocks: [section(head), ...full.flat(), ...sections(rest)] };
+}
+
+export function renderAlert({ findings }: Alert, style: Style): Content {
+  const [only, ...others] = findings;
+  if (!only || others.length) return shared(findings, style);
+  return { text: shorten(headlineOf(only, style)), blocks: inFull(only, style, false) };
+}
