@@ -5,8 +5,10 @@ import { parseConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
 import { createLog } from '../ops/log.ts';
 import { startAws } from '../sandbox/aws/server.ts';
+import { WentWrong } from '../sandbox/demo/narrator.ts';
 import { servePage } from '../sandbox/demo/page-server.ts';
-import { playStory } from '../sandbox/demo/story.ts';
+import { openShop } from '../sandbox/demo/shop.ts';
+import { alertAndRevert, drainPastBudget, raiseMax } from '../sandbox/demo/story.ts';
 import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
 import { overHttp } from '../sandbox/slack/delivery.ts';
 import { slackHands } from '../sandbox/slack/hands.ts';
@@ -19,7 +21,11 @@ export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: { once: { type: 'boolean' } } });
   const { PORT } = readEnvironment(['PORT']);
   const world = demoWorld();
-  const [slack, aws] = await Promise.all([startSlack(world.workspace), startAws(world.cloud)]);
+  const [slack, aws, shop] = await Promise.all([
+    startSlack(world.workspace),
+    startAws(world.cloud),
+    openShop(world.cloud),
+  ]);
   const bot = await startBot({
     config: parseConfig(CONFIG, 'the demo'),
     environment: {
@@ -39,11 +45,15 @@ export async function run(args: string[]): Promise<number> {
     overHttp(() => bot.port),
   );
 
-  const problem = await playStory(world, hands);
-  if (problem) throw new SetupError(`The demo went wrong: ${problem}.`);
+  console.log('This is the real bot against a simulated Slack, AWS and Kubernetes. Nothing leaves this machine.');
+  // On the page, the later stories are the visitor's to play.
+  for (const story of values.once ? [raiseMax, alertAndRevert, drainPastBudget] : [raiseMax])
+    await story(world, hands, shop).catch((error) => {
+      throw error instanceof WentWrong ? new SetupError(`The demo went wrong: ${error.message}.`) : error;
+    });
   if (values.once) return 0;
 
-  const page = await servePage(world, hands, PORT).catch((error) => {
+  const page = await servePage(world, hands, PORT, shop).catch((error) => {
     throw new SetupError(`Cannot serve the page (${error}). Set PORT to another port, or to 0 for any free one.`);
   });
   console.log(`\nTry it yourself at ${page.url}  (Ctrl-C stops it)`);

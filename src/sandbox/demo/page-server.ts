@@ -6,6 +6,7 @@ import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import { json, type Reply, serveOnLoopback } from '../loopback.ts';
 import type { Deed, Snapshot } from '../page/protocol.ts';
 import type { Hands } from '../slack/hands.ts';
+import { HAPPENINGS, type Shop } from './shop.ts';
 import { CHANNEL, EXAMPLES, type World } from './world.ts';
 
 const PAGE = new URL('../page/', import.meta.url);
@@ -25,6 +26,7 @@ const deedSchema: z.ZodType<Deed> = z.discriminatedUnion('act', [
   z.object({ act: z.literal('dismiss') }),
   z.object({ act: z.literal('home') }),
   z.object({ act: z.literal('nudge'), arn: z.string(), by: z.int() }),
+  z.object({ act: z.literal('happen'), id: z.string() }),
 ]);
 const orderSchema = z.object({ user: z.string(), deed: deedSchema });
 
@@ -43,6 +45,7 @@ function snapshot({ workspace, cloud }: World): Snapshot {
     people: [...people.keys()],
     names,
     examples: EXAMPLES,
+    happenings: HAPPENINGS,
     messages,
     modals: Object.fromEntries(modals),
     homes: Object.fromEntries(homes),
@@ -50,7 +53,7 @@ function snapshot({ workspace, cloud }: World): Snapshot {
   };
 }
 
-function perform({ workspace, cloud }: World, hands: Hands, user: string, deed: Deed) {
+function perform({ workspace, cloud }: World, hands: Hands, user: string, deed: Deed, shop?: Shop) {
   switch (deed.act) {
     case 'type':
       return hands.type(user, CHANNEL, deed.text.replace(/^\s*\/nodegroup\b/, ''));
@@ -66,6 +69,10 @@ function perform({ workspace, cloud }: World, hands: Hands, user: string, deed: 
       return workspace.modals.delete(user);
     case 'home':
       return hands.openHome(user);
+    case 'happen': {
+      const known = HAPPENINGS.find(({ id }) => id === deed.id);
+      return known && shop?.happenings[known.id]();
+    }
     case 'nudge': {
       const group = cloud.clusters.flatMap(({ groups }) => groups).find(({ arn }) => arn === deed.arn);
       return group?.autoscaleTo(group.live.desired + deed.by);
@@ -89,7 +96,7 @@ function readPage(): Map<string, Reply> {
   return files;
 }
 
-export function servePage(world: World, hands: Hands, port: number) {
+export function servePage(world: World, hands: Hands, port: number, shop?: Shop) {
   const files = readPage();
   return serveOnLoopback(async ({ method, url: { pathname }, headers, body }) => {
     if (pathname === '/snapshot') return json(snapshot(world));
@@ -97,7 +104,7 @@ export function servePage(world: World, hands: Hands, port: number) {
     // Another site's page cannot send this content type without asking first.
     if (headers['content-type'] !== 'application/json') return { status: 415, body: 'send JSON' };
     const { user, deed } = orderSchema.parse(JSON.parse(body));
-    await perform(world, hands, user, deed);
+    await perform(world, hands, user, deed, shop);
     return json({});
   }, port);
 }

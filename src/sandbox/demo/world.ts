@@ -6,6 +6,7 @@ import { Workspace } from '../slack/workspace.ts';
 export const ON_CALL = 'U0ONCALL';
 export const APPROVER = 'U0APPROVER';
 export const CHANNEL = 'C0INCIDENT';
+const ALERTS = 'C0ALERTS';
 
 export const CONFIG = `
 clusters:
@@ -19,12 +20,24 @@ clusters:
     region: eu-west-1
     approvers: [S0PLATFORM]
     approvals: 0
+  shop:
+    region: eu-west-1
+    approvers: [S0PLATFORM]
+    maxGroupSize: 12
+    emergency: { responders: [${ON_CALL}], maxIncrease: 5 }
+    kubernetes: drain
+    alerts: { channel: ${ALERTS}, after: 5s }
+    groups: { checkout: { owner: terraform } }
 `;
+
+export const DRAIN = 'scale shop/search desired=-1';
 
 export const EXAMPLES = [
   { label: 'See the fleet', text: 'status prod' },
   { label: 'Raise a ceiling', text: 'scale prod/api max=+2' },
   { label: 'Remove nodes', text: 'scale prod/web max=2' },
+  { label: 'Drain a node', text: DRAIN },
+  { label: 'Plan ahead', text: 'scale prod/web min=4 max=10 at=tomorrow 06:00 until=18:00 reason=sale' },
   { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },
   { label: 'Boost several for 30 s', text: 'scale prod/web* min=4 max=10 for=30s reason=spring sale' },
   { label: 'A Terraform name', text: 'scale prod/general desired=3' },
@@ -38,7 +51,7 @@ export function demoWorld() {
   const workspace = new Workspace();
   workspace.people.set(ON_CALL, { name: 'on-call' }).set(APPROVER, { name: 'approver' });
   workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER] });
-  workspace.channels.set(CHANNEL, 'incident');
+  workspace.channels.set(CHANNEL, 'incident').set(ALERTS, 'alerts');
 
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
   const web = cloud.managedGroup('prod/web', '2/3/4');

@@ -52,8 +52,12 @@ function suggest(text: string) {
   else act({ act: 'type', text });
 }
 
+async function happen({ id, outcome }: Snapshot['happenings'][number]) {
+  if (await act({ act: 'happen', id })) element('happened').textContent = outcome;
+}
+
 function draw(snapshot: Snapshot) {
-  const { people, names, examples, messages, homes, modals, groups } = snapshot;
+  const { people, names, examples, happenings, messages, homes, modals, groups } = snapshot;
   user ||= people[0] ?? '';
   redraw(element('people'), user, () =>
     people.map((id) => toggle(`@${names[id]}`, id === user, () => choose(id, tab))),
@@ -63,6 +67,9 @@ function draw(snapshot: Snapshot) {
   );
   redraw(element('examples'), examples, () =>
     examples.map(({ label, text }) => h('button', { type: 'button', onclick: () => suggest(text) }, label)),
+  );
+  redraw(element('happenings'), happenings, () =>
+    happenings.map((one) => h('button', { type: 'button', onclick: () => happen(one) }, one.label)),
   );
   redraw(
     element('home'),

@@ -34,6 +34,8 @@ export type Snapshot = {
   people: string[];
   names: Record<string, string>;
   examples: { label: string; text: string }[];
+  /** What a visitor can make happen outside Slack. */
+  happenings: { id: string; label: string; outcome: string }[];
   messages: Posted[];
   modals: Record<string, Modal>;
   homes: Record<string, View>;
@@ -47,4 +49,5 @@ export type Deed =
   | { act: 'submit'; values: FormValues }
   | { act: 'dismiss' }
   | { act: 'home' }
+  | { act: 'happen'; id: string }
   | { act: 'nudge'; arn: string; by: number };

@@ -1,0 +1,67 @@
+// The demo's cluster with Kubernetes: its workloads, its autoscaler, and what can happen to it.
+import { SECOND } from '../../core/duration.ts';
+import type { Cloud } from '../aws/cloud.ts';
+import { startKubernetes } from '../kubernetes/server.ts';
+
+const PODS_A_NODE = 2;
+const IN_TERRAFORM = { min: 1, desired: 3, max: 3 };
+const SEARCH_PODS = 4;
+
+export async function openShop(cloud: Cloud) {
+  const checkout = cloud.managedGroup('shop/checkout', '1/3/3');
+  const search = cloud.managedGroup('shop/search', '1/4/6');
+  const { model, stop } = await startKubernetes(cloud, 'shop');
+  const on = ({ name }: { name: string }) => ({ nodeSelector: { 'eks.amazonaws.com/nodegroup': name } });
+  const usual = IN_TERRAFORM.desired * PODS_A_NODE;
+  const payments = model.workload('payments', { ...on(checkout), cpu: 900, replicas: usual });
+  model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
+  const setBudget = model.budget('indexer', 'indexer', { minAvailable: SEARCH_PODS });
+
+  const autoscaler = setInterval(() => {
+    const needed = Math.min(Math.ceil(payments.replicas / PODS_A_NODE), checkout.live.max);
+    if (needed > checkout.live.desired) checkout.autoscaleTo(needed);
+  }, 2 * SECOND);
+
+  const happenings = {
+    spike() {
+      payments.replicas = (checkout.live.max + 2) * PODS_A_NODE;
+    },
+    terraform() {
+      payments.replicas = usual;
+      checkout.edit(IN_TERRAFORM);
+    },
+    relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
+    tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
+  };
+  return {
+    checkout,
+    search,
+    model,
+    happenings,
+    stop() {
+      clearInterval(autoscaler);
+      stop();
+    },
+  };
+}
+
+export type Shop = Awaited<ReturnType<typeof openShop>>;
+
+export const HAPPENINGS: { id: keyof Shop['happenings']; label: string; outcome: string }[] = [
+  {
+    id: 'spike',
+    label: 'Traffic spike',
+    outcome: 'Pods are Pending for shop/checkout. An alert follows in about 10 s.',
+  },
+  {
+    id: 'terraform',
+    label: 'Terraform applies',
+    outcome: 'shop/checkout is back at 1/3/3. If you had raised it, that card’s thread hears in about 10 s.',
+  },
+  {
+    id: 'relax',
+    label: 'Relax the budget',
+    outcome: 'One indexer pod may now move, so a drain of shop/search goes on.',
+  },
+  { id: 'tighten', label: 'Tighten the budget', outcome: 'No indexer pod may move, so a drain of shop/search waits.' },
+];
