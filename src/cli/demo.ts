@@ -8,7 +8,7 @@ import { startAws } from '../sandbox/aws/server.ts';
 import { WentWrong } from '../sandbox/demo/narrator.ts';
 import { servePage } from '../sandbox/demo/page-server.ts';
 import { openShop } from '../sandbox/demo/shop.ts';
-import { alertAndRevert, drainPastBudget, raiseMax } from '../sandbox/demo/story.ts';
+import { everything, raiseMax } from '../sandbox/demo/story.ts';
 import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
 import { overHttp } from '../sandbox/slack/delivery.ts';
 import { slackHands } from '../sandbox/slack/hands.ts';
@@ -47,10 +47,9 @@ export async function run(args: string[]): Promise<number> {
 
   console.log('This is the real bot against a simulated Slack, AWS and Kubernetes. Nothing leaves this machine.');
   // On the page, the later stories are the visitor's to play.
-  for (const story of values.once ? [raiseMax, alertAndRevert, drainPastBudget] : [raiseMax])
-    await story(world, hands, shop).catch((error) => {
-      throw error instanceof WentWrong ? new SetupError(`The demo went wrong: ${error.message}.`) : error;
-    });
+  await (values.once ? everything : raiseMax)(world, hands, shop).catch((error) => {
+    throw error instanceof WentWrong ? new SetupError(`The demo went wrong: ${error.message}.`) : error;
+  });
   if (values.once) return 0;
 
   const page = await servePage(world, hands, PORT, shop).catch((error) => {

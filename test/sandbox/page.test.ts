@@ -114,6 +114,30 @@ test('on a phone: the form, its errors and the App Home, with nothing wider than
   await sizesAre('prod/general-20260505082734383300000010', '1/9/9');
 });
 
+test('a visitor sets off an alert, a revert and a held drain, and sees each through', async () => {
+  const { press, confirm, sees, sizesAre } = await openDemo(1280);
+  await press('Traffic spike');
+  await press('Raise max to 5');
+  await press('Emergency');
+  await sizesAre('shop/checkout', '1/5/5');
+  await sees(/✅ Applied. \d of \d Ready/);
+  await press('Terraform applies');
+  await press('Reapply');
+  await press('@approver');
+  await press('Approve');
+  await sizesAre('shop/checkout', '1/3/5');
+
+  await press('@on-call');
+  await press('Drain a node');
+  await press('Send');
+  await press('@approver');
+  await press('Approve removal');
+  await confirm();
+  await sees('allows no eviction');
+  await press('Relax the budget');
+  await sizesAre('shop/search', '1/3/6');
+});
+
 test('a dialog left open, a double click and a double Enter do only what was on the screen', async () => {
   const { page, button, press, confirm, sees, sent, post } = await openBare(1280);
   const dialog = {

@@ -99,6 +99,16 @@ test('a restart finds the bounds that were set while nothing watched, until they
   expect(await isResting(stage)).toBe(true);
 });
 
+test('a change of desired alone starts no looks', async ({ stage }) => {
+  stage.cloud.managedGroup('prod/web', '1/3/5');
+  await (await stage.apply('scale prod/web desired=4')).says('✅');
+  await stage.skip(2 * MINUTE);
+  const listings = stage
+    .calls('DescribeAutoScalingGroups')
+    .filter(({ input }) => JSON.stringify(input).includes('Filters'));
+  expect([listings.length, await isResting(stage)]).toEqual([1, true]);
+});
+
 test('the watch rests once the group is gone', async ({ stage }) => {
   const { web, card } = await raised(stage);
   stage.cloud.remove(web);

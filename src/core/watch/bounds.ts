@@ -1,5 +1,5 @@
 // Which bounds the bot's requests have set, and still answer for.
-import { isLive, isUnderWay, mayHaveLanded, writeOf } from '../attempt/attempt.ts';
+import { isUnderWay, mayHaveLanded, writeOf } from '../attempt/attempt.ts';
 import { DAY } from '../duration.ts';
 import type { GroupRef } from '../group.ts';
 import { approvedAt, type Change, planOf, type Request } from '../request/request.ts';
@@ -73,4 +73,4 @@ export const changingSince = (requests: Request[], place: string, at: number) =>
 
 /** A change or a restore that is not through may yet leave a bound to watch. */
 export const isUnsettled = (requests: Request[], place: string) =>
-  madeIn(requests, place).some(({ change }) => isLive(change.attempt) || isLive(change.restore?.attempt));
+  madeIn(requests, place).some(({ change }) => isUnderWay(change.attempt) || isUnderWay(change.restore?.attempt));

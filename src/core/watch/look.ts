@@ -1,5 +1,6 @@
 // From one look at a cluster to its watch's next state.
 import { type Cluster, placeOf } from '../cluster.ts';
+import { SECOND } from '../duration.ts';
 import { type Group, isUpdating, type Reading } from '../group.ts';
 import type { Request } from '../request/request.ts';
 import type { Transition } from '../transition.ts';
@@ -8,8 +9,10 @@ import { judgeAlerts } from './alerts.ts';
 import { changingSince, isUnsettled, standingBounds } from './bounds.ts';
 import { compareBounds, type Difference } from './changed-since.ts';
 import type { Sighting } from './finding.ts';
-import { type Pace, scheduleLook } from './pace.ts';
+import { type Pace, rest, scheduleLook } from './pace.ts';
 import type { Watch } from './watch.ts';
+
+const WAIT_FOR_WRITE = 10 * SECOND;
 
 /** One group. Unless something about it called for a full read, `reading` is the listing's. */
 export type Row = Omit<Sighting, 'group'> & { asgName: string; reading: Reading; isRead?: boolean; isLocked?: boolean };
@@ -22,10 +25,19 @@ export type Look =
 export const boundsToWatch = (watch: Watch, cluster: Cluster, requests: Request[], now: number) =>
   standingBounds(requests, placeOf(cluster), now).filter(({ group }) => !watch.gone.includes(group.arn));
 
-export const isWorthALook = (watch: Watch, cluster: Cluster, requests: Request[], now: number) =>
-  cluster.policy.alerts !== undefined ||
-  boundsToWatch(watch, cluster, requests, now).length > 0 ||
-  isUnsettled(requests, placeOf(cluster));
+/** What to do where there is nothing to look for: rest, or first wait for a change that is under way. Undefined otherwise. */
+export function withoutLook(
+  watch: Watch,
+  cluster: Cluster,
+  requests: Request[],
+  history: string | undefined,
+  now: number,
+): Watch | undefined {
+  if (cluster.policy.alerts || boundsToWatch(watch, cluster, requests, now).length) return undefined;
+  return isUnsettled(requests, placeOf(cluster))
+    ? { ...watch, census: undefined, lookAt: now + WAIT_FOR_WRITE }
+    : rest(watch, history);
+}
 
 export function afterLook(watch: Watch, cluster: Cluster, pace: Pace, look: Look): Transition<Watch, Difference> {
   const { at } = look;

@@ -10,17 +10,18 @@ const SEARCH_PODS = 4;
 export async function openShop(cloud: Cloud) {
   const checkout = cloud.managedGroup('shop/checkout', '1/3/3');
   const search = cloud.managedGroup('shop/search', '1/4/6');
-  const { model, stop } = await startKubernetes(cloud, 'shop');
+  const { model } = await startKubernetes(cloud, 'shop');
   const on = ({ name }: { name: string }) => ({ nodeSelector: { 'eks.amazonaws.com/nodegroup': name } });
   const usual = IN_TERRAFORM.desired * PODS_A_NODE;
   const payments = model.workload('payments', { ...on(checkout), cpu: 900, replicas: usual });
   model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
   const setBudget = model.budget('indexer', 'indexer', { minAvailable: SEARCH_PODS });
 
-  const autoscaler = setInterval(() => {
+  // cluster-autoscaler, which here only adds nodes.
+  setInterval(() => {
     const needed = Math.min(Math.ceil(payments.replicas / PODS_A_NODE), checkout.live.max);
     if (needed > checkout.live.desired) checkout.autoscaleTo(needed);
-  }, 2 * SECOND);
+  }, 2 * SECOND).unref();
 
   const happenings = {
     spike() {
@@ -33,16 +34,7 @@ export async function openShop(cloud: Cloud) {
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
   };
-  return {
-    checkout,
-    search,
-    model,
-    happenings,
-    stop() {
-      clearInterval(autoscaler);
-      stop();
-    },
-  };
+  return { checkout, search, model, happenings };
 }
 
 export type Shop = Awaited<ReturnType<typeof openShop>>;

@@ -3,9 +3,9 @@ import type { SandboxAsg } from '../aws/asg.ts';
 import type { Hands } from '../slack/hands.ts';
 import { narrate, reader, until, WentWrong } from './narrator.ts';
 import type { Shop } from './shop.ts';
-import { APPROVER, CHANNEL, DRAIN, ON_CALL, type World } from './world.ts';
+import { ALERTS, APPROVER, CHANNEL, DRAIN, ON_CALL, type World } from './world.ts';
 
-export type Story = (world: World, hands: Hands, shop: Shop) => Promise<void>;
+type Story = (world: World, hands: Hands, shop: Shop) => Promise<void>;
 
 function check({ name, sizes }: SandboxAsg, wanted: string) {
   if (sizes !== wanted) throw new WentWrong(`${name} ended at ${sizes}, not ${wanted}`);
@@ -29,10 +29,12 @@ export const raiseMax: Story = async ({ workspace, web }, hands) => {
   narrate(`AWS now has ${web.sizes}: the new max, and the autoscaler's node is still there.`);
 };
 
-export const alertAndRevert: Story = async ({ workspace }, hands, { checkout, model, happenings }) => {
+const alertAndRevert: Story = async ({ workspace }, hands, { checkout, model, happenings }) => {
   const { after, show, showOnce } = reader(workspace);
-  narrate(`Traffic spikes on shop/checkout, which is at ${checkout.sizes}. Nobody types anything. In #alerts:`);
-  const alert = await after(happenings.spike, 'raise');
+  narrate(
+    `Meanwhile traffic has spiked on shop/checkout, which is at ${checkout.sizes}. Nobody types anything. In #alerts:`,
+  );
+  const alert = await until('an alert', () => workspace.messages.find(({ channel }) => channel === ALERTS));
   show(alert);
 
   narrate('@on-call taps Raise, and then Emergency on the card that it makes.');
@@ -50,11 +52,11 @@ export const alertAndRevert: Story = async ({ workspace }, hands, { checkout, mo
   narrate('@on-call taps Reapply, and @approver approves.');
   const again = await after(() => hands.click(ON_CALL, notice, 'reapply'), 'approve');
   await hands.click(APPROVER, again, 'approve');
-  await showOnce(again, /Applied/);
+  await showOnce(again, /✅ Applied/);
   check(checkout, '1/3/5');
 };
 
-export const drainPastBudget: Story = async ({ workspace }, hands, { search, model, happenings }) => {
+const drainPastBudget: Story = async ({ workspace }, hands, { search, model, happenings }) => {
   const { after, show, showOnce } = reader(workspace);
   narrate(`shop/search has a node too many. @on-call types: /nodegroup ${DRAIN}`);
   const card = await after(() => hands.type(ON_CALL, CHANNEL, DRAIN), 'approve_removal');
@@ -70,4 +72,10 @@ export const drainPastBudget: Story = async ({ workspace }, hands, { search, mod
   check(search, '1/3/6');
   if (model.killed.some(({ pod }) => pod.startsWith('indexer'))) throw new WentWrong('a pod went with its node');
   narrate(`AWS now has ${search.sizes}. The pod had moved before its node went.`);
+};
+
+/** The spike comes early, so that the watch's wait for `after` passes during the drain. */
+export const everything: Story = async (world, hands, shop) => {
+  shop.happenings.spike();
+  for (const story of [raiseMax, drainPastBudget, alertAndRevert]) await story(world, hands, shop);
 };

@@ -6,7 +6,7 @@ import { Workspace } from '../slack/workspace.ts';
 export const ON_CALL = 'U0ONCALL';
 export const APPROVER = 'U0APPROVER';
 export const CHANNEL = 'C0INCIDENT';
-const ALERTS = 'C0ALERTS';
+export const ALERTS = 'C0ALERTS';
 
 export const CONFIG = `
 clusters:

@@ -3,7 +3,7 @@ import { type Cluster, placeOf } from '../../core/cluster.ts';
 import { NEVER } from '../../core/duration.ts';
 import { reportChanged } from '../../core/watch/changed-since.ts';
 import { afterPosting, afterRound, type Posting } from '../../core/watch/delivery.ts';
-import { afterLook, isWorthALook } from '../../core/watch/look.ts';
+import { afterLook, withoutLook } from '../../core/watch/look.ts';
 import { deliveryDueAt, paceOf, respread, rest, watchDueAt } from '../../core/watch/pace.ts';
 import { unshown, type Watch } from '../../core/watch/watch.ts';
 import type { Lane, Rest } from '../engine/kind.ts';
@@ -33,7 +33,8 @@ const advancer =
 async function look(context: Context, cluster: Cluster, watch: Watch, advance: Advance) {
   const { config, clock } = context;
   const { requests, digest } = await loadWatched(context, cluster, watch);
-  if (!isWorthALook(watch, cluster, requests, clock.now())) return advance((latest) => rest(latest, digest));
+  const idle = (one: Watch) => withoutLook(one, cluster, requests, digest, clock.now());
+  if (idle(watch)) return advance((latest) => idle(latest) ?? latest);
   const seen = await observe(context, cluster, watch, requests);
   return advance(async (latest, transaction) => {
     const { state, effects: differences = [] } = afterLook(latest, cluster, paceOf(config, cluster), seen);
