@@ -214,6 +214,11 @@ test("on a phone: a tall card's headline, accessories, private buttons, other ch
   expect(headline.y).toBeGreaterThan(channel.y);
   expect(headline.y + headline.height).toBeLessThan(channel.y + channel.height);
 
+  post([section('It no longer holds'), actions(action('Reapply', 'r:1'))], { threadTs: workspace.messages[0].ts });
+  await sees('It no longer holds');
+  const { y } = await page.getByText('Reapply').boundingBox();
+  expect([y > channel.y, y < channel.y + channel.height]).toEqual([true, true]);
+
   workspace.channels.set('C0ALERTS', 'alerts');
   const rows = ['web', 'api'].map((name) => section(`prod/${name} is at max`, action('Raise', name)));
   post(rows, { channel: 'C0ALERTS', only: ON_CALL });

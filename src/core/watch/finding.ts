@@ -8,6 +8,7 @@ import { ceilingOf } from '../policy.ts';
 import { raiseForPods, raiseOf } from '../revisit/raise.ts';
 import { formatSizes, plural, type Sizes } from '../sizes.ts';
 import { causeOfShortage, currentFailure, type Shortage, shortBy } from '../trouble/shortage.ts';
+import { isAtMax } from '../trouble/trouble.ts';
 import type { Finding, Onset } from './watch.ts';
 
 /** A group as one look saw it. */
@@ -68,9 +69,10 @@ export function findingOf(cluster: Cluster, sighting: Sighting, ripe: Onset, all
 
 /** What stays of a finding. It speaks of the past alone, since it is not edited again as the group moves. */
 export function ended({ group, since, trouble }: Finding, outcome: Sizes | 'gone' | 'ignored', now: number): Finding {
+  const isUnwanted = trouble === 'at its max' && typeof outcome === 'object' && isAtMax(outcome);
   const how =
     typeof outcome === 'object'
-      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max).`
+      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${isUnwanted ? ': no Pending pod needs more of it' : ''}.`
       : say`${outcome === 'gone' ? 'It no longer exists.' : 'It is now under alerts.ignore, so I no longer follow it.'}`;
   return { group, since, trouble, endedAt: now, headline: say`${title(group)} was ${trouble}. ${how}`, details: [] };
 }

@@ -54,6 +54,8 @@ export function demoWorld() {
   workspace.channels.set(CHANNEL, 'incident').set(ALERTS, 'alerts');
 
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
+  // It heads the page's panel, beside the buttons that act on it. `openShop` gives it its groups.
+  cloud.cluster('shop');
   const web = cloud.managedGroup('prod/web', '2/3/4');
   cloud.selfManagedGroup('prod/web-spot', '0/2/6', { instanceType: 'c6i.xlarge' });
   cloud.managedGroup('prod/api', '2/6/6', { instanceType: 'c7g.large' });

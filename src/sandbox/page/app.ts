@@ -1,7 +1,7 @@
 // The page's state, and its polling of the sandbox.
 import type { Button } from '@slack/types';
 import { drawBlock } from './blocks.ts';
-import { drawChannel, showLatest } from './channel.ts';
+import { drawChannel, idOf, showLatest } from './channel.ts';
 import { confirmFirst, showModal } from './dialogs.ts';
 import { byId, h, redraw } from './dom.ts';
 import { drawGroups } from './groups.ts';
@@ -16,6 +16,7 @@ let user = '';
 let tab = 'channel';
 /** The last message that has been scrolled to. */
 let latestSeen: string | undefined;
+let offerSeen: string | undefined;
 const underWay = new Set<string>();
 
 /** Returns whether the demo took it. If the demo has stopped, the poll says so. */
@@ -89,6 +90,12 @@ function draw(snapshot: Snapshot) {
   else if (isRedrawn && wasAtEnd && isPastHeadline) channel.scrollTop = channel.scrollHeight;
   else if (isRedrawn && wasAtEnd) showLatest(channel);
   latestSeen = latest.id;
+
+  // Slack would notify of a reply that asks for a tap. Here it may be far up the channel.
+  const offer = messages.findLast(({ threadTs, blocks }) => threadTs && blocks.some(({ type }) => type === 'actions'));
+  if (!offer || offer.ts <= (offerSeen ?? '')) return;
+  offerSeen = offer.ts;
+  document.getElementById(idOf(offer))?.scrollIntoView({ block: 'nearest' });
 }
 
 async function poll() {

@@ -3,6 +3,8 @@ import { drawBlock, formatTime } from './blocks.ts';
 import { h } from './dom.ts';
 import type { Posted, Snapshot } from './protocol.ts';
 
+export const idOf = ({ ts }: Posted) => `p${ts.replace('.', '')}`;
+
 export function drawChannel(
   { channel, messages, names }: Snapshot,
   user: string,
@@ -19,7 +21,7 @@ export function drawChannel(
     const reader = { names, onClick: (button: Button) => onClick(message, button) };
     return h(
       'article',
-      { className: only ? 'message private' : 'message', id: `p${ts.replace('.', '')}` },
+      { className: only ? 'message private' : 'message', id: idOf(message) },
       h(
         'header',
         {},

@@ -24,7 +24,7 @@ import {
 const MOST_IN_FULL = 20;
 
 function headlineOf(finding: Finding, style: Style): string {
-  if (isOngoing(finding)) return `${finding.trouble === 'short' ? '🔴' : '🟠'} ${bold(plain(finding.headline))}`;
+  if (isOngoing(finding)) return `🔴 ${bold(plain(finding.headline))}`;
   return `${finding.isBack ? '🔁' : '☑️'} ${markup(finding.headline, style)}${finding.isBack ? ' It is back: see the replies.' : ''}`;
 }
 
