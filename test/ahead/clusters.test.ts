@@ -126,6 +126,9 @@ test('status, history, undo, freeze and unfreeze take the same patterns', async 
     expect(await stage.privately(`scale ${frozen} max=20`)).toContain('audit');
   await stage.card('scale prod-eu/web-canary min=0');
   expect(await typed(stage, offeredIn(freeze), APPROVER)).toContain('lifted the freeze');
+  await typed(stage, `freeze ${target} reason=audit`, APPROVER);
+  expect(await stage.privately('unfreeze prod-*/web-*,!web-canry', APPROVER)).toContain('matches no frozen group');
+  expect(await typed(stage, `unfreeze ${target}`, APPROVER)).toContain('lifted the freeze');
 
   await (await stage.apply(`undo ${target}`)).says('[Undo]');
   expect(maxes()).toBe('4 3 6 9');

@@ -55,7 +55,7 @@ export function liftFreezes(
   standing: Freeze[],
   clusters: Cluster[],
   names: string[],
-  { user, reason }: { user: string; reason?: string },
+  { user, reason, areNamesReal }: { user: string; reason?: string; areNamesReal?: boolean },
 ): Edit | Refused {
   const here = standing.filter((freeze) => clusters.some((cluster) => isOn(freeze, cluster)));
   const named = (name: string) =>
@@ -89,7 +89,7 @@ export function liftFreezes(
     return refuse('ambiguous-group', say`That name fits several frozen groups.${stillFrozen([])}`);
   // A mistyped exclusion would lift the very freeze that it was meant to spare.
   const idle = excluded.find((glob) => !here.some(({ group }) => group && answersTo(group, glob)));
-  if (idle) return refuse('idle-exclusion', say`!${idle} matches no frozen group.${stillFrozen([])}`);
+  if (idle && !areNamesReal) return refuse('idle-exclusion', say`!${idle} matches no frozen group.${stillFrozen([])}`);
   if (!subjects.length) {
     const what = [
       someOf(

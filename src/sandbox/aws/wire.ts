@@ -16,13 +16,14 @@ export function page<T>(items: T[], token: string | undefined, size: number): [T
 export const numberOf = (text?: string) => (text === undefined ? undefined : Number(text));
 
 function xml(value: unknown): string {
-  if (Array.isArray(value)) return value.map((item) => xml({ member: item })).join('');
+  if (Array.isArray(value)) return value.reduce((text, item) => `${text}<member>${xml(item)}</member>`, '');
   if (value instanceof Date) return value.toISOString();
   if (typeof value !== 'object' || value === null)
     return String(value).replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-  return Object.entries(value)
-    .map(([name, inner]) => (inner === undefined ? '' : `<${name}>${xml(inner)}</${name}>`))
-    .join('');
+  let text = '';
+  for (const [name, inner] of Object.entries(value))
+    if (inner !== undefined) text += `<${name}>${xml(inner)}</${name}>`;
+  return text;
 }
 
 /** EKS speaks REST-JSON; Auto Scaling and STS speak AWS Query. */

@@ -68,6 +68,14 @@ async function freezing(context: Context, clusters: Cluster[], caller: Caller, c
   return (freezes: Freeze[]) => setFreezes(freezes, scopes, terms, formatCommand('unfreeze', { ...target, names }));
 }
 
+async function lifting(context: Context, clusters: Cluster[], { user }: Caller, command: FreezeCommand) {
+  const { target, reason } = command;
+  // A group that the freeze left out is not frozen, so only AWS can tell its name from a typo.
+  const excludes = target.names.some((name) => name.startsWith('!'));
+  const areNamesReal = excludes && (await findGroups(context, clusters, target, retyper(command))).kind === 'members';
+  return (freezes: Freeze[]) => liftFreezes(freezes, clusters, target.names, { user, reason, areNamesReal });
+}
+
 export async function changeFreeze(
   context: Context,
   caller: Caller,
@@ -87,10 +95,7 @@ export async function changeFreeze(
     });
     return withoutClusters(refused.refusal, having('refused'), clusters, retyper(command), target);
   }
-  const editOf =
-    verb === 'freeze'
-      ? await freezing(context, clusters, caller, command)
-      : (freezes: Freeze[]) => liftFreezes(freezes, clusters, target.names, { user: caller.user, reason });
+  const editOf = await (verb === 'freeze' ? freezing : lifting)(context, clusters, caller, command);
   if (typeof editOf !== 'function') return editOf;
 
   const emergencies = having('responder');

@@ -6,7 +6,7 @@ import { edit } from '../engine/transact.ts';
 import { loadFreezes } from '../freezes/record.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from './keys.ts';
-import { loadIndex, loadScheduled } from './queries.ts';
+import { loadAll } from './queries.ts';
 import { REQUESTS, saveTransition } from './record.ts';
 
 const MOST_A_GROUP = 10;
@@ -14,11 +14,11 @@ const MOST_A_GROUP = 10;
 /** The requests that are open, or approved and waiting, on any of its groups. */
 async function loadNeighbours(context: Context, { id, changes }: Request): Promise<Request[]> {
   const lists = changes.flatMap(({ group }) => [
-    loadIndex(context, indexes.open(group.arn), MOST_A_GROUP),
-    loadScheduled(context, group.arn, MOST_A_GROUP),
+    context.store.latest(indexes.open(group.arn), MOST_A_GROUP),
+    context.store.upTo(indexes.scheduled(group.arn), Number.MAX_SAFE_INTEGER, MOST_A_GROUP),
   ]);
-  const all = (await Promise.all(lists)).flat().filter((other) => other.id !== id);
-  return [...new Map(all.map((other) => [other.id, other])).values()];
+  const others = (await Promise.all(lists)).flat().filter(({ member }) => member !== id);
+  return loadAll(context, others);
 }
 
 export async function loadAsides(context: Context, request: Request) {

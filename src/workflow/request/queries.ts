@@ -18,9 +18,8 @@ export const UNKNOWN_REQUEST = refuse(
 export const loadRequest = (context: Context, id: string) => load(context, REQUESTS, id);
 
 export async function loadAll(context: Context, entries: Scored[]): Promise<Request[]> {
-  const requests = await Promise.all(
-    entries.map(({ member }) => loadRequest(context, member).catch(skipUnreadable(context))),
-  );
+  const ids = [...new Set(entries.map(({ member }) => member))];
+  const requests = await Promise.all(ids.map((id) => loadRequest(context, id).catch(skipUnreadable(context))));
   return requests.filter((request) => request !== undefined);
 }
 

@@ -18,8 +18,8 @@ import { type Inside, lookInside } from './pods.ts';
 import { complete, glanceAt, isShort, type Row, sortRows } from './survey.ts';
 
 const MOST_ROWS = 30;
-/** With several clusters, those that have not answered by then are named as unread. */
-const FLEET_PATIENCE = 2.5 * SECOND;
+/** With several clusters, the wait ends at the first quiet spell after the least wait. Those left are named as unread. */
+const FLEET_WAIT = { least: 2 * SECOND, quiet: 0.5 * SECOND, most: 10 * SECOND };
 const MOST_SHORT_A_CLUSTER = 5;
 
 export type Unread = { cluster: Cluster; problem: string };
@@ -35,15 +35,29 @@ const membersOf = ({ cluster, entries }: Listing): Member[] =>
   entries.map((entry) => ({ cluster, locator: locate(entries, entry) }));
 const groupsOf = (rows: Row[]) => rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
 
-/** Each cluster's listing, or why there is none by `deadline`. */
-function listAll({ fleet }: Context, clusters: Cluster[], deadline: Promise<void>): Promise<Listing | Unread>[] {
+/** Each cluster's listing, or why there is none by the deadline. A large fleet gets longer while its answers keep coming. */
+function listAll({ fleet, clock }: Context, clusters: Cluster[]) {
+  let answers = 0;
+  async function wait() {
+    const { least, quiet, most } = FLEET_WAIT;
+    await clock.sleep(least);
+    for (let waited = least, before = -1; answers > before && waited < most; waited += quiet) {
+      before = answers;
+      await clock.sleep(quiet);
+    }
+  }
+  const deadline = wait();
   const late = deadline.then(() => ({ problem: 'AWS did not answer in time.' }));
-  return clusters.map(async (cluster) => ({ cluster, ...(await Promise.race([fleet.list(cluster), late])) }));
+  const listings = clusters.map(async (cluster): Promise<Listing | Unread> => {
+    const answer = fleet.list(cluster).finally(() => answers++);
+    return { cluster, ...(await Promise.race([answer, late])) };
+  });
+  return { listings, deadline };
 }
 
 async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Status> {
-  const deadline = context.clock.sleep(FLEET_PATIENCE);
-  const surveys = listAll(context, clusters, deadline).map(async (listed) => {
+  const { listings, deadline } = listAll(context, clusters);
+  const surveys = listings.map(async (listed) => {
     const listing = await listed;
     if ('problem' in listing) return listing;
     const rows = sortRows(membersOf(listing).map(glanceAt));
@@ -123,7 +137,7 @@ export async function status(context: Context, target?: Target): Promise<Status 
 
   const alone = only && (await listGroups(context, only));
   if (alone?.kind === 'refused') return alone;
-  const listed = alone ? [alone] : await Promise.all(listAll(context, clusters, context.clock.sleep(FLEET_PATIENCE)));
+  const listed = alone ? [alone] : await Promise.all(listAll(context, clusters).listings);
   const listings = listed.filter((one) => 'entries' in one);
   const unread = listed.filter((one) => 'problem' in one);
   const found = target.names.length && listings.length ? resolveMembers(listings, target, retype) : undefined;
