@@ -156,6 +156,15 @@ test('it gives up an hour after the start, and names the obstacle', async ({ sta
   expect(web.writes).toEqual([]);
 });
 
+test('a card that is still open at its start stops promising that time', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const at = timeIn(stage, 2 * MINUTE);
+  const card = await stage.card(`scale prod/web max=10 at=${at}`);
+  expect(card.text).toContain('Starts');
+  await skipTo(stage, at, MINUTE);
+  await card.says('so it starts once it is approved');
+});
+
 test('it never goes past until=', async ({ stage }) => {
   const end = timeIn(stage, HOUR + 20 * MINUTE);
   const { web, api, card, clear } = await obstructed(stage, 'an update', `until=${end}`);
