@@ -1,30 +1,40 @@
 // One process of the bot: the real workflow, on ports that are slow, and that fail.
 import { SECOND } from '../../src/core/duration.ts';
 import { StoreUnavailable } from '../../src/workflow/ports.ts';
-import { UnreadableRecord } from '../../src/workflow/engine/kind.ts';
-import { simulatedFleet } from './fleet.ts';
-import { simulatedMessenger } from './messenger.ts';
+import { simulatedFleet } from './ports/fleet.ts';
+import { simulatedKubernetes } from './ports/kubernetes.ts';
+import { simulatedMessenger } from './ports/messenger.ts';
 
 const FOREVER = () => new Promise(() => {});
+
+class SlackSilent extends Error {}
 
 export class Replica {
   isDead = false;
   pausedUntil = 0;
-  running = new Set();
+  claiming = new Set();
 
   constructor(world) {
     const { time, config, ledger } = world;
     this.world = world;
+    this.skew = world.skewMs && time.pick([-1, 0, 1]) * (world.skewMs / 2);
     this.context = {
       config,
       store: this.#store(),
       fleet: simulatedFleet(world, this),
+      kubernetes: simulatedKubernetes(world, this),
       messenger: simulatedMessenger(world, this),
-      directory: { isFullMember: async () => true, profileOf: async () => ({}), membersOf: async () => [] },
+      directory: { isFullMember: () => this.#lookUp(), profileOf: async () => ({}), membersOf: async () => [] },
       observer: { recorded() {}, fault: (error) => this.#noteFault(error) },
-      clock: { now: () => time.now, sleep: (ms) => this.wait(ms), uuid: () => `id-${++ledger.serial}` },
+      clock: { now: this.now, sleep: world.without === 'lease-renewal' ? FOREVER : (ms) => this.wait(ms, 0), uuid: () => `id-${++ledger.serial}` },
       wake() {},
     };
+  }
+
+  now = () => this.world.time.now + this.skew;
+
+  get isAwake() {
+    return !this.isDead && this.pausedUntil <= this.world.time.now;
   }
 
   /** Every call to the outside waits here, before it and after it. So the process can die or freeze at each step. */
@@ -39,8 +49,13 @@ export class Replica {
 
   handle = (work) => work(this.context).catch((error) => this.#noteFault(error));
 
+  async #lookUp() {
+    if (this.world.strikes('lookupFails')) throw new SlackSilent('no answer');
+    return true;
+  }
+
   #noteFault(error) {
-    if (error instanceof UnreadableRecord || !(error instanceof StoreUnavailable)) this.world.ledger.errors.push(error);
+    if (!(error instanceof StoreUnavailable || error instanceof SlackSilent)) this.world.ledger.errors.push(error);
   }
 
   #crash() {
@@ -55,7 +70,7 @@ export class Replica {
     const guarded =
       (call, latency) =>
       async (...args) => {
-        await this.wait(time.between(0, latency));
+        await this.wait(latency && time.between(0, latency));
         if (strikes('storeDown')) throw new StoreUnavailable('down');
         const result = await call(...args);
         await this.wait(0);
@@ -68,6 +83,7 @@ export class Replica {
       lock: guarded(store.lock, 0),
       latest: guarded(store.latest, 0),
       upTo: guarded(store.upTo, 0),
+      tally: guarded(store.tally, 0),
     };
   }
 }

@@ -1,25 +1,26 @@
-// npm run simulate [-- --seeds N] [--seed N] [--without SAFEGUARD]
+// npm run simulate [-- --seeds N] [--from N] [--seed N] [--flavour NAME] [--without SAFEGUARD]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { formatSizes } from '../../src/core/sizes.ts';
-import { RACES } from './checker.ts';
-import { simulate } from './scenario.ts';
+import { RACES } from './checks/races.ts';
+import { FLAVOURS, flavourOf, simulate } from './scenario.ts';
 import { SAFEGUARDS } from './world.ts';
 
 const text = { type: 'string' };
 const { values } = parseArgs({
-  options: { seeds: { ...text, default: '100000' }, seed: text, without: text, share: text, jobs: text },
+  options: { seeds: { ...text, default: '100000' }, seed: text, from: { ...text, default: '0' }, flavour: text, without: text, share: text, jobs: text },
 });
-const { without } = values;
+const { without, flavour = SAFEGUARDS[without] } = values;
 const jobs = Number(values.jobs ?? availableParallelism());
-if (without && !SAFEGUARDS.includes(without)) throw new Error(`--without takes one of ${SAFEGUARDS.join(', ')}`);
+for (const [flag, known] of Object.entries({ without: SAFEGUARDS, flavour: FLAVOURS }))
+  if (values[flag] && !known[values[flag]]) throw new Error(`--${flag} takes one of ${Object.keys(known).join(', ')}`);
 
 async function replay(seed) {
-  const { world, violations, races } = await simulate(seed, without);
-  const { events, moves, sent, clicks } = world.ledger;
+  const { world, violations, races } = await simulate(seed, { without, flavour });
+  const { events, moves, sent, clicks, acts, meddling } = world.ledger;
   const change = ({ before, after }) => `${formatSizes(before)} → ${formatSizes(after)}`;
   const lines = [
     ...clicks.map(({ at, user, action, id, revision }) => [
@@ -27,15 +28,20 @@ async function replay(seed) {
       `${id} ${user} clicks ${action} on revision ${revision}`,
     ]),
     ...events.map((e) => [
-      Date.parse(e.time),
-      `${e.request ?? ''} ${e.group ?? ''} ${e.restore ? 'restore ' : ''}${e.event} ${JSON.stringify(e.sent) ?? ''} ${e.detail ?? ''}`,
+      e.at,
+      `${e.request ?? ''} ${e.group ?? ''} ${e.restore ? 'restore ' : ''}${e.event} ${JSON.stringify(e.sent) ?? e.instance ?? ''} ${e.detail ?? ''}`,
     ]),
     ...moves.map((move) => [move.at, `the ${move.by} moves ${move.group.name} ${change(move)}`]),
+    ...meddling.map(({ at, instance, what }) => [at, `${instance} ${what}`]),
+    ...acts.flatMap(({ arrivedAt, request, kind, instance, pod, answer }) =>
+      arrivedAt ? [[arrivedAt, `${request} ${kind} reaches ${pod?.name ?? instance}: ${answer?.kind}`]] : [],
+    ),
     ...sent.flatMap(({ request, group, received }) =>
       received?.landed ? [[received.landed.at, `${request} lands on ${group.name} ${change(received.landed)}`]] : [],
     ),
   ];
   console.log(world.groups.map(({ arn }) => arn).join('\n'));
+  console.log(`${flavour ?? flavourOf(seed)}, with clocks up to ${world.skewMs} ms apart`, world.outage ?? '');
   for (const [at, line] of lines.sort(([a], [b]) => a - b)) console.log(new Date(at).toISOString().slice(8, 23), line);
   for (const { promise, race, what } of [...races, ...violations])
     console.log(`${race ? `race (${RACES[race]})` : 'VIOLATION'}, promise ${promise}: ${what}`);
@@ -45,12 +51,17 @@ async function replay(seed) {
 async function runShare(share) {
   const counts = {};
   const count = (name, by = 1) => Object.assign(counts, { [name]: (counts[name] ?? 0) + by });
-  for (let seed = share; seed < Number(values.seeds); seed += jobs) {
-    const { world, violations, races } = await simulate(seed, without);
+  for (let index = 0; index < Number(values.seeds); index++) {
+    // In tens, so that each share gets every flavour.
+    if (Math.floor(index / 10) % jobs !== share) continue;
+    const seed = Number(values.from) + index;
+    const { world, violations, races } = await simulate(seed, { without, flavour });
+    count(`seeds: ${flavour ?? flavourOf(seed)}`);
+    count('terminations that landed', world.ledger.acts.filter(({ landed }) => landed).length);
     count('requests', world.ledger.requests.size);
     count('writes that landed', world.groups.flatMap(({ writes }) => writes.filter(({ landed }) => landed)).length);
     for (const { event } of world.ledger.events)
-      if (/^(revised|unknown|write_unanswered|restore_closed)$/.test(event)) count(`event ${event}`);
+      if (/^(revised|unknown|write_unanswered|restore_closed|scheduled|drain_stopped|termination_unanswered)$/.test(event)) count(`event ${event}`);
     for (const { race, promise } of races) count(`race: ${RACES[race]} (promise ${promise})`);
     count('violations', violations.length);
     if (violations.length && counts.violations < 40)

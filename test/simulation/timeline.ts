@@ -17,8 +17,14 @@ export class Timeline {
   sleep = (ms) => new Promise((resolve) => this.after(ms, resolve));
 
   after(ms, run) {
-    const at = this.now + ms;
-    this.#queue.splice(this.#queue.findLastIndex((event) => event.at > at) + 1, 0, { at, run });
+    this.at(this.now + ms, run);
+  }
+
+  /** An event that is no longer wanted by its time is dropped. */
+  at(at, run, isWanted) {
+    let index = this.#queue.length;
+    while (index && this.#queue[index - 1].at <= at) index--;
+    this.#queue.splice(index, 0, { at, run, isWanted });
   }
 
   /** Runs until nothing is left, or for `ms`. Returns whether nothing is left. */
@@ -27,6 +33,7 @@ export class Timeline {
     for (;;) {
       // Lets every promise chain that the last event set off run to its next wait.
       await setImmediate();
+      while (this.#queue.at(-1)?.isWanted?.() === false) this.#queue.pop();
       const next = this.#queue.at(-1);
       if (!next || next.at > end) break;
       this.#queue.pop();

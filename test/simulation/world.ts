@@ -1,51 +1,95 @@
 // Replicas, a store, a cloud and a ledger of everything that happened, on one timeline.
+import { parseConfig } from '../../src/config/file.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
-import { HOUR } from '../../src/core/duration.ts';
+import { HOUR, NEVER } from '../../src/core/duration.ts';
 import { readButtonValue } from '../../src/slack/cards/buttons.ts';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
-import { parseConfig } from '../../src/config/file.ts';
 import { extendButton, undoButton } from '../../src/workflow/commands/buttons.ts';
 import { decide } from '../../src/workflow/commands/decide.ts';
 import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
-import { claimDue } from '../../src/workflow/engine/worker.ts';
-import { LANES } from '../../src/workflow/lanes.ts';
+import { stop } from '../../src/workflow/commands/stop.ts';
+import { REQUESTS } from '../../src/workflow/request/record.ts';
+import { Poller } from './poller.ts';
+import { rememberRequests } from './records.ts';
 import { Replica } from './replica.ts';
 
 export const REQUESTER = 'U0ONCALL';
 export const APPROVERS = ['U0FIRST', 'U0SECOND'];
+export const PROD = { region: 'eu-west-1', approvers: APPROVERS, approvals: 1, watch: false };
 const CHANNEL = 'C0SIMULATED';
 
-/** The safeguards that can be taken away, to show that the checker notices. */
-export const SAFEGUARDS = ['version-check', 'lock', 'second-plan', 'deadline'];
+const COMMANDS = { scale: proposeTyped, undo: proposeTyped, freeze: changeFreeze, unfreeze: changeFreeze };
+const BUTTONS = { undo: undoButton, extend: extendButton };
 
+/** The safeguards that can be taken away, to show that the checker notices, and the flavour in which each matters. */
+export const SAFEGUARDS = {
+  'version-check': 'ordinary',
+  lock: 'ordinary',
+  'second-plan': 'ordinary',
+  deadline: 'ordinary',
+  'lease-renewal': 'ordinary',
+  'emptiness-check': 'drain',
+  'single-send': 'drain',
+  uncordon: 'drain',
+};
+
+const configs = new Map();
+function configOf(clusters) {
+  const text = JSON.stringify({ defaults: { expiresAfter: '5m', remindAfter: '1m' }, clusters });
+  if (!configs.has(text)) configs.set(text, parseConfig(text, 'the simulation'));
+  return configs.get(text);
+}
+
+export const clusterNameOf = ({ traits }) =>
+  Object.keys(traits.tags)
+    .find((key) => key.startsWith('kubernetes.io/cluster/'))
+    .split('/')[2];
+
+/** Every time in the ledger is the true one, whatever a replica's clock said. */
 export class World {
   ledger = {
     serial: 0,
+    slackCalls: 0,
     sent: [],
+    reads: [],
     moves: [],
     clicks: [],
     events: [],
     errors: [],
+    spins: [],
+    holds: [],
+    /** Cordons, evictions, terminations and uncordons. */
+    acts: [],
+    /** What people and failures did to nodes. */
+    meddling: [],
     cards: new Map(),
     requests: new Map(),
     intents: new Map(),
   };
   /** The probability of each fault, wherever it can strike. */
   faults = {};
-  onCardChanged = () => {};
-  #nextPollAt = Number.POSITIVE_INFINITY;
-  #lastDeedAt = 0;
+  /** A region that hangs, or answers more slowly than a lease lasts: `{ region, kind, from, to }`. */
+  outage;
+  /** When the faults stop. */
+  calmAt = 0;
+  onCard = () => {};
+  #poller = new Poller(this);
 
-  constructor({ time, groups, approvals = 1, replicas = 1, without }) {
-    Object.assign(this, { time, groups, approvals, without, store: embeddedStore(() => time.now) });
-    const prod = { region: 'eu-west-1', approvers: APPROVERS, approvals, expiresAfter: '5m', remindAfter: '1m' };
-    this.config = parseConfig(JSON.stringify({ clusters: { prod } }), 'the simulation');
+  constructor({ time, groups, clusters = { prod: PROD }, replicas = 1, skewMs = 0, usesCodec = true, ...rest }) {
+    Object.assign(this, { time, groups, clusters, skewMs, ...rest });
+    rememberRequests(usesCodec);
+    this.store = embeddedStore(() => time.now);
+    this.config = configOf(clusters);
     this.replicas = Array.from({ length: replicas }, () => new Replica(this));
   }
 
   strikes = (fault, exposure = 1) => this.time.chance((this.faults[fault] ?? 0) * exposure);
-  onCard = (card) => this.onCardChanged(card);
+
+  outageIn(region) {
+    const { outage, time } = this;
+    return outage?.region === region && outage.from <= time.now && time.now < outage.to ? outage.kind : undefined;
+  }
 
   commit = async (commit) => {
     if (this.without === 'lock') commit.take = commit.take?.filter(({ name }) => !name.startsWith('group:'));
@@ -57,7 +101,7 @@ export class World {
     return result;
   };
 
-  /** `by` is the autoscaler or the console. */
+  /** `by` is the autoscaler, the console or AWS. */
   move(by, group, act) {
     const before = group.live;
     act();
@@ -66,83 +110,62 @@ export class World {
 
   type(user, text) {
     const { command } = parseCommand(text);
-    const run = { scale: proposeTyped, undo: proposeTyped, freeze: changeFreeze, unfreeze: changeFreeze }[command.verb];
-    return this.#deliver((context) => run(context, { user, channel: CHANNEL }, command));
+    if (!command) throw new Error(`"${text}" is no command`);
+    return this.#deliver((context) => COMMANDS[command.verb](context, { user, channel: CHANNEL }, command));
   }
 
   /** `seen` is the version of the card that the person was looking at. */
   click(user, card, seen, { action_id: action, value }) {
+    if (BUTTONS[action]) return this.#deliver((context) => BUTTONS[action](context, { user, channel: CHANNEL, value }));
     const { id, revision } = readButtonValue(value);
-    if (action === 'undo' || action === 'extend')
-      return this.#deliver((context) => ({ undo: undoButton, extend: extendButton })[action](context, { user, channel: CHANNEL, value }));
     this.ledger.clicks.push({ at: this.time.now, user, action, id, revision, seen });
+    if (action === 'stop') return this.#deliver((context) => stop(context, id, user));
     return this.#deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
 
+  holdOn = ({ arn }) => this.ledger.holds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
+
+  /** Once all is calm, a few looks are enough at a request that only waits for a bound to fit. */
+  restsUntil({ id, lane, polledAt = 0 }) {
+    const request = this.ledger.requests.get(id);
+    const isWaiting = ({ restore }) => !restore?.owed.length || (restore.stuck && !restore.attempt?.dueAt);
+    const isResting =
+      /^due:(work|timers)$/.test(lane.index) &&
+      polledAt > this.calmAt &&
+      request?.state === 'done' &&
+      request.changes.some(({ restore }) => restore?.stuck) &&
+      request.changes.every(isWaiting);
+    return isResting ? polledAt + 12 * HOUR : 0;
+  }
+
   #deliver(work) {
-    this.#lastDeedAt = this.time.now;
     const replica = this.time.pick(this.replicas);
     return replica.isDead ? undefined : replica.handle(work);
   }
 
-  #note({ saves = [], events = [], add = [] }) {
-    const { ledger } = this;
-    ledger.events.push(...events.map((event) => JSON.parse(event)));
-    for (const { key, body } of saves) {
-      if (!key.startsWith('request:')) continue;
-      const request = JSON.parse(body);
-      ledger.requests.set(request.id, request);
-      for (const change of request.changes) {
-        for (const run of [change.run, change.restore?.run]) {
-          const name = run?.write && `${run.write.token} ${run.write.deadline}`;
-          if (name && !ledger.intents.has(name))
-            ledger.intents.set(name, { request, change, isRestore: run !== change.run });
-        }
-      }
+  #note(commit) {
+    const { saves = [], events = [], take = [], free = [] } = commit;
+    const { ledger, time } = this;
+    for (const event of events) ledger.events.push(Object.assign(JSON.parse(event), { at: time.now }));
+    for (const { key, body } of saves) if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body));
+    for (const { name, owner } of take)
+      if (name.startsWith('group:')) ledger.holds.push({ arn: name.slice(6), owner, from: time.now, to: NEVER });
+    for (const { name, owner } of free) {
+      const hold = this.holdOn({ arn: name.slice(6) });
+      if (hold?.owner === owner) hold.to = time.now;
     }
-    for (const { index, score } of add) if (index.startsWith('due:')) this.#pollAt(score);
+    this.#poller.note(commit);
   }
 
-  /** Stands in for each replica's poll, without the idle ones. Several replicas may go for the same request. */
-  async #poll() {
-    const { time } = this;
-    for (const lane of LANES) {
-      for (const { member: id, score } of await this.store.upTo(lane.index, Number.POSITIVE_INFINITY, 100)) {
-        this.#pollAt(score > time.now ? score : time.now + 2000);
-        if (score > time.now) break;
-        // At rest the polls are hours apart, and too few to leave to chance.
-        const share = this.#isAtRest() ? 1 : 1.2 / this.replicas.length;
-        for (const replica of this.replicas) {
-          const job = `${lane.index} ${id}`;
-          if (replica.running.has(job) || !time.chance(share)) continue;
-          replica.running.add(job);
-          replica.handle(async (context) => {
- const rest = await claimDue(context, lane, id).finally(() => replica.running.delete(job));
- await rest?.();
- });
-        }
+  #noteRequest(request) {
+    const { requests, intents } = this.ledger;
+    requests.set(request.id, request);
+    for (const change of request.changes) {
+      for (const attempt of [change.attempt, change.restore?.attempt]) {
+        const name = attempt?.state === 'sending' && `${attempt.write.token} ${attempt.write.deadline}`;
+        if (name && !intents.has(name))
+          intents.set(name, { request, change, write: attempt.write, isRestore: attempt !== change.attempt, at: this.time.now });
       }
     }
   }
-
-  #pollAt(due) {
-    const { time } = this;
-    const rest = this.#isAtRest() ? 6 * HOUR : time.between(1, 500);
-    const at = Math.max(due, time.now + rest);
-    if (at >= this.#nextPollAt) return;
-    this.#nextPollAt = at;
-    time.after(at - time.now, () => {
-      if (this.#nextPollAt !== at) return;
-      this.#nextPollAt = Number.POSITIVE_INFINITY;
-      this.#poll();
-    });
-  }
-
-  /** Long after the last deed only a restore waiting out its day is left, and a few looks at that are enough. */
-  #isAtRest = () => this.time.now - this.#lastDeedAt > HOUR && !this.#isBusy();
-
-  #isBusy = () =>
-    [...this.ledger.requests.values()].some(({ changes }) =>
-      changes.some(({ restore }) => restore?.run?.write && restore.run.state !== 'settled'),
-    );
 }

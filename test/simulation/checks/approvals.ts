@@ -1,0 +1,24 @@
+import { rowsOf } from '../reading.ts';
+import { clusterNameOf } from '../world.ts';
+
+/** The clicks that approved this revision by then, if they meet the policy of every cluster on its card. */
+export function approvalsOf({ ledger, clusters, groups }, { id, revision }, by) {
+  const isRecorded = (user) =>
+    ledger.events.some(
+      (e) => e.event === 'approved' && e.user === user && e.request === id && e.revision === revision && e.at <= by,
+    );
+  const clicks = ledger.clicks.filter(
+    (click) =>
+      click.id === id &&
+      click.revision === revision &&
+      click.action.startsWith('approve') &&
+      click.at <= by &&
+      isRecorded(click.user),
+  );
+  const isMet = (name) => {
+    const { approvers, approvals } = clusters[clusterNameOf(groups.find((group) => group.name === name))];
+    return approvers.filter((approver) => clicks.some(({ user }) => user === approver)).length >= approvals;
+  };
+  const names = clicks.length ? [...rowsOf(clicks[0].seen).keys()] : [];
+  return names.length && names.every(isMet) ? clicks : undefined;
+}

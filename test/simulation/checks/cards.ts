@@ -1,0 +1,74 @@
+// Promise 5, held against the text of every card that was shown.
+import { MINUTE } from '../../../src/core/duration.ts';
+import { BOUNDS, sameBounds } from '../../../src/core/sizes.ts';
+import { renderCard } from '../../../src/slack/cards/card.ts';
+import { STYLE } from '../ports/messenger.ts';
+import { namesIn, rowsOf } from '../reading.ts';
+import { delayOf, movesOf, READ_TO_WIRE, strayCause } from './races.ts';
+import { intentOf } from './writes.ts';
+
+/** A change that got no answer is judged by reading back, which cannot tell who set the sizes. */
+function whyItLookedApplied(world, id, group, at) {
+  const isOwn = ({ request, change, isRestore }) => request.id === id && change.group.arn === group.arn && !isRestore;
+  const intent = [...world.ledger.intents.values()].findLast(isOwn);
+  if (!intent) return undefined;
+  const { plan } = intent.write;
+  const fields = sameBounds(plan.before, plan.after)
+    ? ['desired']
+    : BOUNDS.filter((bound) => plan.before[bound] !== plan.after[bound]);
+  const from = intent.at - READ_TO_WIRE - group.around.behaviour.readLagMs;
+  const mimics = ({ after }) => fields.every((field) => after[field] === plan.after[field]);
+  return movesOf(world, group, from, at).some(mimics) ? 'mimicked' : strayCause(world, { group, from, to: at }, mimics);
+}
+
+/** Gives the race, or undefined for none, of each untruth about nodes. */
+function* removalsClaimed(world, { id, group, at, all }) {
+  const own = world.ledger.acts.filter((act) => act.kind === 'terminate' && act.request === id && act.group === group);
+  const landed = own.filter((act) => act.landed);
+  if (/I removed no node/.test(all) && landed.length) yield delayOf(...landed);
+  for (const name of namesIn(/(Drained and removed|Removed so far).*/.exec(all)?.[0])) {
+    const sent = own.filter(({ instance }) => [instance, ...namesIn(world.witness.hostOf(instance))].includes(name));
+    if (sent.some((act) => act.landed?.at <= at)) continue;
+    const intended = world.ledger.events.findLast(
+      (e) => e.event === 'termination_intended' && e.request === id && [e.instance, ...namesIn(e.node)].includes(name),
+    );
+    const from = intended?.at - READ_TO_WIRE;
+    yield movesOf(world, group, from, at).length ? 'mimicked' : strayCause(world, { group, from, to: at }, () => true);
+  }
+}
+
+/** The same, of each untruth about the outcome. */
+function* outcomeClaimed(world, { id, group, at, said }) {
+  const { sent, reads, requests } = world.ledger;
+  const own = sent.filter((one) => one.request === id && one.group === group && !intentOf(world, one)?.isRestore);
+  const landed = own.filter(({ received }) => received?.landed);
+  const outcome = said.split('⏱')[0];
+  const drains = requests.get(id).changes.some((change) => change.group.arn === group.arn && change.removal);
+  if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
+  if (/Failed\.|Not sent|Nothing was changed|without a write/.test(outcome) && landed.length) yield;
+  if (!drains && /Applied\.(?! Only the timer)/.test(outcome) && !landed.some(({ received }) => received.landed.at <= at))
+    yield whyItLookedApplied(world, id, group, at);
+  const since = [...world.ledger.intents.values()].find(({ request }) => request.id === id)?.at ?? 0;
+  const isProof = (read) => read.request === id && read.group === group && read.at >= since && read.at <= at;
+  if (/✅ Applied/.test(outcome) && !reads.some((read) => isProof(read) && read.isThere)) yield;
+}
+
+export function* cardsKept(world) {
+  const { ledger, groups, time } = world;
+  for (const { id, versions } of ledger.cards.values()) {
+    for (const { at, content } of versions) {
+      for (const [name, row] of rowsOf(content)) {
+        const claim = { ...row, id, at, group: groups.find((group) => group.name === name) };
+        const what = `${id}'s card said of ${name}: ${row.all.trim().slice(0, 160)}`;
+        for (const race of [...outcomeClaimed(world, claim), ...removalsClaimed(world, claim)])
+          yield { promise: 5, race, what };
+      }
+    }
+    const request = ledger.requests.get(id);
+    const last = versions.at(-1);
+    if (request.card.ts && JSON.stringify(last.content) !== JSON.stringify(renderCard(request, STYLE, time.now))) {
+      const race = last.by.pausedUntil > last.at - MINUTE ? 'frozen' : undefined;
+      yield { promise: 5, race, what: `${id}'s card was left out of date` };
+    }
+  }
+}

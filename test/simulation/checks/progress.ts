@@ -1,0 +1,65 @@
+// Everything ends, nothing spins, and no lock outlasts the limits in docs/operations.md.
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../../src/core/duration.ts';
+import { LANES } from '../../../src/workflow/lanes.ts';
+import { indexes, locks } from '../../../src/workflow/request/keys.ts';
+
+const IN_TRANSIT = 2 * MINUTE;
+/** A limit is met by the first look after it. One look may be under way, and each has up to two slow calls. */
+const SLOW_LOOKS = 100 * SECOND;
+const LONGEST_PAUSE = 4 * MINUTE;
+
+function lastWriteLimit({ outage }, { group, deadline, update }) {
+  const knownAt = Math.max(deadline + IN_TRANSIT, (update?.dueAt ?? 0) + 2 * MINUTE);
+  const isUnreadable = outage?.region === group.around.region && outage.kind === 'hangs';
+  return Math.min(knownAt + (isUnreadable ? 15 * MINUTE : 0), deadline + HOUR);
+}
+
+function limitOf(world, { arn, owner, from, to }) {
+  const { ledger, config } = world;
+  const { startsAt, changes } = ledger.requests.get(owner);
+  const isOwn = ({ request, change, at }) => request.id === owner && change.group.arn === arn && at >= from && at <= to;
+  const writes = [...ledger.intents.values()].filter(isOwn).map(({ write, at }) => {
+    const sent = ledger.sent.find((one) => one.write.token === write.token && one.write.deadline === write.deadline);
+    return sent ?? { group: world.groups.find((group) => group.arn === arn), deadline: at + 10 * SECOND };
+  });
+  const sent = writes.filter(({ isDeferred }) => !isDeferred);
+  // Someone else's update hides whether a write that got no answer has landed.
+  const updates = ledger.sent.filter(({ group, update }) => group.arn === arn && update?.write.at <= to);
+  const update = { dueAt: Math.max(0, ...updates.map((one) => one.update.dueAt)) };
+  const toSend = startsAt === undefined ? 10 * MINUTE : sent.length ? HOUR : 0;
+  const limit = Math.max(from + toSend, ...sent.map((one) => lastWriteLimit(world, { ...one, update })));
+  const nodes = changes.flatMap(({ removal }) => removal?.choice.instances ?? []).length;
+  const aNode = config.clusters[0].policy.drainTimeoutMs + IN_TRANSIT + 10 * SECOND;
+  return limit + (changes.some(({ removal }) => removal) ? nodes * aNode + changes.length * 20 * MINUTE : 0);
+}
+
+function* locksKept(world) {
+  const { ledger, skewMs, outage, calmAt, hadFaults } = world;
+  // No limit can hold while every replica is dead or stands still, or Redis is away.
+  const ableAt = hadFaults ? calmAt + LONGEST_PAUSE : 0;
+  for (const hold of ledger.holds) {
+    const limit = Math.max(limitOf(world, hold), ableAt) + 2 * skewMs + (outage ? SLOW_LOOKS : 5 * SECOND);
+    if (hold.to <= limit || !Number.isFinite(hold.to)) continue;
+    const what = `${hold.owner} held ${hold.arn} for ${formatDuration(hold.to - hold.from)}, ${formatDuration(hold.to - limit)} too long`;
+    yield { promise: 'lock limits', what };
+  }
+}
+
+export async function* progressKept(world, isQuiet) {
+  const { ledger, groups, store } = world;
+  const finding = (what) => ({ promise: 'ends', what });
+  yield* locksKept(world);
+  yield* ledger.spins.map(finding);
+  if (!isQuiet) yield finding('the bot was still busy after nine days');
+  for (const error of ledger.errors) yield finding(`the workflow threw ${error.stack}`);
+  for (const { id, state, changes, outbox } of ledger.requests.values()) {
+    if (['pending', 'scheduled', 'applying'].includes(state)) yield finding(`${id} is still ${state}`);
+    if (changes.some(({ restore }) => restore?.owed.length)) yield finding(`${id} still owes a restore`);
+    if (outbox.length) yield finding(`${id} has notices that were never posted`);
+  }
+  for (const { arn, name } of groups) if (await store.lock(locks.group(arn))) yield finding(`${name} is still locked`);
+  const lists = [indexes.open(), indexes.owing(), indexes.scheduled(), indexes.locking, indexes.undelivered];
+  for (const index of [...LANES.map((lane) => lane.index), ...lists]) {
+    if ((await store.latest(index, 1)).length) yield finding(`${index} is not empty`);
+  }
+}

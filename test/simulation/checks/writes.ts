@@ -1,0 +1,122 @@
+// Promises 1 to 4, held against what AWS received.
+import { SECOND } from '../../../src/core/duration.ts';
+import { BOUNDS, clamp, formatSizes, sameBounds } from '../../../src/core/sizes.ts';
+import { isDrained, rowsOf, timesOf } from '../reading.ts';
+import { approvalsOf } from './approvals.ts';
+import { delayOf, movesOf, READ_TO_WIRE, strayCause } from './races.ts';
+
+export const intentOf = ({ ledger }, { write }) => ledger.intents.get(`${write.token} ${write.deadline}`);
+const describe = ({ request, group, write }) => `${request} wrote ${JSON.stringify(write.plan.write)} to ${group.name}`;
+
+/** A card that drains lets a write take only the slots that a read showed to be empty. */
+function allowance({ ledger }, sent, shown) {
+  const approved = Math.min(...shown.map((row) => (row ? row.before.desired - row.after.desired : 0)));
+  const reads = ledger.reads.filter(({ group, at }) => group === sent.group && at >= sent.readAt && at <= sent.leftAt);
+  const slots = shown.some(isDrained) ? Math.max(...reads.map((read) => read.slots)) : approved;
+  return Math.max(0, Math.min(approved, slots));
+}
+
+/** Promises 1 and 2, and the direction of a change with a start time. */
+function* sizesKept(world, sent, intent, approvals) {
+  const { group } = sent;
+  const { landed, sizes } = sent.received;
+  const shown = approvals.map(({ seen }) => rowsOf(seen).get(group.name));
+  const [row] = shown;
+  const allowed = intent.isRestore ? 0 : allowance(world, sent, shown);
+  const isAsked = (before, { desired }) =>
+    intent.isRestore
+      ? intent.change.restore.owed.some(({ field, original }) => field === 'desired' && desired <= original)
+      : desired === intent.change.asked.desired || (isDrained(row) && desired < before.desired);
+  const hasStart = !intent.isRestore && timesOf(approvals[0].seen).start;
+  const goesAstray = (before, after) => (bound) =>
+    row.after[bound] < row.before[bound]
+      ? after[bound] !== before[bound] && before[bound] !== row.before[bound]
+      : after[bound] < before[bound];
+  const broken = (before, after) => {
+    if (before.desired - after.desired > allowed) return 2;
+    if (hasStart && BOUNDS.some(goesAstray(before, after))) return 'direction';
+    return after.desired === clamp(before.desired, after.min, after.max) || isAsked(before, after) ? undefined : 1;
+  };
+  const promise = broken(landed.before, landed.after);
+  if (!promise) return;
+
+  // Excused only if the write was right for some state that the group had while it was being planned or on its way.
+  const explains = ({ before }) => {
+    const { min = before.min, max = before.max, desired = clamp(before.desired, min, max) } = sizes;
+    return !broken(before, { min, desired, max });
+  };
+  const moves = movesOf(world, group, (sent.wasFrozen ? sent.deadline : sent.leftAt) - READ_TO_WIRE, landed.at);
+  // A write that landed just before the read may not have shown in it.
+  const from = sent.readAt - group.around.behaviour.readLagMs;
+  const race = moves.some(explains)
+    ? 'moved'
+    : (strayCause(world, { group, own: sent, from, to: landed.at }, explains) ?? delayOf(sent));
+  yield {
+    promise,
+    race,
+    what: `${describe(sent)}: ${formatSizes(landed.before)} became ${formatSizes(landed.after)}, with ${allowed} approved to go`,
+  };
+}
+
+/** Between the start and the end that the card gave, and not once it was called off. A card gives whole seconds. */
+function* timesKept({ ledger, skewMs }, sent, [{ seen }]) {
+  const { start, end } = timesOf(seen);
+  const finding = (when, race) => ({ promise: 3, race, what: `${describe(sent)} ${when}` });
+  if (sent.leftAt < start - skewMs) yield finding('before its start');
+  if (sent.leftAt > end + SECOND + skewMs) yield finding('after its end', sent.wasFrozen && 'frozen');
+  const isCallingOff = ({ request, groupArn, code, at }) =>
+    request === sent.request && groupArn === sent.group.arn && /^(cancelled|rejected)$/.test(code) && at < sent.leftAt;
+  if (ledger.events.some((event) => event.event !== 'denied' && isCallingOff(event)))
+    yield finding('after it was called off', sent.wasFrozen && 'frozen');
+}
+
+/** Other requests' writes that took effect between this one's read and its landing. */
+function overlapping({ ledger }, sent) {
+  const { at } = sent.received.landed;
+  return ledger.sent.filter(
+    ({ group, request, received }) =>
+      group === sent.group && request !== sent.request && received?.landed?.at > sent.readAt && received.landed.at <= at,
+  );
+}
+
+function* onceOnly(world, sent, intent, landed) {
+  const isSameChange = (other) => {
+    const { isRestore, change } = intentOf(world, other);
+    const isSameStage = (change.removal?.stage === 'closing') === (intent.change.removal?.stage === 'closing');
+    return other.request === sent.request && other.group === sent.group && !isRestore && isSameStage;
+  };
+  const first = landed.find(isSameChange);
+  if (!first) return;
+  const between = { group: sent.group, own: first, from: first.received.landed.at, to: sent.leftAt };
+  const reverts = ({ after }) => sameBounds(after, first.write.plan.before);
+  const race = movesOf(world, sent.group, between.from, between.to).some(reverts)
+    ? 'mimicked'
+    : first.wasFrozen
+      ? 'frozen'
+      : strayCause(world, between, reverts);
+  yield { promise: 3, race, what: `${describe(sent)} a second time` };
+}
+
+export function* writesKept(world) {
+  const landed = [];
+  const intents = new Set();
+  for (const sent of world.ledger.sent) {
+    const intent = intentOf(world, sent);
+    const approvals = intent && approvalsOf(world, intent.request, sent.leftAt);
+    if (!approvals) {
+      yield { promise: 3, what: `${describe(sent)} without a recorded intent and enough approvals in each cluster` };
+      continue;
+    }
+    if (intents.has(intent)) yield { promise: 3, what: `${describe(sent)} twice on one intent` };
+    intents.add(intent);
+    if (!intent.isRestore) yield* timesKept(world, sent, approvals);
+    // EKS answers a repeated token with the first update.
+    if (!sent.received?.landed || landed.some(({ received }) => received === sent.received)) continue;
+
+    yield* sizesKept(world, sent, intent, approvals);
+    for (const other of overlapping(world, sent))
+      yield { promise: 4, race: delayOf(sent, other), what: `${describe(sent)} while ${describe(other)}` };
+    if (!intent.isRestore) yield* onceOnly(world, sent, intent, landed);
+    landed.push(sent);
+  }
+}

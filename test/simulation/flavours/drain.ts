@@ -1,0 +1,94 @@
+// A cluster that drains: pods and budgets, an autoscaler that adds and removes nodes, and people at kubectl.
+import { MINUTE, SECOND } from '../../../src/core/duration.ts';
+import { KubernetesModel } from '../../../src/sandbox/kubernetes/model.ts';
+import { Witness } from '../witness.ts';
+import { PROD, REQUESTER } from '../world.ts';
+import { freezeSometimes, repeat } from './people.ts';
+
+const DRAINING = 1.5 * MINUTE;
+
+function populate(time, model) {
+  const { between, pick, chance } = time;
+  const hosts = model.nodes().map(({ name }) => name);
+  Object.assign(model.timing, { startMs: pick([0, 2000]), shutdownMs: pick([0, 300, 3000]) });
+  if (chance(0.3)) model.daemonSet('logs');
+  for (const name of ['shop', 'queue']) {
+    const on = Array.from({ length: between(2, 4) }, () => pick(hosts));
+    model.workload(name, { on, cpu: pick([100, 100, 900]), kind: chance(0.25) ? 'StatefulSet' : 'ReplicaSet' });
+    if (!chance(0.4)) continue;
+    const limit = model.budget(name, name, { maxUnavailable: pick([0, 1, 1]) });
+    time.after(between(10, 90) * SECOND, () => limit({ maxUnavailable: 1 }));
+  }
+}
+
+function someCommand({ time: { between, pick, chance }, groups }) {
+  const group = pick(groups);
+  const timer = chance(0.2) ? ` for=${between(10, 90)}s` : '';
+  const desired = Math.max(group.live.desired - between(1, 2), 1);
+  const machine = pick(group.machines);
+  if (chance(0.05)) return `undo prod/${group.name}`;
+  if (machine && chance(0.2)) return `scale prod/${group.name} remove=${pick([machine.id, machine.host])}${timer}`;
+  const sizes = pick([`desired=${desired}`, `desired=${desired}`, `max=${desired}`, `min=0 desired=${desired} max=7`]);
+  return `scale prod/${chance(0.25) ? '*' : group.name} ${sizes}${timer}`;
+}
+
+function changeNodes(world) {
+  const { pick, chance } = world.time;
+  const group = pick(world.groups);
+  const { min, desired } = group.live;
+  const machine = pick(group.machines.filter(({ state }) => state !== 'Terminating'));
+  if (!machine || chance(0.4)) world.move('autoscaler', group, () => group.autoscaleTo(desired + 1));
+  else if (desired > min && chance(0.7)) world.move('autoscaler', group, () => group.terminate(machine.id));
+  else world.move('AWS', group, () => group.replace(machine.id));
+}
+
+function meddle({ time, model, witness, ledger }) {
+  const nodes = model.nodes();
+  const cordoned = nodes.filter(({ isCordoned }) => isCordoned);
+  const node = time.pick(cordoned.length && time.chance(0.6) ? cordoned : nodes);
+  if (!node) return;
+  const { name } = node;
+  const deeds = {
+    cordons() {
+      if (!node.cordonedBy) witness.theirs.add(name);
+      model.editNode(name, { isCordoned: true });
+    },
+    uncordons() {
+      witness.theirs.delete(name);
+      model.editNode(name, { isCordoned: false });
+    },
+    relabels: () => model.editNode(name, {}),
+    dies: () => model.editNode(name, { isReady: false }),
+    'gets a bare pod': () => model.barePod(`debug-${ledger.meddling.length}`, name),
+  };
+  const what = time.pick([...Object.keys(deeds), 'cordons', 'uncordons']);
+  deeds[what]();
+  ledger.meddling.push({ at: time.now, instance: node.instanceId, what });
+}
+
+export const drain = {
+  build(time, cloud) {
+    const { between, pick, chance } = time;
+    const groups = ['web-a', 'web-b'].slice(0, pick([1, 1, 2])).map((name) => {
+      const sizes = `${between(0, 1)}/${between(3, 4)}/${between(5, 6)}`;
+      return cloud[chance(0.5) ? 'managedGroup' : 'selfManagedGroup'](`prod/${name}`, sizes);
+    });
+    if (chance(0.05)) {
+      groups[0].traits.launchError = 'We currently do not have sufficient capacity.';
+      groups[0].autoscaleTo(5);
+    }
+    const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
+    populate(time, model);
+    const prod = { ...PROD, approvals: pick([1, 1, 2]), kubernetes: 'drain', drainTimeout: pick(['20s', '45s']) };
+    return { groups, model, witness: new Witness(model, groups), clusters: { prod } };
+  },
+
+  play(world) {
+    const { pick } = world.time;
+    world.witness.holdOn = world.holdOn;
+    repeat(world, pick([1, 1, 2]), pick([5 * SECOND, 30 * SECOND]), () => world.type(REQUESTER, someCommand(world)));
+    freezeSometimes(world, 0.1);
+    repeat(world, pick([0, 1, 4]), DRAINING, () => changeNodes(world));
+    repeat(world, pick([0, 2, 8]), DRAINING, () => meddle(world));
+  },
+};

@@ -1,0 +1,64 @@
+// The messenger port: real cards, kept in the ledger as people would see them.
+import { hash } from 'node:crypto';
+import { SECOND } from '../../../src/core/duration.ts';
+import { renderCard } from '../../../src/slack/cards/card.ts';
+
+export const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' };
+
+export function simulatedMessenger(world, replica) {
+  const { time, ledger, strikes } = world;
+  const limited = (seconds) => ({ kind: 'limited', error: 'ratelimited', retryAfterMs: seconds * SECOND });
+
+  /** Slack takes one post a second in a channel. Edits are not posts. */
+  function isTooSoon(channel) {
+    if (!world.postedAt || !channel) return false;
+    if (time.now < (world.postedAt[channel] ?? 0) + SECOND) return true;
+    world.postedAt[channel] = time.now;
+    return false;
+  }
+
+  async function deliver(channel, land = () => {}) {
+    ledger.slackCalls++;
+    await replica.wait(time.between(20, 200));
+    if (strikes('slackLimits')) return limited(time.between(1, 20));
+    if (isTooSoon(channel)) return limited(1);
+    if (strikes('slackSilent')) {
+      if (time.chance(0.5)) time.after(time.between(1, 12) * SECOND, land);
+      await replica.wait(5 * SECOND);
+      return { kind: 'unanswered', error: 'no_answer' };
+    }
+    const ts = land();
+    await replica.wait(time.between(20, 200));
+    return { kind: 'sent', ts };
+  }
+
+  let last = {};
+  function render(request, now) {
+    if (last.request !== request || last.now !== now) last = { request, now, content: renderCard(request, STYLE, now) };
+    return last.content;
+  }
+
+  function draw(request, now, channel) {
+    const content = render(request, now);
+    return deliver(channel, () => {
+      const card = ledger.cards.get(request.id) ?? {
+        id: request.id,
+        ts: `${time.now}.${ledger.cards.size}`,
+        versions: [],
+      };
+      card.versions.push({ at: time.now, now, content, by: replica });
+      ledger.cards.set(request.id, card);
+      world.onCard(card);
+      return card.ts;
+    });
+  }
+
+  return {
+    digest: (request, now) => hash('md5', JSON.stringify(render(request, now))),
+    postCard: (request, now) => draw(request, now, request.card.channel),
+    updateCard: (request, now) => draw(request, now),
+    postNotices: ({ card }, [{ only }]) => deliver(only ? undefined : card.channel),
+    isDeleted: async () => false,
+    announce: (channel) => deliver(channel),
+  };
+}
