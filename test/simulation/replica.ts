@@ -7,11 +7,11 @@ import { simulatedMessenger } from './ports/messenger.ts';
 
 const FOREVER = () => new Promise(() => {});
 
-class SlackSilent extends Error {}
-
 export class Replica {
   isDead = false;
   pausedUntil = 0;
+  /** When it died, began to stand still, or lost Redis. */
+  stalls = [];
   claiming = new Set();
 
   constructor(world) {
@@ -25,7 +25,8 @@ export class Replica {
       kubernetes: simulatedKubernetes(world, this),
       messenger: simulatedMessenger(world, this),
       directory: { isFullMember: () => this.#lookUp(), profileOf: async () => ({}), membersOf: async () => [] },
-      observer: { recorded() {}, fault: (error) => this.#noteFault(error) },
+      // A look-up in Slack or a look at a cluster that fails is logged, and is no fault of the bot's.
+      observer: { recorded() {}, fault: (error, doing) => doing.startsWith('looking') || this.#noteFault(error) },
       clock: { now: this.now, sleep: world.without === 'lease-renewal' ? FOREVER : (ms) => this.wait(ms, 0), uuid: () => `id-${++ledger.serial}` },
       wake() {},
     };
@@ -39,9 +40,9 @@ export class Replica {
 
   /** Every call to the outside waits here, before it and after it. So the process can die or freeze at each step. */
   async wait(ms, exposure = 1) {
-    const { time, strikes } = this.world;
-    if (strikes('crash', exposure)) this.#crash();
-    if (strikes('pause', exposure)) this.pausedUntil = time.now + time.between(2, 240) * SECOND;
+    const { time } = this.world;
+    if (this.#suffers('crash', exposure)) this.#crash();
+    if (this.#suffers('pause', exposure)) this.pausedUntil = time.now + time.between(2, 240) * SECOND;
     if (ms) await time.sleep(ms);
     while (!this.isDead && this.pausedUntil > time.now) await time.sleep(this.pausedUntil - time.now);
     if (this.isDead) await FOREVER();
@@ -49,13 +50,17 @@ export class Replica {
 
   handle = (work) => work(this.context).catch((error) => this.#noteFault(error));
 
+  #suffers(fault, exposure) {
+    return this.world.strikes(fault, exposure) && this.stalls.push(this.world.time.now);
+  }
+
   async #lookUp() {
-    if (this.world.strikes('lookupFails')) throw new SlackSilent('no answer');
+    if (this.world.strikes('lookupFails')) throw new Error('no answer');
     return true;
   }
 
   #noteFault(error) {
-    if (!(error instanceof StoreUnavailable || error instanceof SlackSilent)) this.world.ledger.errors.push(error);
+    if (!(error instanceof StoreUnavailable)) this.world.ledger.errors.push(error);
   }
 
   #crash() {
@@ -66,15 +71,15 @@ export class Replica {
   }
 
   #store() {
-    const { time, store, strikes, commit } = this.world;
+    const { time, store, commit } = this.world;
     const guarded =
       (call, latency) =>
       async (...args) => {
         await this.wait(latency && time.between(0, latency));
-        if (strikes('storeDown')) throw new StoreUnavailable('down');
+        if (this.#suffers('storeDown')) throw new StoreUnavailable('down');
         const result = await call(...args);
         await this.wait(0);
-        if (strikes('storeDown')) throw new StoreUnavailable('the reply was lost');
+        if (this.#suffers('storeDown')) throw new StoreUnavailable('the reply was lost');
         return result;
       };
     return {

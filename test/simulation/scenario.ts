@@ -6,11 +6,12 @@ import { ahead } from './flavours/ahead.ts';
 import { drain } from './flavours/drain.ts';
 import { ordinary } from './flavours/ordinary.ts';
 import { BUSY, react } from './flavours/people.ts';
+import { watch } from './flavours/watch.ts';
 import { Timeline } from './timeline.ts';
 import { World } from './world.ts';
 
-export const FLAVOURS = { ordinary, ahead, drain };
-const TURNS = ['ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'ordinary'];
+export const FLAVOURS = { ordinary, ahead, drain, watch };
+const TURNS = ['ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'watch'];
 export const flavourOf = (seed) => TURNS[seed % TURNS.length];
 
 /** The highest probability of each fault. A seed has about half of them switched on. */

@@ -1,7 +1,7 @@
 // Replicas, a store, a cloud and a ledger of everything that happened, on one timeline.
 import { parseConfig } from '../../src/config/file.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
-import { HOUR, NEVER } from '../../src/core/duration.ts';
+import { DAY, HOUR, NEVER } from '../../src/core/duration.ts';
 import { readButtonValue } from '../../src/slack/cards/buttons.ts';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
 import { extendButton, undoButton } from '../../src/workflow/commands/buttons.ts';
@@ -10,6 +10,7 @@ import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
 import { stop } from '../../src/workflow/commands/stop.ts';
 import { REQUESTS } from '../../src/workflow/request/record.ts';
+import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
 import { Poller } from './poller.ts';
 import { rememberRequests } from './records.ts';
 import { Replica } from './replica.ts';
@@ -63,6 +64,10 @@ export class World {
     acts: [],
     /** What people and failures did to nodes. */
     meddling: [],
+    /** What the watch saw, and what it posted and edited. */
+    looks: [],
+    posts: [],
+    alerts: [],
     cards: new Map(),
     requests: new Map(),
     intents: new Map(),
@@ -111,22 +116,25 @@ export class World {
   type(user, text) {
     const { command } = parseCommand(text);
     if (!command) throw new Error(`"${text}" is no command`);
-    return this.#deliver((context) => COMMANDS[command.verb](context, { user, channel: CHANNEL }, command));
+    return this.deliver((context) => COMMANDS[command.verb](context, { user, channel: CHANNEL }, command));
   }
 
   /** `seen` is the version of the card that the person was looking at. */
   click(user, card, seen, { action_id: action, value }) {
-    if (BUTTONS[action]) return this.#deliver((context) => BUTTONS[action](context, { user, channel: CHANNEL, value }));
+    if (BUTTONS[action]) return this.deliver((context) => BUTTONS[action](context, { user, channel: CHANNEL, value }));
     const { id, revision } = readButtonValue(value);
     this.ledger.clicks.push({ at: this.time.now, user, action, id, revision, seen });
-    if (action === 'stop') return this.#deliver((context) => stop(context, id, user));
-    return this.#deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
+    if (action === 'stop') return this.deliver((context) => stop(context, id, user));
+    return this.deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
 
   holdOn = ({ arn }) => this.ledger.holds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
 
-  /** Once all is calm, a few looks are enough at a request that only waits for a bound to fit. */
+  /** Once all is calm, a few looks are enough at a watched cluster, or a request that waits for a bound to fit. */
   restsUntil({ id, lane, polledAt = 0 }) {
+    // With alerts it would look for ever.
+    if (lane.index === DUE_WATCHES && polledAt > this.watchedUntil)
+      return this.clusters.prod.alerts ? NEVER : polledAt + 4 * DAY;
     const request = this.ledger.requests.get(id);
     const isWaiting = ({ restore }) => !restore?.owed.length || (restore.stuck && !restore.attempt?.dueAt);
     const isResting =
@@ -138,7 +146,7 @@ export class World {
     return isResting ? polledAt + 12 * HOUR : 0;
   }
 
-  #deliver(work) {
+  deliver(work) {
     const replica = this.time.pick(this.replicas);
     return replica.isDead ? undefined : replica.handle(work);
   }

@@ -2,6 +2,7 @@
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../src/core/duration.ts';
 import { LANES } from '../../../src/workflow/lanes.ts';
 import { indexes, locks } from '../../../src/workflow/request/keys.ts';
+import { DUE_WATCHES } from '../../../src/workflow/watch/record.ts';
 
 const IN_TRANSIT = 2 * MINUTE;
 /** A limit is met by the first look after it. One look may be under way, and each has up to two slow calls. */
@@ -59,7 +60,8 @@ export async function* progressKept(world, isQuiet) {
   }
   for (const { arn, name } of groups) if (await store.lock(locks.group(arn))) yield finding(`${name} is still locked`);
   const lists = [indexes.open(), indexes.owing(), indexes.scheduled(), indexes.locking, indexes.undelivered];
-  for (const index of [...LANES.map((lane) => lane.index), ...lists]) {
+  const lanes = LANES.map((lane) => lane.index).filter((index) => index !== DUE_WATCHES || !world.clusters.prod.alerts);
+  for (const index of [...lanes, ...lists]) {
     if ((await store.latest(index, 1)).length) yield finding(`${index} is not empty`);
   }
 }

@@ -111,10 +111,18 @@ export function simulatedFleet(world, replica) {
     return { kind: 'accepted' };
   }
 
+  function watched(real, group) {
+    const { min, desired, max } = group.sizes;
+    const troubles = [min < max && desired >= max && 'at max', group.capacity.inService < desired && 'short'];
+    const isUpdating = group.status === 'UPDATING';
+    if (world.watchedUntil) ledger.looks.push({ at: time.now, group: real, troubles: troubles.filter(Boolean), isUpdating });
+    return group;
+  }
+
   function look(cluster, name, request, beganAt) {
     const real = named(name);
     const group = describe(real, cluster);
-    if (!request) return { kind: 'found', group };
+    if (!request) return { kind: 'found', group: watched(real, group) };
     const { inService, started } = group.capacity;
     const { desired } = group.sizes;
     ledger.reads.push({ at: time.now, beganAt, by: replica, request, group: real, isThere: inService >= desired, slots: desired - started });
@@ -127,7 +135,7 @@ export function simulatedFleet(world, replica) {
     const entries = groups
       .filter((group) => clusterNameOf(group) === cluster.name)
       .map((group) => {
-        const { ref, eksCopy: _, ...seen } = describe(group, cluster);
+        const { ref, eksCopy: _, ...seen } = watched(group, describe(group, cluster));
         const glance = { ...seen, ref: { ...ref, arn: group.asgArn }, status: 'ACTIVE' };
         return { kind: ref.kind, name: ref.name, shortNames: [], asgName: ref.asgName, sizes: seen.sizes, glance };
       });
@@ -136,6 +144,8 @@ export function simulatedFleet(world, replica) {
 
   return {
     list: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
+
+    glance: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'Rate exceeded.', isThrottled: true }),
 
     async read(cluster, locators, purpose) {
       if (!locators.length) return [];

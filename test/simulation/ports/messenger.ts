@@ -32,6 +32,29 @@ export function simulatedMessenger(world, replica) {
     return { kind: 'sent', ts };
   }
 
+  /** Something that the watch has to say. `keys` name what must be posted only once. */
+  async function tell(channel, keys, land) {
+    const call = { by: replica, from: time.now };
+    const posts = keys.map((key) => Object.assign(Object.create(call), { key }));
+    const delivery = await deliver(channel, () => {
+      ledger.posts.push(...posts);
+      land?.(call);
+      return `${time.now}.${ledger.posts.length}`;
+    });
+    Object.assign(call, { to: time.now, isUnconfirmed: delivery.kind !== 'sent' });
+    return delivery;
+  }
+
+  function postNotices({ id, card }, notices) {
+    const keys = notices.filter(({ code }) => code === 'changed-since').map(({ number }) => `notice ${number} of ${id}`);
+    return tell(notices[0].only ? undefined : card.channel, keys);
+  }
+
+  function showAlert(alert) {
+    const land = (call) => ledger.alerts.push(Object.assign(call, { at: time.now, alert }));
+    return alert.ts ? tell(undefined, [], land) : tell(alert.channel, [`alert ${alert.number}`], land);
+  }
+
   let last = {};
   function render(request, now) {
     if (last.request !== request || last.now !== now) last = { request, now, content: renderCard(request, STYLE, now) };
@@ -57,7 +80,8 @@ export function simulatedMessenger(world, replica) {
     digest: (request, now) => hash('md5', JSON.stringify(render(request, now))),
     postCard: (request, now) => draw(request, now, request.card.channel),
     updateCard: (request, now) => draw(request, now),
-    postNotices: ({ card }, [{ only }]) => deliver(only ? undefined : card.channel),
+    postNotices,
+    showAlert,
     isDeleted: async () => false,
     announce: (channel) => deliver(channel),
   };

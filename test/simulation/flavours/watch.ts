@@ -1,0 +1,36 @@
+// A watched cluster: bounds that someone sets back, and groups that reach their max.
+import { MINUTE, SECOND } from '../../../src/core/duration.ts';
+import { rouseWatches } from '../../../src/workflow/watch/rouse.ts';
+import { PROD, REQUESTER } from '../world.ts';
+import { someCommand } from './ordinary.ts';
+import { BUSY, moveGroups, repeat, someGroup } from './people.ts';
+
+/** Long enough after the faults for a throttled watch to come back, and to look three times. */
+const ATTENTION = 12 * MINUTE;
+
+export const watch = {
+  build: (time, cloud) => ({
+    groups: ['web-a', 'web-b'].slice(0, time.between(1, 2)).map((name) => someGroup(time, cloud, `prod/${name}`)),
+    clusters: {
+      prod: { ...PROD, watch: true, alerts: time.chance(0.6) ? { channel: 'C0ALERTS00', after: '1m' } : undefined },
+    },
+  }),
+
+  play(world) {
+    const { time, groups, calmAt } = world;
+    const { between, pick, chance } = time;
+    world.watchedUntil = calmAt + ATTENTION;
+    if (world.outage) world.outage.to = Math.min(world.outage.to, calmAt);
+    for (let at = time.now; at < calmAt + 5 * MINUTE; at += 45 * SECOND) time.at(at, () => world.deliver(rouseWatches));
+
+    repeat(world, between(1, 2), BUSY / 3, () => world.type(REQUESTER, someCommand(world)));
+    moveGroups(world, between(0, 3));
+    for (const group of groups) {
+      const { min, max } = group.live;
+      const fill = () => world.move('autoscaler', group, () => group.autoscaleTo(99));
+      repeat(world, pick([0, 1, 1, 2]), BUSY, () => world.move('console', group, () => group.edit({ min, max })));
+      repeat(world, pick([0, 1, 2]), BUSY, fill);
+      if (chance(0.3)) time.at(calmAt + SECOND, fill);
+    }
+  },
+};

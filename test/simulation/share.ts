@@ -1,0 +1,30 @@
+// One process's part of a long run.
+import { RACES } from './checks/races.ts';
+import { flavourOf, simulate } from './scenario.ts';
+
+const COUNTED = /^(revised|unknown|(write|termination)_unanswered|restore_closed|scheduled|drain_stopped|changed_since)$/;
+
+async function runShare({ from, seeds, share, jobs, options }) {
+  const counts = {};
+  const count = (name, by = 1) => Object.assign(counts, { [name]: (counts[name] ?? 0) + by });
+  for (let seed = from; seed < from + seeds; seed++) {
+    // In tens, so that each share gets every flavour.
+    if (Math.floor(seed / 10) % jobs !== share) continue;
+    const { world, violations, races } = await simulate(seed, options);
+    const { requests, acts, alerts, events } = world.ledger;
+    count(`seeds: ${options.flavour ?? flavourOf(seed)}`);
+    count('requests', requests.size);
+    count('alerts', new Set(alerts.map(({ alert }) => alert.number)).size);
+    count('writes that landed', world.groups.flatMap(({ writes }) => writes.filter(({ landed }) => landed)).length);
+    count('terminations that landed', acts.filter(({ landed }) => landed).length);
+    for (const { event } of events) if (COUNTED.test(event)) count(`event ${event}`);
+    for (const { race, promise } of races) count(`race: ${RACES[race]} (promise ${promise})`);
+    count('violations', violations.length);
+    if (violations.length && counts.violations < 100)
+      console.log(`seed ${seed}, promise ${violations[0].promise}: ${violations[0].what}`);
+  }
+  const { user, system } = process.cpuUsage();
+  return count('seconds of CPU', Math.round((user + system) / 1e6));
+}
+
+runShare(JSON.parse(process.argv[2])).then((counts) => process.send(counts, () => process.disconnect()));
