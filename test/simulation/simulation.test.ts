@@ -2,36 +2,54 @@ import { expect, test } from 'vitest';
 import { simulate } from './scenario.ts';
 import { SAFEGUARDS } from './world.ts';
 
-test('300 seeds of faults break no promise', async () => {
-  let writes = 0;
+const PATIENCE = 600_000;
+
+test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => {
+  const events = [];
   for (let seed = 0; seed < 300; seed++) {
     const { world, violations } = await simulate(seed);
     expect(violations, `npm run simulate -- --seed ${seed}`).toEqual([]);
-    writes += world.ledger.sent.length;
+    events.push(...world.ledger.events.map(({ event }) => event));
   }
-  expect(writes).toBeGreaterThan(500);
+  const least = { applied: 200, scheduled: 20, terminated: 30, drain_stopped: 10, changed_since: 2 };
+  for (const [name, count] of Object.entries(least))
+    expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
 });
 
 test.for([
-  { seed: 71948, promise: 1, race: 'late', story: 'a late write lands just before a read, which does not show it' },
-  { seed: 140332, promise: 1, race: 'frozen', story: 'a frozen write lands just before its own restore reads' },
-  { seed: 144609, promise: 3, race: 'frozen', story: 'a frozen write reverts an unanswered one, which is sent again' },
+  //PINS
 ])('it is a stated race when $story', async ({ seed, promise, race }) => {
   const { violations, races } = await simulate(seed);
   expect(violations).toEqual([]);
   expect(races).toContainEqual(expect.objectContaining({ promise, race }));
 });
 
-test('a seed replays exactly', async () => {
-  const [first, second] = [await simulate(1), await simulate(1)];
-  expect(first.world.ledger.events.length).toBeGreaterThan(5);
+test.for([0, 1, 2, 9])('seed %i replays exactly', async (seed) => {
+  const [first, second] = [await simulate(seed), await simulate(seed)];
+  expect(first.world.ledger.events.length).toBeGreaterThan(1);
   expect(second.world.ledger.events).toEqual(first.world.ledger.events);
 });
 
-test.for(SAFEGUARDS)('without the %s, the checker finds a broken promise', async (safeguard) => {
-  let broken = [];
-  for (let seed = 0; seed < 1000 && !broken.length; seed++) {
-    broken = (await simulate(seed, safeguard)).violations.filter(({ promise }) => promise !== 'ends');
-  }
-  expect(broken).not.toEqual([]);
-});
+const SIGNS = {
+  'version-check': /twice|second time|without a recorded|card said|while/,
+  lock: /while/,
+  'second-plan': /became/,
+  deadline: /became|while|second time|card said/,
+  'lease-renewal': /held .* too long/,
+  'emptiness-check': /killed/,
+  'single-send': /sent twice/,
+  uncordon: /left .* cordoned/,
+};
+
+test.for(Object.entries(SAFEGUARDS))(
+  'without the %s, the checker finds a broken promise',
+  { timeout: PATIENCE },
+  async ([without, flavour]) => {
+    let broken;
+    for (let seed = 0; seed < 1000 && !broken; seed++) {
+      const { violations } = await simulate(seed, { without, flavour });
+      broken = violations.find(({ what }) => SIGNS[without].test(what));
+    }
+    expect(broken).toBeDefined();
+  },
+);

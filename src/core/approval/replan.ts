@@ -1,7 +1,7 @@
 // The second plan. An approval covers an effect: a change is sent only if the live group still gives that effect.
 import type { Observation } from '../attempt/observation.ts';
 import { type Cluster, type Config, clusterOf } from '../cluster.ts';
-import { MINUTE } from '../duration.ts';
+import { MINUTE, NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
 import { type Group, isUpdating, sameGroup, title, unavailability } from '../group.ts';
 import { type Message, say } from '../phrase.ts';
@@ -46,12 +46,14 @@ export function sendBy(request: Request, { removal }: Change): number {
   return Math.min((turnAt ?? approvedAt(request)) + APPROVAL_LIFE, request.endsAt ?? Number.POSITIVE_INFINITY);
 }
 
+export const endPassed = ({ endsAt = NEVER }: Request, now: number): Message | undefined =>
+  now >= endsAt ? { code: 'too-late', text: say`Its end has passed.` } : undefined;
+
 export function tooLate(request: Request, change: Change, now: number): Message | undefined {
   const { attempt } = change;
   if (now < sendBy(request, change)) return undefined;
   const limit = request.startsAt === undefined ? '10 minutes after the approval' : 'an hour after the start';
-  const rule =
-    now >= (request.endsAt ?? Number.POSITIVE_INFINITY) ? 'Its end has passed.' : `I send nothing more than ${limit}.`;
+  const rule = endPassed(request, now)?.text ?? `I send nothing more than ${limit}.`;
   return { code: 'too-late', text: say`${rule}${attempt.note ? say` The last obstacle: ${attempt.note.text}` : ''}` };
 }
 

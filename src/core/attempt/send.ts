@@ -64,14 +64,15 @@ export function conclude(
 }
 
 /** `readAt` is when the read behind `plan` began. `token` is used unless the same write is being sent again. */
-export type Intent = { plan: Plan; readAt: number; token: string; repeats?: string };
+export type Intent = { plan: Plan; readAt: number; token: string; repeats?: string; notAfter?: number };
 
 export function beginSending(
   attempt: AttemptIn<'ready'>,
   { group, now }: Subject,
-  { plan, readAt, token, repeats }: Intent,
+  { plan, readAt, token, repeats, notAfter = NEVER }: Intent,
 ): Transition<Attempt, WriteEffect> {
-  const deadline = readAt + DEADLINE;
+  if (notAfter - now < LEAST_TIME_TO_SEND) return { state: { ...attempt, dueAt: notAfter } };
+  const deadline = Math.min(readAt + DEADLINE, notAfter);
   if (deadline - now < LEAST_TIME_TO_SEND) {
     const note = { code: 'slow', text: say`AWS took too long to answer, so I am reading the group again.` };
     return { state: later(attempt, now, note) };

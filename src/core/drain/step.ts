@@ -20,6 +20,8 @@ export type Circumstances = {
   timeoutMs: number;
   /** A freeze, or config that no longer allows the drain. */
   halt?: Message;
+  /** The request's end. No termination leaves after it. */
+  notAfter?: number;
 };
 
 export type Workloads = {

@@ -1,5 +1,5 @@
 // A termination has no token, and a repeat may lower desired twice. So it is committed first, and sent once.
-import { backOff, SECOND } from '../duration.ts';
+import { backOff, NEVER, SECOND } from '../duration.ts';
 import type { Group } from '../group.ts';
 import { type Message, say } from '../phrase.ts';
 import type { Occurrence } from '../transition.ts';
@@ -19,6 +19,9 @@ import { finish, stop, stopOnceSettled } from './stop.ts';
 import { audited, instanceOf, shortName, type Target } from './target.ts';
 import { lift } from './uncordon.ts';
 
+/** With less time than this it would likely be cut off on the wire, and could then never be sent again. */
+const LEAST_TIME_TO_SEND = 2 * SECOND;
+
 type Terminating = In<'terminating'>;
 
 export function intendTermination(
@@ -27,10 +30,10 @@ export function intendTermination(
   at: number,
   circumstances: Circumstances,
 ): Step {
-  const { now } = circumstances;
-  const [attempt, deadline] = [drain.attempt + 1, at + SEND_WITHIN];
-  // With less time than this it would likely be cut off on the wire, and could then never be sent again.
-  if (deadline - now < 2 * SECOND) {
+  const { now, notAfter = NEVER } = circumstances;
+  if (notAfter - now < LEAST_TIME_TO_SEND) return { state: { ...drain, dueAt: notAfter } };
+  const [attempt, deadline] = [drain.attempt + 1, Math.min(at + SEND_WITHIN, notAfter)];
+  if (deadline - now < LEAST_TIME_TO_SEND) {
     const text = say`AWS or Kubernetes answers too slowly for a termination to rest on a fresh read.`;
     return { state: retrying({ ...drain, attempt }, { code: 'slow', text }, circumstances) };
   }

@@ -1,5 +1,5 @@
 // Leads a change that drains from its opening write, through the drain, to its closing write and its outcome.
-import { type Circumstances, reach } from '../approval/replan.ts';
+import { type Circumstances, endPassed, reach } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, occurrence, readyAt, resultOf, writeOf } from '../attempt/attempt.ts';
 import { beginSending, later, type WriteEffect } from '../attempt/send.ts';
 import type { Cluster } from '../cluster.ts';
@@ -111,6 +111,7 @@ type Opening = { fresh: Change; cluster: Cluster; group: Group; readAt: number }
 
 /** One ordinary write, where needed: the new min, any raised max, and desired lowered by the empty slots alone. */
 export function open(
+  { endsAt }: Request,
   change: Change,
   attempt: AttemptIn<'ready'>,
   { fresh, cluster, group, readAt }: Opening,
@@ -126,7 +127,8 @@ export function open(
   const desired = choice.emptySlots ? before.desired - choice.emptySlots : undefined;
   const planned = planChange(group, { min: after.min, desired, max: Math.max(before.max, after.max) });
   if (planned.kind !== 'change') return beginDraining(change, removal, before, now);
-  const sent = beginSending(attempt, subjectOf(change, now), { plan: planned.plan, readAt, token: newToken() });
+  const intent = { plan: planned.plan, readAt, token: newToken(), notAfter: endsAt };
+  const sent = beginSending(attempt, subjectOf(change, now), intent);
   return inAttempt({ ...change, removal: { ...removal, stage: 'opening' } }, sent);
 }
 
@@ -142,6 +144,8 @@ export function close(
   const { max } = removal.aim.after;
   const leaveOut = (why: Message) =>
     conclude(change, removal, now, { code: why.code, text: say`Max was not lowered to ${max}. ${why.text}` });
+  const ended = endPassed(request, now);
+  if (ended) return leaveOut(ended);
   const reached = reach(request, change, circumstances);
   const limit = removal.drain.progressAt + TIME_TO_CLOSE;
   if (reached.kind !== 'reached') {
@@ -162,6 +166,7 @@ export function close(
       plan: planned.plan,
       readAt: reached.readAt,
       token: circumstances.newToken(),
+      notAfter: request.endsAt,
     }),
   );
 }

@@ -46,7 +46,8 @@ function send(
     charged: request.emergency ? chargeOf(fresh, request) : undefined,
   };
   if (changedFields(plan).length) {
-    const sent = beginSending(attempt, subjectOf(change, now), { plan, readAt, token: circumstances.newToken() });
+    const intent = { plan, readAt, token: circumstances.newToken(), notAfter: request.endsAt };
+    const sent = beginSending(attempt, subjectOf(change, now), intent);
     return inAttempt(planned, { ...sent, state: awaitTurn(request, sent.state) });
   }
   // Only the timer changes, which needs no write.
@@ -65,7 +66,7 @@ function obey(
   const decide = (): Transition<Change, Effect> | undefined => {
     if (attempt.state !== 'ready') return undefined;
     if (verdict.kind === 'go' && verdict.fresh.removal)
-      return mustQueue(request, change) ? queue(change, now) : open(change, attempt, verdict, circumstances);
+      return mustQueue(request, change) ? queue(change, now) : open(request, change, attempt, verdict, circumstances);
     if (verdict.kind === 'go') return send(request, change, attempt, verdict, circumstances);
     const { kind, why } = verdict;
     const hasStart = request.startsAt !== undefined;

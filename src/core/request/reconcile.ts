@@ -1,5 +1,5 @@
 // One step of a request that is under way: each change that was observed moves as far as its observation allows.
-import type { Circumstances } from '../approval/replan.ts';
+import { type Circumstances, endPassed } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, holdsLock, isLive, type Write } from '../attempt/attempt.ts';
 import { followCapacity } from '../attempt/capacity.ts';
 import { confirm } from '../attempt/confirm.ts';
@@ -88,7 +88,8 @@ function drainCircumstances(
     request: request.id,
     name: title(change.group),
     timeoutMs: cluster?.policy.drainTimeoutMs ?? 0,
-    halt: haltOf(request, change, cluster, freezes),
+    halt: haltOf(request, change, cluster, freezes) ?? endPassed(request, now),
+    notAfter: request.endsAt,
   };
 }
 

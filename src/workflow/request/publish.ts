@@ -121,7 +121,8 @@ async function plan(
   const hasWork = draws || notices.length > 0 || hasNewStanding(request);
   const settled = {
     ...card,
-    drawn: digest,
+    // A card that Slack never confirmed may be there all the same, and is drawn once a click has found it.
+    drawn: card.ts === undefined ? undefined : digest,
     shown: undefined,
     ...(!hasWork && { retryAt: undefined, failingSince: undefined }),
   };

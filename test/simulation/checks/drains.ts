@@ -1,5 +1,6 @@
 // Promise 6, held against the nodes that the approved card's text named.
-import { namesIn, nodesOf, rowsOf } from '../reading.ts';
+import { SECOND } from '../../../src/core/duration.ts';
+import { namesIn, nodesOf, rowsOf, timesOf } from '../reading.ts';
 import { approvalsOf } from './approvals.ts';
 import { delayOf, movesOf, strayCause } from './races.ts';
 
@@ -9,9 +10,11 @@ const describe = ({ request, kind, instance }) => `${request}'s ${kind} of ${ins
 function approvedRows(world, { request: id, instance, leftAt }) {
   const { ledger, witness } = world;
   const request = ledger.requests.get(id);
-  const rows = (request && approvalsOf(world, request, leftAt))?.map(({ seen }) =>
-    rowsOf(seen).get(witness.groupOf(instance).name),
-  );
+  const rows = (request && approvalsOf(world, request, leftAt))?.map(({ seen }) => ({
+    all: '',
+ ...rowsOf(seen).get(witness.groupOf(instance).name),
+ ...timesOf(seen),
+  }));
   const names = [instance, ...namesIn(witness.hostOf(instance))];
   return rows?.every((row) => nodesOf(row).some((name) => names.includes(name))) ? rows : undefined;
 }
@@ -27,6 +30,7 @@ function* terminationKept(world, act, [row]) {
   const isSame = (other) => other.kind === 'terminate' && other.request === act.request && other.instance === instance;
   if (!act.isDeferred && ledger.acts.find((other) => isSame(other) && !other.isDeferred) !== act)
     yield finding('was sent twice');
+  if (act.leftAt > row.end + SECOND + world.skewMs) yield finding('came after its end', act.wasFrozen && 'frozen');
   if (!landed) return;
 
   const isMeddling = (one) => one.instance === instance && one.at >= from && one.at <= landed.at;

@@ -9,7 +9,9 @@ const IN_TRANSIT = 2 * MINUTE;
 const SLOW_LOOKS = 100 * SECOND;
 const LONGEST_PAUSE = 4 * MINUTE;
 
-function lastWriteLimit({ outage }, { group, deadline, update }) {
+function lastWriteLimit({ outage }, { group, deadline, update, answer }) {
+  // An update that EKS gave no id for, and that no read shows, is waited for as one that is running.
+  if (answer?.kind === 'accepted' && group.copy && !answer.updateId) return deadline + HOUR;
   const knownAt = Math.max(deadline + IN_TRANSIT, (update?.dueAt ?? 0) + 2 * MINUTE);
   const isUnreadable = outage?.region === group.around.region && outage.kind === 'hangs';
   return Math.min(knownAt + (isUnreadable ? 15 * MINUTE : 0), deadline + HOUR);

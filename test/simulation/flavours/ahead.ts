@@ -2,10 +2,9 @@
 import { SECOND } from '../../../src/core/duration.ts';
 import { HOME } from '../../../src/sandbox/aws/cloud.ts';
 import { APPROVERS, PROD, REQUESTER } from '../world.ts';
-import { BUSY, freezeSometimes, moveGroups, repeat, someGroup, someSizes } from './people.ts';
+import { BUSY, freezeSometimes, moment, moveGroups, repeat, someGroup, someSizes } from './people.ts';
 
 const WEST = { ...HOME, region: 'us-west-2' };
-const moment = (time) => new Date(time).toISOString().replace(/\.\d+/, '');
 
 function someCommand({ time }) {
   const { between, pick, chance } = time;

@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from '../../../src/core/duration.ts';
 import { KubernetesModel } from '../../../src/sandbox/kubernetes/model.ts';
 import { Witness } from '../witness.ts';
 import { PROD, REQUESTER } from '../world.ts';
-import { freezeSometimes, repeat } from './people.ts';
+import { freezeSometimes, moment, repeat } from './people.ts';
 
 const DRAINING = 1.5 * MINUTE;
 
@@ -21,9 +21,10 @@ function populate(time, model) {
   }
 }
 
-function someCommand({ time: { between, pick, chance }, groups }) {
+function someCommand({ time: { between, pick, chance, now }, groups }) {
   const group = pick(groups);
-  const timer = chance(0.2) ? ` for=${between(10, 90)}s` : '';
+  const lasts = between(10, 60);
+  const timer = chance(0.25) ? pick([` for=${lasts}s`, ` until=${moment(now + lasts * SECOND)}`]) : '';
   const desired = Math.max(group.live.desired - between(1, 2), 1);
   const machine = pick(group.machines);
   if (chance(0.05)) return `undo prod/${group.name}`;

@@ -5,6 +5,8 @@ import { APPROVERS, REQUESTER } from '../world.ts';
 
 export const BUSY = 4 * MINUTE;
 
+export const moment = (time) => new Date(time).toISOString().replace(/\.\d+/, '');
+
 export function repeat({ time }, times, within, deed) {
   for (let left = times; left > 0; left--) time.after(time.between(0, within), deed);
 }
