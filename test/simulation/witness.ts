@@ -16,11 +16,11 @@ export class Witness {
   instanceOn = (node) => this.#machine(({ host }) => host === node).id;
 
   /** Called whenever the bot counts pods, since the promise holds as of its last read. */
-  count() {
+  count(holds) {
     const placed = {};
     for (const { workload, node, evictedAt } of this.model.pods())
       placed[workload] = (placed[workload] ?? 0) + Number(Boolean(node) && evictedAt === undefined);
-    for (const hold of this.groups.map(this.holdOn).filter(Boolean)) {
+    for (const hold of holds) {
       const { fewest, evictions } = this.#drainOf(hold);
       for (const [name, count] of Object.entries(placed)) fewest[name] = Math.min(fewest[name] ?? count, count);
       for (const eviction of evictions) eviction.isPlaced ||= placed[eviction.workload] >= eviction.had;
@@ -34,9 +34,9 @@ export class Witness {
   }
 
   /** An instance as its termination finds it. */
-  standingOf(group, instance) {
+  standingOf(hold, instance) {
     const node = this.model.nodes().find(({ instanceId }) => instanceId === instance);
-    const drain = this.#drainOf(this.holdOn(group));
+    const drain = this.#drainOf(hold);
     drain.fewest = {};
     return {
       node,

@@ -86,7 +86,6 @@ export const drain = {
 
   play(world) {
     const { pick } = world.time;
-    world.witness.holdOn = world.holdOn;
     repeat(world, pick([1, 1, 2]), pick([5 * SECOND, 30 * SECOND]), () => world.type(REQUESTER, someCommand(world)));
     freezeSometimes(world, 0.1);
     repeat(world, pick([0, 1, 4]), DRAINING, () => changeNodes(world));

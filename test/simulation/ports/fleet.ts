@@ -105,7 +105,7 @@ export function simulatedFleet(world, replica) {
   }
 
   function remove(sent) {
-    const found = world.witness.standingOf(sent.group, sent.instance);
+    const found = world.witness.standingOf(world.holdOn(sent.group), sent.instance);
     sent.group.terminate(sent.instance);
     Object.assign(sent, { found, landed: sent.group.terminations.at(-1) });
     return { kind: 'accepted' };

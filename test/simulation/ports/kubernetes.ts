@@ -28,7 +28,7 @@ export function simulatedKubernetes(world, replica) {
   }
 
   function pods(scope) {
-    if (scope.namespace) witness.count();
+    if (scope.namespace) witness.count(world.groups.map(world.holdOn).filter(Boolean));
     return without === 'emptiness-check' && scope.node ? [] : model.pods(scope);
   }
 

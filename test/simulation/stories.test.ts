@@ -1,0 +1,64 @@
+// Rare turns of events, each set up by hand on the simulation's world.
+import { expect, test } from 'vitest';
+import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
+import { Cloud } from '../../src/sandbox/aws/cloud.ts';
+import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
+import { check } from './checker.ts';
+import { moment } from './flavours/people.ts';
+import { buttonsOf } from './reading.ts';
+import { Timeline } from './timeline.ts';
+import { Witness } from './witness.ts';
+import { APPROVERS, PROD, REQUESTER, World } from './world.ts';
+
+function stage(policy = {}) {
+  const time = new Timeline(1);
+  const cloud = new Cloud(() => time.now);
+  const web = cloud.selfManagedGroup('prod/web', '1/3/5');
+  const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
+  const witness = new Witness(model, [web]);
+  const world = new World({ time, groups: [web], model, witness, clusters: { prod: { ...PROD, ...policy } } });
+  const card = () => [...world.ledger.cards.values()][0];
+  const shown = () => card().versions.at(-1).content;
+  const approve = () => world.click(APPROVERS[0], card(), shown(), buttonsOf(shown())[0]);
+  const violations = async () => (await check(world, await time.run(2 * DAY))).violations;
+  return { time, web, model, world, shown, approve, violations, ports: world.replicas[0].context };
+}
+
+test('a card that Slack never confirmed loses its buttons once a click has found it', async () => {
+  const { time, world, ports, shown, approve, violations } = stage();
+  const { postCard } = ports.messenger;
+  ports.messenger.postCard = (...card) => postCard(...card).then(() => ({ kind: 'unanswered', error: 'no_answer' }));
+  world.type(REQUESTER, 'scale prod/web max=9');
+  await time.run(MINUTE);
+  approve();
+
+  expect(await violations()).toEqual([]);
+  expect(buttonsOf(shown())).toEqual([]);
+});
+
+test('a write that is held up until after until= is not sent', async () => {
+  const { time, web, world, ports, approve, violations } = stage();
+  const { send } = ports.fleet;
+  ports.fleet.send = (...write) => time.sleep(8 * SECOND).then(() => send(...write));
+  world.type(REQUESTER, `scale prod/web max=9 until=${moment(time.now + MINUTE)}`);
+  await time.run(55 * SECOND);
+  approve();
+
+  expect(await violations()).toEqual([]);
+  expect(world.ledger.events.map(({ event }) => event)).toContain('write_intended');
+  expect(web.writes).toEqual([]);
+});
+
+test('a drain that is still waiting at until= stops, and removes no node afterwards', async () => {
+  const { time, web, model, world, approve, violations } = stage({ kubernetes: 'drain' });
+  model.workload('shop', { on: model.nodes().map(({ name }) => name) });
+  const limit = model.budget('shop', 'shop', { maxUnavailable: 0 });
+  time.after(90 * SECOND, () => limit({ maxUnavailable: 1 }));
+  world.type(REQUESTER, `scale prod/web desired=2 until=${moment(time.now + MINUTE)}`);
+  await time.run(5 * SECOND);
+  approve();
+
+  expect(await violations()).toEqual([]);
+  expect(world.ledger.events).toContainEqual(expect.objectContaining({ event: 'drain_stopped', code: 'too-late' }));
+  expect(web.terminations).toEqual([]);
+});
