@@ -14,9 +14,10 @@ function stage(policy = {}) {
   const time = new Timeline(1);
   const cloud = new Cloud(() => time.now);
   const web = cloud.selfManagedGroup('prod/web', '1/3/5');
+  const api = cloud.selfManagedGroup('prod/api', '1/2/5');
   const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
-  const witness = new Witness(model, [web]);
-  const world = new World({ time, groups: [web], model, witness, clusters: { prod: { ...PROD, ...policy } } });
+  const witness = new Witness(model, [web, api]);
+  const world = new World({ time, groups: [web, api], model, witness, clusters: { prod: { ...PROD, ...policy } } });
   const card = () => [...world.ledger.cards.values()][0];
   const shown = () => card().versions.at(-1).content;
   const approve = () => world.click(APPROVERS[0], card(), shown(), buttonsOf(shown())[0]);
@@ -47,6 +48,19 @@ test('a write that is held up until after until= is not sent', async () => {
   expect(await violations()).toEqual([]);
   expect(world.ledger.events.map(({ event }) => event)).toContain('write_intended');
   expect(web.writes).toEqual([]);
+});
+
+test('a card offers the command for what failed only until its end', async () => {
+  const { time, world, ports, shown, approve, violations } = stage();
+  ports.fleet.send = async () => ({ kind: 'refused', code: 'AccessDenied', problem: 'Not allowed.' });
+  world.type(REQUESTER, `scale prod/* max=9 until=${moment(time.now + 2 * MINUTE)}`);
+  await time.run(5 * SECOND);
+  approve();
+  await time.run(MINUTE);
+  expect(JSON.stringify(shown())).toContain('To try again');
+
+  expect(await violations()).toEqual([]);
+  expect(JSON.stringify(shown())).not.toContain('To try again');
 });
 
 test('a drain that is still waiting at until= stops, and removes no node afterwards', async () => {

@@ -38,6 +38,11 @@ function nextNotices({ outbox }: Request): Notice[] {
 const standingOf = (request: Request) => (isOpen(request) ? request.state : 'closed');
 const hasNewStanding = (request: Request) => (request.card.advertised ?? 'pending') !== standingOf(request);
 
+/** The command that a card offers for the groups that failed is of no use past the request's end. */
+function goesStaleAt({ changes, endsAt = 0, forMs }: Request, now: number): number | undefined {
+  return endsAt > now && !forMs && changes.some(({ attempt }) => attempt.state === 'failed') ? endsAt : undefined;
+}
+
 function afterDelivery(
   latest: Request,
   batch: Batch,
@@ -124,6 +129,7 @@ async function plan(
     // A card that Slack never confirmed may be there all the same, and is drawn once a click has found it.
     drawn: card.ts === undefined ? undefined : digest,
     shown: undefined,
+    redrawAt: card.ts === undefined ? undefined : (card.redrawAt ?? goesStaleAt(request, now)),
     ...(!hasWork && { retryAt: undefined, failingSince: undefined }),
   };
   transaction.save(REQUESTS, id, {

@@ -61,7 +61,7 @@ export function* cardsKept(world) {
         const claim = { ...row, id, at, group: groups.find((group) => group.name === name) };
         const what = `${id}'s card said of ${name}: ${row.all.trim().slice(0, 160)}`;
         for (const race of [...outcomeClaimed(world, claim), ...removalsClaimed(world, claim)])
-          yield { promise: 5, race, what };
+          yield { promise: 5, race, what: race ? `${id}'s card said too much of ${name}` : what };
       }
     }
     const request = ledger.requests.get(id);
