@@ -35,7 +35,12 @@ export class Poller {
     const ahead = Math.max(...replicas.map(({ skew }) => skew));
     const at = Math.max(entry.score - ahead, time.now + soonest, this.world.restsUntil(entry)) + time.between(1, 500);
     entry.at = at;
-    if (Number.isFinite(at)) time.at(at, () => this.#poll(entry), () => entry.at === at);
+    if (Number.isFinite(at))
+      time.at(
+        at,
+        () => this.#poll(entry),
+        () => entry.at === at,
+      );
   }
 
   #poll(entry) {

@@ -29,7 +29,10 @@ const linesOf = ({ events, moves, sent, clicks, acts, meddling, alerts }) => [
 export async function replay(seed, options) {
   const { world, violations, races } = await simulate(seed, options);
   const { groups, skewMs, outage, ledger } = world;
-  console.log(`${options.flavour ?? flavourOf(seed)}, with clocks up to ${skewMs} ms apart`, JSON.stringify(outage) ?? '');
+  console.log(
+    `${options.flavour ?? flavourOf(seed)}, with clocks up to ${skewMs} ms apart`,
+    JSON.stringify(outage) ?? '',
+  );
   console.log(groups.map(({ arn }) => arn).join('\n'));
   const lines = linesOf(ledger).filter(([at]) => at);
   for (const [at, line] of lines.sort(([a], [b]) => a - b)) console.log(new Date(at).toISOString().slice(8, 23), line);

@@ -27,7 +27,11 @@ export class Replica {
       directory: { isFullMember: () => this.#lookUp(), profileOf: async () => ({}), membersOf: async () => [] },
       // A look-up in Slack or a look at a cluster that fails is logged, and is no fault of the bot's.
       observer: { recorded() {}, fault: (error, doing) => doing.startsWith('looking') || this.#noteFault(error) },
-      clock: { now: this.now, sleep: world.without === 'lease-renewal' ? FOREVER : (ms) => this.wait(ms, 0), uuid: () => `id-${++ledger.serial}` },
+      clock: {
+        now: this.now,
+        sleep: world.without === 'lease-renewal' ? FOREVER : (ms) => this.wait(ms, 0),
+        uuid: () => `id-${++ledger.serial}`,
+      },
       wake() {},
     };
   }

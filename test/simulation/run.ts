@@ -17,7 +17,9 @@ const { values } = parseArgs({
 for (const [flag, known] of Object.entries({ without: SAFEGUARDS, flavour: FLAVOURS }))
   if (values[flag] && !known[values[flag]]) throw new Error(`--${flag} takes one of ${Object.keys(known).join(', ')}`);
 const options = { without: values.without, flavour: values.flavour ?? SAFEGUARDS[values.without] };
-const [from, seeds, jobs] = [values.from ?? 0, values.seeds ?? 100_000, values.jobs ?? availableParallelism()].map(Number);
+const [from, seeds, jobs] = [values.from ?? 0, values.seeds ?? 100_000, values.jobs ?? availableParallelism()].map(
+  Number,
+);
 
 /** A seed makes much short-lived garbage, and every core has a share of its own to run. */
 const V8_FLAGS = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--single-threaded-gc'];

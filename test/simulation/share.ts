@@ -2,7 +2,8 @@
 import { RACES } from './checks/races.ts';
 import { flavourOf, simulate } from './scenario.ts';
 
-const COUNTED = /^(revised|unknown|(write|termination)_unanswered|restore_closed|scheduled|drain_stopped|changed_since)$/;
+const COUNTED =
+  /^(revised|unknown|(write|termination)_unanswered|restore_closed|scheduled|drain_stopped|changed_since)$/;
 
 async function runShare({ from, seeds, share, jobs, options }) {
   const counts = {};

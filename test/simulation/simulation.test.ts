@@ -45,11 +45,11 @@ test.for(Object.entries(SAFEGUARDS))(
   'without the %s, the checker finds a broken promise',
   { timeout: PATIENCE },
   async ([without, flavour]) => {
-    let broken;
-    for (let seed = 0; seed < 1000 && !broken; seed++) {
+    let broken = [];
+    for (let seed = 0; seed < 1000 && !broken.length; seed++) {
       const { violations } = await simulate(seed, { without, flavour });
-      broken = violations.find(({ what }) => SIGNS[without].test(what));
+      broken = violations.filter(({ what }) => SIGNS[without].test(what));
     }
-    expect(broken).toBeDefined();
+    expect(broken).not.toEqual([]);
   },
 );

@@ -41,7 +41,9 @@ export class Witness {
     return {
       node,
       joinedAt: this.#machine(({ id }) => id === instance).inServiceAt + this.model.timing.joinMs,
-      pods: node ? this.model.pods({ node: node.name }).filter(({ controller }) => controller?.kind !== 'DaemonSet') : [],
+      pods: node
+        ? this.model.pods({ node: node.name }).filter(({ controller }) => controller?.kind !== 'DaemonSet')
+        : [],
       homeless: drain.evictions.filter((one) => one.instance === instance && !one.isPlaced),
     };
   }
@@ -55,7 +57,8 @@ export class Witness {
     const known = () => [...this.#machines.values()].find(matches);
     if (known()) return known();
     for (const group of this.groups)
-      for (const machine of [...group.machines, ...group.launches]) this.#machines.set(machine.id, { ...machine, group });
+      for (const machine of [...group.machines, ...group.launches])
+        this.#machines.set(machine.id, { ...machine, group });
     return known();
   }
 }

@@ -42,11 +42,6 @@ function configOf(clusters) {
   return configs.get(text);
 }
 
-export const clusterNameOf = ({ traits }) =>
-  Object.keys(traits.tags)
-    .find((key) => key.startsWith('kubernetes.io/cluster/'))
-    .split('/')[2];
-
 /** Every time in the ledger is the true one, whatever a replica's clock said. */
 export class World {
   ledger = {
@@ -90,6 +85,8 @@ export class World {
   }
 
   strikes = (fault, exposure = 1) => this.time.chance((this.faults[fault] ?? 0) * exposure);
+
+  clusterOf = ({ traits }) => Object.keys(this.clusters).find((name) => traits.tags[`kubernetes.io/cluster/${name}`]);
 
   outageIn(region) {
     const { outage, time } = this;
@@ -172,7 +169,13 @@ export class World {
       for (const attempt of [change.attempt, change.restore?.attempt]) {
         const name = attempt?.state === 'sending' && `${attempt.write.token} ${attempt.write.deadline}`;
         if (name && !intents.has(name))
-          intents.set(name, { request, change, write: attempt.write, isRestore: attempt !== change.attempt, at: this.time.now });
+          intents.set(name, {
+            request,
+            change,
+            write: attempt.write,
+            isRestore: attempt !== change.attempt,
+            at: this.time.now,
+          });
       }
     }
   }

@@ -1,8 +1,7 @@
 import { rowsOf } from '../reading.ts';
-import { clusterNameOf } from '../world.ts';
 
 /** The clicks that approved this revision by then, if they meet the policy of every cluster on its card. */
-export function approvalsOf({ ledger, clusters, groups }, { id, revision }, by) {
+export function approvalsOf({ ledger, clusters, clusterOf, groups }, { id, revision }, by) {
   const isRecorded = (user) =>
     ledger.events.some(
       (e) => e.event === 'approved' && e.user === user && e.request === id && e.revision === revision && e.at <= by,
@@ -16,7 +15,7 @@ export function approvalsOf({ ledger, clusters, groups }, { id, revision }, by) 
       isRecorded(click.user),
   );
   const isMet = (name) => {
-    const { approvers, approvals } = clusters[clusterNameOf(groups.find((group) => group.name === name))];
+    const { approvers, approvals } = clusters[clusterOf(groups.find((group) => group.name === name))];
     return approvers.filter((approver) => clicks.some(({ user }) => user === approver)).length >= approvals;
   };
   const names = clicks.length ? [...rowsOf(clicks[0].seen).keys()] : [];

@@ -46,9 +46,16 @@ function* outcomeClaimed(world, { id, group, at, said }) {
   const drains = requests.get(id).changes.some((change) => change.group.arn === group.arn && change.removal);
   if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
   if (/Failed\.|Not sent|Nothing was changed|without a write/.test(outcome) && landed.length) yield;
-  if (!drains && /Applied\.(?! Only the timer)/.test(outcome) && !landed.some(({ received }) => received.landed.at <= at))
+  if (
+    !drains &&
+    /Applied\.(?! Only the timer)/.test(outcome) &&
+    !landed.some(({ received }) => received.landed.at <= at)
+  )
     yield whyItLookedApplied(world, id, group, at);
-  const since = [...world.ledger.intents.values()].find((one) => one.request.id === id && one.change.group.arn === group.arn && !one.isRestore)?.at ?? 0;
+  const since =
+    [...world.ledger.intents.values()].find(
+      (one) => one.request.id === id && one.change.group.arn === group.arn && !one.isRestore,
+    )?.at ?? 0;
   const isProof = (read) => read.request === id && read.group === group && read.at >= since && read.at <= at;
   if (/✅ Applied/.test(outcome) && !reads.some((read) => isProof(read) && read.isThere)) yield;
 }

@@ -12,8 +12,8 @@ function approvedRows(world, { request: id, instance, leftAt }) {
   const request = ledger.requests.get(id);
   const rows = (request && approvalsOf(world, request, leftAt))?.map(({ seen }) => ({
     all: '',
- ...rowsOf(seen).get(witness.groupOf(instance).name),
- ...timesOf(seen),
+    ...rowsOf(seen).get(witness.groupOf(instance).name),
+    ...timesOf(seen),
   }));
   const names = [instance, ...namesIn(witness.hostOf(instance))];
   return rows?.every((row) => nodesOf(row).some((name) => names.includes(name))) ? rows : undefined;

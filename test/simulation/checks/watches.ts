@@ -34,7 +34,8 @@ function* differencesTold(world, group) {
 
   const last = writes.toSorted((a, b) => a.received.landed.at - b.received.landed.at).at(-1);
   const outcome = events.findLast(({ event }) => /^(applied|unknown)$/.test(event));
-  if (!last || outcome?.event !== 'applied' || outcome.request !== last.request || intentOf(world, last).isRestore) return;
+  if (!last || outcome?.event !== 'applied' || outcome.request !== last.request || intentOf(world, last).isRestore)
+    return;
   const { restore } = ledger.requests.get(last.request).changes.find((change) => change.group.arn === group.arn);
   const { before, after } = last.write.plan;
   const isUndone = BOUNDS.some((bound) => before[bound] !== after[bound] && group.live[bound] !== after[bound]);
@@ -46,8 +47,12 @@ function* differencesTold(world, group) {
 function* alertsTold({ ledger, watchedUntil, calmAt }, group) {
   const looks = ledger.looks.filter((look) => look.group === group && look.at <= watchedUntil);
   const versions = ledger.alerts.filter(({ at }) => at <= watchedUntil);
-  const findings = versions.flatMap(({ alert }) => alert.findings.filter(isOpenOn(group)).map((one) => ({ ...one, ...alert })));
-  const begun = [...new Map(findings.toReversed().map((one) => [one.number, one])).values()].sort((a, b) => a.number - b.number);
+  const findings = versions.flatMap(({ alert }) =>
+    alert.findings.filter(isOpenOn(group)).map((one) => ({ ...one, ...alert })),
+  );
+  const begun = [...new Map(findings.toReversed().map((one) => [one.number, one])).values()].sort(
+    (a, b) => a.number - b.number,
+  );
   const shownAt = ({ number }) => versions.find(({ alert }) => alert.number === number).at;
   for (const [index, alert] of begun.entries()) {
     const troubles = looks.filter(({ at }) => at <= shownAt(alert)).map(({ troubles }) => troubles);
@@ -57,10 +62,15 @@ function* alertsTold({ ledger, watchedUntil, calmAt }, group) {
 
   const lately = looks.filter(({ at }) => at > watchedUntil - 3.5 * MINUTE);
   if (!lately.length) yield finding(`nobody was looking at ${group.name} any more`);
-  if (ledger.holds.some(({ arn, to }) => arn === group.arn && to > calmAt + 6 * MINUTE) || lately.some((look) => look.isUpdating)) return;
+  if (
+    ledger.holds.some(({ arn, to }) => arn === group.arn && to > calmAt + 6 * MINUTE) ||
+    lately.some((look) => look.isUpdating)
+  )
+    return;
   const latest = [...new Map(versions.map((version) => [version.alert.number, version])).values()];
   const open = latest.filter(({ alert }) => alert.findings.some(isOpenOn(group)));
-  if (!open.length && lately.every(({ troubles }) => troubles.length)) yield finding(`${group.name}'s trouble has no alert`);
+  if (!open.length && lately.every(({ troubles }) => troubles.length))
+    yield finding(`${group.name}'s trouble has no alert`);
   if (open.length && !lately.some(({ troubles }) => troubles.length))
     yield finding(`${group.name} is well, and its alert says otherwise`, open.every(wasCutOff) && 'unrecorded');
 }

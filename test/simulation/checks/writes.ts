@@ -75,7 +75,10 @@ function overlapping({ ledger }, sent) {
   const { at } = sent.received.landed;
   return ledger.sent.filter(
     ({ group, request, received }) =>
-      group === sent.group && request !== sent.request && received?.landed?.at > sent.readAt && received.landed.at <= at,
+      group === sent.group &&
+      request !== sent.request &&
+      received?.landed?.at > sent.readAt &&
+      received.landed.at <= at,
   );
 }
 

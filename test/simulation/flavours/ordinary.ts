@@ -12,7 +12,9 @@ export function someCommand({ time, groups }) {
 
 export const ordinary = {
   build: (time, cloud) => ({
-    groups: ['web-a', 'web-b', 'api'].slice(0, time.between(1, 3)).map((name) => someGroup(time, cloud, `prod/${name}`)),
+    groups: ['web-a', 'web-b', 'api']
+      .slice(0, time.between(1, 3))
+      .map((name) => someGroup(time, cloud, `prod/${name}`)),
     clusters: { prod: { ...PROD, approvals: time.pick([1, 1, 2]) } },
   }),
 

@@ -3,7 +3,6 @@ import { SECOND } from '../../../src/core/duration.ts';
 import { AwsError } from '../../../src/sandbox/aws/behaviour.ts';
 import { SandboxNodegroup } from '../../../src/sandbox/aws/nodegroup.ts';
 import { READ_TO_WIRE } from '../checks/races.ts';
-import { clusterNameOf } from '../world.ts';
 
 const READ_TIMEOUT = 8 * SECOND;
 const STATES = { InService: 'in-service', Pending: 'launching', Terminating: 'leaving' };
@@ -81,7 +80,9 @@ export function simulatedFleet(world, replica) {
     // No check can cover the instant between the last look at the clock and the wire.
     const sent = { ...facts, deadline: deadline - replica.skew, wasFrozen: strikes('frozenAtSend') };
     // A deadline that an end has cut short no longer tells when the read began.
-    const read = ledger.reads.findLast((one) => one.request === sent.request && one.group === sent.group && one.by === replica);
+    const read = ledger.reads.findLast(
+      (one) => one.request === sent.request && one.group === sent.group && one.by === replica,
+    );
     sent.readAt = Math.max(sent.deadline - READ_TO_WIRE, Math.min(read.beganAt, sent.deadline));
     log.push(sent);
     if (sent.wasFrozen) await time.sleep(time.between(5, 240) * SECOND);
@@ -115,7 +116,8 @@ export function simulatedFleet(world, replica) {
     const { min, desired, max } = group.sizes;
     const troubles = [min < max && desired >= max && 'at max', group.capacity.inService < desired && 'short'];
     const isUpdating = group.status === 'UPDATING';
-    if (world.watchedUntil) ledger.looks.push({ at: time.now, group: real, troubles: troubles.filter(Boolean), isUpdating });
+    if (world.watchedUntil)
+      ledger.looks.push({ at: time.now, group: real, troubles: troubles.filter(Boolean), isUpdating });
     return group;
   }
 
@@ -125,15 +127,27 @@ export function simulatedFleet(world, replica) {
     if (!request) return { kind: 'found', group: watched(real, group) };
     const { inService, started } = group.capacity;
     const { desired } = group.sizes;
-    ledger.reads.push({ at: time.now, beganAt, by: replica, request, group: real, isThere: inService >= desired, slots: desired - started });
-    const change = without === 'second-plan' && ledger.requests.get(request).changes.find((one) => one.group.name === name);
+    ledger.reads.push({
+      at: time.now,
+      beganAt,
+      by: replica,
+      request,
+      group: real,
+      isThere: inService >= desired,
+      slots: desired - started,
+    });
+    const change =
+      without === 'second-plan' && ledger.requests.get(request).changes.find((one) => one.group.name === name);
     // The apply step is shown the previewed sizes in place of the live ones.
-    return { kind: 'found', group: change?.attempt?.state === 'ready' ? { ...group, sizes: change.preview.before } : group };
+    return {
+      kind: 'found',
+      group: change?.attempt?.state === 'ready' ? { ...group, sizes: change.preview.before } : group,
+    };
   }
 
   function listing(cluster) {
     const entries = groups
-      .filter((group) => clusterNameOf(group) === cluster.name)
+      .filter((group) => world.clusterOf(group) === cluster.name)
       .map((group) => {
         const { ref, eksCopy: _, ...seen } = watched(group, describe(group, cluster));
         const glance = { ...seen, ref: { ...ref, arn: group.asgArn }, status: 'ACTIVE' };

@@ -46,7 +46,9 @@ export function simulatedMessenger(world, replica) {
   }
 
   function postNotices({ id, card }, notices) {
-    const keys = notices.filter(({ code }) => code === 'changed-since').map(({ number }) => `notice ${number} of ${id}`);
+    const keys = notices
+      .filter(({ code }) => code === 'changed-since')
+      .map(({ number }) => `notice ${number} of ${id}`);
     return tell(notices[0].only ? undefined : card.channel, keys);
   }
 
