@@ -20,9 +20,11 @@ function stage(policy = {}) {
   const world = new World({ time, groups: [web, api], model, witness, clusters: { prod: { ...PROD, ...policy } } });
   const card = () => [...world.ledger.cards.values()][0];
   const shown = () => card().versions.at(-1).content;
-  const approve = () => world.click(APPROVERS[0], card(), shown(), buttonsOf(shown())[0]);
+  const buttonFor = (action) => buttonsOf(shown()).find(({ action_id }) => action_id.startsWith(action));
+  const press = (user, action) => world.click(user, card(), shown(), buttonFor(action));
+  const approve = () => press(APPROVERS[0], 'approve');
   const violations = async () => (await check(world, await time.run(2 * DAY))).violations;
-  return { time, web, model, world, shown, approve, violations, ports: world.replicas[0].context };
+  return { time, web, model, world, shown, press, approve, violations, ports: world.replicas[0].context };
 }
 
 test('a card that Slack never confirmed loses its buttons once a click has found it', async () => {
@@ -75,4 +77,47 @@ test('a drain that is still waiting at until= stops, and removes no node afterwa
   expect(await violations()).toEqual([]);
   expect(world.ledger.events).toContainEqual(expect.objectContaining({ event: 'drain_stopped', code: 'too-late' }));
   expect(web.terminations).toEqual([]);
+});
+
+/** The first write takes 4 s to get that answer, and never arrives. */
+function failFirstWrite({ time, ports: { fleet } }, kind) {
+  const { send } = fleet;
+  fleet.send = () => {
+    fleet.send = send;
+    return time.sleep(4 * SECOND).then(() => ({ kind, code: 'Trouble', problem: 'Not now.' }));
+  };
+}
+
+test.for(['deferred', 'unanswered'])('Stop holds when the opening write is then %s', async (kind) => {
+  const scene = stage({ kubernetes: 'drain' });
+  const { time, web, world, press, approve, violations } = scene;
+  failFirstWrite(scene, kind);
+  world.type(REQUESTER, 'scale prod/web min=0 desired=2');
+  await time.run(5 * SECOND);
+  approve();
+  await time.run(3 * SECOND);
+  press(REQUESTER, 'stop');
+
+  expect(await violations()).toEqual([]);
+  expect(world.ledger.events.map(({ event }) => event)).toEqual(
+    expect.arrayContaining(['write_intended', 'drain_stopped']),
+  );
+  expect([web.sizes, world.ledger.acts]).toEqual(['1/3/5', []]);
+});
+
+test.for(['deferred', 'unanswered'])('Cancel holds for a group whose write is then %s', async (kind) => {
+  const scene = stage();
+  const { time, web, world, press, approve, violations } = scene;
+  failFirstWrite(scene, kind);
+  world.type(REQUESTER, `scale prod/* max=9 at=${moment(time.now + MINUTE)}`);
+  await time.run(5 * SECOND);
+  approve();
+  await time.run(5 * SECOND);
+  world.type(APPROVERS[0], 'freeze prod/api for=5m reason=release');
+  await time.run(53 * SECOND);
+  press(REQUESTER, 'cancel');
+
+  expect(await violations()).toEqual([]);
+  expect(world.ledger.events).toContainEqual(expect.objectContaining({ event: 'write_intended', group: 'web' }));
+  expect(web.writes).toEqual([]);
 });

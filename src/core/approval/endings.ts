@@ -35,6 +35,10 @@ export const isRevocable = ({ state, startsAt, changes }: Request) =>
 
 const isUnsent = (attempt: Attempt) => attempt.state === 'waiting' || (attempt.state === 'ready' && !attempt.write);
 
+/** Set once someone has called off the groups that were waiting. It also holds for one whose write has to be tried again. */
+export const revocationOf = ({ changes }: Request): Message | undefined =>
+  changes.map(({ attempt }) => attempt.note).find((note) => note?.code === 'cancelled' || note?.code === 'rejected');
+
 /** Groups that have been sent already stay as they are. */
 export function revoke(
   request: Request,

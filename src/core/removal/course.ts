@@ -1,7 +1,7 @@
 // Leads a change that drains from its opening write, through the drain, to its closing write and its outcome.
 import { type Circumstances, endPassed, reach } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, occurrence, readyAt, resultOf, writeOf } from '../attempt/attempt.ts';
-import { beginSending, later, type WriteEffect } from '../attempt/send.ts';
+import { beginSending, conclude as concludeAttempt, later, type WriteEffect } from '../attempt/send.ts';
 import type { Cluster } from '../cluster.ts';
 import { beginDrain, holdsGroupLock, outcomeOf } from '../drain/drain.ts';
 import type { DrainEffect, Step } from '../drain/step.ts';
@@ -176,6 +176,14 @@ export function afterRemovalWrite(change: Change, next: Transition<Attempt>, now
   const { removal } = change;
   const { state: attempt } = next;
   const moved = inAttempt(change, next);
+  // A stop that came while the write was on its way holds for its next try too.
+  const halt = removal?.stage === 'opening' && attempt.state === 'ready' && removal.halt;
+  if (halt)
+    return inTurn(
+      change,
+      () => moved,
+      (one) => inAttempt(one, concludeAttempt(attempt, subjectOf(one, now), 'skipped', halt)),
+    );
   const plan = writeOf(attempt)?.plan;
   const result = resultOf(attempt);
   if (!plan || !(attempt.state === 'applied' || attempt.state === 'failed' || attempt.state === 'unknown'))

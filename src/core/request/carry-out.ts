@@ -1,6 +1,6 @@
 // From an approval to the writes.
 import { chargeOf } from '../approval/emergency.ts';
-import { endUnsent, returnApproval, revise } from '../approval/endings.ts';
+import { endUnsent, returnApproval, revise, revocationOf } from '../approval/endings.ts';
 import { type Circumstances, replan, sendBy, type Verdict } from '../approval/replan.ts';
 import { approvalGap } from '../approval/terms.ts';
 import { type Attempt, type AttemptIn, entering, mayHaveLanded, occurrence } from '../attempt/attempt.ts';
@@ -90,6 +90,15 @@ export function carryOutAlone(
   change: Change,
   circumstances: Circumstances,
 ): Transition<Change, Effect> {
+  const revoked = revocationOf(request);
+  if (revoked) {
+    const skipped = conclude(change.attempt, subjectOf(change, circumstances.now), 'skipped', revoked);
+    return inTurn<Change, Effect>(
+      change,
+      () => inAttempt(change, skipped),
+      (next) => afterEnd(request, next, circumstances),
+    );
+  }
   const verdict = replan(request, change, circumstances);
   const gap =
     verdict.kind === 'go' && approvalGap(request, verdict.cluster, change.place, [verdict.fresh], circumstances.spent);

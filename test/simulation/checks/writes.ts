@@ -59,15 +59,14 @@ function* sizesKept(world, sent, intent, approvals) {
 }
 
 /** Between the start and the end that the card gave, and not once it was called off. A card gives whole seconds. */
-function* timesKept({ ledger, skewMs }, sent, [{ seen }]) {
+function* timesKept({ ledger, skewMs }, sent, intent, [{ seen }]) {
   const { start, end } = timesOf(seen);
   const finding = (when, race) => ({ promise: 3, race, what: `${describe(sent)} ${when}` });
   if (sent.leftAt < start - skewMs) yield finding('before its start');
   if (sent.leftAt > end + SECOND + skewMs) yield finding('after its end', sent.wasFrozen && 'frozen');
-  const isCallingOff = ({ request, groupArn, code, at }) =>
-    request === sent.request && groupArn === sent.group.arn && /^(cancelled|rejected)$/.test(code) && at < sent.leftAt;
-  if (ledger.events.some((event) => event.event !== 'denied' && isCallingOff(event)))
-    yield finding('after it was called off', sent.wasFrozen && 'frozen');
+  const isCallingOff = ({ request, event, code, at }) =>
+    request === sent.request && event !== 'denied' && /^(cancelled|rejected)$/.test(code) && at < intent.at;
+  if (ledger.events.some(isCallingOff)) yield finding('after it was called off');
 }
 
 /** Other requests' writes that took effect between this one's read and its landing. */
@@ -112,7 +111,7 @@ export function* writesKept(world) {
     }
     if (intents.has(intent)) yield { promise: 3, what: `${describe(sent)} twice on one intent` };
     intents.add(intent);
-    if (!intent.isRestore) yield* timesKept(world, sent, approvals);
+    if (!intent.isRestore) yield* timesKept(world, sent, intent, approvals);
     // EKS answers a repeated token with the first update.
     if (!sent.received?.landed || landed.some(({ received }) => received === sent.received)) continue;
 
