@@ -79,6 +79,19 @@ test('a drain that is still waiting at until= stops, and removes no node afterwa
   expect(web.terminations).toEqual([]);
 });
 
+test('a notice that fails long after another turn has posted it leaves nothing undelivered', async () => {
+  const { time, world, ports, violations } = stage();
+  const { postNotices } = ports.messenger;
+  ports.messenger.postNotices = () => {
+    ports.messenger.postNotices = postNotices;
+    return time.sleep(10 * MINUTE).then(() => ({ kind: 'unanswered', error: 'no_answer' }));
+  };
+  world.type(REQUESTER, 'scale prod/web max=9');
+
+  expect(await violations()).toEqual([]);
+  expect(await world.store.latest('undelivered', 1)).toEqual([]);
+});
+
 /** The first write takes 4 s to get that answer, and never arrives. */
 function failFirstWrite({ time, ports: { fleet } }, kind) {
   const { send } = fleet;

@@ -57,7 +57,10 @@ function afterDelivery(
   // What is for one person's eyes is stale by the time the bot is let back in.
   const arePosted = isOver(posting) || (posting?.kind === 'barred' && batch.notices[0]?.only !== undefined);
   const keptLease = leases.slack?.token === batch.token;
-  const failures = [isOver(drawing) ? undefined : drawing, arePosted ? undefined : posting];
+  const isInBatch = ({ number }: Notice) => batch.notices.some((sent) => sent.number === number);
+  // Another turn may have posted them meanwhile, and then nothing is left to fail or to retry.
+  const areWaiting = !arePosted && latest.outbox.some(isInBatch);
+  const failures = [isOver(drawing) ? undefined : drawing, areWaiting ? posting : undefined];
   const waits = failures.flatMap((one) => (one && one.kind !== 'sent' ? [one.retryAfterMs ?? 0] : []));
   const failingSince = waits.length ? (card.failingSince ?? now) : undefined;
   const pace =
@@ -67,7 +70,7 @@ function afterDelivery(
   return {
     ...latest,
     leases: { ...leases, slack: keptLease ? undefined : leases.slack },
-    outbox: latest.outbox.filter(({ number }) => !arePosted || !batch.notices.some((sent) => sent.number === number)),
+    outbox: latest.outbox.filter((notice) => !arePosted || !isInBatch(notice)),
     card: {
       ...card,
       // Whether the request has moved on since, the next turn finds out.
