@@ -34,5 +34,8 @@ export const isDrained = (row) => /🔻 Drains|No node is drained/.test(row?.all
 
 export function timesOf(content) {
   const time = (pattern) => Number(pattern.exec(textOf(content))?.[1]) * 1000 || undefined;
-  return { start: time(/(?:Starts|Its start was) <!date\^(\d+)/), end: time(/Lasts until <!date\^(\d+)[^>]*>(?!, not just)/) };
+  return {
+    start: time(/(?:Starts|Its start was) <!date\^(\d+)/),
+    end: time(/Lasts until <!date\^(\d+)[^>]*>(?!, not just)/),
+  };
 }

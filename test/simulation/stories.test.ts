@@ -92,6 +92,22 @@ test('a notice that fails long after another turn has posted it leaves nothing u
   expect(await world.store.latest('undelivered', 1)).toEqual([]);
 });
 
+test('a request that is cancelled while its group is read at the start writes nothing', async () => {
+  const { time, web, world, ports, press, approve, violations } = stage();
+  world.type(REQUESTER, `scale prod/web max=9 at=${moment(time.now + MINUTE)}`);
+  await time.run(5 * SECOND);
+  approve();
+  const { read } = ports.fleet;
+  ports.fleet.read = (...what) => {
+    press(REQUESTER, 'cancel');
+    return time.sleep(SECOND).then(() => read(...what));
+  };
+
+  expect(await violations()).toEqual([]);
+  expect(world.ledger.events.map(({ event }) => event)).toContain('cancelled');
+  expect(web.writes).toEqual([]);
+});
+
 /** The first write takes 4 s to get that answer, and never arrives. */
 function failFirstWrite({ time, ports: { fleet } }, kind) {
   const { send } = fleet;

@@ -167,7 +167,7 @@ export class World {
     requests.set(request.id, request);
     for (const change of request.changes) {
       for (const attempt of [change.attempt, change.restore?.attempt]) {
-        const name = attempt?.state === 'sending' && `${attempt.write.token} ${attempt.write.deadline}`;
+        const name = attempt?.state === 'sending' && `${attempt.write.token} ${attempt.write.sentAt}`;
         if (name && !intents.has(name))
           intents.set(name, {
             request,

@@ -24,7 +24,7 @@ import { afterEnd, announceEmergency, awaitTurn, carryOutAlone, carryOutTogether
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { dueAtOf, movesAsOne } from './due.ts';
 import type { Effect } from './effect.ts';
-import { anySent, type Change, changeTo, enter, homeOf, planOf, type Request } from './request.ts';
+import { anySent, type Change, changeTo, enter, homeOf, isStarted, planOf, type Request } from './request.ts';
 import { ofChange } from './transition.ts';
 
 /** The autoscaler looks at its groups' bounds about once a minute. */
@@ -203,6 +203,8 @@ export const finish = (request: Request): Transition<Request> | false =>
   !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };
 
 export function reconcile(request: Request, circumstances: Circumstances): Transition<Request, Effect> {
+  // With a start time it can be cancelled or rejected while its groups are being read.
+  if (!isStarted(request)) return { state: request };
   const moveGroup =
     ([arn, observation]: [string, Observation]) =>
     (state: Request) => {
@@ -254,7 +256,7 @@ function answerChange(request: Request, change: Change, answered: Answered, know
   const { write, answer } = answered;
   // An answer counts only for the very write that it answers.
   const isAwaited = (one?: Attempt): one is AttemptIn<'sending'> =>
-    one?.state === 'sending' && one.write.deadline === write.deadline;
+    one?.state === 'sending' && one.write.deadline === write.deadline && one.write.sentAt === write.sentAt;
   if (restore && isAwaited(restore.attempt)) {
     const timer = timerOf(request, change, clusterOf(known.config, homeOf(change)));
     return inRestore(

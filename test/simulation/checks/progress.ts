@@ -22,7 +22,7 @@ function limitOf(world, { arn, owner, from, to }) {
   const { startsAt, changes } = ledger.requests.get(owner);
   const isOwn = ({ request, change, at }) => request.id === owner && change.group.arn === arn && at >= from && at <= to;
   const writes = [...ledger.intents.values()].filter(isOwn).map(({ write, at }) => {
-    const sent = ledger.sent.find((one) => one.write.token === write.token && one.write.deadline === write.deadline);
+    const sent = ledger.sent.find((one) => one.write.token === write.token && one.write.sentAt === write.sentAt);
     return sent ?? { group: world.groups.find((group) => group.arn === arn), deadline: at + 10 * SECOND };
   });
   const sent = writes.filter(({ isDeferred }) => !isDeferred);

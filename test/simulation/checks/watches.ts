@@ -8,13 +8,15 @@ const finding = (what, race) => ({ promise: 'watch', race, what });
 const isOpenOn = (group) => (one) => one.group.name === group.name && one.endedAt === undefined;
 
 /** Its process died, stood still or lost Redis with the post in hand. */
-const wasCutOff = ({ by, from, to }) => by.stalls.some((at) => at >= from && at <= (to ?? at) + 1000);
+const wasCutOff = ({ by, from, to, hasJustWoken }) =>
+  hasJustWoken || by.stalls.some((at) => at >= from && at <= (to ?? at) + 1000);
 
 function* postedOnce({ ledger }) {
   for (const post of ledger.posts) {
     const twins = ledger.posts.filter(({ key }) => key === post.key);
     const earlier = twins.filter((other) => other.from < post.from && !other.isUnconfirmed);
-    if (earlier.length) yield finding(`${post.key} was posted twice`, earlier.every(wasCutOff) && 'unrecorded');
+    if (earlier.length)
+      yield finding(`${post.key} was posted twice`, (wasCutOff(post) || earlier.every(wasCutOff)) && 'unrecorded');
   }
 }
 

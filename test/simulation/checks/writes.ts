@@ -5,7 +5,7 @@ import { isDrained, rowsOf, timesOf } from '../reading.ts';
 import { approvalsOf } from './approvals.ts';
 import { delayOf, movesOf, READ_TO_WIRE, strayCause } from './races.ts';
 
-export const intentOf = ({ ledger }, { write }) => ledger.intents.get(`${write.token} ${write.deadline}`);
+export const intentOf = ({ ledger }, { write }) => ledger.intents.get(`${write.token} ${write.sentAt}`);
 const describe = ({ request, group, write }) => `${request} wrote ${JSON.stringify(write.plan.write)} to ${group.name}`;
 
 /** A card that drains lets a write take only the slots that a read showed to be empty. */

@@ -34,7 +34,7 @@ export function simulatedMessenger(world, replica) {
 
   /** Something that the watch has to say. `keys` name what must be posted only once. */
   async function tell(channel, keys, land) {
-    const call = { by: replica, from: time.now };
+    const call = { by: replica, from: time.now, hasJustWoken: replica.pausedUntil > time.now - SECOND };
     const posts = keys.map((key) => Object.assign(Object.create(call), { key }));
     const delivery = await deliver(channel, () => {
       ledger.posts.push(...posts);
