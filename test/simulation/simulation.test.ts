@@ -27,7 +27,7 @@ test.for([
   expect(races).toContainEqual(expect.objectContaining({ promise, race }));
 });
 
-test.for([0, 1, 2, 9])('seed %i replays exactly', async (seed) => {
+test.for([0, 4, 2, 19])('seed %i replays exactly', async (seed) => {
   const [first, second] = [await simulate(seed), await simulate(seed)];
   expect(first.world.ledger.events.length).toBeGreaterThan(1);
   expect(second.world.ledger.events).toEqual(first.world.ledger.events);
