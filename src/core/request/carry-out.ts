@@ -1,6 +1,6 @@
 // From an approval to the writes.
 import { chargeOf } from '../approval/emergency.ts';
-import { endUnsent, returnApproval, revise } from '../approval/endings.ts';
+import { endUnsent, returnApproval, revise, revocationOf } from '../approval/endings.ts';
 import { type Circumstances, replan, sendBy, type Verdict } from '../approval/replan.ts';
 import { approvalGap } from '../approval/terms.ts';
 import { type Attempt, type AttemptIn, entering, mayHaveLanded, occurrence } from '../attempt/attempt.ts';
@@ -46,7 +46,8 @@ function send(
     charged: request.emergency ? chargeOf(fresh, request) : undefined,
   };
   if (changedFields(plan).length) {
-    const sent = beginSending(attempt, subjectOf(change, now), { plan, readAt, token: circumstances.newToken() });
+    const intent = { plan, readAt, token: circumstances.newToken(), notAfter: request.endsAt };
+    const sent = beginSending(attempt, subjectOf(change, now), intent);
     return inAttempt(planned, { ...sent, state: awaitTurn(request, sent.state) });
   }
   // Only the timer changes, which needs no write.
@@ -65,7 +66,7 @@ function obey(
   const decide = (): Transition<Change, Effect> | undefined => {
     if (attempt.state !== 'ready') return undefined;
     if (verdict.kind === 'go' && verdict.fresh.removal)
-      return mustQueue(request, change) ? queue(change, now) : open(change, attempt, verdict, circumstances);
+      return mustQueue(request, change) ? queue(change, now) : open(request, change, attempt, verdict, circumstances);
     if (verdict.kind === 'go') return send(request, change, attempt, verdict, circumstances);
     const { kind, why } = verdict;
     const hasStart = request.startsAt !== undefined;
@@ -89,6 +90,15 @@ export function carryOutAlone(
   change: Change,
   circumstances: Circumstances,
 ): Transition<Change, Effect> {
+  const revoked = revocationOf(request);
+  if (revoked) {
+    const skipped = conclude(change.attempt, subjectOf(change, circumstances.now), 'skipped', revoked);
+    return inTurn<Change, Effect>(
+      change,
+      () => inAttempt(change, skipped),
+      (next) => afterEnd(request, next, circumstances),
+    );
+  }
   const verdict = replan(request, change, circumstances);
   const gap =
     verdict.kind === 'go' && approvalGap(request, verdict.cluster, change.place, [verdict.fresh], circumstances.spent);

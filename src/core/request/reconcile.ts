@@ -1,5 +1,5 @@
 // One step of a request that is under way: each change that was observed moves as far as its observation allows.
-import type { Circumstances } from '../approval/replan.ts';
+import { type Circumstances, endPassed } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, holdsLock, isLive, type Write } from '../attempt/attempt.ts';
 import { followCapacity } from '../attempt/capacity.ts';
 import { confirm } from '../attempt/confirm.ts';
@@ -24,7 +24,7 @@ import { afterEnd, announceEmergency, awaitTurn, carryOutAlone, carryOutTogether
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { dueAtOf, movesAsOne } from './due.ts';
 import type { Effect } from './effect.ts';
-import { anySent, type Change, changeTo, enter, homeOf, planOf, type Request } from './request.ts';
+import { anySent, type Change, changeTo, enter, homeOf, isStarted, planOf, type Request } from './request.ts';
 import { ofChange } from './transition.ts';
 
 /** The autoscaler looks at its groups' bounds about once a minute. */
@@ -88,7 +88,8 @@ function drainCircumstances(
     request: request.id,
     name: title(change.group),
     timeoutMs: cluster?.policy.drainTimeoutMs ?? 0,
-    halt: haltOf(request, change, cluster, freezes),
+    halt: haltOf(request, change, cluster, freezes) ?? endPassed(request, now),
+    notAfter: request.endsAt,
   };
 }
 
@@ -202,6 +203,8 @@ export const finish = (request: Request): Transition<Request> | false =>
   !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };
 
 export function reconcile(request: Request, circumstances: Circumstances): Transition<Request, Effect> {
+  // With a start time it can be cancelled or rejected while its groups are being read.
+  if (!isStarted(request)) return { state: request };
   const moveGroup =
     ([arn, observation]: [string, Observation]) =>
     (state: Request) => {
@@ -253,7 +256,7 @@ function answerChange(request: Request, change: Change, answered: Answered, know
   const { write, answer } = answered;
   // An answer counts only for the very write that it answers.
   const isAwaited = (one?: Attempt): one is AttemptIn<'sending'> =>
-    one?.state === 'sending' && one.write.deadline === write.deadline;
+    one?.state === 'sending' && one.write.deadline === write.deadline && one.write.sentAt === write.sentAt;
   if (restore && isAwaited(restore.attempt)) {
     const timer = timerOf(request, change, clusterOf(known.config, homeOf(change)));
     return inRestore(

@@ -38,6 +38,11 @@ function nextNotices({ outbox }: Request): Notice[] {
 const standingOf = (request: Request) => (isOpen(request) ? request.state : 'closed');
 const hasNewStanding = (request: Request) => (request.card.advertised ?? 'pending') !== standingOf(request);
 
+/** The command that a card offers for the groups that failed is of no use past the request's end. */
+function goesStaleAt({ changes, endsAt = 0, forMs }: Request, now: number): number | undefined {
+  return endsAt > now && !forMs && changes.some(({ attempt }) => attempt.state === 'failed') ? endsAt : undefined;
+}
+
 function afterDelivery(
   latest: Request,
   batch: Batch,
@@ -52,7 +57,10 @@ function afterDelivery(
   // What is for one person's eyes is stale by the time the bot is let back in.
   const arePosted = isOver(posting) || (posting?.kind === 'barred' && batch.notices[0]?.only !== undefined);
   const keptLease = leases.slack?.token === batch.token;
-  const failures = [isOver(drawing) ? undefined : drawing, arePosted ? undefined : posting];
+  const isInBatch = ({ number }: Notice) => batch.notices.some((sent) => sent.number === number);
+  // Another turn may have posted them meanwhile, and then nothing is left to fail or to retry.
+  const areWaiting = !arePosted && latest.outbox.some(isInBatch);
+  const failures = [isOver(drawing) ? undefined : drawing, areWaiting ? posting : undefined];
   const waits = failures.flatMap((one) => (one && one.kind !== 'sent' ? [one.retryAfterMs ?? 0] : []));
   const failingSince = waits.length ? (card.failingSince ?? now) : undefined;
   const pace =
@@ -62,7 +70,7 @@ function afterDelivery(
   return {
     ...latest,
     leases: { ...leases, slack: keptLease ? undefined : leases.slack },
-    outbox: latest.outbox.filter(({ number }) => !arePosted || !batch.notices.some((sent) => sent.number === number)),
+    outbox: latest.outbox.filter((notice) => !arePosted || !isInBatch(notice)),
     card: {
       ...card,
       // Whether the request has moved on since, the next turn finds out.
@@ -121,8 +129,10 @@ async function plan(
   const hasWork = draws || notices.length > 0 || hasNewStanding(request);
   const settled = {
     ...card,
-    drawn: digest,
+    // A card that Slack never confirmed may be there all the same, and is drawn once a click has found it.
+    drawn: card.ts === undefined ? undefined : digest,
     shown: undefined,
+    redrawAt: card.ts === undefined ? undefined : (card.redrawAt ?? goesStaleAt(request, now)),
     ...(!hasWork && { retryAt: undefined, failingSince: undefined }),
   };
   transaction.save(REQUESTS, id, {
