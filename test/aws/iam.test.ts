@@ -11,7 +11,6 @@ const clusters = {
   away: { name: 'main', region: 'us-east-1', roleArn },
 };
 
-
 const policyOf = async (environment, ...flags) =>
   JSON.parse((await runBin(['iam-policy', ...flags], environment)).stdout).Statement;
 

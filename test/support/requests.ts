@@ -3,8 +3,9 @@ import { approve } from '../../src/core/approval/clicks.ts';
 import { withTerms } from '../../src/core/approval/terms.ts';
 import { placeOf } from '../../src/core/cluster.ts';
 import { MINUTE } from '../../src/core/duration.ts';
+import { takeAnswers } from '../../src/core/request/answers.ts';
 import { previewChange } from '../../src/core/request/preview.ts';
-import { reconcile, takeAnswers } from '../../src/core/request/reconcile.ts';
+import { reconcile } from '../../src/core/request/reconcile.ts';
 import { clusterWith, groupAt } from './groups.ts';
 
 export const NOW = Date.UTC(2027, 0, 8, 6);

@@ -24,6 +24,7 @@ test('a reverted change is told once, loses its tick, and can be reapplied', asy
     expect(text).toContain('max=9 no longer holds');
     expect(text).not.toContain('✅');
   }
+  expect(card.buttons).toEqual(['reapply']);
   expect([web.writes.length, await isResting(stage)]).toEqual([1, true]);
   expect((await stage.audit()).filter(({ event }) => event === 'changed_since')).toHaveLength(1);
 

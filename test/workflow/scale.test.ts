@@ -138,3 +138,18 @@ test('more than 600 commands in a minute are told to slow down', async ({ stage 
   await stage.skip(61_000);
   expect(await stage.privately('help')).not.toContain('slow down');
 });
+
+test('a managed group seen before is read by its full name alone, unless it has gone or may be emptied', async ({
+  stage,
+}) => {
+  const web = stage.cloud.managedGroup('prod/web', '0/2/4');
+  await stage.card('scale prod/web max=5');
+  web.autoscaleTo(3);
+  expect((await stage.card('scale prod/web max=6')).text).toMatch(/desired +3 +3/);
+  expect(stage.calls('ListNodegroups')).toHaveLength(1);
+  expect((await stage.card('scale prod/web desired=0')).text).toContain('last populated group');
+
+  stage.cloud.remove(web);
+  stage.cloud.managedGroup('prod/web-2026122608000000010000000a', '1/1/2');
+  expect((await stage.card('scale prod/web max=7')).text).toMatch(/max +2 +→ +7/);
+});

@@ -81,8 +81,9 @@ function once(
   message: Message,
   event?: Parameters<typeof occurrence>[1],
   details = {},
+  topic = message.code,
 ) {
-  const key = onceKey(attempt, message.code);
+  const key = onceKey(attempt, topic);
   const events = event ? [occurrence(attempt, event, details)] : [];
   return !told.includes(key) && { state: attempt, events, notices: [{ ...message, once: key }] };
 }
@@ -119,6 +120,9 @@ export function followCapacity(
   const progress = count(applied, group, observation);
   const differing = differs(applied, plan, group) ? difference(plan, group) : undefined;
 
+  // A thread that has heard of a moved desired must still hear of a lost bound.
+  const topic = sameBounds(group.sizes, plan.after) ? 'sizes-differ' : 'bounds-differ';
+
   const current = currentFailure(group, observation.shortage);
   // A change that asks for more is not blamed for a failure from before it.
   const isOld = plan.after.desired > plan.before.desired && (current?.at ?? 0) < (applied.write?.sentAt ?? 0);
@@ -152,7 +156,8 @@ export function followCapacity(
   return inTurn<Attempt>(
     attempt,
     () =>
-      differing && once(attempt, subject, differing, 'sizes_differ', { result: group.sizes, ...explained(differing) }),
+      differing &&
+      once(attempt, subject, differing, 'sizes_differ', { result: group.sizes, ...explained(differing) }, topic),
     () =>
       failure &&
       once(

@@ -1,30 +1,29 @@
 // One step of a request that is under way: each change that was observed moves as far as its observation allows.
-import { type Circumstances, endPassed } from '../approval/replan.ts';
-import { type Attempt, type AttemptIn, holdsLock, isLive, type Write } from '../attempt/attempt.ts';
+import type { Circumstances } from '../approval/replan.ts';
+import type { Attempt, AttemptIn } from '../attempt/attempt.ts';
 import { followCapacity } from '../attempt/capacity.ts';
 import { confirm } from '../attempt/confirm.ts';
 import type { Observation } from '../attempt/observation.ts';
-import { type Answer, causeOf, takeAnswer } from '../attempt/send.ts';
 import { type Cluster, clusterOf } from '../cluster.ts';
-import { reconcileDrain, takeAnswers as takeDrainAnswers } from '../drain/reconcile.ts';
-import type { Answered as DrainAnswered } from '../drain/step.ts';
+import { reconcileDrain } from '../drain/reconcile.ts';
 import { MINUTE } from '../duration.ts';
-import { sameGroup, title } from '../group.ts';
+import { sameGroup } from '../group.ts';
 import { autoscalerRemarks } from '../kubernetes/autoscaler.ts';
 import { changedBounds, type Plan } from '../plan.ts';
 import { afterRemovalWrite, close, inDrain } from '../removal/course.ts';
 import { drainOf } from '../removal/removal.ts';
-import { canStop, haltOf, passTurn, stopChange } from '../removal/turns.ts';
+import { passTurn } from '../removal/turns.ts';
 import type { Restore } from '../restore/ledger.ts';
-import { finishTry, tryRestore } from '../restore/reconcile.ts';
-import { type Timer, timeUp } from '../restore/report.ts';
+import { tryRestore } from '../restore/reconcile.ts';
+import { timeUp } from '../restore/report.ts';
 import { sameBounds } from '../sizes.ts';
 import { inTurn, type Transition } from '../transition.ts';
-import { afterEnd, announceEmergency, awaitTurn, carryOutAlone, carryOutTogether } from './carry-out.ts';
+import { afterEnd, announceEmergency, carryOutAlone, carryOutTogether } from './carry-out.ts';
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { dueAtOf, movesAsOne } from './due.ts';
 import type { Effect } from './effect.ts';
-import { anySent, type Change, changeTo, enter, homeOf, isStarted, planOf, type Request } from './request.ts';
+import { anySent, type Change, changeTo, homeOf, isStarted, planOf, type Request } from './request.ts';
+import { afterWrite, drainCircumstances, finish, thenHandOver } from './steps.ts';
 import { ofChange } from './transition.ts';
 
 /** The autoscaler looks at its groups' bounds about once a minute. */
@@ -64,35 +63,6 @@ function confirmChange(
   );
 }
 
-/** For a transition of a change that held its lock. */
-const thenHandOver = (
-  request: Request,
-  change: Change,
-  next: Transition<Change, Effect>,
-  circumstances: Pick<Circumstances, 'waiting' | 'now'>,
-) =>
-  inTurn<Change, Effect>(
-    change,
-    () => next,
-    (one) => holdsLock(change.attempt) && afterEnd(request, one, circumstances),
-  );
-
-function drainCircumstances(
-  request: Request,
-  change: Change,
-  { config, freezes, now }: Pick<Circumstances, 'config' | 'freezes' | 'now'>,
-) {
-  const cluster = clusterOf(config, homeOf(change));
-  return {
-    now,
-    request: request.id,
-    name: title(change.group),
-    timeoutMs: cluster?.policy.drainTimeoutMs ?? 0,
-    halt: haltOf(request, change, cluster, freezes) ?? endPassed(request, now),
-    notAfter: request.endsAt,
-  };
-}
-
 function moveDrain(
   change: Change,
   { request, observation, circumstances }: Step,
@@ -124,23 +94,6 @@ function moveChange(change: Change, step: Step): Transition<Change, Effect> | un
     default:
       return undefined;
   }
-}
-
-/** A try whose write is no longer in flight is over, and lets go of the lock. */
-function afterWrite(
-  restore: Restore,
-  next: Transition<Attempt>,
-  timer: Timer,
-  now: number,
-  cause?: string,
-): Transition<Restore> {
-  const { state: attempt } = next;
-  const isInFlight = attempt.state === 'sending' || attempt.state === 'accepted';
-  return inTurn<Restore>(
-    restore,
-    (state) => ({ ...next, state: { ...state, attempt } }),
-    (state) => !isInFlight && finishTry(state, attempt, timer, now, cause),
-  );
 }
 
 function moveRestore(
@@ -198,10 +151,6 @@ function remark(change: Change, { request, cluster, observation }: Step): Transi
   );
 }
 
-export const finish = (request: Request): Transition<Request> | false =>
-  request.state === 'applying' &&
-  !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };
-
 export function reconcile(request: Request, circumstances: Circumstances): Transition<Request, Effect> {
   // With a start time it can be cancelled or rejected while its groups are being read.
   if (!isStarted(request)) return { state: request };
@@ -240,62 +189,3 @@ export function reconcile(request: Request, circumstances: Circumstances): Trans
     finish,
   );
 }
-
-type Known = Pick<Circumstances, 'config' | 'waiting' | 'now'>;
-export type Answered = { arn: string } & ({ write: Write; answer: Answer } | { drain: DrainAnswered[] });
-
-function answerChange(request: Request, change: Change, answered: Answered, known: Known): Transition<Change, Effect> {
-  const { attempt, restore } = change;
-  const { now } = known;
-  if ('drain' in answered) {
-    const drain = drainOf(change.removal);
-    const next =
-      drain && takeDrainAnswers(drain, answered.drain, drainCircumstances(request, change, { ...known, freezes: [] }));
-    return next ? thenHandOver(request, change, inDrain(change, next, now), known) : { state: change };
-  }
-  const { write, answer } = answered;
-  // An answer counts only for the very write that it answers.
-  const isAwaited = (one?: Attempt): one is AttemptIn<'sending'> =>
-    one?.state === 'sending' && one.write.deadline === write.deadline && one.write.sentAt === write.sentAt;
-  if (restore && isAwaited(restore.attempt)) {
-    const timer = timerOf(request, change, clusterOf(known.config, homeOf(change)));
-    return inRestore(
-      change,
-      afterWrite(restore, takeAnswer(restore.attempt, subjectOf(change, now), answer), timer, now, causeOf(answer)),
-    );
-  }
-  if (!isAwaited(attempt)) return { state: change };
-  const next = takeAnswer(attempt, subjectOf(change, now), answer);
-  return thenHandOver(
-    request,
-    change,
-    afterRemovalWrite(change, { ...next, state: awaitTurn(request, next.state) }, now),
-    known,
-  );
-}
-
-/** Changes each of `arns` in turn, and then the request as a whole. */
-function each<T extends { arn: string }>(
-  request: Request,
-  items: T[],
-  now: number,
-  move: (request: Request, change: Change, item: T) => Transition<Change, Effect>,
-) {
-  const moveOne = (item: T) => (state: Request) => {
-    const change = changeTo(state, item.arn);
-    return change && ofChange(state, move(state, change, item));
-  };
-  return inTurn<Request, Effect>(request, ...items.map(moveOne), (state) => passTurn(state, now), finish);
-}
-
-export const takeAnswers = (request: Request, answers: Answered[], known: Known) =>
-  each(request, answers, known.now, (state, change, answered) => answerChange(state, change, answered, known));
-
-/** The Stop button. */
-export const stopDrains = (request: Request, user: string, known: Known) =>
-  each(
-    request,
-    request.changes.filter(canStop).map(({ group }) => group),
-    known.now,
-    (state, change) => thenHandOver(state, change, stopChange(change, user, known.now), known),
-  );

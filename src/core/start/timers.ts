@@ -1,11 +1,13 @@
 // From the last approval to the start.
-import { HOUR, MINUTE } from '../duration.ts';
+import { HOUR, MINUTE, SECOND } from '../duration.ts';
 import { say } from '../phrase.ts';
 import { approvedAt, enter, type Request } from '../request/request.ts';
 import type { Transition } from '../transition.ts';
 
 const NOTICE_LEAD = 15 * MINUTE;
 const PATIENCE = HOUR;
+/** Many changes may share a start, and all their writes go before any card is drawn. */
+const CARD_DELAY = 2 * SECOND;
 
 /** Until when each group waits out whatever is in its way. An approval after the start is a start of its own. */
 export const lastChanceAt = (request: Request) =>
@@ -26,5 +28,6 @@ export function start(request: Request, now: number): Transition<Request> {
     ...change,
     attempt: { state: 'waiting' as const, since: now, dueAt: now },
   }));
-  return { state: enter({ ...request, changes }, { state: 'applying' }) };
+  const card = { ...request.card, retryAt: Math.max(request.card.retryAt ?? 0, now + CARD_DELAY) };
+  return { state: enter({ ...request, changes, card }, { state: 'applying' }) };
 }

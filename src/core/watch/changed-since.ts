@@ -1,6 +1,7 @@
 // A bound that a request set is no longer what it was left at. That is said once, and never fought.
 import { type Group, title } from '../group.ts';
 import { join, type Phrase, plain, say } from '../phrase.ts';
+import { changedFields } from '../plan.ts';
 import { type Change, changeTo, planOf, type Request } from '../request/request.ts';
 import { ofChange } from '../request/transition.ts';
 import { assignments, formatSizes, type Sizes } from '../sizes.ts';
@@ -31,6 +32,11 @@ export function compareBounds(watch: Watch, standing: Standing[], judged: Group[
 /** The bounds that a change set, as it left them. */
 export const leftAt = (change: Change, bounds: Bound[]): Partial<Sizes> =>
   Object.fromEntries(bounds.map((bound) => [bound, planOf(change).after[bound]]));
+
+/** Someone else has overwritten every size that it changed, which leaves nothing to undo or extend. */
+export const isAllLost = (change: Change) =>
+  change.changedSince !== undefined &&
+  changedFields(planOf(change)).every((field) => change.changedSince?.bounds.some((bound) => bound === field));
 
 /** Follow-through keeps the sizes that it reported only in its note, in this release as in 0.1. */
 function wasReported(change: Change, bound: Bound): boolean {

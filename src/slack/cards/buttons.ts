@@ -6,6 +6,7 @@ import { clip, someOf } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
 import { isStarted, isUndoable, type Request } from '../../core/request/request.ts';
 import type { Raise } from '../../core/revisit/raise.ts';
+import { isAllLost } from '../../core/watch/changed-since.ts';
 import { button, label } from '../text.ts';
 import { machinesOf, removedBy } from './totals.ts';
 
@@ -62,18 +63,22 @@ export const extendButton = (request: Request) => button('extend', 'Extend', but
 export const raiseButton = ({ cluster, group, max, why }: Raise) =>
   button('raise', `Raise max to ${max}`, JSON.stringify({ cluster, group, max, why }), { style: 'primary' });
 
+export const reapplyButton = (request: Request) => button('reapply', 'Reapply', buttonValue(request));
+
 function laterButtons(request: Request): Button[] {
   const { changes } = request;
   if (isRevocable(request)) return revokeButtons(request);
   if (isStarted(request) && changes.some(canStop))
     return [button('stop', 'Stop', buttonValue(request), { style: 'danger' })];
   if (!isStarted(request) || changes.some(({ attempt }) => isUnderWay(attempt))) return [];
-  const standing = changes.filter((change) => isUndoable(change) && change.restore?.owed.length !== 0);
+  const holding = changes.filter((change) => !isAllLost(change));
+  const standing = holding.filter((change) => isUndoable(change) && change.restore?.owed.length !== 0);
   const isRefused =
     standing.every(({ isIrreversible }) => isIrreversible) || standing.some(({ isUndoBarred }) => isUndoBarred);
   return [
     ...(isRefused ? [] : [button('undo', 'Undo', buttonValue(request))]),
-    ...(changes.some(({ restore }) => restore?.owed.length) ? [extendButton(request)] : []),
+    ...(holding.some(({ restore }) => restore?.owed.length) ? [extendButton(request)] : []),
+    ...(changes.some(({ changedSince }) => changedSince) ? [reapplyButton(request)] : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { Notice, Request } from '../../core/request/request.ts';
-import { atMost, button, type Content, markup, mentions, type Style, sections, shorten } from '../text.ts';
-import { buttonValue, extendButton } from './buttons.ts';
+import { atMost, type Content, markup, mentions, type Style, sections, shorten } from '../text.ts';
+import { extendButton, reapplyButton } from './buttons.ts';
 
 const MARKS: Record<string, string> = {
   emergency: '🚨 ',
@@ -33,7 +33,7 @@ export function renderNotices(request: Request, notices: Notice[], style: Style)
   const has = (wanted: string) => notices.some(({ code }) => code === wanted);
   const elements = [
     ...(has('reminder') ? [extendButton(request)] : []),
-    ...(has('changed-since') ? [button('reapply', 'Reapply', buttonValue(request))] : []),
+    ...(has('changed-since') ? [reapplyButton(request)] : []),
   ];
   return {
     text: shorten(all.join(' ')),

@@ -14,6 +14,7 @@ import { renderHelp } from '../views/help.ts';
 import { renderHistory } from '../views/history.ts';
 import { renderStatus } from '../views/status.ts';
 import { type Asker, answer, apology, decline, report, type Services } from './answer.ts';
+import { backlogWaiter } from './backlog.ts';
 import { openForm } from './form.ts';
 
 async function look(services: Services, asker: Asker, command: Extract<Command, { verb: 'status' | 'history' }>) {
@@ -76,8 +77,10 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
 }
 
 export function listenForCommands(app: App, services: Services) {
+  const afterBacklog = backlogWaiter();
   app.command(services.style.command, async ({ ack, command }) => {
     await ack();
+    await afterBacklog();
     const asker = { user: command.user_id, channel: command.channel_id, responseUrl: command.response_url };
     const refused = await run(services, asker, command.text ?? '', command.trigger_id).catch(
       apology(services, 'handling a command'),

@@ -16,7 +16,8 @@ import { loadSpent } from '../request/queries.ts';
 import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
 import { clustersOf, type Found, findGroups, withoutClusters } from './lookup.ts';
 import { type Ask, type Blamed, type Preview, preview } from './preview.ts';
-import { type CloseReading, readAhead } from './read-closely.ts';
+import { readAhead } from './read-ahead.ts';
+import type { CloseReading } from './read-closely.ts';
 import { removalPreviewer } from './removal.ts';
 
 export type Proposal = {
@@ -39,6 +40,10 @@ const retyper =
   ({ verb, sizes, extras, button }: Proposal) =>
   (target: Target, others = sizes) =>
     button ? formatCommand('status', target) : formatCommand(verb, target, others, extras);
+
+/** Only then does a card need the other groups' sizes, to warn that it empties the last one. */
+const mayEmpty = ({ sizes, extras }: Proposal) =>
+  !sizes || extras.remove || [sizes.desired, sizes.max].some((size) => size !== undefined && Number(size) <= 0);
 
 export const fingerprintOf = (facts: unknown) => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 
@@ -179,8 +184,9 @@ export async function draft(
   const times = await timesOf(context, caller.user, extras);
   if (times.kind === 'refused') return times;
 
-  const read = readAhead(context, clusters, target);
-  const listed = await findGroups(context, clusters, target, retype);
+  const ahead = readAhead(context, clusters, target);
+  const known = mayEmpty(proposal) ? undefined : await ahead.withoutListing();
+  const listed = known ?? (await findGroups(context, clusters, target, retype));
   if (listed.kind === 'refused') return listed;
   const found = button ? { ...listed, members: listed.members.filter(button.picks), unmatched: [] } : listed;
   const { members } = found;
@@ -192,7 +198,7 @@ export async function draft(
   const vias = early instanceof Map ? early : await admitAll(context, caller, proposal, clustersOf(members), found);
   if ('refusal' in vias) return vias;
 
-  const reads = await read(members);
+  const reads = await ahead.read(members);
   const timed = (extras.forMs ?? times.endsAt ?? proposal.endsAt) !== undefined;
   const removals = removalPreviewer(context, extras);
   const previewed = await preview(context, reads, found.listings, removals.withNamedNodes(proposal.ask), {

@@ -1,8 +1,7 @@
 // All that a card or a group's status reads from AWS, in one wave of calls.
 import type { Cluster } from '../../core/cluster.ts';
-import { LIMITS, type Target } from '../../core/command/command.ts';
 import type { Locator, Reading } from '../../core/group.ts';
-import { type Member, resolveMembers } from '../../core/target/members.ts';
+import type { Member } from '../../core/target/members.ts';
 import { shortBy } from '../../core/trouble/shortage.ts';
 import type { Surroundings } from '../../core/warnings.ts';
 import type { Context } from '../ports.ts';
@@ -33,29 +32,3 @@ function readCluster({ fleet }: Context, cluster: Cluster, locators: Locator[]):
 
 export const readClosely = (context: Context, members: Member[]) =>
   Promise.all(clustersOf(members).flatMap((cluster) => readCluster(context, cluster, locatorsIn(members, cluster))));
-
-const identityOf = (members: Member[]) =>
-  JSON.stringify(
-    members.map(({ cluster, locator }) => [
-      cluster.alias,
-      locator.kind,
-      locator.name,
-      locator.label,
-      locator.shortNames,
-      locator.asgName,
-    ]),
-  );
-
-/**
- * Starts reading the groups that the target meant at the last listing, beside the listing that says what it means now.
- * The function that it returns uses those reads if the members are still the same, and otherwise reads afresh.
- */
-export function readAhead(context: Context, clusters: Cluster[], target: Target) {
-  const listings = clusters.flatMap((cluster) =>
-    [context.fleet.remembered(cluster) ?? []].map((entries) => ({ cluster, entries })),
-  );
-  const guess = resolveMembers(listings, target, () => '');
-  const guessed = guess.kind === 'members' && guess.members.length <= LIMITS.groups ? guess.members : [];
-  const early = readClosely(context, guessed);
-  return (members: Member[]) => (identityOf(members) === identityOf(guessed) ? early : readClosely(context, members));
-}

@@ -2,7 +2,7 @@
 import { clusterOf } from '../../core/cluster.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
-import { stopDrains } from '../../core/request/reconcile.ts';
+import { stopDrains } from '../../core/request/answers.ts';
 import { isStarted, type Request } from '../../core/request/request.ts';
 import { edit } from '../engine/transact.ts';
 import type { Context } from '../ports.ts';

@@ -2,9 +2,10 @@
 import { holdsLock } from '../../core/attempt/attempt.ts';
 import { clusterOf } from '../../core/cluster.ts';
 import type { Termination } from '../../core/drain/step.ts';
+import { type Answered, takeAnswers } from '../../core/request/answers.ts';
 import { dueChanges, leaseOf } from '../../core/request/due.ts';
 import type { Effect } from '../../core/request/effect.ts';
-import { type Answered, reconcile, takeAnswers } from '../../core/request/reconcile.ts';
+import { reconcile } from '../../core/request/reconcile.ts';
 import { type Change, changeTo, homeOf, owedOn, type Request } from '../../core/request/request.ts';
 import { fireTimers } from '../../core/request/timers.ts';
 import { yieldTo } from '../../core/restore/handover.ts';

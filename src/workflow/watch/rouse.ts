@@ -9,6 +9,8 @@ import { recentHistory } from './history.ts';
 import { WATCHES } from './record.ts';
 
 const SWEEP_EVERY = 15 * SECOND;
+/** Clusters take turns, so that a large fleet adds nothing to idle traffic. */
+const CLUSTERS_A_SWEEP = 10;
 
 async function rouseWatch(context: Context, cluster: Cluster) {
   const { digest } = await recentHistory(context, cluster);
@@ -32,7 +34,11 @@ export function startRousing(context: Context) {
       // While Redis is away, /readyz and the connection's own log line say so.
       if (!(error instanceof StoreUnavailable)) context.observer.fault(error, 'starting the watches');
     });
-  const timer = setInterval(sweep, SWEEP_EVERY);
+  const waiting: Cluster[] = [];
+  const timer = setInterval(() => {
+    if (!waiting.length) waiting.push(...context.config.clusters);
+    void sweep(waiting.splice(0, CLUSTERS_A_SWEEP));
+  }, SWEEP_EVERY);
   void sweep();
   return { sweep, stop: () => clearInterval(timer) };
 }

@@ -6,7 +6,13 @@ import { acknowledgements, bareBolt, byAwsCli, history, roundTrips, takeover } f
 import { against, atMost, FLAT, mustSay, show } from '../report.ts';
 import { median, medianOf, using } from '../rig.ts';
 
-const steady = async (rig) => ({ ...(await rig.changes()), idle: await rig.idleRedisCommands(10) });
+/** The watch is off, since its looks at what has been changed would count as idle traffic. */
+const unwatched = (clusters) => ({ clusters, configOf: () => ({ watch: false }) });
+
+async function steady(rig) {
+  await rig.stage.privately('status');
+  return { ...(await rig.changes()), idle: await rig.idleRedisCommands(10) };
+}
 
 function flat(what, now, name, before) {
   against(`Command to card, ${what}`, now.toCard, name, before.toCard, FLAT);
@@ -35,8 +41,9 @@ async function underLoad(rig) {
   atMost('Slowest acknowledgement, burst of 500', Math.max(...burst.ours), 3000, 'ms', theirs);
 }
 
+/** Each change of the first pass is in a cluster that the bot has not listed yet. */
 export const changes = () =>
-  using({ clusters: 10 }, async (rig) => {
+  using({ clusters: 24 }, async (rig) => {
     const [one, two] = [await roundTrips(rig, 1), await roundTrips(rig, 2)];
     const fresh = await rig.changes();
     against('Command to card', fresh.toCard, 'two AWS round trips', two, 1.25);
@@ -50,8 +57,8 @@ export const changes = () =>
   });
 
 export async function load() {
-  const small = await using({ clusters: 10 }, steady);
-  await using({ clusters: 100 }, async (rig) => {
+  const small = await using(unwatched(10), steady);
+  await using(unwatched(100), async (rig) => {
     const large = await steady(rig);
     flat('100 clusters', large, '10 clusters', small);
     await addPast(rig, 100_000);

@@ -1,0 +1,63 @@
+// The parts of a step that are the same whether a read or an answer set it off.
+import { type Circumstances, endPassed } from '../approval/replan.ts';
+import { type Attempt, holdsLock, isLive } from '../attempt/attempt.ts';
+import { clusterOf } from '../cluster.ts';
+import { title } from '../group.ts';
+import { haltOf } from '../removal/turns.ts';
+import type { Restore } from '../restore/ledger.ts';
+import { finishTry } from '../restore/reconcile.ts';
+import type { Timer } from '../restore/report.ts';
+import { inTurn, type Transition } from '../transition.ts';
+import { afterEnd } from './carry-out.ts';
+import type { Effect } from './effect.ts';
+import { type Change, enter, homeOf, type Request } from './request.ts';
+
+/** For a transition of a change that held its lock. */
+export const thenHandOver = (
+  request: Request,
+  change: Change,
+  next: Transition<Change, Effect>,
+  circumstances: Pick<Circumstances, 'waiting' | 'now'>,
+) =>
+  inTurn<Change, Effect>(
+    change,
+    () => next,
+    (one) => holdsLock(change.attempt) && afterEnd(request, one, circumstances),
+  );
+
+export function drainCircumstances(
+  request: Request,
+  change: Change,
+  { config, freezes, now }: Pick<Circumstances, 'config' | 'freezes' | 'now'>,
+) {
+  const cluster = clusterOf(config, homeOf(change));
+  return {
+    now,
+    request: request.id,
+    name: title(change.group),
+    timeoutMs: cluster?.policy.drainTimeoutMs ?? 0,
+    halt: haltOf(request, change, cluster, freezes) ?? endPassed(request, now),
+    notAfter: request.endsAt,
+  };
+}
+
+/** A try whose write is no longer in flight is over, and lets go of the lock. */
+export function afterWrite(
+  restore: Restore,
+  next: Transition<Attempt>,
+  timer: Timer,
+  now: number,
+  cause?: string,
+): Transition<Restore> {
+  const { state: attempt } = next;
+  const isInFlight = attempt.state === 'sending' || attempt.state === 'accepted';
+  return inTurn<Restore>(
+    restore,
+    (state) => ({ ...next, state: { ...state, attempt } }),
+    (state) => !isInFlight && finishTry(state, attempt, timer, now, cause),
+  );
+}
+
+export const finish = (request: Request): Transition<Request> | false =>
+  request.state === 'applying' &&
+  !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };
