@@ -1,6 +1,6 @@
 // All that a card or a group's status reads from AWS, in one wave of calls.
 import type { Cluster } from '../../core/cluster.ts';
-import type { Locator, Reading } from '../../core/group.ts';
+import type { Reading } from '../../core/group.ts';
 import type { Member } from '../../core/target/members.ts';
 import { shortBy } from '../../core/trouble/shortage.ts';
 import type { Surroundings } from '../../core/warnings.ts';
@@ -12,11 +12,16 @@ export type CloseReading = Member & { reading: Reading } & Pick<
     'scheduled' | 'isRefreshing' | 'shortage'
   >;
 
-function readCluster({ fleet }: Context, cluster: Cluster, locators: Locator[]): Promise<CloseReading>[] {
+/** EKS starts no instance refresh on a managed group, so a larger card does not spend a call on each to ask. */
+const MOST_ASKED_OF_REFRESH = 10;
+
+function readCluster({ fleet }: Context, cluster: Cluster, members: Member[]): Promise<CloseReading>[] {
+  const locators = locatorsIn(members, cluster);
   const readings = fleet.read(cluster, locators);
-  const around = (asgName: string) =>
-    Promise.all([fleet.scheduledActions(cluster, asgName), fleet.isRefreshing(cluster, asgName)]);
   return locators.map(async (locator, index) => {
+    const mayRefresh = locator.kind !== 'managed' || members.length <= MOST_ASKED_OF_REFRESH;
+    const around = (asgName: string) =>
+      Promise.all([fleet.scheduledActions(cluster, asgName), mayRefresh && fleet.isRefreshing(cluster, asgName)]);
     // These wait for the group only where no tag named its ASG.
     const early = locator.asgName ? around(locator.asgName) : undefined;
     const reading = (await readings)[index] ?? { kind: 'gone' as const };
@@ -31,4 +36,4 @@ function readCluster({ fleet }: Context, cluster: Cluster, locators: Locator[]):
 }
 
 export const readClosely = (context: Context, members: Member[]) =>
-  Promise.all(clustersOf(members).flatMap((cluster) => readCluster(context, cluster, locatorsIn(members, cluster))));
+  Promise.all(clustersOf(members).flatMap((cluster) => readCluster(context, cluster, members)));

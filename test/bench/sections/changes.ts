@@ -93,18 +93,18 @@ const REGIONS = [
 export const clusters = () =>
   using({ clusters: 10, configOf: (c) => ({ region: REGIONS[c] }) }, async ({ timeAnswer }) => {
     async function toCard(target, wanted) {
-      const { ms, shown } = await timeAnswer('chat.postMessage', `scale ${target} max=+1`);
+      const { ms, shown } = await timeAnswer(
+        'chat.postMessage',
+        `scale ${target} max=+${target.includes('*g') ? 2 : 1}`,
+      );
       mustSay(shown.text, wanted);
       return ms;
     }
-    const thirty = (i) => toCard(`c*/g${3 * i},g${3 * i + 1},g${3 * i + 2}`, /30 groups/);
+    const thirty = (i, g = 'g') => toCard(`c*/${[0, 1, 2].map((n) => `${g}${3 * i + n}`)}`, /30 groups/);
     await thirty(9);
     const one = await medianOf(9, (i) => toCard(`c${i}/g29`, /g29/));
-    against(
-      'Command to card, 30 groups in 10 clusters, each in its own region',
-      await medianOf(9, thirty),
-      'one group',
-      one,
-      2,
-    );
+    against('Command to card, 30 groups in 10 clusters', await medianOf(9, thirty), 'one group', one, 2);
+    const oneByGlob = await medianOf(9, (i) => toCard(`c${i}/*g28`, /g28/));
+    const byGlob = await medianOf(9, (i) => thirty(i, '*g'));
+    against('The same by globs, which lists 300 groups', byGlob, 'one group by a glob', oneByGlob, 2);
   });
