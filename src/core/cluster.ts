@@ -46,5 +46,5 @@ export const placeOf = ({ roleArn, region, name }: Cluster) =>
 
 /** The cluster that a stored record belongs to, under today's config. */
 export const clusterOf = ({ clusters }: Config, record: { place: string; cluster: string }) =>
-  clusters.find((cluster) => placeOf(cluster) === record.place) ??
+  clusters.find((cluster) => record.place.endsWith(cluster.name) && placeOf(cluster) === record.place) ??
   clusters.find((cluster) => cluster.alias === record.cluster);
