@@ -21,7 +21,7 @@ const ERROR_CODE = /(?:^|[.:] )([A-Z]\w+(?:\.[A-Z]\w+)?)(?: - |: |\.?$)/;
 /** The launches of one scale-out start within this of each other, and some may fail while others succeed. */
 const SAME_BATCH = MINUTE;
 
-export const causeOf = (message: string) => CAUSES.get(ERROR_CODE.exec(message)?.[1] ?? '');
+const causeOf = (message: string) => CAUSES.get(ERROR_CODE.exec(message)?.[1] ?? '');
 
 const startOf = ({ StartTime }: Activity) => StartTime?.getTime() ?? 0;
 const hasFailed = ({ StatusCode }: Activity) => StatusCode === 'Failed' || StatusCode === 'Cancelled';

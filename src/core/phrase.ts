@@ -24,7 +24,7 @@ export const messageSchema = z.object({ code: z.string(), text: z.array(partSche
 export type Message = z.infer<typeof messageSchema>;
 
 /** Commands that may be what was meant. They are kept apart from the text, so that they can be tried before they are shown. */
-export type Offer = { lead: string; commands: string[] };
+type Offer = { lead: string; commands: string[] };
 
 /** An expected "no". `field` names the input at fault, for the form. */
 export type Refusal = Message & { field?: string; offer?: Offer };

@@ -8,16 +8,16 @@ import { renderNotices } from './cards/notices.ts';
 import { failureOf, reportFailure, type SlackOptions } from './client.ts';
 import { message, type Style } from './text.ts';
 
-export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
-export const cardDigest = (request: Request, style: Style, now: number) =>
+const cardDigest = (request: Request, style: Style, now: number) =>
   createHash('sha256')
     .update(JSON.stringify(renderCard(request, style, now)))
     .digest('base64url')
     .slice(0, 22);
 
 /** Makes one call. Links need the workspace's address, so nothing is sent until Slack has given it. */
-export const deliverer =
+const deliverer =
   (style: Style, options: SlackOptions) =>
   async (doing: string, call: () => Promise<{ ok: boolean; ts?: string }>): Promise<Delivery> =>
     style.workspaceUrl

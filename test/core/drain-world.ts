@@ -8,7 +8,7 @@ import { groupAt } from '../support/groups.ts';
 
 export const REQUEST = 'request-1';
 export const DOWN = { kind: 'unreadable', cause: 'unreachable', problem: 'Kubernetes did not answer.' };
-export const STOP = { code: 'stopped', text: ['Stop was pressed.'] };
+const STOP = { code: 'stopped', text: ['Stop was pressed.'] };
 const CLUSTER = { alias: 'prod' };
 
 export const nodeNamed = (key, rest = {}) => ({

@@ -13,7 +13,7 @@ import { type Actor, actedBy, isRevocable } from './endings.ts';
 import { approvalsIn, changesIn, isMet, withTerms } from './terms.ts';
 
 export const DECISIONS = ['approve', 'approve_removal', 'emergency', 'reject', 'cancel'] as const;
-export type Decision = (typeof DECISIONS)[number];
+type Decision = (typeof DECISIONS)[number];
 export type Click = Actor & { action: Decision; revision: number; reason?: string };
 
 /** `via` is the entry of the list that let the person in. */

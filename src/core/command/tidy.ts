@@ -2,8 +2,6 @@
 import { DURATION_TERM } from '../duration.ts';
 import { dropEmphasis, glue, inTurn, joinQuoted, type Rewrite, run, tokenise, within } from './tokens.ts';
 
-export { oneLine } from './text.ts';
-
 const ANY = /^/;
 const NO_SETTING = /^(?![a-z]+=|-)/i;
 const PROGRAM = /^(?:[$%❯]|sudo|AWS_PROFILE=.*|\/.*|\$?(?:[.~].*\/)?(?:eksctl|aws))$/i;

@@ -124,7 +124,6 @@ export function beginDrain(choice: Choice, { desired, seen }: { desired: number;
 
 export const holdsGroupLock = ({ state }: Drain) => state !== 'tidying' && state !== 'ended';
 export const hasEnded = ({ state }: Drain) => state === 'ended';
-export const lastProgressAt = ({ progressAt }: Drain) => progressAt;
 export const isStoppable = (drain: Drain) =>
   drain.state === 'cordoning' || drain.state === 'evicting' || (drain.state === 'terminating' && !drain.why);
 

@@ -13,7 +13,7 @@ export function finish(drain: Course, now: number, cause: { why?: Message; unsur
   };
 }
 
-export const stopped = ({ code, text }: Message, user?: string): Occurrence => ({
+const stopped = ({ code, text }: Message, user?: string): Occurrence => ({
   event: 'drain_stopped',
   code,
   detail: plain(text),

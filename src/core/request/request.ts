@@ -178,7 +178,7 @@ export const withChange = (request: Request, change: Change): Request => ({
   changes: request.changes.map((one) => (one.group.arn === change.group.arn ? change : one)),
 });
 
-export const wasSent = ({ attempt, removal }: Change) =>
+const wasSent = ({ attempt, removal }: Change) =>
   (writeOf(attempt) ?? achievedBy(removal)) !== undefined || isApplied(attempt);
 export const anySent = (request: Request) => request.changes.some(wasSent);
 

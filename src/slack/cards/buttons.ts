@@ -11,7 +11,7 @@ import { button, label } from '../text.ts';
 import { machinesOf, removedBy } from './totals.ts';
 
 /** Cards already posted carry this format, so it must always be readable. */
-export const buttonValue = ({ id, revision }: Pick<Request, 'id' | 'revision'>) => `${id}:${revision}`;
+const buttonValue = ({ id, revision }: Pick<Request, 'id' | 'revision'>) => `${id}:${revision}`;
 
 export function readButtonValue(value = ''): Pick<Request, 'id' | 'revision'> {
   const [id = '', revision] = value.split(':');

@@ -14,7 +14,7 @@ import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderR
 import { type Asker, apology, decline, report, type Services } from './answer.ts';
 
 /** The buttons that make a new card, by action id. */
-export const BUTTONS = {
+const BUTTONS = {
   undo: undoButton,
   extend: extendButton,
   raise: raiseButton,

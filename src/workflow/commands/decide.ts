@@ -82,7 +82,7 @@ async function judge(context: Context, request: Request, click: Click): Promise<
   return (latest, now) => approve(latest, click, { config, standings, freezes, spent, now });
 }
 
-export async function lockRefusal(context: Context, { changes }: Request, lock: Lock): Promise<Refusal> {
+async function lockRefusal(context: Context, { changes }: Request, lock: Lock): Promise<Refusal> {
   const change = changes.find(({ group }) => lock.name.endsWith(group.arn));
   const obstacle = lock.name.startsWith(locks.drain(''))
     ? 'A cluster drains one group at a time, and this one is busy with'

@@ -27,7 +27,7 @@ export async function loadAsides(context: Context, request: Request) {
 }
 
 /** Has a card drawn afresh, which brings its asides up to date. */
-export const touchCard = (context: Context, id: string) =>
+const touchCard = (context: Context, id: string) =>
   edit(context, REQUESTS, id, (request, transaction) => {
     if (isOpen(request)) saveTransition(transaction, context.config, { state: request });
   }).catch(skipUnreadable(context));

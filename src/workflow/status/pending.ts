@@ -12,7 +12,7 @@ import { describeHolder, loadIndex, loadScheduled } from '../request/queries.ts'
 const MOST_RESTORES = 1000;
 const MOST_CARDS = 10;
 
-export type Entry = { request: Request; change: Change };
+type Entry = { request: Request; change: Change };
 export type Pending = { freezes: Freeze[]; restores: Entry[]; scheduled: Entry[]; open: Entry[]; lock?: Phrase };
 
 async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {

@@ -17,7 +17,7 @@ export const delayOf = (...writes) =>
 export const movesOf = ({ ledger }, group, from, to) =>
   ledger.moves.filter((move) => move.group === group && move.at >= from && move.at <= to);
 
-export const landingOf = (sent) => sent.landed ?? sent.received?.landed;
+const landingOf = (sent) => sent.landed ?? sent.received?.landed;
 
 /** The race behind a delayed write, other than `own`, whose landing on the group in that time `explains` a finding. */
 export function strayCause({ ledger }, { group, own, from, to }, explains) {
