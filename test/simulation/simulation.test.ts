@@ -17,9 +17,15 @@ test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => 
 });
 
 test.for([
+  { seed: 9121, story: 'a cancel that skips the last waiting groups ends the request' },
+  { seed: 9949, story: 'a restore that an undo brought back is not taken for a change by someone else' },
+])('$story', async ({ seed }) => expect((await simulate(seed)).violations).toEqual([]));
+
+test.for([
   { seed: 1393, promise: 3, race: 'frozen', story: 'a write that a frozen process sent is made a second time' },
   { seed: 1679, promise: 3, race: 'mimicked', story: 'someone reverts an unanswered write, which is sent again' },
   { seed: 492, promise: 4, race: 'late', story: 'a late termination lands after its drain has let go of the lock' },
+  { seed: 5339, promise: 'watch', race: 'unrecorded', story: 'an alert that Slack never confirmed cannot be ended' },
   { seed: 1729, promise: 'watch', race: 'unrecorded', story: 'a process is cut off with an alert just posted' },
 ])('it is a stated race when $story', async ({ seed, promise, race }) => {
   const { violations, races } = await simulate(seed);

@@ -24,7 +24,7 @@ test('a reverted change is told once, loses its tick, and can be reapplied', asy
     expect(text).toContain('max=9 no longer holds');
     expect(text).not.toContain('✅');
   }
-  expect(card.buttons).toEqual(['reapply']);
+  expect(card.buttons).toEqual([]);
   expect([web.writes.length, await isResting(stage)]).toEqual([1, true]);
   expect((await stage.audit()).filter(({ event }) => event === 'changed_since')).toHaveLength(1);
 
@@ -80,6 +80,7 @@ test('what follow-through has reported is not said again', async ({ stage }) => 
   await looks(stage, 4);
   expect(card.replies.map(({ text }) => text)).toEqual([expect.stringContaining('which differs')]);
   expect(card.text).toContain('min=4 no longer holds');
+  expect(card.buttons).toEqual(['reapply']);
 });
 
 test('a restart finds the bounds that were set while nothing watched, until they are a week old', async ({

@@ -3,8 +3,9 @@ import type { Attempt } from '../attempt/attempt.ts';
 import { type Config, clusterOf } from '../cluster.ts';
 import { type Message, say } from '../phrase.ts';
 import { asMessage, explained } from '../reasons.ts';
+import { finish } from '../request/finish.ts';
 import { anySent, type Change, concerned, enter, type Request } from '../request/request.ts';
-import type { Occurrence, Transition } from '../transition.ts';
+import { inTurn, type Occurrence, type Transition } from '../transition.ts';
 import type { Spent } from './emergency.ts';
 import { approvalsIn, deadlinesOf, isMet, withTerms } from './terms.ts';
 
@@ -56,7 +57,7 @@ export function revoke(
   const note = { code: state, text: did };
   const unsent = request.changes.filter(({ attempt }) => isUnsent(attempt));
   const skip = (change: Change): Change => ({ ...change, attempt: { state: 'skipped', since: now, note } });
-  return {
+  const skipped: Transition<Request> = {
     state: { ...request, changes: request.changes.map((change) => (unsent.includes(change) ? skip(change) : change)) },
     events: unsent.map(({ group }) => ({
       event: 'skipped',
@@ -68,6 +69,7 @@ export function revoke(
       { code: state, text: say`${did} The groups that were still waiting are left alone; the others had gone.` },
     ],
   };
+  return inTurn(request, () => skipped, finish);
 }
 
 /** For a card that was never posted, or was deleted. */

@@ -12,8 +12,9 @@ import { inTurn, type Transition } from '../transition.ts';
 import { awaitTurn } from './carry-out.ts';
 import { inRestore, subjectOf, timerOf } from './change.ts';
 import type { Effect } from './effect.ts';
+import { finish } from './finish.ts';
 import { type Change, changeTo, homeOf, type Request } from './request.ts';
-import { afterWrite, drainCircumstances, finish, thenHandOver } from './steps.ts';
+import { afterWrite, drainCircumstances, thenHandOver } from './steps.ts';
 import { ofChange } from './transition.ts';
 
 type Known = Pick<Circumstances, 'config' | 'waiting' | 'now'>;

@@ -22,8 +22,9 @@ import { afterEnd, announceEmergency, carryOutAlone, carryOutTogether } from './
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { dueAtOf, movesAsOne } from './due.ts';
 import type { Effect } from './effect.ts';
+import { finish } from './finish.ts';
 import { anySent, type Change, changeTo, homeOf, isStarted, planOf, type Request } from './request.ts';
-import { afterWrite, drainCircumstances, finish, thenHandOver } from './steps.ts';
+import { afterWrite, drainCircumstances, thenHandOver } from './steps.ts';
 import { ofChange } from './transition.ts';
 
 /** The autoscaler looks at its groups' bounds about once a minute. */

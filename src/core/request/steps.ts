@@ -1,6 +1,6 @@
 // The parts of a step that are the same whether a read or an answer set it off.
 import { type Circumstances, endPassed } from '../approval/replan.ts';
-import { type Attempt, holdsLock, isLive } from '../attempt/attempt.ts';
+import { type Attempt, holdsLock } from '../attempt/attempt.ts';
 import { clusterOf } from '../cluster.ts';
 import { title } from '../group.ts';
 import { haltOf } from '../removal/turns.ts';
@@ -10,7 +10,7 @@ import type { Timer } from '../restore/report.ts';
 import { inTurn, type Transition } from '../transition.ts';
 import { afterEnd } from './carry-out.ts';
 import type { Effect } from './effect.ts';
-import { type Change, enter, homeOf, type Request } from './request.ts';
+import { type Change, homeOf, type Request } from './request.ts';
 
 /** For a transition of a change that held its lock. */
 export const thenHandOver = (
@@ -57,7 +57,3 @@ export function afterWrite(
     (state) => !isInFlight && finishTry(state, attempt, timer, now, cause),
   );
 }
-
-export const finish = (request: Request): Transition<Request> | false =>
-  request.state === 'applying' &&
-  !request.changes.some(({ attempt }) => isLive(attempt)) && { state: enter(request, { state: 'done' }) };

@@ -10,8 +10,8 @@ import { announceStart, start } from '../start/timers.ts';
 import { inTurn, type Transition } from '../transition.ts';
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { endReminderAt, firstEnd, leasedUntil, leaseOf } from './due.ts';
+import { finish } from './finish.ts';
 import { type Change, isStarted, type Request } from './request.ts';
-import { finish } from './steps.ts';
 import { ofChange } from './transition.ts';
 
 function whileOpen(request: Request, now: number): Transition<Request> | undefined {

@@ -18,10 +18,16 @@ function sets(change: Change, bound: Bound): boolean {
   return mayHaveLanded(change.attempt) && (before[bound] !== after[bound] || tookOver);
 }
 
+/** An undo can bring back a timer for a bound that it did not set itself. */
+const mayHaveRestored = ({ restore }: Change, bound: Bound) =>
+  restore?.closed.some(
+    ({ field, outcome, why }) => field === bound && (outcome === 'restored' || why === 'unanswered'),
+  );
+
 /** The last change to set a bound. One whose timer has put the bound back gives way to the change that it went back to. */
 function lastToSet(made: Made[], bound: Bound): Made | undefined {
   let stack: Made[] = [];
-  for (const one of made.filter(({ change }) => sets(change, bound))) {
+  for (const one of made.filter(({ change }) => sets(change, bound) || mayHaveRestored(change, bound))) {
     const closed = one.change.restore?.closed.find(({ field, outcome }) => field === bound && outcome !== 'superseded');
     const isBack = closed?.outcome === 'restored' || closed?.why === 'back' || closed?.why === 'unanswered';
     const wentBackTo = ({ change }: Made) => isBack && planOf(change).after[bound] === closed?.value;

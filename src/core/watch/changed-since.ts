@@ -45,6 +45,10 @@ function wasReported(change: Change, bound: Bound): boolean {
   return seen ? Number(seen[bound]) !== planOf(change).after[bound] : false;
 }
 
+/** Lost while the change was being followed: the thread's reply then had no Reapply, and no second one comes. */
+export const wasLostEarly = (change: Change) =>
+  change.changedSince?.bounds.some((bound) => wasReported(change, bound)) ?? false;
+
 function mark(change: Change, bounds: Bound[], sizes: Sizes, now: number): Transition<Change> {
   const { changedSince: earlier, restore } = change;
   const ends = restore?.owed.flatMap(({ field, at }) => (bounds.some((bound) => bound === field) ? at : [])) ?? [];

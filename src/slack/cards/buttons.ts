@@ -6,7 +6,7 @@ import { clip, someOf } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
 import { isStarted, isUndoable, type Request } from '../../core/request/request.ts';
 import type { Raise } from '../../core/revisit/raise.ts';
-import { isAllLost } from '../../core/watch/changed-since.ts';
+import { isAllLost, wasLostEarly } from '../../core/watch/changed-since.ts';
 import { button, label } from '../text.ts';
 import { machinesOf, removedBy } from './totals.ts';
 
@@ -78,7 +78,7 @@ function laterButtons(request: Request): Button[] {
   return [
     ...(isRefused ? [] : [button('undo', 'Undo', buttonValue(request))]),
     ...(holding.some(({ restore }) => restore?.owed.length) ? [extendButton(request)] : []),
-    ...(changes.some(({ changedSince }) => changedSince) ? [reapplyButton(request)] : []),
+    ...(changes.some(wasLostEarly) ? [reapplyButton(request)] : []),
   ];
 }
 

@@ -6,7 +6,7 @@ export const RACES = {
   late: 'a write was delayed in the network past its deadline',
   frozen: 'a process froze between its last look at the clock and the wire',
   mimicked: 'someone else did or reverted the same while a write was unanswered',
-  unrecorded: 'a process died, stood still or lost Redis with a post in hand',
+  unrecorded: 'a post was never confirmed, or its process was cut off with it in hand',
 };
 
 export const READ_TO_WIRE = 10 * SECOND;

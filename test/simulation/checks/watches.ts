@@ -11,6 +11,9 @@ const isOpenOn = (group) => (one) => one.group.name === group.name && one.endedA
 const wasCutOff = ({ by, from, to, hasJustWoken }) =>
   hasJustWoken || by.stalls.some((at) => at >= from && at <= (to ?? at) + 1000);
 
+/** Only Slack's answer to a post gives the timestamp by which it can be edited. */
+const isOutOfReach = (version) => wasCutOff(version) || (!version.alert.ts && version.isUnconfirmed);
+
 function* postedOnce({ ledger }) {
   for (const post of ledger.posts) {
     const twins = ledger.posts.filter(({ key }) => key === post.key);
@@ -74,7 +77,7 @@ function* alertsTold({ ledger, watchedUntil, calmAt }, group) {
   if (!open.length && lately.every(({ troubles }) => troubles.length))
     yield finding(`${group.name}'s trouble has no alert`);
   if (open.length && !lately.some(({ troubles }) => troubles.length))
-    yield finding(`${group.name} is well, and its alert says otherwise`, open.every(wasCutOff) && 'unrecorded');
+    yield finding(`${group.name} is well, and its alert says otherwise`, open.every(isOutOfReach) && 'unrecorded');
 }
 
 export function* watchKept(world) {
