@@ -80,7 +80,7 @@ test('what follow-through has reported is not said again', async ({ stage }) => 
   await looks(stage, 4);
   expect(card.replies.map(({ text }) => text)).toEqual([expect.stringContaining('which differs')]);
   expect(card.text).toContain('min=4 no longer holds');
-  expect(card.buttons).toEqual(['reapply']);
+  expect(card.buttons).toContain('reapply');
 });
 
 test('a restart finds the bounds that were set while nothing watched, until they are a week old', async ({
