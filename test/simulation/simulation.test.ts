@@ -22,9 +22,15 @@ test.for([
 ])('$story', async ({ seed }) => expect((await simulate(seed)).violations).toEqual([]));
 
 test.for([
-  { seed: 1393, promise: 3, race: 'frozen', story: 'a write that a frozen process sent is made a second time' },
+  { seed: 42490, promise: 3, race: 'frozen', story: 'a write that a frozen process sent is made a second time' },
   { seed: 1679, promise: 3, race: 'mimicked', story: 'someone reverts an unanswered write, which is sent again' },
-  { seed: 492, promise: 4, race: 'late', story: 'a late termination lands after its drain has let go of the lock' },
+  { seed: 46544, promise: 4, race: 'late', story: 'a late write lands after its request has let go of the lock' },
+  {
+    seed: 57897,
+    promise: 'direction',
+    race: 'skewed',
+    story: 'a clock that is ahead frees a lock before reads show the write',
+  },
   { seed: 5339, promise: 'watch', race: 'unrecorded', story: 'an alert that Slack never confirmed cannot be ended' },
   { seed: 1729, promise: 'watch', race: 'unrecorded', story: 'a process is cut off with an alert just posted' },
 ])('it is a stated race when $story', async ({ seed, promise, race }) => {

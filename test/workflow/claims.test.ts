@@ -146,6 +146,8 @@ test('Extend adds to the end, an undo takes that back, and after the end it asks
 
   const again = await undo.answerTo(ONCALL, 'extend');
   expect(again.text).toMatch(/min +1 +→ +8.*Then back to min=1 max=5/s);
+  // The restore of max takes the lock for a moment at each try.
+  await stage.idle();
   await approved(again);
   expect(web.sizes).toBe('8/8/30');
 });

@@ -25,7 +25,11 @@ function limitOf(world, { arn, owner, from, to }) {
     const sent = ledger.sent.find((one) => one.write.token === write.token && one.write.sentAt === write.sentAt);
     return sent ?? { group: world.groups.find((group) => group.arn === arn), deadline: at + 10 * SECOND };
   });
-  const sent = writes.filter(({ isDeferred }) => !isDeferred);
+  // A replica that dies with AWS's refusal in hand leaves a write that has no answer.
+  const refusals = ledger.events.filter(
+    (one) => one.event === 'write_deferred' && one.request === owner && one.groupArn === arn,
+  );
+  const sent = writes.filter(({ isDeferred, write }) => !isDeferred || !refusals.some(({ at }) => at >= write.sentAt));
   // Someone else's update hides whether a write that got no answer has landed.
   const updates = ledger.sent.filter(({ group, update }) => group.arn === arn && update?.write.at <= to);
   const update = { dueAt: Math.max(0, ...updates.map((one) => one.update.dueAt)) };

@@ -6,6 +6,7 @@ export const RACES = {
   late: 'a write was delayed in the network past its deadline',
   frozen: 'a process froze between its last look at the clock and the wire',
   mimicked: 'someone else did or reverted the same while a write was unanswered',
+  skewed: 'clocks that differ cut short the wait for a read to show the write before',
   unrecorded: 'a post was never confirmed, or its process was cut off with it in hand',
 };
 
@@ -19,9 +20,16 @@ export const movesOf = ({ ledger }, group, from, to) =>
 
 const landingOf = (sent) => sent.landed ?? sent.received?.landed;
 
-/** The race behind a delayed write, other than `own`, whose landing on the group in that time `explains` a finding. */
-export function strayCause({ ledger }, { group, own, from, to }, explains) {
+/** The writes, other than `own`, whose landing on the group in that time `explains` a finding. */
+function causes({ ledger }, { group, own, from, to }, explains) {
   const isCause = (landed) => landed?.at >= from && landed.at <= to && explains(landed);
-  const writes = [...ledger.sent, ...ledger.acts];
-  return delayOf(...writes.filter((sent) => sent.group === group && sent !== own && isCause(landingOf(sent))));
+  return [...ledger.sent, ...ledger.acts].filter(
+    (sent) => sent.group === group && sent !== own && isCause(landingOf(sent)),
+  );
 }
+
+export const strayCause = (world, window, explains) => delayOf(...causes(world, window, explains));
+
+/** The bot waits 5 s for a read to show its write, so only clocks further apart than that can free the lock too early. */
+export const skewCause = (world, window, explains) =>
+  world.skewMs > 5 * SECOND && causes(world, window, explains).length ? 'skewed' : undefined;

@@ -3,7 +3,7 @@ import { SECOND } from '../../../src/core/duration.ts';
 import { BOUNDS, clamp, formatSizes, sameBounds } from '../../../src/core/sizes.ts';
 import { isDrained, rowsOf, timesOf } from '../reading.ts';
 import { approvalsOf } from './approvals.ts';
-import { delayOf, movesOf, READ_TO_WIRE, strayCause } from './races.ts';
+import { delayOf, movesOf, READ_TO_WIRE, skewCause, strayCause } from './races.ts';
 
 export const intentOf = ({ ledger }, { write }) => ledger.intents.get(`${write.token} ${write.sentAt}`);
 const describe = ({ request, group, write }) => `${request} wrote ${JSON.stringify(write.plan.write)} to ${group.name}`;
@@ -48,9 +48,10 @@ function* sizesKept(world, sent, intent, approvals) {
   const moves = movesOf(world, group, (sent.wasFrozen ? sent.deadline : sent.leftAt) - READ_TO_WIRE, landed.at);
   // A write that landed just before the read may not have shown in it.
   const from = sent.readAt - group.around.behaviour.readLagMs;
+  const recently = { group, own: sent, from, to: landed.at };
   const race = moves.some(explains)
     ? 'moved'
-    : (strayCause(world, { group, own: sent, from, to: landed.at }, explains) ?? delayOf(sent));
+    : (strayCause(world, recently, explains) ?? delayOf(sent) ?? skewCause(world, recently, explains));
   yield {
     promise,
     race,
