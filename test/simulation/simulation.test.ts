@@ -18,6 +18,7 @@ test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => 
 
 test.for([
   { seed: 9121, story: 'a cancel that skips the last waiting groups ends the request' },
+  { seed: 79843, story: 'Extend on an undo whose timer is through gets a duration' },
   { seed: 9949, story: 'a restore that an undo brought back is not taken for a change by someone else' },
 ])('$story', async ({ seed }) => expect((await simulate(seed)).violations).toEqual([]));
 

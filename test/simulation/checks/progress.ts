@@ -5,8 +5,8 @@ import { indexes, locks } from '../../../src/workflow/request/keys.ts';
 import { DUE_WATCHES } from '../../../src/workflow/watch/record.ts';
 
 const IN_TRANSIT = 2 * MINUTE;
-/** A limit is met by the first look after it. One look may be under way, and each has up to two slow calls. */
-const SLOW_LOOKS = 100 * SECOND;
+/** A limit is met by the first look after it. A look and a send may be under way, and each has up to two slow calls. */
+const SLOW_LOOKS = 150 * SECOND;
 const LONGEST_PAUSE = 4 * MINUTE;
 
 function lastWriteLimit({ outage }, { group, deadline, update, answer }) {
