@@ -89,7 +89,6 @@ const CONVERSATIONS = {
     await talk.wait(await talk.type('scale prod/web max=6'), HOUR, 'an hour passes');
   },
   async 'a timed boost'({ cloud }, talk) {
-    cloud.behaviour.launchMs = 0;
     const web = cloud.selfManagedGroup('prod/web', '2/4/12');
     const card = await talk.type('scale prod/web min=10 max=30 for=6h reason=spring sale');
     await talk.click(card, 'approve', '10 of 10');
@@ -100,7 +99,6 @@ const CONVERSATIONS = {
     await talk.wait(card, 5 * MINUTE, 'the autoscaler goes back to 4');
   },
   async 'several groups'({ cloud, aws }, talk) {
-    cloud.behaviour.launchMs = 0;
     cloud.managedGroup('prod/web-a', '1/2/4');
     cloud.selfManagedGroup('prod/web-b', '1/2/6');
     cloud.managedGroup('prod/web-c', '3/5/9');
@@ -135,6 +133,8 @@ const CONVERSATIONS = {
 
 test.for(Object.keys(CONVERSATIONS))('%s', async (name, { empty: stage, expect }) => {
   const emergency = name.includes('emergency') ? { responders: [RESPONDER], maxIncrease: 5 } : undefined;
+  // Otherwise whether a card calls a group short would depend on how fast the test runs.
+  Object.assign(stage.cloud.behaviour, { launchMs: 0, terminateMs: 0 });
   await stage.start({ policy: { removalApprovals: 2, emergency } });
   const talk = recorder(stage);
   await CONVERSATIONS[name](stage, talk);
