@@ -8,8 +8,7 @@ import {
 import type { Group } from '../core/group.ts';
 import type { Sizes, Unit } from '../core/sizes.ts';
 import { allPages, type Reader } from './access.ts';
-
-export const NAMES_A_CALL = 50;
+import { batched } from './batch.ts';
 
 export const describeAsgs = (read: Reader, query: AutoScalingGroupNamesType) =>
   allPages(async (NextToken) => {
@@ -17,6 +16,12 @@ export const describeAsgs = (read: Reader, query: AutoScalingGroupNamesType) =>
     const page = await read(({ autoScaling }, options) => autoScaling.send(command, options));
     return [page.AutoScalingGroups, page.NextToken];
   });
+
+/** Undefined if there is none of that name. */
+export const describeAsg = batched(async (read, names) => {
+  const asgs = await describeAsgs(read, { AutoScalingGroupNames: [...new Set(names)] });
+  return names.map((name) => asgs.find(({ AutoScalingGroupName }) => AutoScalingGroupName === name));
+});
 
 export const tagsOf = (asg: AutoScalingGroup) => new Map(asg.Tags?.map(({ Key = '', Value = '' }) => [Key, Value]));
 

@@ -18,27 +18,30 @@ const EKS_OWN = /^eks-.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const nameOf = (asg: AutoScalingGroup) => asg.AutoScalingGroupName ?? '';
 const claimOf = (asg: AutoScalingGroup) => tagsOf(asg).get(MANAGED_TAG);
 
-function entryOf(cluster: Cluster, names: Pick<Entry, 'kind' | 'name' | 'shortNames'>, asg?: AutoScalingGroup): Entry {
-  const reading = asg && assemble(cluster, { ...names, label: names.name }, asg);
-  return {
-    ...names,
-    asgName: asg && nameOf(asg),
-    sizes: asg && sizesOf(asg),
-    glance: reading?.kind === 'found' ? reading.group : undefined,
-  };
-}
+/** A group's names, and its ASG where one is known. */
+type Found = { names: Pick<Entry, 'kind' | 'name' | 'shortNames'>; asg?: AutoScalingGroup };
 
-const managedEntry = (cluster: Cluster, name: string, asg?: AutoScalingGroup) =>
-  entryOf(cluster, { kind: 'managed', name, shortNames: shortNamesOf(name) }, asg);
+const managedGroup = (name: string, asg?: AutoScalingGroup): Found => ({
+  names: { kind: 'managed', name, shortNames: shortNamesOf(name) },
+  asg,
+});
 
-function selfManagedEntry(cluster: Cluster, asg: AutoScalingGroup): Entry {
+function selfManagedGroup(asg: AutoScalingGroup): Found {
   const tags = tagsOf(asg);
   const nameTag = NAME_TAGS.map((key) => tags.get(key)).find(Boolean);
-  return entryOf(
-    cluster,
-    { kind: 'self-managed', name: nameOf(asg), shortNames: shortNamesOf(nameOf(asg), nameTag) },
-    asg,
-  );
+  return { names: { kind: 'self-managed', name: nameOf(asg), shortNames: shortNamesOf(nameOf(asg), nameTag) }, asg };
+}
+
+const entryOf = ({ names, asg }: Found): Entry => ({
+  ...names,
+  asgName: asg && nameOf(asg),
+  sizes: asg && sizesOf(asg),
+});
+
+function withGlance(cluster: Cluster, found: Found): Entry {
+  const { names, asg } = found;
+  const reading = asg && assemble(cluster, { ...names, label: names.name }, asg);
+  return { ...entryOf(found), glance: reading?.kind === 'found' ? reading.group : undefined };
 }
 
 /** Where the tags do not settle which ASG is a managed group's, EKS is asked: its ASG must never be written to directly. */
@@ -50,12 +53,15 @@ async function askEks(read: Reader, clusterName: string, nodegroupName: string, 
   return nodegroup ? candidates.find((asg) => asgNamesOf(nodegroup).includes(nameOf(asg))) : undefined;
 }
 
-const listAsgs = (read: Reader, { name }: Cluster) =>
-  describeAsgs(read, { Filters: [{ Name: 'tag-key', Values: [clusterTag(name)] }] });
+const listAsgs = (read: Reader, { name }: Cluster, IncludeInstances: boolean) =>
+  describeAsgs(read, { IncludeInstances, Filters: [{ Name: 'tag-key', Values: [clusterTag(name)] }] });
 
 /** A cluster's groups of both kinds, from two listings made side by side. Any ASG may copy EKS's tag, so EKS's list decides. */
-export async function discover(read: Reader, cluster: Cluster): Promise<Entry[]> {
-  const [managed, asgs] = await Promise.all([listNodegroups(read, cluster.name), listAsgs(read, cluster)]);
+async function findAll(read: Reader, cluster: Cluster, withInstances: boolean): Promise<Found[]> {
+  const [managed, asgs] = await Promise.all([
+    listNodegroups(read, cluster.name),
+    listAsgs(read, cluster, withInstances),
+  ]);
   const claims = new Map(asgs.map((asg) => [asg, claimOf(asg)]));
   const unclaimed = asgs.filter((asg) => !claims.get(asg));
   const own = await Promise.all(
@@ -67,19 +73,22 @@ export async function discover(read: Reader, cluster: Cluster): Promise<Entry[]>
   );
   // EKS's own ASG may be there a moment before its group is listed, and a moment after.
   const others = asgs.filter((asg) => !own.includes(asg) && !(claims.get(asg) && EKS_OWN.test(nameOf(asg))));
-  return [
-    ...managed.map((name, index) => managedEntry(cluster, name, own[index])),
-    ...others.map((asg) => selfManagedEntry(cluster, asg)),
-  ];
+  return [...managed.map((name, index) => managedGroup(name, own[index])), ...others.map(selfManagedGroup)];
 }
+
+export const discover = async (read: Reader, cluster: Cluster) =>
+  (await findAll(read, cluster, true)).map((found) => withGlance(cluster, found));
+
+/** Names and sizes alone. Instances are most of a listing's bytes. */
+export const outline = async (read: Reader, cluster: Cluster) => (await findAll(read, cluster, false)).map(entryOf);
 
 /** A cluster's groups from one listing. An ASG whose tags leave a doubt counts as self-managed, until `discover` is asked. */
 export async function glance(read: Reader, cluster: Cluster): Promise<Entry[]> {
-  const asgs = await listAsgs(read, cluster);
+  const asgs = await listAsgs(read, cluster, true);
   const claims = asgs.map(claimOf);
   return asgs.map((asg, index) => {
     const claim = claims[index];
     const isSettled = claim && claims.indexOf(claim) === claims.lastIndexOf(claim) && nameOf(asg).startsWith('eks-');
-    return isSettled ? managedEntry(cluster, claim, asg) : selfManagedEntry(cluster, asg);
+    return withGlance(cluster, isSettled ? managedGroup(claim, asg) : selfManagedGroup(asg));
   });
 }

@@ -3,7 +3,7 @@ import { type Cluster, placeOf } from '../core/cluster.ts';
 import type { Entry } from '../core/group.ts';
 import type { Fleet, Purpose } from '../workflow/ports.ts';
 import { type AwsOptions, awsAccess } from './access.ts';
-import { discover, glance } from './discovery.ts';
+import { discover, glance, outline } from './discovery.ts';
 import { classify } from './errors.ts';
 import { readGroups } from './groups.ts';
 import { readShortage } from './launches.ts';
@@ -20,18 +20,22 @@ export function awsFleet(options: AwsOptions): Fleet {
     at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];
   const listed = new Map<string, Entry[]>();
 
+  const remembering = (cluster: Cluster, listing: Promise<Entry[]>) =>
+    listing.then(
+      (entries) => {
+        listed.set(
+          placeOf(cluster),
+          entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
+        );
+        return { entries };
+      },
+      (error) => ({ problem: classify(error).problem }),
+    );
+
   return {
-    list: (cluster, purpose) =>
-      discover(readerOf(cluster, purpose), cluster).then(
-        (entries) => {
-          listed.set(
-            placeOf(cluster),
-            entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
-          );
-          return { entries };
-        },
-        (error) => ({ problem: classify(error).problem }),
-      ),
+    list: (cluster, purpose) => remembering(cluster, discover(readerOf(cluster, purpose), cluster)),
+
+    outline: (cluster) => remembering(cluster, outline(readerOf(cluster), cluster)),
 
     // The next look is the retry. An earlier one would only add to what AWS is throttling.
     glance: (cluster) =>

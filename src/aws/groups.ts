@@ -7,10 +7,9 @@ import { clip } from '../core/phrase.ts';
 import type { Reader } from './access.ts';
 import {
   capacityOf,
-  describeAsgs,
+  describeAsg,
   instancesOf,
   instanceTypesOf,
-  NAMES_A_CALL,
   sizesFrom,
   sizesOf,
   smallestWeightOf,
@@ -30,25 +29,9 @@ function failed(error: unknown): Reading {
 
 const unusable = (problem: string): Reading => ({ kind: 'unreadable', problem, lasting: true });
 
-type Asgs = Map<string, AutoScalingGroup | Reading>;
-
-/** No names, no call: an empty list would return every ASG in the region. */
-async function readAsgs(read: Reader, names: string[]): Promise<Asgs> {
-  const found: Asgs = new Map();
-  const batches = Array.from({ length: Math.ceil(names.length / NAMES_A_CALL) }, (_, i) =>
-    names.slice(i * NAMES_A_CALL, (i + 1) * NAMES_A_CALL),
-  );
-  await Promise.all(
-    batches.map(async (batch) => {
-      try {
-        for (const asg of await describeAsgs(read, { AutoScalingGroupNames: batch }))
-          found.set(asg.AutoScalingGroupName ?? '', asg);
-      } catch (error) {
-        for (const name of batch) found.set(name, failed(error));
-      }
-    }),
-  );
-  return found;
+async function readAsgs(read: Reader, names: string[]): Promise<Map<string, AutoScalingGroup | Reading | undefined>> {
+  const asgs = await Promise.all(names.map((name) => describeAsg(read, name).catch(failed)));
+  return new Map(names.map((name, index) => [name, asgs[index]]));
 }
 
 async function readNodegroup(read: Reader, clusterName: string, nodegroupName: string): Promise<Nodegroup | Reading> {

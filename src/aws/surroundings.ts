@@ -3,18 +3,35 @@ import { DescribeInstanceRefreshesCommand, DescribeScheduledActionsCommand } fro
 import { SECOND } from '../core/duration.ts';
 import type { ScheduledAction } from '../core/group.ts';
 import { allPages, type Reader } from './access.ts';
+import { batched } from './batch.ts';
 
 /** A warning is not worth a long wait. */
 export const FOR_A_WARNING = { timeout: 3 * SECOND, retries: 1 };
 
 const CAPACITY_BLOCK_ACTION = 'Amazon EKS Node Group Capacity Scaledown Before Reservation End';
 
-export async function scheduledActions(read: Reader, AutoScalingGroupName: string): Promise<ScheduledAction[]> {
-  const actions = await allPages(async (NextToken) => {
-    const command = new DescribeScheduledActionsCommand({ AutoScalingGroupName, MaxRecords: 100, NextToken });
-    const page = await read(({ autoScaling }, options) => autoScaling.send(command, options), FOR_A_WARNING);
-    return [page.ScheduledUpdateGroupActions, page.NextToken];
-  });
+async function pageOfActions(read: Reader, AutoScalingGroupName?: string, NextToken?: string) {
+  const command = new DescribeScheduledActionsCommand({ AutoScalingGroupName, MaxRecords: 100, NextToken });
+  return read(({ autoScaling }, options) => autoScaling.send(command, options), FOR_A_WARNING);
+}
+
+/** A call names one ASG or none. For several, the whole region's are asked for, and used if they fit on a page. */
+const describeActions = batched(async (read, names) => {
+  const region = new Set(names).size > 1 ? await pageOfActions(read) : undefined;
+  if (region && !region.NextToken)
+    return names.map(
+      (name) => region.ScheduledUpdateGroupActions?.filter((action) => action.AutoScalingGroupName === name) ?? [],
+    );
+  const actionsOf = (name: string) =>
+    allPages(async (token) => {
+      const page = await pageOfActions(read, name, token);
+      return [page.ScheduledUpdateGroupActions, page.NextToken];
+    });
+  return Promise.all(names.map((name) => actionsOf(name).catch((error: Error) => error)));
+});
+
+export async function scheduledActions(read: Reader, asgName: string): Promise<ScheduledAction[]> {
+  const actions = await describeActions(read, asgName);
   const now = new Date();
   return actions
     .filter(({ EndTime, StartTime, Recurrence }) => (Recurrence ? (EndTime ?? now) : (StartTime ?? now)) >= now)

@@ -51,9 +51,13 @@ export type Actor = { user: string; request: string };
 /** Reads queue apart by what they are for, so that previews and the watch never hold up approved work. */
 export type Purpose = 'preview' | 'background' | Actor;
 
+export type Listed = { entries: Entry[] } | { problem: string };
+
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
-  list(cluster: Cluster, purpose?: Purpose): Promise<{ entries: Entry[] } | { problem: string }>;
+  list(cluster: Cluster, purpose?: Purpose): Promise<Listed>;
+  /** The same with names and sizes alone, which is enough to tell what a target means. */
+  outline(cluster: Cluster): Promise<Listed>;
   /** The watch's listing: the ASGs alone, tried once. Which of them are managed groups is told by their tags. */
   glance(cluster: Cluster): Promise<{ entries: Entry[] } | { problem: string; isThrottled: boolean }>;
   /** The names from this replica's last listing, with no sizes. They only say which reads are worth starting early. */

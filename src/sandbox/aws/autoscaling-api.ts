@@ -83,6 +83,21 @@ function describeActivities({ launchFailures, launches }: SandboxAsg, input: Inp
   return paged(input, 'Activities', activities.reverse(), (activity) => activity);
 }
 
+function describeActions(all: SandboxAsg[], input: Input) {
+  const actions = all
+    .filter(({ asgName }) => asgName === (input.AutoScalingGroupName ?? asgName))
+    .flatMap(({ asgName, traits }) => traits.scheduled.map((action) => ({ ...action, asgName })));
+  return paged(input, 'ScheduledUpdateGroupActions', actions, ({ asgName, name, recurrence, timeZone, sizes }) => ({
+    AutoScalingGroupName: asgName,
+    ScheduledActionName: name,
+    Recurrence: recurrence,
+    TimeZone: timeZone,
+    MinSize: sizes.min,
+    DesiredCapacity: sizes.desired,
+    MaxSize: sizes.max,
+  }));
+}
+
 function terminate(all: SandboxAsg[], { InstanceId = '', ShouldDecrementDesiredCapacity }: Input, now: number) {
   const asg = all.find(({ machines }) => machines.some(({ id }) => id === InstanceId));
   if (!asg) throw noSuchInstance(InstanceId);
@@ -102,6 +117,7 @@ export function answerAutoScaling(cloud: Cloud, call: AwsCall): object {
   const { action, input } = call;
   const all = cloud.clustersAt(call).flatMap(({ groups }) => groups);
   if (action === 'DescribeAutoScalingGroups') return describeGroups(all, input);
+  if (action === 'DescribeScheduledActions') return describeActions(all, input);
   if (action === 'TerminateInstanceInAutoScalingGroup') return terminate(all, input, cloud.now());
 
   const asg = all.find(({ asgName }) => asgName === input.AutoScalingGroupName);
@@ -114,20 +130,6 @@ export function answerAutoScaling(cloud: Cloud, call: AwsCall): object {
         max: numberOf(input.MaxSize),
       });
       return {};
-    case 'DescribeScheduledActions':
-      return paged(
-        input,
-        'ScheduledUpdateGroupActions',
-        asg.traits.scheduled,
-        ({ name, recurrence, timeZone, sizes }) => ({
-          ScheduledActionName: name,
-          Recurrence: recurrence,
-          TimeZone: timeZone,
-          MinSize: sizes.min,
-          DesiredCapacity: sizes.desired,
-          MaxSize: sizes.max,
-        }),
-      );
     case 'DescribeScalingActivities':
       return describeActivities(asg, input, cloud.now());
     case 'DescribeInstanceRefreshes': {

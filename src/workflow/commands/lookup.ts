@@ -4,16 +4,14 @@ import type { Target } from '../../core/command/command.ts';
 import { type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
 import { excluding, type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
 import type { Retype } from '../../core/target/target.ts';
-import type { Context } from '../ports.ts';
+import type { Context, Listed } from '../ports.ts';
 
-export async function listGroups(
-  { fleet }: Context,
-  cluster: Cluster,
-): Promise<({ kind: 'listing' } & Listing) | Refused> {
-  const listing = await fleet.list(cluster);
+function listingOf(cluster: Cluster, listing: Listed): ({ kind: 'listing' } & Listing) | Refused {
   if ('entries' in listing) return { kind: 'listing', cluster, entries: listing.entries };
   return refuse('unreadable', say`I could not list the groups of ${cluster.alias}. ${listing.problem}`);
 }
+
+export const listGroups = async ({ fleet }: Context, cluster: Cluster) => listingOf(cluster, await fleet.list(cluster));
 
 export type Found = { kind: 'members'; members: Member[]; unmatched: Cluster[]; listings: Listing[] };
 
@@ -34,12 +32,12 @@ export function withoutClusters(
 }
 
 export async function findGroups(
-  context: Context,
+  { fleet }: Context,
   clusters: Cluster[],
   target: Target,
   retype: Retype,
 ): Promise<Found | Refused> {
-  const listed = await Promise.all(clusters.map((cluster) => listGroups(context, cluster)));
+  const listed = await Promise.all(clusters.map(async (cluster) => listingOf(cluster, await fleet.outline(cluster))));
   const listings = listed.filter((one) => one.kind === 'listing');
   const failure = listed.find((one) => one.kind === 'refused');
   if (failure) {

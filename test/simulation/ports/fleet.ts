@@ -159,6 +159,8 @@ export function simulatedFleet(world, replica) {
   return {
     list: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
 
+    outline: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
+
     glance: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'Rate exceeded.', isThrottled: true }),
 
     async read(cluster, locators, purpose) {
