@@ -68,8 +68,8 @@ async function main([name, ...args]: string[]): Promise<number> {
 
   // The SDK's notice about Node 20 would be the one line on stderr that is not ours.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  // The bot mostly waits on the network. Left alone, V8 doubles its heap in a burst for speed that it has no use for.
-  setFlagsFromString('--optimize-for-size');
+  // Left alone, V8 doubles the process's memory in a burst. A limit on the heap cannot be set this late, but its growth can.
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=50');
   try {
     if (ONLINE.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
     return await (await load()).run(args);

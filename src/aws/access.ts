@@ -1,4 +1,5 @@
 // Clients, credentials and the limits on calling AWS, for each role and region.
+import { setImmediate } from 'node:timers/promises';
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { EKSClient } from '@aws-sdk/client-eks';
 import { partition } from '@aws-sdk/core/client';
@@ -72,7 +73,11 @@ export function awsAccess({ override, onError }: AwsOptions) {
     const reader =
       (lane: Lane): Reader =>
       (call, patience) =>
-        lane((abortSignal) => call(clients, { abortSignal }), patience);
+        lane(async (abortSignal) => {
+          // Calls that start in one turn of the event loop leave only once all of them are signed.
+          await setImmediate();
+          return call(clients, { abortSignal });
+        }, patience);
     return {
       clients,
       preview: reader(patientLane(onError)),

@@ -44,7 +44,12 @@ export const accountOf = (arn: string) => arn.split(':')[4] ?? '';
 export const placeOf = ({ roleArn, region, name }: Cluster) =>
   `${roleArn ? accountOf(roleArn) : 'own'}/${region}/${name}`;
 
+const clustersByPlace = new WeakMap<Config, Map<string, Cluster>>();
+
 /** The cluster that a stored record belongs to, under today's config. */
-export const clusterOf = ({ clusters }: Config, record: { place: string; cluster: string }) =>
-  clusters.find((cluster) => record.place.endsWith(cluster.name) && placeOf(cluster) === record.place) ??
-  clusters.find((cluster) => cluster.alias === record.cluster);
+export function clusterOf(config: Config, record: { place: string; cluster: string }): Cluster | undefined {
+  const { clusters } = config;
+  const byPlace = clustersByPlace.get(config) ?? new Map(clusters.map((cluster) => [placeOf(cluster), cluster]));
+  clustersByPlace.set(config, byPlace);
+  return byPlace.get(record.place) ?? clusters.find(({ alias }) => alias === record.cluster);
+}

@@ -14,7 +14,7 @@ import type { Context } from '../ports.ts';
 import { loadAsides } from '../request/asides.ts';
 import { loadSpent } from '../request/queries.ts';
 import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
-import { clustersOf, type Found, findGroups, withoutClusters } from './lookup.ts';
+import { clustersOf, type Found, withoutClusters } from './lookup.ts';
 import { type Ask, type Blamed, type Preview, preview } from './preview.ts';
 import { readAhead } from './read-ahead.ts';
 import type { CloseReading } from './read-closely.ts';
@@ -43,7 +43,9 @@ const retyper =
 
 /** Only then does a card need the other groups' sizes, to warn that it empties the last one. */
 const mayEmpty = ({ sizes, extras }: Proposal) =>
-  !sizes || extras.remove || [sizes.desired, sizes.max].some((size) => size !== undefined && Number(size) <= 0);
+  !sizes ||
+  extras.remove !== undefined ||
+  [sizes.desired, sizes.max].some((size) => size !== undefined && Number(size) <= 0);
 
 export const fingerprintOf = (facts: unknown) => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 
@@ -184,9 +186,8 @@ export async function draft(
   const times = await timesOf(context, caller.user, extras);
   if (times.kind === 'refused') return times;
 
-  const ahead = readAhead(context, clusters, target);
-  const known = mayEmpty(proposal) ? undefined : await ahead.withoutListing();
-  const listed = known ?? (await findGroups(context, clusters, target, retype));
+  const ahead = readAhead(context, clusters, target, retype, mayEmpty(proposal));
+  const listed = await ahead.find();
   if (listed.kind === 'refused') return listed;
   const found = button ? { ...listed, members: listed.members.filter(button.picks), unmatched: [] } : listed;
   const { members } = found;

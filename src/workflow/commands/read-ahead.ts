@@ -1,9 +1,11 @@
 // Saves a card a wave of calls: the groups that its target meant at the last listing are read at once.
 import type { Cluster } from '../../core/cluster.ts';
 import { LIMITS, type Target } from '../../core/command/command.ts';
+import type { Refused } from '../../core/phrase.ts';
 import { type Member, resolveMembers } from '../../core/target/members.ts';
+import type { Retype } from '../../core/target/target.ts';
 import type { Context } from '../ports.ts';
-import type { Found } from './lookup.ts';
+import { type Found, findGroups } from './lookup.ts';
 import { readClosely } from './read-closely.ts';
 
 const identityOf = (members: Member[]) =>
@@ -18,22 +20,27 @@ const identityOf = (members: Member[]) =>
     ]),
   );
 
-export function readAhead(context: Context, clusters: Cluster[], target: Target) {
+/** `needsSizes`: of the clusters' other groups, which only a listing gives. */
+export function readAhead(context: Context, clusters: Cluster[], target: Target, retype: Retype, needsSizes: boolean) {
   const listings = clusters.map((cluster) => ({ cluster, entries: context.fleet.remembered(cluster) ?? [] }));
-  const guess = resolveMembers(listings, target, () => '');
+  const guess = resolveMembers(listings, target, retype);
   const guessed = guess.kind === 'members' && guess.members.length <= LIMITS.groups ? guess.members : [];
-  const early = readClosely(context, guessed);
   // A full name wins over any other, so no group made since can change what it means.
   const areFullNames =
     guessed.length > 0 &&
     guessed.length === clusters.length * target.names.length &&
     guessed.every(({ locator }) => locator.kind === 'managed' && target.names.includes(locator.name));
+  const list = () => findGroups(context, clusters, target, retype);
+  // The listings leave first, since their answers take the longest to parse.
+  const listed = areFullNames && !needsSizes ? undefined : list();
+  const early = readClosely(context, guessed);
 
   return {
-    /** The members, where EKS's answers about them settle it without a listing. These listings have names and no sizes. */
-    async withoutListing(): Promise<Found | undefined> {
-      if (!areFullNames || (await early).some(({ reading }) => reading.kind === 'gone')) return undefined;
-      return { kind: 'members', members: guessed, unmatched: [], listings };
+    /** Where EKS's answers about the members settle it, the listings are the remembered ones, which have no sizes. */
+    async find(): Promise<Found | Refused> {
+      if (listed) return listed;
+      const isAnyGone = (await early).some(({ reading }) => reading.kind === 'gone');
+      return isAnyGone ? list() : { kind: 'members', members: guessed, unmatched: [], listings };
     },
     /** The early reads if the members are still the same, and otherwise fresh ones. */
     read: (members: Member[]) => (identityOf(members) === identityOf(guessed) ? early : readClosely(context, members)),

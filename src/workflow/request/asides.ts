@@ -6,7 +6,7 @@ import { edit } from '../engine/transact.ts';
 import { loadFreezes } from '../freezes/record.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from './keys.ts';
-import { loadAll } from './queries.ts';
+import { loadAll, scheduledIn } from './queries.ts';
 import { REQUESTS, saveTransition } from './record.ts';
 
 const MOST_A_GROUP = 10;
@@ -15,7 +15,7 @@ const MOST_A_GROUP = 10;
 async function loadNeighbours(context: Context, { id, changes }: Request): Promise<Request[]> {
   const lists = changes.flatMap(({ group }) => [
     context.store.latest(indexes.open(group.arn), MOST_A_GROUP),
-    context.store.upTo(indexes.scheduled(group.arn), Number.MAX_SAFE_INTEGER, MOST_A_GROUP),
+    scheduledIn(context, group.arn, MOST_A_GROUP),
   ]);
   const others = (await Promise.all(lists)).flat().filter(({ member }) => member !== id);
   return loadAll(context, others);

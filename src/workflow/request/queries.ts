@@ -28,8 +28,11 @@ export const loadIndex = async (context: Context, index: string, limit: number) 
   loadAll(context, await context.store.latest(index, limit));
 
 /** Those that wait for their start, soonest first. `scope` is a group's ARN or a cluster's place. */
+export const scheduledIn = ({ store }: Context, scope: string | undefined, limit: number) =>
+  store.upTo(indexes.scheduled(scope), Number.MAX_SAFE_INTEGER, limit);
+
 export const loadScheduled = async (context: Context, scope: string | undefined, limit: number) =>
-  loadAll(context, await context.store.upTo(indexes.scheduled(scope), Number.MAX_SAFE_INTEGER, limit));
+  loadAll(context, await scheduledIn(context, scope, limit));
 
 /** A field is owed by one request, and by one more for each start time that found it met already. */
 export const MOST_DEBTORS = 30;

@@ -91,8 +91,10 @@ const REGIONS = [
 
 /** Each card is for other groups, in clusters that the bot has listed before. */
 export const clusters = () =>
-  using({ clusters: 10, configOf: (c) => ({ region: REGIONS[c] }) }, async ({ timeAnswer }) => {
+  using({ clusters: 10, configOf: (c) => ({ region: REGIONS[c] }) }, async ({ stage, timeAnswer }) => {
     async function toCard(target, wanted) {
+      // The last card's neighbours are redrawn after it is posted, which is no part of this one's time.
+      await stage.idle();
       const { ms, shown } = await timeAnswer(
         'chat.postMessage',
         `scale ${target} max=+${target.includes('*g') ? 2 : 1}`,
