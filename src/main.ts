@@ -32,7 +32,7 @@ Usage: nodegroup-bot SUBCOMMAND
                   --own               only the policy for the bot's own identity
                   --role ARN          only the policy for that role
                   --trust             only the trust policy for the roles
-                  --principal ARN     the bot's own role, for the trust policy
+                  --principal ARN     the bot's own role, for the trust policy and a drain's check
   rbac          Print the Kubernetes RBAC, and the command for its access entry.
                   --cluster NAME      only for that cluster
                   --principal ARN     the bot's own role, for the access entry
@@ -69,7 +69,7 @@ async function main([name, ...args]: string[]): Promise<number> {
   // The SDK's notice about Node 20 would be the one line on stderr that is not ours.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   // Left alone, V8 doubles the process's memory in a burst. A limit on the heap cannot be set this late, but its growth can.
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=50');
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
   try {
     if (ONLINE.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
     return await (await load()).run(args);

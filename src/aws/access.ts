@@ -110,6 +110,9 @@ export function awsAccess({ override, onError }: AwsOptions) {
   return { at, writerFor };
 }
 
+/** The clients and lanes of one role in one region. */
+export type Place = ReturnType<ReturnType<typeof awsAccess>['at']>;
+
 /** Every page of a listing. A short or empty page may still carry a token. */
 export async function allPages<T>(
   page: (token?: string) => Promise<[items: T[] | undefined, next: string | undefined]>,

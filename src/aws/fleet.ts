@@ -12,6 +12,7 @@ import { READ_TIMEOUT } from './reader.ts';
 import { sendWrite } from './send.ts';
 import { isRefreshing, scheduledActions } from './surroundings.ts';
 import { sendTermination } from './terminate.ts';
+import { terminationRight } from './termination-right.ts';
 
 export function awsFleet(options: AwsOptions): Fleet {
   const { at, writerFor } = awsAccess(options);
@@ -77,6 +78,8 @@ export function awsFleet(options: AwsOptions): Fleet {
 
     terminate: (cluster, termination, actor) =>
       at(cluster).writes(() => sendTermination(writerFor(cluster, actor), termination, options)),
+
+    terminationRight: (cluster, asgName) => terminationRight(at(cluster), cluster, asgName),
 
     updateStatus: (cluster, group, updateId) =>
       updateStatus(at(cluster).approved, cluster.name, group.name, updateId).catch(() => ({ kind: 'unreadable' })),

@@ -23,7 +23,7 @@ const UNSCOPED = [
   'autoscaling:DescribeInstanceRefreshes',
 ];
 const UPDATE_ASG = 'autoscaling:UpdateAutoScalingGroup';
-const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
+export const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
 // Pod Identity tags its sessions, and the tags pass on to the next role only where TagSession is allowed.
 const ASSUMING = ['sts:AssumeRole', 'sts:TagSession'];
 
@@ -48,7 +48,11 @@ const tagged = (key: string) => ({ Null: { [`aws:ResourceTag/${key}`]: 'false' }
 
 export const rolesOf = (clusters: Cluster[]) => unique(clusters.flatMap(({ roleArn }) => roleArn ?? []));
 
-function policyFor(clusters: Cluster[], roles: string[]): PolicyDocument {
+/** Whom the bot acts as in a cluster. The config does not name its own role, so without `principal` that is any. */
+const actorArn = ({ roleArn, region, accountId = '*' }: Cluster, principal?: string) =>
+  roleArn ?? principal ?? `arn:${partition(region).name}:iam::${accountId}:role/*`;
+
+function policyFor(clusters: Cluster[], roles: string[], principal?: string): PolicyDocument {
   const writable = clusters.filter(({ policy }) => !policy.readOnly);
   const inRegions = { StringEquals: { 'aws:RequestedRegion': unique(clusters.map(({ region }) => region)) } };
   const asgWrites = ({ policy }: Cluster) => (policy.kubernetes === 'drain' ? [UPDATE_ASG, TERMINATE] : [UPDATE_ASG]);
@@ -62,6 +66,10 @@ function policyFor(clusters: Cluster[], roles: string[]): PolicyDocument {
     ...allow(['eks:UpdateNodegroupConfig'], writable.map(nodegroupArn)),
     ...writable.flatMap((cluster) =>
       allow(asgWrites(cluster), [asgArn(cluster, '*')], tagged(clusterTag(cluster.name))),
+    ),
+    ...allow(
+      ['iam:SimulatePrincipalPolicy'],
+      writable.filter(({ policy }) => policy.kubernetes === 'drain').map((cluster) => actorArn(cluster, principal)),
     ),
     // A self-managed ASG may copy EKS's tag, or be named eks-…, but EKS's own have both.
     ...deny(
@@ -77,12 +85,13 @@ function policyFor(clusters: Cluster[], roles: string[]): PolicyDocument {
  * What `roleArn` needs; without one, what the bot's own identity needs. It comes in as many documents as IAM's limit
  * takes, and each is whole for its own clusters.
  */
-export function permissions(all: Cluster[], roleArn?: string): PolicyDocument[] {
+export function permissions(all: Cluster[], roleArn?: string, principal?: string): PolicyDocument[] {
   const needs = [...all.filter((cluster) => cluster.roleArn === roleArn), ...(roleArn ? [] : rolesOf(all))];
   const documentOf = (part: typeof needs) =>
     policyFor(
       part.filter((need) => typeof need !== 'string'),
       part.filter((need) => typeof need === 'string'),
+      principal,
     );
 
   const parts: (typeof needs)[] = [];

@@ -10,6 +10,7 @@ import { readGroups } from './groups.ts';
 import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
 import { scheduledActions } from './surroundings.ts';
+import { terminationRight } from './termination-right.ts';
 
 const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
 
@@ -25,6 +26,8 @@ export function awsInspector(options: AwsOptions) {
         tried(read((_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort))),
 
       groups: () => tried(discover(read, cluster)),
+
+      terminationRight: (asgName: string) => terminationRight(at(cluster), cluster, asgName),
 
       clusterNames: () =>
         tried(

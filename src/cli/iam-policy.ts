@@ -57,7 +57,8 @@ export async function run(args: string[]): Promise<number> {
 
   const printsAll = !values.own && !values.role && !values.trust;
   const wanted = values.role ? [values.role] : roles;
-  if (printsAll || values.own) printPermissions("the bot's own identity", permissions(clusters));
+  if (printsAll || values.own)
+    printPermissions("the bot's own identity", permissions(clusters, undefined, values.principal));
   if (printsAll || values.role) for (const role of wanted) printPermissions(role, permissions(clusters, role));
   if (values.trust || (printsAll && roles.length)) printTrust(clusters, wanted, values.principal);
   return 0;

@@ -83,6 +83,8 @@ export type AuditEvent = {
   instance?: string;
   node?: string;
   pods?: number;
+  /** Evictions that had no answer yet when a drain stopped. */
+  unanswered?: number;
 };
 
 export type AuditDetails = Partial<Omit<AuditEvent, 'format' | 'time' | 'event'>>;

@@ -7,6 +7,7 @@ import type { Cluster, Config } from '../core/cluster.ts';
 import type { Terminated, Termination } from '../core/drain/step.ts';
 import type { Entry, GroupRef, Locator, Reading, ScheduledAction } from '../core/group.ts';
 import type { CardRef, Phrase } from '../core/phrase.ts';
+import type { TerminationRight } from '../core/removal/right.ts';
 import type { Notice, Request } from '../core/request/request.ts';
 import type { Shortage } from '../core/trouble/shortage.ts';
 import type { Alert } from '../core/watch/watch.ts';
@@ -73,6 +74,7 @@ export type Fleet = {
   send(cluster: Cluster, group: GroupRef, write: Write, actor: Actor): Promise<Answer>;
   /** The same, with a decrement of desired. */
   terminate(cluster: Cluster, termination: Termination, actor: Actor): Promise<Terminated>;
+  terminationRight(cluster: Cluster, asgName: string): Promise<TerminationRight>;
   updateStatus(cluster: Cluster, group: GroupRef, updateId: string): Promise<UpdateStatus>;
 };
 

@@ -6,8 +6,8 @@ import { startRedis } from '../support/redis.ts';
 import { APPROVER, ONCALL, Stage } from '../support/stage.ts';
 
 const AWS_DELAY_MS = 100;
-const CHANGES = 21;
-const WARM_UP = 3;
+export const CHANGES = 21;
+export const WARM_UP = 3;
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 

@@ -13,6 +13,14 @@ test('a crash between an eviction and the new place forgets nothing', async () =
   expect(world.terminations).toEqual(['i-a']);
 });
 
+test('a crash with an eviction in hand, and then Stop, leaves it in the audit', async () => {
+  const world = three();
+  await world.act(await world.begin(2).upTo('evict'));
+  world.stop();
+  await world.run();
+  expect(world.events.find(({ event }) => event === 'drain_stopped')).toMatchObject({ instance: 'i-a', unanswered: 1 });
+});
+
 test('a cordon that lands after Stop, with no answer, is still lifted', async () => {
   const world = three();
   const cordons = await world.begin(2).upTo('cordon');

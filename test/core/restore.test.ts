@@ -153,3 +153,8 @@ test.for([
   expect(extensionOf(boost, NOW + ms)).toEqual(extension);
   expect(extending(boost.changes[0], liveAt(live), extension.verb).asked).toEqual(asked);
 });
+
+test('a length that was measured, and not typed, is extended by whole minutes', () => {
+  const untilThen = { ...boost, forMs: undefined, endsAt: boost.createdAt + HOUR - 1400 };
+  expect(extensionOf(untilThen, NOW).forMs).toBe(HOUR);
+});

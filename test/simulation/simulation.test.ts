@@ -52,6 +52,7 @@ const SIGNS = {
   'second-plan': /became/,
   deadline: /became|while|second time|card said/,
   'lease-renewal': /held .* too long/,
+  rescheduling: /with nothing to do/,
   'emptiness-check': /killed/,
   'single-send': /sent twice/,
   uncordon: /left .* cordoned/,

@@ -9,6 +9,7 @@ import { decide } from '../../src/workflow/commands/decide.ts';
 import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
 import { stop } from '../../src/workflow/commands/stop.ts';
+import { due } from '../../src/workflow/request/keys.ts';
 import { REQUESTS } from '../../src/workflow/request/record.ts';
 import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
 import { Poller } from './poller.ts';
@@ -30,6 +31,7 @@ export const SAFEGUARDS = {
   'second-plan': 'ordinary',
   deadline: 'ordinary',
   'lease-renewal': 'ordinary',
+  rescheduling: 'ordinary',
   'emptiness-check': 'drain',
   'single-send': 'drain',
   uncordon: 'drain',
@@ -95,6 +97,7 @@ export class World {
 
   commit = async (commit) => {
     if (this.without === 'lock') commit.take = commit.take?.filter(({ name }) => !name.startsWith('group:'));
+    if (this.without === 'rescheduling') commit.remove = commit.remove?.filter(({ index }) => index !== due.work);
     if (this.without === 'version-check') {
       for (const save of commit.saves ?? []) save.version = (await this.store.read(save.key))?.version ?? 0;
     }

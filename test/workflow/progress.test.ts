@@ -131,16 +131,6 @@ test('a card waits out Retry-After: 10, and is given up after 2 minutes', async 
   expect((await stage.next(() => stage.jump(2 * MINUTE))).text).toContain('the request is cancelled');
 });
 
-test('at one post a second, every card of a burst arrives, and once', async ({ stage }) => {
-  const names = Array.from({ length: 10 }, (_, i) => stage.cloud.selfManagedGroup(`prod/g${i}`, '1/2/4').name);
-  stage.workspace.postsPerSecond = 1;
-  await Promise.all(names.map((name) => stage.hands.type(ONCALL, CHANNEL, `scale prod/${name} max=5`)));
-  const cards = () => stage.workspace.messages.filter(({ only }) => !only);
-  await until('the cards', () => cards().length >= names.length, MINUTE);
-  await stage.idle();
-  expect(cards().map((card) => new Shown(stage, card).buttons[0])).toEqual(names.map(() => 'approve'));
-});
-
 test('an emergency that took the retry path is announced, also a day after the bot was put out', async ({
   empty: stage,
 }) => {

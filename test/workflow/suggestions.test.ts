@@ -107,3 +107,12 @@ test('over seeded commands, every suggestion gives a card for what was meant', a
   expect(faults).toEqual([]);
   expect(Math.min(tried.refused, tried.drafted)).toBeGreaterThan(5);
 });
+
+test('a timed card does not suggest lowering a desired that could not be restored', async ({ empty: stage }) => {
+  stage.cloud.selfManagedGroup('prod/huge', '5/25/30');
+  const context = await contextOn(stage);
+  expect((await answerTo(context, 'scale prod/huge min=1')).text).toContain('scale prod/huge min=1 desired=1');
+  const { text } = await answerTo(context, 'scale prod/huge min=1 for=1h');
+  expect(text).toContain('above maxGroupSize');
+  expect(text).not.toContain('/nodegroup scale');
+});

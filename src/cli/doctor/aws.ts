@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import type { Failure } from '../../aws/errors.ts';
 import { awsInspector } from '../../aws/inspect.ts';
 import type { Cluster } from '../../core/cluster.ts';
+import type { Entry } from '../../core/group.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
 import { someOf } from '../../core/phrase.ts';
 import { protects } from '../../core/policy.ts';
@@ -14,6 +15,19 @@ const advice = ({ kind, problem }: Pick<Failure, 'kind' | 'problem'>, ifRefused:
   `${problem} ${kind === 'refused' ? ifRefused : 'Check that AWS can be reached from here, and try again.'}`;
 
 type Inspection = ReturnType<ReturnType<typeof awsInspector>>;
+
+async function checkTermination({ alias, policy }: Cluster, aws: Inspection, entries: Entry[]): Promise<Finding[]> {
+  const { asgName } = entries.find((entry) => entry.asgName) ?? {};
+  if (policy.kubernetes !== 'drain' || policy.readOnly || !asgName) return [];
+  const right = await aws.terminationRight(asgName);
+  if ('problem' in right) {
+    const fix = right.kind === 'doubted' ? GRANT : 'Check that IAM can be reached from here.';
+    return [warn(`${alias}: cannot tell whether AWS lets a drain terminate instances. ${right.problem} ${fix}`)];
+  }
+  return right.kind === 'allowed'
+    ? [ok(`${alias}: IAM lets a drain terminate instances`)]
+    : [fail(`${alias}: AWS does not let a drain terminate instances. ${GRANT}`)];
+}
 
 async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]> {
   const { alias, name, region, policy } = cluster;
@@ -44,6 +58,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
     ...(problems.length
       ? problems.map((problem) => fail(`${alias}: a read failed. ${advice(problem, GRANT)}`))
       : [ok(`${alias}: every kind of read is allowed`)]),
+    ...(await checkTermination(cluster, aws, entries)),
     ...idle.map(([key, glob]) => warn(`${alias}: ${key}: ${glob} matches no group. Check its spelling.`)),
   ];
 }

@@ -3,7 +3,7 @@ import { type Message, plain } from '../phrase.ts';
 import type { Occurrence } from '../transition.ts';
 import { type Course, commonOf, hasReached, type In } from './drain.ts';
 import { after, type Step } from './step.ts';
-import type { Target } from './target.ts';
+import { audited, type Target } from './target.ts';
 
 export function finish(drain: Course, now: number, cause: { why?: Message; unsure?: Target } = {}): Step {
   const cordons = drain.cordons.filter(({ state }) => state !== 'foreign');
@@ -20,8 +20,13 @@ const stopped = ({ code, text }: Message, user?: string): Occurrence => ({
   ...(user && { user }),
 });
 
+/** No pod is read after a stop, so this is all that the audit learns of evictions whose process has died. */
+function unanswered({ asked = [], left: [target] }: Course & { asked?: string[] }) {
+  return asked.length && target ? { ...audited(target), unanswered: asked.length } : {};
+}
+
 export const stop = (drain: Course, { code, text }: Message, now: number, user?: string): Step =>
-  after([stopped({ code, text }, user)], finish(drain, now, { why: { code, text } }));
+  after([{ ...stopped({ code, text }, user), ...unanswered(drain) }], finish(drain, now, { why: { code, text } }));
 
 /** A termination cannot be called back, so its node and the lock are kept until it is settled. */
 export function stopOnceSettled(drain: In<'terminating'>, { code, text }: Message, now: number, user?: string) {

@@ -6,7 +6,7 @@ import type { Group } from '../group.ts';
 import { keepsakeOf } from '../owner.ts';
 import type { Refused } from '../phrase.ts';
 import { changedBounds, planChange } from '../plan.ts';
-import { allowsUndo, planRefusal } from '../policy.ts';
+import { allowsUndo, ceilingOf, planRefusal } from '../policy.ts';
 import { type Owed, touched } from '../restore/plan.ts';
 import { clamp, type Sizes } from '../sizes.ts';
 import { type Surroundings, warningsFor } from '../warnings.ts';
@@ -55,6 +55,7 @@ export function previewChange(wish: Wish, now: number, matters = false): Preview
     revives: revives?.length ? revives : undefined,
     isIrreversible: !hasWayBack || undefined,
     isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
+    isOverCeiling: (timed && desired > ceilingOf(cluster, group)) || undefined,
     keepsake: isLasting ? keepsakeOf(cluster, group, plan) : undefined,
     attempt: readyAt(now),
     told: [],

@@ -36,6 +36,8 @@ export const changeFactsSchema = z.object({
   isIrreversible: z.boolean().optional(),
   /** Policy would refuse the way back. */
   isUndoBarred: z.boolean().optional(),
+  /** Desired is above `maxGroupSize`, so no timer could bring it back. */
+  isOverCeiling: z.boolean().optional(),
   /** What to commit at the group's owner, so that the change lasts. */
   keepsake: messageSchema.optional(),
   /** The end of a timer that has nothing to restore, only a raised desired to speak of. */

@@ -1,5 +1,5 @@
 // What the Extend button asks for.
-import { HOUR, LONGEST_TIMER } from '../duration.ts';
+import { HOUR, LONGEST_TIMER, MINUTE, SECOND } from '../duration.ts';
 import type { Group } from '../group.ts';
 import { firstEnd } from '../request/due.ts';
 import { type Change, lengthOf, planOf, type Request } from '../request/request.ts';
@@ -17,8 +17,10 @@ export const isExtendable = (change: Change, now: number) =>
 /** Before its end, the time is added to that. After it, the whole change is asked for again, for as long. */
 export function extensionOf(request: Request, now: number): { verb: Request['verb']; forMs: number; endsAt?: number } {
   const length = lengthOf(request) ?? firstEnd(request) - request.createdAt;
+  // A length that was measured and not typed would read as 59m58s.
+  const unit = request.forMs === undefined && length > 10 * MINUTE ? MINUTE : SECOND;
   // An undo has no duration of its own, and no end left to measure once its timer is through.
-  const forMs = Number.isFinite(length) ? Math.max(Math.round(length / 1000), 1) * 1000 : HOUR;
+  const forMs = Number.isFinite(length) ? Math.max(Math.round(length / unit), 1) * unit : HOUR;
   if (request.changes.some((change) => hasEnded(change, now))) return { verb: 'scale', forMs };
   const lastEnd = Math.max(...request.changes.flatMap(({ restore }) => restore?.owed.map(({ at }) => at) ?? []));
   return { verb: 'extend', forMs, endsAt: Math.min(lastEnd + forMs, now + LONGEST_TIMER) };

@@ -1,4 +1,4 @@
-// EKS, Auto Scaling and STS on one loopback port, for the real SDK.
+// EKS, Auto Scaling, STS and IAM's policy simulator on one loopback port, for the real SDK.
 import { accountOf } from '../../core/cluster.ts';
 import { HOUR } from '../../core/duration.ts';
 import { type Incoming, serveOnLoopback, Traffic } from '../loopback.ts';
@@ -9,6 +9,12 @@ import { answerEks, readEksCall } from './eks-api.ts';
 import { type AwsCall, failure, success } from './wire.ts';
 
 const CREDENTIAL_SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//;
+
+/** The sandbox has no policies, and refuses no call for want of one. */
+function answerIam({ input: { PolicySourceArn = '', ...input } }: AwsCall): object {
+  if (!PolicySourceArn.includes(':iam::')) throw new AwsError('InvalidInput', `Invalid Entity Arn: ${PolicySourceArn}`);
+  return { EvaluationResults: [{ EvalActionName: input['ActionNames.member.1'], EvalDecision: 'allowed' }] };
+}
 
 export async function startAws(cloud: Cloud, { sessionMs = HOUR } = {}) {
   const traffic = new Traffic<AwsCall>();
@@ -45,6 +51,7 @@ export async function startAws(cloud: Cloud, { sessionMs = HOUR } = {}) {
       try {
         if (expiresAt <= Date.now()) throw new AwsError('ExpiredToken', 'The security token has expired', 403);
         if (service === 'sts') return success(call, answerSts(call));
+        if (service === 'iam') return success(call, answerIam(call));
         return success(call, (service === 'eks' ? answerEks : answerAutoScaling)(cloud, call));
       } catch (error) {
         if (error instanceof AwsError) return failure(call, error);

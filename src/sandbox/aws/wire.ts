@@ -26,7 +26,7 @@ function xml(value: unknown): string {
   return text;
 }
 
-/** EKS speaks REST-JSON; Auto Scaling and STS speak AWS Query. */
+/** EKS speaks REST-JSON; the others speak AWS Query. */
 export function success({ service, action }: AwsCall, result: object): Reply {
   const headers = { 'x-amzn-requestid': randomUUID() };
   if (service === 'eks') return json(result, 200, headers);

@@ -60,6 +60,11 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
 
   const still = say`No ${noun} starts or stops. ${desiredTerms(request)}`;
   if (after.min >= before.min || after.desired === after.min || request.startsAt) return [still];
+  if (change.isOverCeiling)
+    return [
+      still,
+      say`So desired stays at ${after.desired}. That is above maxGroupSize, so it cannot be lowered for a time only.`,
+    ];
   return [
     still,
     say`So desired stays at ${after.desired}. To lower it too: ${scaleCommand(group, { ...asked, desired: after.min }, extras)}`,

@@ -1,12 +1,13 @@
-// What Kubernetes adds to the card of a removal. No other card asks it anything.
+// What Kubernetes and IAM add to the card of a removal. No other card asks them anything.
 import { type Cluster, clusterOf } from '../../core/cluster.ts';
 import { type Extras, scaleCommand } from '../../core/command/command.ts';
 import { chooseNodes } from '../../core/drain/choice.ts';
 import { SECOND } from '../../core/duration.ts';
 import { type Group, title } from '../../core/group.ts';
 import { exposure } from '../../core/kubernetes/budgets.ts';
-import { offering, type Phrase, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
+import { type Message, offering, type Phrase, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
 import { drains, nameNodes, takesNodes, undrainable } from '../../core/removal/naming.ts';
+import { terminationRefusal, terminationWarning } from '../../core/removal/right.ts';
 import { type Change, homeOf, type Request } from '../../core/request/request.ts';
 import { plural } from '../../core/sizes.ts';
 import { surveyCluster } from '../drain/survey.ts';
@@ -31,6 +32,15 @@ async function readExposure({ kubernetes }: Context, cluster: Cluster): Promise<
       ? ` AWS will ignore these disruption budgets: ${someOf(exposed.budgets, 5)}.`
       : '';
     return say`${title(group.ref)} runs ${plural(exposed.pods, 'pod')}, and those on the nodes that go are killed.${ignored}`;
+  };
+}
+
+function withRemark(change: Change, remark: Message): Change {
+  const { surroundings, warnings } = change;
+  return {
+    ...change,
+    warnings: [remark, ...warnings],
+    surroundings: { ...surroundings, remarks: [remark, ...surroundings.remarks] },
   };
 }
 
@@ -82,14 +92,18 @@ export function removalPreviewer(context: Context, extras: Extras) {
       );
     };
 
-  async function withExposure(change: Change, cluster: Cluster, group: Group): Promise<Change> {
-    const remark = { code: 'pods-exposed', text: (await exposureIn(cluster))(group) };
-    const { surroundings, warnings } = change;
-    return {
-      ...change,
-      warnings: [remark, ...warnings],
-      surroundings: { ...surroundings, remarks: [remark, ...surroundings.remarks] },
-    };
+  const withExposure = async (change: Change, cluster: Cluster, group: Group) =>
+    withRemark(change, { code: 'pods-exposed', text: (await exposureIn(cluster))(group) });
+
+  /** `going` are the instances that the card's earlier groups name. */
+  async function withNodes(change: Change, cluster: Cluster, group: Group, going: string[]) {
+    const [surveyed, right] = await Promise.all([
+      surveyOf(cluster),
+      context.fleet.terminationRight(cluster, group.ref.asgName),
+    ]);
+    const warning = terminationWarning(group.ref, right);
+    const warned = warning ? withRemark(change, warning) : change;
+    return terminationRefusal(group.ref, right) ?? nameNodes(warned, group, surveyed, extras.remove, going);
   }
 
   /** The request's changes, each with its nodes named or its pods counted. */
@@ -103,8 +117,7 @@ export function removalPreviewer(context: Context, extras: Extras) {
       else if (!drains(request, cluster)) changes.push(await withExposure(change, cluster, group));
       else {
         const going = changes.flatMap(({ removal }) => removal?.choice.instances.map(({ id }) => id) ?? []);
-        const named =
-          undrainable(request, group) ?? nameNodes(change, group, await surveyOf(cluster), extras.remove, going);
+        const named = undrainable(request, group) ?? (await withNodes(change, cluster, group, going));
         if (named.kind === 'refused') return named;
         changes.push(named.change);
       }

@@ -1,10 +1,11 @@
 // From a command to its card, and from the click to the write.
 import { isInstalled } from '../../support/install-redis.ts';
+import { ONCALL } from '../../support/stage.ts';
 import { until } from '../../support/wait.ts';
 import { addPast } from '../copies.ts';
 import { acknowledgements, bareBolt, byAwsCli, history, roundTrips, takeover } from '../measures.ts';
 import { against, atMost, FLAT, mustSay, show } from '../report.ts';
-import { median, medianOf, using } from '../rig.ts';
+import { CHANGES, median, medianOf, using, WARM_UP } from '../rig.ts';
 
 /** The watch is off, since its looks at what has been changed would count as idle traffic. */
 const unwatched = (clusters) => ({ clusters, configOf: () => ({ watch: false }) });
@@ -89,24 +90,22 @@ const REGIONS = [
   'sa-east-1',
 ];
 
-/** Each card is for other groups, in clusters that the bot has listed before. */
+/** In clusters that the bot has listed before. Each card is cancelled before the next is asked for. */
 export const clusters = () =>
   using({ clusters: 10, configOf: (c) => ({ region: REGIONS[c] }) }, async ({ stage, timeAnswer }) => {
     async function toCard(target, wanted) {
-      // The last card's neighbours are redrawn after it is posted, which is no part of this one's time.
-      await stage.idle();
-      const { ms, shown } = await timeAnswer(
-        'chat.postMessage',
-        `scale ${target} max=+${target.includes('*g') ? 2 : 1}`,
-      );
+      const { ms, shown } = await timeAnswer('chat.postMessage', `scale ${target} max=+1`);
       mustSay(shown.text, wanted);
+      await shown.click(ONCALL, 'cancel');
+      await shown.says(/cancelled/i);
+      await stage.idle();
       return ms;
     }
-    const thirty = (i, g = 'g') => toCard(`c*/${[0, 1, 2].map((n) => `${g}${3 * i + n}`)}`, /30 groups/);
-    await thirty(9);
-    const one = await medianOf(9, (i) => toCard(`c${i}/g29`, /g29/));
-    against('Command to card, 30 groups in 10 clusters', await medianOf(9, thirty), 'one group', one, 2);
-    const oneByGlob = await medianOf(9, (i) => toCard(`c${i}/*g28`, /g28/));
-    const byGlob = await medianOf(9, (i) => thirty(i, '*g'));
+    const one = (glob) => (i) => toCard(`c${i % 10}/${glob}g29`, /g29/);
+    const thirty = (glob) => (i) => toCard(`c*/${[0, 1, 2].map((n) => `${glob}g${3 * (i % 10) + n}`)}`, /30 groups/);
+    await medianOf(WARM_UP, thirty(''));
+    const [alone, together] = [await medianOf(CHANGES, one('')), await medianOf(CHANGES, thirty(''))];
+    against('Command to card, 30 groups in 10 clusters', together, 'one group', alone, 2);
+    const [oneByGlob, byGlob] = [await medianOf(CHANGES, one('*')), await medianOf(CHANGES, thirty('*'))];
     against('The same by globs, which lists 300 groups', byGlob, 'one group by a glob', oneByGlob, 2);
   });

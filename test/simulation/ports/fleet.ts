@@ -198,6 +198,7 @@ export function simulatedFleet(world, replica) {
 
     account: async () => groups[0].around.account,
     scheduledActions: async () => [],
+    terminationRight: async () => ({ kind: 'allowed' }),
     isRefreshing: async () => false,
     remembered: () => undefined,
     shortage: async () => ({}),
