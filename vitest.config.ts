@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 const PAGE = 'test/sandbox/page.test.ts';
 const MOTO = 'test/moto/*.test.ts';
 const KUBERNETES = 'test/kubernetes/real/*.test.ts';
+/** These change what a whole process shares: a codec, the timers or the environment. */
+const ISOLATED = ['test/simulation/*.test.ts', 'test/aws/lanes.test.ts', 'test/kubernetes/adapter.test.ts'];
 const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({
@@ -19,10 +21,13 @@ export default defineConfig({
         test: {
           name: 'main',
           include: ['test/**/*.test.ts'],
-          exclude: [PAGE, MOTO, KUBERNETES],
+          exclude: [PAGE, MOTO, KUBERNETES, ...ISOLATED],
           globalSetup,
+          // Loading the bot afresh for each file takes a third of the suite's processor time, and starves the tests beside it.
+          isolate: false,
         },
       },
+      { extends: true, test: { name: 'isolated', include: ISOLATED, globalSetup } },
       { extends: true, test: { name: 'page', include: [PAGE] } },
       { extends: true, test: { name: 'moto', include: [MOTO], globalSetup } },
       {

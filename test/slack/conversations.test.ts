@@ -1,4 +1,4 @@
-// Pins what people read. After a change of wording, run `npx vitest run -u conversations` and read the diff.
+// Pins what people read. After a change of wording, run `npx vitest run conversations -u` and read the diff.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { awsError, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
