@@ -7,6 +7,7 @@ import { renderCard } from './cards/card.ts';
 import { renderNotices } from './cards/notices.ts';
 import { failureOf, reportFailure, type SlackOptions } from './client.ts';
 import { message, type Style } from './text.ts';
+import { channelTurns } from './turns.ts';
 
 const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
@@ -29,13 +30,15 @@ const deliverer =
 
 export function slackMessenger({ chat }: WebClient, style: Style, options: SlackOptions): Messenger {
   const deliver = deliverer(style, options);
+  const withTurn = channelTurns();
   return {
     digest: (request, now) => cardDigest(request, style, now),
 
-    postCard: (request, now) =>
-      deliver('posting a card', () =>
-        chat.postMessage({ channel: request.card.channel, ...renderCard(request, style, now), ...NO_PREVIEWS }),
-      ),
+    async postCard(request, now) {
+      const { channel } = request.card;
+      const post = () => chat.postMessage({ channel, ...renderCard(request, style, now), ...NO_PREVIEWS });
+      return withTurn(channel, await deliver('posting a card', post), now);
+    },
 
     updateCard: (request, now) =>
       deliver('editing a card', () =>

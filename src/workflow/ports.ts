@@ -83,6 +83,8 @@ export type Undelivered = {
   kind: 'limited' | 'unanswered' | 'passing' | 'barred' | 'gone' | 'lasting';
   error: string;
   retryAfterMs?: number;
+  /** When a card that was `limited` is likeliest to be taken, given the others that wait. */
+  turnAt?: number;
 };
 export type Delivery = { kind: 'sent'; ts?: string } | Undelivered;
 

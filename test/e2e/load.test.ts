@@ -31,4 +31,6 @@ test('at one post a second, each of 40 people gets a card, and one only', { time
   await until('the cards', () => cards().length >= people.length, 2 * MINUTE);
   await stage.idle();
   expect(cards().map((card) => new Shown(stage, card).buttons[0])).toEqual(people.map(() => 'approve'));
+  // If each tried again every second, there would be some 800.
+  expect(stage.calls('chat.postMessage').length).toBeLessThan(300);
 });

@@ -3,6 +3,7 @@ import { type Actor, actedBy, cancelUnseen } from '../../core/approval/endings.t
 import { MINUTE, SECOND } from '../../core/duration.ts';
 import { type Message, type Refused, refuse, say } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
+import { clamp } from '../../core/sizes.ts';
 import type { Transition } from '../../core/transition.ts';
 import { skipUnreadable } from '../engine/kind.ts';
 import { edit, transact } from '../engine/transact.ts';
@@ -52,9 +53,11 @@ function afterPost(
       delivery.ts ?? '',
     );
   if (card.ts || request.state !== 'pending') return { state: request };
-  const retryAt = now + Math.max(delivery.retryAfterMs ?? 0, SECOND);
-  if (delivery.kind === 'limited' && retryAt <= request.createdAt + LONGEST_QUEUE)
+  const [soonest, latest] = [now + Math.max(delivery.retryAfterMs ?? 0, SECOND), request.createdAt + LONGEST_QUEUE];
+  if (delivery.kind === 'limited' && soonest <= latest) {
+    const retryAt = clamp(delivery.turnAt ?? soonest, soonest, latest);
     return { state: { ...request, card: { ...card, isQueued: true, retryAt } } };
+  }
   const why = whyUnposted(delivery);
   return { ...cancelUnseen(request, why), why };
 }
