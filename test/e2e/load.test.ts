@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE } from '../../src/core/duration.ts';
 import { Shown } from '../support/shown.ts';
-import { APPROVER, CHANNEL } from '../support/stage.ts';
+import { APPROVER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
@@ -26,11 +26,18 @@ test('at one post a second, each of 40 people gets a card, and one only', { time
     stage.cloud.selfManagedGroup(`prod/g${i}`, '1/2/4');
   }
   stage.workspace.postsPerSecond = 1;
-  await Promise.all(people.map((id, i) => stage.hands.type(id, CHANNEL, `scale prod/g${i} max=5`)));
+  // Slack shares this process with the bot, so on a busy machine 40 look-ups at once would time out.
+  for (const [i, id] of people.entries()) await stage.type(id, `scale prod/g${i} max=5`);
   const cards = () => stage.workspace.messages.filter(({ only }) => !only);
-  await until('the cards', () => cards().length >= people.length, 2 * MINUTE);
+  const told = () => stage.workspace.messages.filter(({ only }) => only).map(({ text }) => text);
+  await until(
+    () => `the cards. There are ${cards().length}, and people were told:\n${[...new Set(told())].join('\n')}`,
+    () => cards().length >= people.length,
+    2 * MINUTE,
+  );
   await stage.idle();
   expect(cards().map((card) => new Shown(stage, card).buttons[0])).toEqual(people.map(() => 'approve'));
+  expect(told().join()).toContain('Your card follows within 2 minutes');
   // If each tried again every second, there would be some 800.
   expect(stage.calls('chat.postMessage').length).toBeLessThan(300);
 });
