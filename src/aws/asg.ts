@@ -83,4 +83,5 @@ export const instancesOf = ({ Instances = [] }: AutoScalingGroup): Group['instan
     zone: AvailabilityZone,
     state: stateOf(LifecycleState),
     isProtected: ProtectedFromScaleIn,
+    isTerminating: LifecycleState.startsWith('Terminat') || undefined,
   }));

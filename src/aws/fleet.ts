@@ -14,6 +14,11 @@ import { isRefreshing, scheduledActions } from './surroundings.ts';
 import { sendTermination } from './terminate.ts';
 import { terminationRight } from './termination-right.ts';
 
+function unlisted(error: unknown) {
+  const { problem, kind } = classify(error);
+  return { problem, isThrottled: kind === 'throttled' };
+}
+
 export function awsFleet(options: AwsOptions): Fleet {
   const { at, writerFor } = awsAccess(options);
   const { now = Date.now } = options;
@@ -22,16 +27,13 @@ export function awsFleet(options: AwsOptions): Fleet {
   const listed = new Map<string, Entry[]>();
 
   const remembering = (cluster: Cluster, listing: Promise<Entry[]>) =>
-    listing.then(
-      (entries) => {
-        listed.set(
-          placeOf(cluster),
-          entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
-        );
-        return { entries };
-      },
-      (error) => ({ problem: classify(error).problem }),
-    );
+    listing.then((entries) => {
+      listed.set(
+        placeOf(cluster),
+        entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
+      );
+      return { entries };
+    }, unlisted);
 
   return {
     list: (cluster, purpose) => remembering(cluster, discover(readerOf(cluster, purpose), cluster)),
@@ -42,7 +44,7 @@ export function awsFleet(options: AwsOptions): Fleet {
     glance: (cluster) =>
       glance((call) => at(cluster).background(call, { timeout: READ_TIMEOUT, retries: 0 }), cluster).then(
         (entries) => ({ entries }),
-        (error) => ({ problem: classify(error).problem, isThrottled: classify(error).kind === 'throttled' }),
+        unlisted,
       ),
 
     remembered: (cluster) => listed.get(placeOf(cluster)),
@@ -71,7 +73,10 @@ export function awsFleet(options: AwsOptions): Fleet {
     isRefreshing: (cluster, asgName) => isRefreshing(readerOf(cluster), asgName).catch(() => false),
 
     shortage: (cluster, asgName, purpose) =>
-      readShortage(readerOf(cluster, purpose), asgName, now()).catch(() => ({ isUnread: true })),
+      readShortage(readerOf(cluster, purpose), asgName, now()).catch((error) => ({
+        isUnread: true,
+        isThrottled: unlisted(error).isThrottled || undefined,
+      })),
 
     send: (cluster, group, write, actor) =>
       at(cluster).writes(() => sendWrite(writerFor(cluster, actor), cluster, group, write, options)),

@@ -24,7 +24,7 @@ function failed(error: unknown): Reading {
   const { kind, code, problem } = classify(error);
   return code === 'ResourceNotFoundException'
     ? { kind: 'gone' }
-    : { kind: 'unreadable', problem, lasting: kind === 'refused' };
+    : { kind: 'unreadable', problem, lasting: kind === 'refused', isThrottled: kind === 'throttled' || undefined };
 }
 
 const unusable = (problem: string): Reading => ({ kind: 'unreadable', problem, lasting: true });

@@ -37,6 +37,7 @@ export type Instance = {
   /** One on standby is outside desired. One that is leaving is being terminated or detached. */
   state: 'launching' | 'in-service' | 'standby' | 'leaving';
   isProtected: boolean;
+  isTerminating?: boolean;
 };
 
 /** A group as it is right now. */
@@ -67,7 +68,7 @@ export type Reading =
   | { kind: 'found'; group: Group }
   | { kind: 'gone' }
   /** `lasting`: asking again will not help. */
-  | { kind: 'unreadable'; problem: string; lasting: boolean };
+  | { kind: 'unreadable'; problem: string; lasting: boolean; isThrottled?: boolean };
 
 export const scheduledActionSchema = z.object({
   name: z.string(),

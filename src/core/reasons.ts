@@ -21,6 +21,7 @@ const REASONS: Partial<Record<string, Traits>> = {
   frozen: { audited: true, passes: true },
   locked: { passes: true },
   updating: { passes: true },
+  'restore-first': { passes: true },
   unreadable: { passes: true },
   'kubernetes-unreadable': { passes: true },
   'lookup-failed': { passes: true },

@@ -52,7 +52,7 @@ export type Actor = { user: string; request: string };
 /** Reads queue apart by what they are for, so that previews and the watch never hold up approved work. */
 export type Purpose = 'preview' | 'background' | Actor;
 
-export type Listed = { entries: Entry[] } | { problem: string };
+export type Listed = { entries: Entry[] } | { problem: string; isThrottled?: boolean };
 
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
@@ -60,7 +60,7 @@ export type Fleet = {
   /** The same with names and sizes alone, which is enough to tell what a target means. */
   outline(cluster: Cluster): Promise<Listed>;
   /** The watch's listing: the ASGs alone, tried once. Which of them are managed groups is told by their tags. */
-  glance(cluster: Cluster): Promise<{ entries: Entry[] } | { problem: string; isThrottled: boolean }>;
+  glance(cluster: Cluster): Promise<Listed>;
   /** The names from this replica's last listing, with no sizes. They only say which reads are worth starting early. */
   remembered(cluster: Cluster): Entry[] | undefined;
   /** One reading a group, in order. */

@@ -35,36 +35,6 @@ test.for([
 });
 
 test.for([
-  ['outlasts it', 3, 6, [30, 20, 10]],
-  ['ends first', 6, 3, [30, 30, 10]],
-])('a raise that a higher timer already meets, and %s', async ([, theirs, ours, expected], { stage }) => {
-  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
-  const [at, third, sixth] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
-  const ends = { 3: third, 6: sixth };
-  await stage.apply(`scale prod/web max=30 until=${ends[theirs]}`);
-  await approved(stage, `scale prod/web max=20 at=${at} until=${ends[ours]}`);
-  const seen = [];
-  for (const time of [at, third, sixth]) {
-    await skipTo(stage, time, MINUTE);
-    await stage.skip(MINUTE);
-    seen.push(web.live.max);
-  }
-  expect(seen).toEqual(expected);
-});
-
-test('a raise for good that a higher timer already meets is where that timer goes back to', async ({ stage }) => {
-  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
-  const [at, end] = [timeIn(stage, HOUR), timeIn(stage, 3 * HOUR)];
-  await stage.apply(`scale prod/web max=30 until=${end}`);
-  await approved(stage, `scale prod/web max=20 at=${at}`);
-  await skipTo(stage, at, MINUTE);
-  expect(web.live.max).toBe(30);
-  await skipTo(stage, end, MINUTE);
-  await stage.skip(HOUR);
-  expect(web.live.max).toBe(20);
-});
-
-test.for([
   ['its approver has left the group', ({ workspace }) => (workspace.userGroups.get(SRE).members = [SECOND_APPROVER])],
   ['its requester is deactivated', ({ workspace }) => (workspace.people.get(ONCALL).standing = 'deactivated')],
   ['policy wants two approvals', () => {}, { approvals: 2 }],

@@ -16,7 +16,12 @@ function cluster(described) {
     cloud.managedGroup(`prod/${name}`, ...[group].flat()),
   );
   const model = new KubernetesModel(cloud.cluster('prod'), cloud.now);
-  const demand = () => demandOf(groups.map(seen), model.nodes(), model.pods());
+  const demand = () =>
+    demandOf(
+      groups.map((group) => ({ group: seen(group) })),
+      model.nodes(),
+      model.pods(),
+    );
   const needs = () =>
     demand().needs.map(({ group, nodes, raiseTo }) => `${group.ref.name} +${nodes} ${raiseTo ?? '-'}`);
   return { groups, model, demand, needs };

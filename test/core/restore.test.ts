@@ -5,7 +5,7 @@ import { planChange } from '../../src/core/plan.ts';
 import { yieldTo } from '../../src/core/restore/handover.ts';
 import { beginTry, finishTry, giveUp, postpone, tryRestore } from '../../src/core/restore/reconcile.ts';
 import { timeUp } from '../../src/core/restore/report.ts';
-import { extending, extensionOf } from '../../src/core/revisit/extend.ts';
+import { extending, extensionOf, lengthToRepeat } from '../../src/core/revisit/extend.ts';
 import { undoing } from '../../src/core/revisit/undo.ts';
 import { clusterWith } from '../support/groups.ts';
 import { applied, freezeOn, gist, liveAt, NOW, observed, owed, PROD, UNREADABLE } from '../support/requests.ts';
@@ -124,7 +124,7 @@ test.for([
   [['min', 'max'], {}, false, '', 'cancelled the restore of prod/web to min=1 max=4'],
   [[], { max: 6 }, true, 'min=1@1 max=6@1', 'only as far as max=6'],
 ])('yieldTo %#', ([fields, limits, isTimed, left, said]) => {
-  const { state, notices } = yieldTo(boost, boost, { arn: 'arn:web', fields, limits, isTimed }, NOW);
+  const { state, notices } = yieldTo(boost, boost, { arn: 'arn:web', fields, limits, holds: {}, isTimed }, NOW);
   expect([debtsOf(state.changes[0].restore.owed), plain(notices[0].text)]).toEqual([
     left,
     expect.stringContaining(said),
@@ -158,3 +158,10 @@ test('a length that was measured, and not typed, is extended by whole minutes', 
   const untilThen = { ...boost, forMs: undefined, endsAt: boost.createdAt + HOUR - 1400 };
   expect(extensionOf(untilThen, NOW).forMs).toBe(HOUR);
 });
+
+test.for([
+  ['a typed length, however short', { forMs: 3000 }, 3000],
+  ['a raise that had seconds of a timer left', { forMs: 1000, endsAt: NOW + 1000 }, 10 * MINUTE],
+  ['a raise that had longer', { forMs: HOUR - 2000, endsAt: NOW + HOUR - 2000 }, HOUR],
+  ['an undo that had 89 s', { verb: 'undo', forMs: undefined }, 10 * MINUTE],
+])('lengthToRepeat: %s', ([, facts, ms]) => expect(lengthToRepeat({ ...boost, ...facts }, NOW + 89_000)).toBe(ms));

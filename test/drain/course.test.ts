@@ -206,3 +206,42 @@ test('a lowered max is left out if desired has risen above it by then', async ({
   await card.says('Partly done');
   expect([web.sizes, web.writes]).toEqual(['1/5/6', []]);
 });
+
+test('two groups on a card do not count on each other for room, nor on the same room', async ({ empty: stage }) => {
+  const { model, hosts } = await scene(stage, { sizes: '0/1/6' });
+  const other = stage.cloud.selfManagedGroup('prod/web-b', '0/1/6');
+  model.workload('search', { on: hosts, cpu: 1200 });
+  model.workload('mail', { on: hostsOf(other), cpu: 1200 });
+  const homeless = async () => {
+    const card = await stage.card('scale prod/web,web-b desired=0');
+    const { length } = card.text.match(/have no room/g) ?? [];
+    await card.click(ONCALL, 'cancel');
+    await card.says('cancelled');
+    return length;
+  };
+  expect(await homeless()).toBe(2);
+  stage.cloud.selfManagedGroup('prod/spare', '1/1/1');
+  expect(await homeless()).toBe(1);
+  stage.cloud.selfManagedGroup('prod/more', '1/1/1');
+  expect(await homeless()).toBe(0);
+});
+
+test('remove= of a node that AWS has replaced by the click ends without a write', async ({ empty: stage }) => {
+  const { web, hosts } = await scene(stage);
+  const card = await stage.card(`scale prod/web remove=${short(hosts[0])}`);
+  web.replace(web.machines[0].id);
+  await card.click(APPROVER, 'approve_removal');
+  await card.says(`Ended without a write. ${short(hosts[0])} left prod/web by another hand`);
+  expect([web.sizes, web.writes, web.terminations]).toEqual(['1/4/6', [], []]);
+});
+
+test("an Undo that cannot drain offers its own sizes, and not an undo of the group's last change", async ({
+  empty: stage,
+}) => {
+  const { model, web } = await scene(stage);
+  const boost = await stage.apply('scale prod/web max=9');
+  web.autoscaleTo(8);
+  await stage.apply('scale prod/web min=2');
+  model.denied.add('list pods');
+  expect(offeredIn((await boost.answerTo(ONCALL, 'undo')).text)).toBe('scale prod/web max=6 drain=no');
+});

@@ -133,3 +133,84 @@ test('a named node that AWS replaces is not made up for by another', async ({ em
   await card.says('Partly done');
   expect([web.sizes, web.terminations.length, web.writes]).toEqual(['1/3/6', 1, []]);
 });
+
+test('a stopped drain leaves the restore of a max that it never wrote', async ({ empty: stage }) => {
+  const { web, block } = await scene(stage, { sizes: '4/4/6' });
+  await stage.apply('scale prod/web max=9 for=1h');
+  block();
+  const card = await held(stage, 'scale prod/web min=1 desired=2 max=3');
+  await card.click(ONCALL, 'stop');
+  await card.says('Partly done');
+  await stage.skip(61 * MINUTE);
+  expect(web.sizes).toBe('1/4/6');
+});
+
+test('the outcome gives the sizes that were read, not those that the drain would have left', async ({
+  empty: stage,
+}) => {
+  const { web, block } = await scene(stage);
+  block();
+  const card = await held(stage, 'scale prod/web desired=2');
+  web.autoscaleTo(6);
+  await stage.skip(MINUTE);
+  await card.threadSays('I changed no size, and last saw it at 1/6/6.');
+});
+
+test('a node that AWS is terminating stays cordoned, however long that takes', async ({ empty: stage }) => {
+  const { web, block, cordoned } = await scene(stage);
+  stage.cloud.behaviour.terminateMs = 60 * MINUTE;
+  block();
+  const card = await held(stage, 'scale prod/web desired=3');
+  const [host] = cordoned();
+  web.replace(web.machines.find((one) => one.host === host).id);
+  await stage.skip(MINUTE);
+  await card.says('Failed');
+  await stage.skip(5 * MINUTE);
+  expect(cordoned()).toEqual([host]);
+});
+
+test('no drain begins more than 10 minutes after its approval, though its first write was in time', async ({
+  empty: stage,
+}) => {
+  const { web, model, cordoned } = await scene(stage, { sizes: '4/4/6', kind: 'managedGroup' });
+  stage.cloud.behaviour.updateMs = MINUTE;
+  const card = await begun(stage, 'scale prod/web min=1 desired=2');
+  await card.says('AWS accepted');
+  await stage.skip(120 * MINUTE);
+  await card.says(/Partly done.*10 minutes after the approval/s);
+  expect([web.sizes, cordoned(), model.evictions]).toEqual(['1/4/6', [], []]);
+});
+
+test('after an outage the next group does not get its turn', async ({ empty: stage }) => {
+  const { web, block } = await scene(stage, { sizes: '1/2/6' });
+  const other = stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
+  block();
+  const card = await held(stage, 'scale prod/web,web-b desired=1');
+  await stage.idle();
+  web.autoscaleTo(1);
+  stage.jump(120 * MINUTE);
+  await card.threadSays('I was away for more than 10 minutes');
+  await stage.idle();
+  expect([other.sizes, other.terminations]).toEqual(['1/2/6', []]);
+});
+
+test('the command to try again has the groups that never got their turn', async ({ empty: stage }) => {
+  const { block } = await scene(stage, { sizes: '1/2/6' });
+  stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
+  block();
+  const card = await held(stage, 'scale prod/web,web-b desired=1');
+  await stage.skip(9 * MINUTE);
+  await stage.skip(2 * MINUTE);
+  await card.says('scale prod/web,web-b desired=1');
+});
+
+test('with for=, a termination that may have landed is owed too', async ({ empty: stage }) => {
+  const { web } = await scene(stage);
+  const gate = hold(stage.aws.traffic, TERMINATE);
+  const card = await begun(stage, 'scale prod/web desired=3 for=1h');
+  await gate.reached;
+  stage.aws.traffic.intercept('DescribeAutoScalingGroups', loseRequest, Infinity);
+  stage.jump(3 * MINUTE);
+  await card.says(/Unknown outcome.*Goes back to desired=4/s);
+  expect(web.sizes).toBe('1/4/6');
+});

@@ -100,3 +100,44 @@ test.for([
   }
   expect((await stage.card('scale prod/web desired=2')).text).toContain('I cannot say which pods run');
 });
+
+const raisesIn = (text) => [...text.matchAll(/Make room in (\w+)/g)].map(([, name]) => name);
+
+test.for([
+  ['whose launches fail', '1/1/9', { launchError: 'VcpuLimitExceeded' }, {}],
+  ['at its max whose launches fail', '1/1/3', { launchError: 'VcpuLimitExceeded' }, {}],
+  ['at its ceiling', '1/3/3', {}, { groups: { api: { maxGroupSize: 3 } } }],
+])(
+  'pods do not wait for a group %s while another can be raised',
+  async ([, sizes, traits, policy], { empty: stage }) => {
+    const { model } = await reading(stage, policy);
+    stage.cloud.managedGroup('prod/api', sizes, traits).autoscaleTo(3);
+    stage.cloud.managedGroup('prod/web', '1/2/2');
+    model.workload('checkout', { replicas: 14, cpu: 900 });
+    for (const target of ['prod', 'prod/web'])
+      expect(raisesIn(await stage.privately(`status ${target}`))).toEqual(['web']);
+  },
+);
+
+test('no raise is offered for a group whose launches fail', async ({ empty: stage }) => {
+  const { model } = await reading(stage);
+  stage.cloud.managedGroup('prod/web', '1/1/3', { launchError: 'VcpuLimitExceeded' }).autoscaleTo(3);
+  model.workload('checkout', { replicas: 14, cpu: 900 });
+  const text = await stage.privately('status prod');
+  expect([text, raisesIn(text)]).toEqual([expect.stringContaining('12 pods Pending'), []]);
+});
+
+test("one group's status heeds the taints that only EKS knows of another", async ({ empty: stage }) => {
+  const { model } = await reading(stage);
+  stage.cloud.managedGroup('prod/web', '1/2/2');
+  stage.cloud.managedGroup('prod/ml', '0/0/9', { taints: [{ key: 'dedicated', effect: 'NoSchedule' }] });
+  model.workload('checkout', { replicas: 10, cpu: 900 });
+  expect(raisesIn(await stage.privately('status prod/web'))).toEqual(['web']);
+});
+
+test('status flags instances that have no Ready node', async ({ empty: stage }) => {
+  await reading(stage);
+  stage.cloud.managedGroup('prod/web', '1/4/9', { joinLimit: 1 });
+  for (const target of ['prod', 'prod/web'])
+    expect(await stage.privately(`status ${target}`)).toContain('🔴 3 not Ready');
+});

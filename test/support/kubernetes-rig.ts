@@ -5,7 +5,7 @@ import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { startAws } from '../../src/sandbox/aws/server.ts';
 import { groupAt } from './groups.ts';
 
-export const PROD = { alias: 'prod', name: 'prod', region: 'eu-west-1', policy: { kubernetes: 'drain' } };
+export const PROD = { alias: 'prod', name: 'prod', region: 'eu-west-1', policy: { kubernetes: 'drain', groups: [] } };
 
 /** `startKubernetes` is the sandbox's or the real one. */
 export async function openRig(startKubernetes, awsSettings?) {
@@ -38,3 +38,9 @@ export function seen({ name, asgName, live, machines, traits }) {
     declared: { labels: traits.labels, taints: traits.taints },
   };
 }
+
+/** A cluster's groups, as `readInsight` asks for them. */
+export const allOf =
+  (...groups) =>
+  () =>
+    groups.map((group) => ({ reading: { kind: 'found', group: seen(group) } }));

@@ -142,3 +142,41 @@ test('a well cluster costs one listing a look, and none once a new config has no
   await looks(stage, 2);
   expect([actions().length, await stage.store.latest('due:watches', 1)]).toEqual([3, []]);
 });
+
+test('under a freeze, raise is refused before a reason is asked for', async ({ empty: stage }) => {
+  const { alert } = await alerted(stage, { requireReason: true });
+  await stage.type(APPROVER, 'freeze prod reason=migration');
+  expect((await alert.answerTo(ONCALL, 'raise')).text).toContain('migration');
+  expect(stage.workspace.modals.has(ONCALL)).toBe(false);
+});
+
+test('an alert keeps its cause while launches cannot be read, and that throttling slows the looks too', async ({
+  empty: stage,
+}) => {
+  stage.cloud.managedGroup('prod/web', '1/4/8', { launchError: 'VcpuLimitExceeded' }).autoscaleTo(8);
+  await stage.start({ policy: { alerts } });
+  await looks(stage, 2);
+  const [alert] = posted(stage);
+  stage.aws.traffic.intercept('DescribeScalingActivities', refusal('Throttling'), Infinity);
+  const before = stage.calls('DescribeNodegroup').length;
+  await looks(stage, 8);
+  expect([alert.text, alert.buttons]).toEqual([expect.stringContaining('vCPU quota'), []]);
+  expect(stage.calls('DescribeNodegroup').length - before).toBeLessThanOrEqual(4);
+});
+
+test('an alert that ends because min has reached max says so', async ({ empty: stage }) => {
+  const { web, alert } = await alerted(stage);
+  web.edit({ min: 8 });
+  await looks(stage, 1);
+  expect(alert.text).toContain('at 8/8/8 (min/desired/max): it now has one fixed size');
+});
+
+test('with Kubernetes, a weighted group at its max alerts too', async ({ empty: stage }) => {
+  const { model, stop } = await startKubernetes(stage.cloud, 'prod');
+  stage.onClose(stop);
+  stage.cloud.selfManagedGroup('prod/web', '4/16/16', { weight: 4 });
+  model.workload('checkout', { cpu: 900, replicas: 14 });
+  await stage.start({ policy: { alerts, kubernetes: 'read' } });
+  await looks(stage, 2);
+  expect(posted(stage)[0].text).toMatch(/6 pods Pending.*Raise max to 24/s);
+});

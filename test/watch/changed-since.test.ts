@@ -139,3 +139,32 @@ test('a card that waits reminds its approvers once', async ({ stage }) => {
   for (const _ of [1, 2]) await stage.skip(5 * MINUTE);
   expect(card.replies.map(({ text }) => text)).toEqual([expect.stringContaining('@sre')]);
 });
+
+test('a bound whose timer an undo brought back is reapplied with that end', async ({ stage }) => {
+  const { web, card } = await raised(stage, 'for=1h');
+  const undo = await (await stage.apply('scale prod/web min=6')).answerTo(ONCALL, 'undo');
+  await undo.click(APPROVER, 'approve');
+  await undo.says('✅');
+  web.edit({ max: 7 });
+  await looks(stage, 3);
+  expect(card.thread).not.toContain('Reapply');
+  expect((await undo.replies[0].answerTo(ONCALL, 'reapply')).text).toMatch(/Lasts until.*back to max=7/s);
+});
+
+test('a restore is not promised for a bound that someone else has changed', async ({ stage }) => {
+  const { web, card } = await raised(stage, 'for=1h');
+  const texts = async () => [card.text, await stage.privately('status prod/web')].map((text) => /to max=5/.test(text));
+  expect(await texts()).toEqual([true, true]);
+  web.edit({ max: 7 });
+  await looks(stage, 3);
+  expect(await texts()).toEqual([false, false]);
+});
+
+test('an old Reapply does not undo a later request', async ({ stage }) => {
+  const { web, card } = await raised(stage);
+  web.edit({ max: 5 });
+  await looks(stage, 3);
+  await stage.apply('scale prod/web max=20');
+  const { text } = await card.replies[0].answerTo(ONCALL, 'reapply');
+  expect(text).toContain("nothing to reapply: prod/web's max has since been set to 20, by @oncall");
+});

@@ -1,3 +1,4 @@
+import { spentOn } from '../../src/core/approval/emergency.ts';
 import { MINUTE } from '../../src/core/duration.ts';
 import { APPROVER, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -102,4 +103,15 @@ test("it cannot make a timed change permanent, or keep a group asleep, on one pe
     if ((await stage.card(`scale prod/${text}`)).buttons.includes('emergency')) offered.push(text);
   }
   expect(offered).toEqual(['web max=62 for=1h']);
+});
+
+test("a size's budget is free again an hour after its own first charge", () => {
+  const charge = (minute, charged) => ({
+    emergency: true,
+    state: 'applying',
+    approvals: [{ at: minute * MINUTE }],
+    changes: [{ group: { arn: 'web' }, charged }],
+  });
+  const { freeAt } = spentOn('web', [charge(0, { min: 2, max: 0 }), charge(30, { max: 5 })], 40 * MINUTE);
+  expect(freeAt).toMatchObject({ min: 60 * MINUTE, max: 90 * MINUTE });
 });

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../src/core/duration.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
@@ -46,4 +47,17 @@ test('what an undo suggests loses neither the reason nor a timer', async ({ stag
   const { text } = await stage.card('undo prod/web');
   expect(text).toMatch(/Removes 5 nodes.*brought desired down to 30.*Its timer comes back too/s);
   expect(text).not.toContain('/nodegroup scale');
+});
+
+test('an undo that brings a timer back expires with that timer, and so starts no node after it', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/30');
+  await stage.apply('scale prod/web min=10 for=10m');
+  const undone = await stage.apply('scale prod/web min=2');
+  web.autoscaleTo(4);
+  await stage.skip(8 * MINUTE);
+  const card = await undone.answerTo(ONCALL, 'undo');
+  expect(card.text).toContain('Its timer comes back too');
+  await stage.skip(3 * MINUTE);
+  await card.says('expired');
+  expect(web.sizes).toBe('2/4/30');
 });

@@ -6,12 +6,12 @@ import { type Phrase, type Refusal, say } from '../phrase.ts';
 import { loweredFields, type Plan } from '../plan.ts';
 import { askApprovers } from '../policy.ts';
 import { anySent, approvedAt, type Change, changeTo, isTimed, type Request } from '../request/request.ts';
-import { FIELDS, type Sizes } from '../sizes.ts';
+import { FIELDS, type Field, type Sizes } from '../sizes.ts';
 
 export const EMERGENCY_WINDOW = HOUR;
 
-/** What has been taken from a group's budget within the hour, and when the first of it is free again. */
-export type Spent = Sizes & { freeAt?: number };
+/** What has been taken from a group's budget within the hour, and for each size when the first of it is free again. */
+export type Spent = Sizes & { freeAt?: Sizes };
 
 type Proposed = Pick<Request, 'changes' | 'forMs' | 'endsAt' | 'startsAt'>;
 
@@ -28,9 +28,10 @@ export function spentOn(arn: string, recent: Request[], now: number, unknownSinc
       [changeTo(request, arn) ?? []].flat().map(({ charged = whole }) => ({ at: approvedAt(request), charged })),
     );
   if (unknownSince !== undefined) charges.push({ at: unknownSince, charged: whole });
-  const total = (field: keyof Sizes) => charges.reduce((sum, { charged }) => sum + (charged[field] ?? 0), 0);
-  const freeAt = charges.length ? Math.min(...charges.map(({ at }) => at)) + EMERGENCY_WINDOW : undefined;
-  return { min: total('min'), desired: total('desired'), max: total('max'), freeAt };
+  const bySize = (of: (field: Field) => number): Sizes => ({ min: of('min'), desired: of('desired'), max: of('max') });
+  const total = (field: Field) => charges.reduce((sum, { charged }) => sum + (charged[field] ?? 0), 0);
+  const first = (field: Field) => Math.min(...charges.filter(({ charged }) => charged[field]).map(({ at }) => at));
+  return { ...bySize(total), freeAt: bySize((field) => first(field) + EMERGENCY_WINDOW) };
 }
 
 /** Stopping a restore is a change too, from the sizes that it would have brought back. */
@@ -78,6 +79,6 @@ export function emergencyRefusal(
   const over = charges.find(({ field, size, spent }) => size + (spent?.[field] ?? 0) > maxIncrease);
   if (!over?.spent) return undefined;
   const left = Math.max(maxIncrease - over.spent[over.field], 0);
-  const text = say`The emergency path may raise ${title(over.group)}'s ${over.field} by ${maxIncrease} an hour (maxIncrease). ${left || 'None'} of that is left, and more is free ${{ time: over.spent.freeAt ?? 0 }}.`;
+  const text = say`The emergency path may raise ${title(over.group)}'s ${over.field} by ${maxIncrease} an hour (maxIncrease). ${left || 'None'} of that is left, and more is free ${{ time: over.spent.freeAt?.[over.field] ?? 0 }}.`;
   return no(text, 'emergency-spent');
 }

@@ -1,22 +1,32 @@
 // The second plan. An approval covers an effect: a change is sent only if the live group still gives that effect.
 import type { Observation } from '../attempt/observation.ts';
 import { type Cluster, type Config, clusterOf } from '../cluster.ts';
+import { few, shortName } from '../drain/target.ts';
 import { MINUTE, NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
 import { type Group, isUpdating, sameGroup, title, unavailability } from '../group.ts';
 import { type Message, say } from '../phrase.ts';
+import { changedFields } from '../plan.ts';
 import { passesWithTime, UNCONFIGURED } from '../reasons.ts';
-import { drains, renameNodes, type Surveyed, stillNamed, takesNodes, undrainable } from '../removal/naming.ts';
+import {
+  drains,
+  goingBeside,
+  renameNodes,
+  type Surveyed,
+  stillNamed,
+  takesNodes,
+  undrainable,
+} from '../removal/naming.ts';
 import { previewChange } from '../request/preview.ts';
 import { approvedAt, type Change, extrasOf, homeOf, isTimed, type Request } from '../request/request.ts';
 import type { Owed } from '../restore/plan.ts';
 import { amount, formatSizes, type Sizes, sameBounds } from '../sizes.ts';
-import { askedAtStart, lowersAnything } from '../start/direction.ts';
+import { askedAtStart, lowersAnything, restoreToAwait } from '../start/direction.ts';
 import { lastChanceAt } from '../start/timers.ts';
 import type { Spent } from './emergency.ts';
 import { standingRefusal } from './terms.ts';
 
-const APPROVAL_LIFE = 10 * MINUTE;
+export const APPROVAL_LIFE = 10 * MINUTE;
 
 /** All that a step knows besides the request. The maps go by group ARN, and hold the changes that are due. */
 export type Circumstances = {
@@ -110,20 +120,22 @@ function withNodes(
   if (barred) return { kind: 'over', why: barred.refusal };
   if (!surveyed) return { kind: 'unread', why: { code: 'slow', text: say`I have yet to read Kubernetes.` } };
 
-  const renamed = renameNodes(change, fresh, group, surveyed, verdict.kind === 'moved');
+  const alsoGoing = goingBeside(change, request.changes);
+  const renamed = renameNodes(change, fresh, { group, alsoGoing }, surveyed, verdict.kind === 'moved');
   if (renamed.kind === 'refused')
     return { kind: passesWithTime(renamed.refusal) ? 'unread' : 'over', why: renamed.refusal };
-  if (renamed.kind === 'holds') return { ...verdict, fresh: renamed.fresh };
-  return { kind: 'moved', fresh: renamed.fresh, why: verdict.kind === 'moved' ? verdict.why : renamed.why };
+  if (renamed.kind === 'revise')
+    return { kind: 'moved', fresh: renamed.fresh, why: verdict.kind === 'moved' ? verdict.why : renamed.why };
+  const { byName, gone = [] } = renamed.fresh.removal?.choice ?? {};
+  if (!byName || changedFields(fresh.preview).length) return { ...verdict, fresh: renamed.fresh };
+  const text = say`${few(gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`;
+  return { kind: 'over', why: { code: 'none-left', text } };
 }
 
-export function replan(request: Request, change: Change, circumstances: Circumstances): Verdict {
-  const { now } = circumstances;
-  const late = tooLate(request, change, now);
-  if (late) return { kind: 'over', why: late };
-  const reached = reach(request, change, circumstances);
-  if (reached.kind !== 'reached') return reached;
+type Reached = Extract<ReturnType<typeof reach>, { kind: 'reached' }>;
 
+function judge(request: Request, change: Change, reached: Reached, circumstances: Circumstances): Verdict {
+  const { now } = circumstances;
   const { cluster, group } = reached;
   const surveyed = circumstances.observations.get(group.ref.arn)?.surveyed;
   const wanted = askedNow(request, change, group, surveyed);
@@ -164,4 +176,16 @@ export function replan(request: Request, change: Change, circumstances: Circumst
     : '';
   const text = say`${name} moved from ${formatSizes(change.preview.before)} to ${formatSizes(before)} since the preview.${cost}`;
   return withNodes(request, change, { kind: 'moved', fresh, why: { code: 'moved', text } }, reached, surveyed);
+}
+
+export function replan(request: Request, change: Change, circumstances: Circumstances): Verdict {
+  const { waiting, now } = circumstances;
+  const late = tooLate(request, change, now);
+  if (late) return { kind: 'over', why: late };
+  const reached = reach(request, change, circumstances);
+  if (reached.kind !== 'reached') return reached;
+  const verdict = judge(request, change, reached, circumstances);
+  const isLeftAlone = request.startsAt !== undefined && (verdict.kind === 'over' || verdict.kind === 'moved');
+  const why = isLeftAlone && restoreToAwait(reached.group, waiting.get(change.group.arn) ?? [], now);
+  return why ? { kind: 'blocked', why } : verdict;
 }

@@ -1,6 +1,6 @@
 // What each cluster's policy asks of a request, and whether its approvals meet that.
 import { type Cluster, type Config, clusterOf } from '../cluster.ts';
-import { HOUR } from '../duration.ts';
+import { HOUR, NEVER } from '../duration.ts';
 import { type Message, type Refusal, say } from '../phrase.ts';
 import { approvalsNeeded, channelRefusal, readOnlyRefusal } from '../policy.ts';
 import type { Change, Request, Terms } from '../request/request.ts';
@@ -34,12 +34,14 @@ export function withTerms(request: Request, config: Config, spent: Map<string, S
 
 /** When a card that is shown at `now` expires, and when its approvers are reminded. */
 export function deadlinesOf(
-  { startsAt, endsAt }: Pick<Request, 'startsAt' | 'endsAt'>,
+  { startsAt, endsAt = NEVER, changes }: Pick<Request, 'startsAt' | 'endsAt' | 'changes'>,
   clusters: Cluster[],
   now: number,
 ) {
   const shortest = (key: 'expiresAfterMs' | 'remindAfterMs') => Math.min(...clusters.map(({ policy }) => policy[key]));
-  const expiresAt = Math.min((startsAt ?? now) + shortest('expiresAfterMs'), endsAt ?? Number.POSITIVE_INFINITY);
+  // Past the end that it brings back, an undo would start nodes for a boost that is over.
+  const revivedEnds = changes.flatMap(({ revives = [] }) => revives.map(({ at }) => at)).filter((at) => at > now);
+  const expiresAt = Math.min((startsAt ?? now) + shortest('expiresAfterMs'), endsAt, ...revivedEnds);
   const remindAt = startsAt !== undefined && startsAt - HOUR > now ? startsAt - HOUR : now + shortest('remindAfterMs');
   return { expiresAt, remindAt: remindAt < expiresAt ? remindAt : undefined };
 }

@@ -83,7 +83,10 @@ function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Val
   }
   if (verb === 'freeze' && !extras.reason) {
     const command = formatCommand(verb, target, {}, { ...extras, reason: '…' });
-    return refuse('missing-reason', say`A freeze needs a reason, for those who run into it: ${{ command }}`);
+    return refuse(
+      'missing-reason',
+      say`A freeze needs a reason, for those who run into it. Put it in place of the dots: ${{ command }}`,
+    );
   }
   if (verb !== 'scale') return parsed({ verb, target, ...extras });
   if (!Object.keys(sizes).length && !extras.remove) {

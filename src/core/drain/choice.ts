@@ -5,6 +5,7 @@ import { clip, type Message, type Refused, refuse, say, someOf } from '../phrase
 import { clamp, plural } from '../sizes.ts';
 import { type Candidate, candidatesOf, isInDesired, pick, type Survey, willRebalance } from './candidates.ts';
 import { forecast, forecastSchema } from './forecast.ts';
+import { mustMove } from './obstacle.ts';
 import { shortName, type Target, targetSchema } from './target.ts';
 
 export const choiceSchema = forecastSchema.extend({
@@ -25,7 +26,7 @@ export type ChoiceInputs = Survey & {
   desired: number;
   /** As typed after `remove=`. */
   named?: string[];
-  /** Instances of other groups on the same card, which have no room to offer. */
+  /** Instances of other groups on the same card, which have no room to offer and whose pods need some. */
   alsoGoing?: string[];
 };
 
@@ -45,13 +46,15 @@ function choiceOf(going: Candidate[], inputs: ChoiceInputs, byName: boolean, gon
   const outside = group.instances.filter((instance) => !isInDesired(instance));
   const leaving = new Set([...alsoGoing, ...[...instances, ...gone, ...outside].map(({ id }) => id)]);
   const moving = going.flatMap(({ pods }) => pods);
+  const others = inputs.nodes.filter(({ instanceId = '' }) => alsoGoing.includes(instanceId)).map(({ name }) => name);
+  const alsoMoving = inputs.pods.filter((pod) => others.includes(pod.node ?? '') && mustMove(pod));
   return {
     instances,
     gone,
     emptySlots: byName ? 0 : shares(inputs).emptySlots,
     byName,
     willRebalance: willRebalance(group, going),
-    ...forecast(moving, leaving, inputs),
+    ...forecast(moving, alsoMoving, leaving, inputs),
   };
 }
 

@@ -1,6 +1,7 @@
 // A drain as it is stored, and what can be asked of it.
 import { z } from 'zod';
 import { type Message, messageSchema } from '../phrase.ts';
+import { sizesSchema } from '../sizes.ts';
 import type { Choice } from './choice.ts';
 import { type Target, targetSchema } from './target.ts';
 
@@ -11,7 +12,7 @@ const cordonSchema = z.object({
   state: z.enum(['sent', 'held', 'lifting', 'foreign']),
   /** While `sent`: the patch can land only on this version of the node, and is looked out for until then. */
   doubt: z.object({ version: z.string(), until: z.number() }).optional(),
-  /** Its instance left the group by another hand. If the Node outlives this time, it was only detached. */
+  /** Its instance left the group by another hand, and was not seen terminating. If the Node outlives this time, it was only detached. */
   goneBy: z.number().optional(),
 });
 export type Cordon = z.infer<typeof cordonSchema>;
@@ -38,6 +39,7 @@ const commonSchema = z.object({
   /** Named, but left the group by another hand. */
   gone: z.array(targetSchema),
   cordons: z.array(cordonSchema),
+  lastRead: sizesSchema.optional(),
   /** When the retries that are backing off began. */
   failingSince: z.number().optional(),
 });
@@ -97,13 +99,22 @@ export type Course = z.infer<typeof courseSchema>;
 export type Ending = z.infer<typeof endingSchema>;
 
 // These leave a state's own fields behind on the way to another.
-export const commonOf = ({ version, attempt, progressAt, removed, gone, cordons }: Drain | Course | Ending) => ({
+export const commonOf = ({
   version,
   attempt,
   progressAt,
   removed,
   gone,
   cordons,
+  lastRead,
+}: Drain | Course | Ending) => ({
+  version,
+  attempt,
+  progressAt,
+  removed,
+  gone,
+  cordons,
+  lastRead,
 });
 export function courseOf(drain: Course): Course {
   const { dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince } = drain;

@@ -45,17 +45,24 @@ function withoutRoom(moving: Pod[], staying: Node[], pods: Pod[]): Pod[] {
   });
 }
 
-/** `leaving` holds the ids of the instances that cannot take a pod in. */
-export function forecast(moving: Pod[], leaving: Set<string>, { nodes, pods, budgets }: Survey) {
+/** `alsoMoving` compete for the same room. `leaving` holds the ids of the instances that cannot take a pod in. */
+export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>, { nodes, pods, budgets }: Survey) {
   const covered = grouped(
     moving.flatMap((pod) => budgetsOver(pod, budgets)),
     (budget) => budget,
   );
   const slowing = [...covered].filter(([budget, { length }]) => budget.disruptionsAllowed < length);
   const staying = nodes.filter(({ instanceId = '' }) => !leaving.has(instanceId));
+  // The same order for each group of a card, or each would be given the last free place.
+  const [own, all] = [new Set(moving), new Set([...moving, ...alsoMoving])];
+  const homeless = withoutRoom(
+    pods.filter((pod) => all.has(pod)),
+    staying,
+    pods,
+  ).filter((pod) => own.has(pod));
   return {
     budgets: sample(slowing.map(([budget]) => fullName(budget))),
     emptyDir: sample(moving.filter(({ hasEmptyDir }) => hasEmptyDir).map(fullName)),
-    noRoom: sample(withoutRoom(moving, staying, pods).map((pod) => `${pod.namespace}/${pod.workload}`)),
+    noRoom: sample(homeless.map((pod) => `${pod.namespace}/${pod.workload}`)),
   };
 }

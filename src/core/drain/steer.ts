@@ -2,7 +2,7 @@
 import { formatDuration } from '../duration.ts';
 import { type Group, isUpdating, unavailability } from '../group.ts';
 import { type Message, say } from '../phrase.ts';
-import { type Course, hasReached } from './drain.ts';
+import { type Cordon, type Course, hasReached } from './drain.ts';
 import { type Circumstances, MAY_LAND_FOR, type Step } from './step.ts';
 import { finish, stop } from './stop.ts';
 import { few, instanceOf, shortName } from './target.ts';
@@ -21,14 +21,17 @@ export function interruption(drain: Course, { now, timeoutMs, halt }: Circumstan
 /** The drain with desired as it is now, and without the nodes that have left by another hand. */
 function caughtUp<State extends Course>(drain: State, group: Group, now: number): State {
   const gone = drain.left.filter((target) => !instanceOf(group, target));
+  // A lifecycle hook can keep such a node up for hours, and an uncordon would send pods to their end on it.
+  const isDoomed = ({ id }: Cordon) => group.instances.some((one) => one.id === id && one.isTerminating);
   return {
     ...drain,
     seen: group.sizes.desired,
+    lastRead: group.sizes,
     left: drain.left.filter((target) => !gone.includes(target)),
     gone: [...drain.gone, ...gone],
-    cordons: drain.cordons.map((cordon) =>
-      gone.some(({ id }) => id === cordon.id) ? { ...cordon, goneBy: now + MAY_LAND_FOR } : cordon,
-    ),
+    cordons: drain.cordons
+      .filter((cordon) => !isDoomed(cordon))
+      .map((cordon) => (gone.some(({ id }) => id === cordon.id) ? { ...cordon, goneBy: now + MAY_LAND_FOR } : cordon)),
   };
 }
 

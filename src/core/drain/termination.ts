@@ -88,7 +88,7 @@ function withoutTarget(drain: Terminating, now: number): { course: Course; event
 
 function moveOn({ why }: Terminating, course: Course, group: Group, circumstances: Circumstances): Step {
   const { now } = circumstances;
-  if (why) return finish({ ...course, seen: group.sizes.desired }, now, { why });
+  if (why) return finish({ ...course, seen: group.sizes.desired, lastRead: group.sizes }, now, { why });
   const steered = steer(course, group, circumstances);
   return 'end' in steered ? steered.end : { state: { ...steered.drain, state: 'evicting', asked: [], dueAt: now } };
 }

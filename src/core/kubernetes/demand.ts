@@ -28,7 +28,9 @@ export type Need = {
   isSized: boolean;
   /** How many of `nodes` desired already asks for. */
   coming: number;
-  /** The max that would hold them. Set only for a group at its max, when no other group that they fit has room. */
+  /** It is at its max, and no other group that they fit has room. */
+  isHeldByMax: boolean;
+  /** The max that would then hold them, where sizes are node counts. */
   raiseTo?: number;
 };
 
@@ -40,20 +42,26 @@ export type Demand = {
   karpenterNodes: number;
 };
 
+/** A group, and what would keep it from growing. */
+export type Prospect = { group: Group; isFailing?: boolean; isAtCeiling?: boolean };
+
 type NewNode = { template: Template; free?: Resources };
-type Candidate = { group: Group; templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
+type Candidate = Prospect & { templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
 type Option = { candidate: Candidate; templates: Template[] };
 
-const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
-const canLaunch = ({ suspended, status }: Group) => !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
+export const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
+const canLaunch = ({ group: { suspended, status }, isFailing }: Prospect) =>
+  !isFailing && !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
 const hasRoom = ({ sizes }: Group) => sizes.desired < sizes.max;
 
 /** Lower is better. */
-function rank({ group, present, added }: Candidate): number {
+function rank(candidate: Candidate): number {
+  const { group, present, added } = candidate;
   const next = present + added.length + 1;
-  if (!canLaunch(group)) return 5;
+  if (!canLaunch(candidate)) return 6;
   if (next <= group.sizes.desired) return 0;
   if (hasRoom(group)) return next <= group.sizes.max ? 1 : 2;
+  if (candidate.isAtCeiling) return 5;
   // A group whose min is its max was likely meant to stay that size.
   return group.sizes.min < group.sizes.max ? 3 : 4;
 }
@@ -67,8 +75,10 @@ function place(pod: Pod, options: Option[]) {
   };
   const ranked = options.toSorted((a, b) => rank(a.candidate) - rank(b.candidate));
   // While a group has room, its pods must add nothing to another group's raise.
-  const withRoom = ranked.filter(({ candidate: { group } }) => hasRoom(group) && canLaunch(group));
-  for (const { candidate, templates } of withRoom.length ? withRoom : ranked) {
+  const withRoom = ranked.filter(({ candidate }) => hasRoom(candidate.group) && canLaunch(candidate));
+  // Nor may they fill a node that will never come, while another group could be raised for them.
+  const hopeful = ranked.filter(({ candidate }) => canLaunch(candidate) && !candidate.isAtCeiling);
+  for (const { candidate, templates } of [withRoom, hopeful].find(({ length }) => length) ?? ranked) {
     const node = candidate.added.find(
       ({ template, free }) => templates.includes(template) && (!free || covers(free, wanted)),
     );
@@ -85,6 +95,7 @@ function needOf({ group, present, added, pods }: Candidate): Need {
   const { sizes, ref } = group;
   const isInNodes = ref.unit === 'nodes';
   const wanted = present + added.length;
+  const isHeldByMax = !hasRoom(group) && (!isInNodes || wanted > sizes.max);
   return {
     group,
     pods: pods.length,
@@ -92,7 +103,8 @@ function needOf({ group, present, added, pods }: Candidate): Need {
     nodes: added.length,
     isSized: added.every(({ free }) => free),
     coming: isInNodes ? Math.min(added.length, Math.max(0, sizes.desired - present)) : 0,
-    raiseTo: isInNodes && !hasRoom(group) && wanted > sizes.max ? wanted : undefined,
+    isHeldByMax,
+    raiseTo: isInNodes && isHeldByMax ? wanted : undefined,
   };
 }
 
@@ -100,12 +112,12 @@ const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
   (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
 
 /** `pods` holds the pending ones, and those of the nodes that `nodesToSample` names. Others do no harm. */
-export function demandOf(groups: Group[], nodes: Node[], pods: Pod[]): Demand {
-  const candidates = groups.map(
-    (group): Candidate => ({
-      group,
-      templates: templatesOf(group, nodes, pods),
-      present: nodesOf(group, nodes).length,
+export function demandOf(prospects: Prospect[], nodes: Node[], pods: Pod[]): Demand {
+  const candidates = prospects.map(
+    (prospect): Candidate => ({
+      ...prospect,
+      templates: templatesOf(prospect.group, nodes, pods),
+      present: nodesOf(prospect.group, nodes).length,
       added: [],
       pods: [],
     }),

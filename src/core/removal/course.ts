@@ -1,5 +1,5 @@
 // Leads a change that drains from its opening write, through the drain, to its closing write and its outcome.
-import { type Circumstances, endPassed, reach } from '../approval/replan.ts';
+import { type Circumstances, endPassed, reach, tooLate } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, occurrence, readyAt, resultOf, writeOf } from '../attempt/attempt.ts';
 import { beginSending, conclude as concludeAttempt, later, type WriteEffect } from '../attempt/send.ts';
 import type { Cluster } from '../cluster.ts';
@@ -40,15 +40,14 @@ function conclude(
   const write = writeOf(change.attempt);
   const hasChanged = changedFields(removal.outcome).length > 0;
   const short = hasChanged ? 'partial' : isUnsure ? 'unknown' : 'failed';
+  // The autoscaler moves desired meanwhile, so the group is not always where the bot's own deeds would leave it.
+  const result = removal.drain?.lastRead ?? after;
   const attempt: Attempt = why
-    ? { state: short, since: now, write, result: after, note: asMessage(why) }
+    ? { state: short, since: now, write, result, note: asMessage(why) }
     : { state: 'applied', since: now, dueAt: now, write, result: after };
   const removed = removal.drain?.removed.length ?? 0;
-  const state = hasChanged
-    ? `I removed ${plural(removed, 'node')}, and it stays at ${formatSizes(after)}.`
-    : isUnsure
-      ? ''
-      : 'Its sizes are as they were.';
+  const did = hasChanged ? `I removed ${plural(removed, 'node')}, and` : isUnsure ? 'I' : 'I changed no size, and';
+  const state = `${did} last saw it at ${formatSizes(result)}.`;
   return {
     state: { ...change, attempt, removal: { ...removal, stage: 'over' } },
     events: [occurrence(attempt, why ? short : 'applied', { atApply: { before, after }, ...(why && explained(why)) })],
@@ -172,7 +171,7 @@ export function close(
 }
 
 /** The opening or the closing write has moved on. Its own end is not that of the change, which this decides. */
-export function afterRemovalWrite(change: Change, next: Transition<Attempt>, now: number): Next {
+export function afterRemovalWrite(request: Request, change: Change, next: Transition<Attempt>, now: number): Next {
   const { removal } = change;
   const { state: attempt } = next;
   const moved = inAttempt(change, next);
@@ -202,7 +201,7 @@ export function afterRemovalWrite(change: Change, next: Transition<Attempt>, now
   if (removal?.stage !== 'opening' || attempt.state !== 'applied') return moved;
   const isSeen = result && sameBounds(result, plan.after);
   const unseen = { code: 'unseen', text: say`AWS took the first write, but the Auto Scaling group does not show it.` };
-  const why = removal.halt ?? (isSeen ? undefined : unseen);
+  const why = removal.halt ?? (isSeen ? tooLate(request, moved.state, now) : unseen);
   if (why) return conclude(moved.state, { ...removal, outcome: upTo(removal.aim, plan.after) }, now, why);
   // A desired that has gone up meanwhile is for the drain to find, and to stop at.
   return beginDraining(

@@ -1,7 +1,7 @@
 // Whether a change drains, and which nodes its card names.
 import type { Cluster } from '../cluster.ts';
 import type { Survey } from '../drain/candidates.ts';
-import { chooseNodes, recheckChoice } from '../drain/choice.ts';
+import { type ChoiceInputs, chooseNodes, recheckChoice } from '../drain/choice.ts';
 import { type Group, title } from '../group.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 import type { Change, Request } from '../request/request.ts';
@@ -25,6 +25,12 @@ export function undrainable(
   if (group.ref.unit !== 'nodes') return no('its sizes are not node counts');
   return group.suspended.includes('Terminate') ? no('Terminate is suspended on its Auto Scaling group') : undefined;
 }
+
+/** The instances that a card's other groups name. */
+export const goingBeside = ({ group }: Change, changes: Change[]) =>
+  changes
+    .filter((other) => other.group.arn !== group.arn)
+    .flatMap(({ removal }) => removal?.choice.instances.map(({ id }) => id) ?? []);
 
 /** The change with its nodes named. `named` are those typed after remove=. */
 export function nameNodes(
@@ -56,14 +62,15 @@ export type Renamed = { kind: 'holds'; fresh: Change } | { kind: 'revise'; fresh
 export function renameNodes(
   change: Change,
   fresh: Change,
-  group: Group,
+  { group, alsoGoing }: Pick<ChoiceInputs, 'group' | 'alsoGoing'>,
   surveyed: Surveyed,
   isStale: boolean,
 ): Renamed {
   if (surveyed.kind === 'refused') return surveyed;
   const { removal } = change;
   const checked =
-    removal && recheckChoice(removal.choice, { ...surveyed.survey, group, desired: fresh.preview.after.desired });
+    removal &&
+    recheckChoice(removal.choice, { ...surveyed.survey, group, alsoGoing, desired: fresh.preview.after.desired });
   if (checked?.kind === 'holds' && !isStale)
     return { kind: 'holds', fresh: { ...fresh, removal: { stage: 'named', choice: checked.choice } } };
 
@@ -73,7 +80,7 @@ export function renameNodes(
       : { code: 'moved', text: say`${title(group.ref)} has running nodes to drain, which the card must name.` };
   const named = stillNamed(change, group, surveyed);
   if (named?.length === 0) return { kind: 'refused', refusal: why };
-  const renamed = nameNodes(fresh, group, surveyed, named);
+  const renamed = nameNodes(fresh, group, surveyed, named, alsoGoing);
   return renamed.kind === 'refused'
     ? refuse(renamed.refusal.code, say`${why.text} ${renamed.refusal.text}`)
     : { kind: 'revise', fresh: renamed.change, why };

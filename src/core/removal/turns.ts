@@ -1,19 +1,23 @@
 // One group of a request drains at a time, and whatever stops one stops them all.
-import { isApplied, isUnderWay, readyAt } from '../attempt/attempt.ts';
+import { APPROVAL_LIFE } from '../approval/replan.ts';
+import { holdsLock, isApplied, isUnderWay, readyAt } from '../attempt/attempt.ts';
 import { conclude } from '../attempt/send.ts';
 import type { Cluster } from '../cluster.ts';
 import { isStoppable } from '../drain/drain.ts';
 import { stopDrain } from '../drain/reconcile.ts';
+import { NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
 import { type Message, say } from '../phrase.ts';
 import { isProtected, readOnlyRefusal } from '../policy.ts';
 import { UNCONFIGURED } from '../reasons.ts';
 import { inAttempt, subjectOf } from '../request/change.ts';
+import { dueAtOf } from '../request/due.ts';
 import type { Change, Request } from '../request/request.ts';
 import { ofChange } from '../request/transition.ts';
 import { inTurn, type Transition } from '../transition.ts';
 import { inDrain } from './course.ts';
 import { drains } from './naming.ts';
+import { drainOf } from './removal.ts';
 
 const isQueued = ({ removal, attempt }: Change) => removal?.stage === 'queued' && attempt.state === 'draining';
 
@@ -40,19 +44,32 @@ export function queue(change: Change, now: number): Transition<Change> {
 const skip = (change: Change, why: Message, now: number) =>
   inAttempt(change, conclude(change.attempt, subjectOf(change, now), 'skipped', why));
 
+const skipQueued = (request: Request, why: Message, now: number) =>
+  inTurn(
+    request,
+    ...request.changes.filter(isQueued).map((change) => (state: Request) => ofChange(state, skip(change, why, now))),
+  );
+
 export function passTurn(request: Request, now: number): Transition<Request> | undefined {
-  const [next, ...rest] = request.changes.filter(isQueued);
+  const next = request.changes.find(isQueued);
   const others = request.changes.filter((change) => change.removal && !isQueued(change));
   if (!next?.removal || others.some(({ attempt }) => isUnderWay(attempt))) return undefined;
   if (others.every(({ attempt }) => isApplied(attempt) || attempt.note?.code === 'already-there'))
     return ofChange(request, {
       state: { ...next, attempt: readyAt(now), removal: { stage: 'named', choice: next.removal.choice, turnAt: now } },
     });
-  const why = { code: 'drain-stopped', text: say`The drain of an earlier group did not finish.` };
-  return inTurn(
-    request,
-    ...[next, ...rest].map((change) => (state: Request) => ofChange(state, skip(change, why, now))),
+  return skipQueued(request, { code: 'drain-stopped', text: say`The drain of an earlier group did not finish.` }, now);
+}
+
+/** A turn stands in for the approval only while the drains follow on each other, and not after an outage of the bot's. */
+export function lapseQueue(request: Request, now: number): Transition<Request> | undefined {
+  const dueAt = Math.min(
+    ...request.changes
+      .filter(({ attempt }) => holdsLock(attempt))
+      .map(({ attempt, removal }) => Math.min(dueAtOf(attempt), drainOf(removal)?.dueAt ?? NEVER)),
   );
+  const why = { code: 'too-late', text: say`I was away for more than 10 minutes before its turn came.` };
+  return now < dueAt + APPROVAL_LIFE ? undefined : skipQueued(request, why, now);
 }
 
 export function canStop({ removal, attempt }: Change): boolean {

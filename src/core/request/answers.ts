@@ -45,7 +45,7 @@ function answerChange(request: Request, change: Change, answered: Answered, know
   return thenHandOver(
     request,
     change,
-    afterRemovalWrite(change, { ...next, state: awaitTurn(request, next.state) }, now),
+    afterRemovalWrite(request, change, { ...next, state: awaitTurn(request, next.state) }, now),
     known,
   );
 }

@@ -12,7 +12,7 @@ import { autoscalerRemarks } from '../kubernetes/autoscaler.ts';
 import { changedBounds, type Plan } from '../plan.ts';
 import { afterRemovalWrite, close, inDrain } from '../removal/course.ts';
 import { drainOf } from '../removal/removal.ts';
-import { passTurn } from '../removal/turns.ts';
+import { lapseQueue, passTurn } from '../removal/turns.ts';
 import type { Restore } from '../restore/ledger.ts';
 import { tryRestore } from '../restore/reconcile.ts';
 import { timeUp } from '../restore/report.ts';
@@ -54,7 +54,7 @@ function confirmChange(
     one.attempt.state === 'applied' && readsKubernetes(cluster) && changedBounds(planOf(one)).length > 0;
   return inTurn<Change, Effect>(
     change,
-    (one) => afterRemovalWrite(one, confirm(attempt, subjectOf(one, now), observation), now),
+    (one) => afterRemovalWrite(request, one, confirm(attempt, subjectOf(one, now), observation), now),
     (one) => afterEnd(request, one, circumstances),
     (one) => checksAutoscaler(one) && { state: { ...one, autoscalerCheckAt: now + TIME_TO_NOTICE } },
     (one) => {
@@ -184,6 +184,7 @@ export function reconcile(request: Request, circumstances: Circumstances): Trans
     : [...circumstances.observations].map(moveGroup);
   return inTurn<Request, Effect>(
     request,
+    (state) => lapseQueue(state, circumstances.now),
     ...steps,
     (state) => passTurn(state, circumstances.now),
     (state) => state.emergency && !state.isEmergencyAnnounced && anySent(state) && announceEmergency(state),

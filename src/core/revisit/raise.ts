@@ -1,12 +1,14 @@
 // What the Raise button asks for, on an alert or a status.
 import type { Cluster } from '../cluster.ts';
 import { LIMITS } from '../command/command.ts';
+import { SECOND } from '../duration.ts';
 import type { Group } from '../group.ts';
 import type { Need } from '../kubernetes/demand.ts';
 import { clip, someOf } from '../phrase.ts';
 import { ceilingOf } from '../policy.ts';
-import { lengthOf, type Request } from '../request/request.ts';
+import type { Request } from '../request/request.ts';
 import { plural } from '../sizes.ts';
+import { lengthToRepeat } from './extend.ts';
 
 /** `max` is fixed when the button is made, so that a second click raises no further. `why` serves as the reason. */
 export type Raise = { cluster: string; group: string; label: string; max: number; why: string };
@@ -36,12 +38,11 @@ export function timerForRaise(
     )
     .sort((a, b) => b.at - a.at);
   if (!last) return {};
-  const wholeSeconds = (ms: number) => Math.max(Math.ceil(ms / 1000), 1) * 1000;
-  if (last.at > now) return { forMs: wholeSeconds(last.at - now), endsAt: last.at };
-  return { forMs: wholeSeconds(lengthOf(last.request) ?? last.at - last.request.createdAt) };
+  if (last.at > now) return { forMs: Math.ceil((last.at - now) / SECOND) * SECOND, endsAt: last.at };
+  return { forMs: lengthToRepeat(last.request, last.at) };
 }
 
-export const raiseForPods = (cluster: Cluster, { group, pods, workloads, raiseTo }: Need) =>
-  raiseTo
+export const raiseForPods = (cluster: Cluster, { group, pods, workloads, raiseTo, isHeldByMax }: Need) =>
+  isHeldByMax
     ? raiseOf(cluster, group, clip(`${plural(pods, 'pod')} Pending: ${someOf(workloads, 3)}`, 200), raiseTo)
     : undefined;

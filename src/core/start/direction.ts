@@ -3,8 +3,9 @@ import { type Group, title } from '../group.ts';
 import { type Message, say } from '../phrase.ts';
 import { type Previewed, previewChange, type Wish } from '../request/preview.ts';
 import type { Change } from '../request/request.ts';
-import { lastOwed, type Owed } from '../restore/plan.ts';
-import { BOUNDS, clamp, FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { lastOwed, type Owed, planRestore } from '../restore/plan.ts';
+import { assignments, BOUNDS, clamp, FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { describeShortage } from '../trouble/shortage.ts';
 
 type Directions = NonNullable<Change['directions']>;
 
@@ -38,10 +39,11 @@ export function previewStart(wish: Wish, startsAt: number, now: number): Preview
     group.sizes,
     wish.waiting.filter(({ at }) => at <= startsAt),
   );
-  // An update that is running now says nothing of the start.
+  // An update that is running now says nothing of the start, and nor does a slot that is empty now.
   const then: Group = {
     ...group,
     sizes,
+    capacity: undefined,
     eksCopy: group.eksCopy && sizes,
     status: group.status === 'UPDATING' ? 'ACTIVE' : group.status,
   };
@@ -52,12 +54,22 @@ export function previewStart(wish: Wish, startsAt: number, now: number): Preview
     now,
     matters,
   );
-  return previewed.kind === 'change'
-    ? { kind: 'change', change: { ...previewed.change, asked, directions } }
-    : previewed;
+  if (previewed.kind !== 'change') return previewed;
+  const { change } = previewed;
+  const short = describeShortage(group, wish.surroundings.shortage, change.preview);
+  const warnings = short ? [{ code: 'short', text: short }, ...change.warnings] : change.warnings;
+  return { kind: 'change', change: { ...change, asked, directions, warnings } };
 }
 
 export const lowersAnything = ({ directions = {} }: Change) => Object.values(directions).includes('lower');
+
+/** The card counted on the timers that end by the start. Set while one of them has yet to write. */
+export function restoreToAwait({ ref, sizes }: Group, waiting: Owed[], now: number): Message | undefined {
+  const due = waiting.filter(({ at }) => at <= now);
+  const restoring = assignments(planRestore(sizes, due).asked);
+  if (!restoring) return undefined;
+  return { code: 'restore-first', text: say`Another timer has yet to bring ${title(ref)} back to ${restoring}.` };
+}
 
 /** What is still to be written at the start, or why the group is left alone. */
 export function askedAtStart(

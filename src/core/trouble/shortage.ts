@@ -22,6 +22,7 @@ export const shortageSchema = z.object({
   /** The last launch, if it failed. Only a known error code gives a cause. */
   failure: z.object({ at: z.number(), message: z.string(), cause: z.string().optional() }).optional(),
   isUnread: z.boolean().optional(),
+  isThrottled: z.boolean().optional(),
 });
 export type Shortage = z.infer<typeof shortageSchema>;
 export type LaunchFailure = NonNullable<Shortage['failure']>;
@@ -32,6 +33,9 @@ export const shortBy = ({ capacity, sizes }: Group) =>
 /** A failure is over once every slot has an instance on its way. */
 export const currentFailure = ({ capacity, sizes }: Group, shortage?: Shortage) =>
   capacity && capacity.started < sizes.desired ? shortage?.failure : undefined;
+
+export const cannotLaunch = ({ group, shortage }: { group: Group; shortage?: Shortage }) =>
+  currentFailure(group, shortage) !== undefined || group.suspended.includes('Launch');
 
 export const launchAdvice = ({ cause }: LaunchFailure) =>
   Object.entries(ADVICE).find(([known]) => known === cause)?.[1];

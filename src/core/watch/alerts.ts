@@ -102,7 +102,8 @@ export function judgeAlerts(watch: Watch, cluster: Cluster, verdicts: Verdicts):
     if (gone.includes(asgOf(finding))) return ended(finding, 'gone', at);
     if (!isAlertable(cluster, finding.group)) return ended(finding, 'ignored', at);
     const sighting = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
-    if (!sighting) return finding;
+    // One failed read of its launches must not take a known cause away, and offer a raise that cannot help.
+    if (!sighting || (finding.trouble === 'short' && sighting.shortage?.isUnread)) return finding;
     // Without a count, a shortage is not known to be over.
     const isUncounted = finding.trouble === 'short' && !sighting.group.capacity;
     return findingFor(sighting, finding) ?? (isUncounted ? finding : ended(finding, sighting.group.sizes, at));

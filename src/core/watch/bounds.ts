@@ -1,5 +1,5 @@
 // Which bounds the bot's requests have set, and still answer for.
-import { isUnderWay, mayHaveLanded, writeOf } from '../attempt/attempt.ts';
+import { holdsLock, isUnderWay, mayHaveLanded, writeOf } from '../attempt/attempt.ts';
 import { DAY } from '../duration.ts';
 import type { GroupRef } from '../group.ts';
 import { approvedAt, type Change, planOf, type Request } from '../request/request.ts';
@@ -11,10 +11,13 @@ export type Bound = (typeof BOUNDS)[number];
 export type Standing = { request: string; group: GroupRef; bound: Bound; value: number };
 type Made = { request: string; change: Change; at: number };
 
-/** A request that only took over a bound's timer, as an extension does, answers for that bound from then on. */
+/** A request that only took over a bound's timer or brought it back, as an extension or an undo may, answers for that bound from then on. */
 function sets(change: Change, bound: Bound): boolean {
   const { before, after } = planOf(change);
-  const tookOver = change.asked[bound] === after[bound] && change.touches.some(({ field }) => field === bound);
+  const { touches, restore, directions } = change;
+  // With a start time it can owe a bound that another timer holds.
+  const own = restore && !directions ? [...restore.owed, ...restore.closed] : [];
+  const tookOver = change.asked[bound] === after[bound] && [...touches, ...own].some(({ field }) => field === bound);
   return mayHaveLanded(change.attempt) && (before[bound] !== after[bound] || tookOver);
 }
 
@@ -72,7 +75,7 @@ export function standingBounds(requests: Request[], place: string, now: number):
 /** The ARNs of the groups that the bot is changing, or has changed since `at`: a read from then says nothing of now. */
 export const changingSince = (requests: Request[], place: string, at: number) =>
   madeIn(requests, place).flatMap(({ change: { attempt, restore, group } }) =>
-    [attempt, restore?.attempt].some((one) => isUnderWay(one) || (mayHaveLanded(one) && one.since >= at))
+    [attempt, restore?.attempt].some((one) => holdsLock(one) || (mayHaveLanded(one) && one.since >= at))
       ? group.arn
       : [],
   );

@@ -7,7 +7,7 @@ import { clip, type Phrase, say, someOf } from '../phrase.ts';
 import { ceilingOf } from '../policy.ts';
 import { raiseForPods, raiseOf } from '../revisit/raise.ts';
 import { formatSizes, plural, type Sizes } from '../sizes.ts';
-import { causeOfShortage, currentFailure, type Shortage, shortBy } from '../trouble/shortage.ts';
+import { cannotLaunch, causeOfShortage, type Shortage, shortBy } from '../trouble/shortage.ts';
 import { isAtMax } from '../trouble/trouble.ts';
 import type { Finding, Onset } from './watch.ts';
 
@@ -18,9 +18,6 @@ export type Sighting = {
   /** Where Kubernetes is read, and the group is at its max: the pods that wait for it. */
   pods?: Need | 'none' | 'unreadable';
 };
-
-const cannotLaunch = ({ group, shortage }: Sighting) =>
-  currentFailure(group, shortage) !== undefined || group.suspended.includes('Launch');
 
 function withRoom(all: Group[], except: Group): Phrase {
   const room = ({ sizes }: Group) => sizes.max - sizes.desired;
@@ -69,10 +66,13 @@ export function findingOf(cluster: Cluster, sighting: Sighting, ripe: Onset, all
 
 /** What stays of a finding. It speaks of the past alone, since it is not edited again as the group moves. */
 export function ended({ group, since, trouble }: Finding, outcome: Sizes | 'gone' | 'ignored', now: number): Finding {
-  const isUnwanted = trouble === 'at its max' && typeof outcome === 'object' && isAtMax(outcome);
+  const isStillFull = trouble === 'at its max' && typeof outcome === 'object' && outcome.desired >= outcome.max;
+  const why =
+    isStillFull &&
+    (isAtMax(outcome) ? 'no Pending pod needs more of it' : 'it now has one fixed size, which I take as meant');
   const how =
     typeof outcome === 'object'
-      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${isUnwanted ? ': no Pending pod needs more of it' : ''}.`
+      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${why ? `: ${why}` : ''}.`
       : say`${outcome === 'gone' ? 'It no longer exists.' : 'It is now under alerts.ignore, so I no longer follow it.'}`;
   return { group, since, trouble, endedAt: now, headline: say`${title(group)} was ${trouble}. ${how}`, details: [] };
 }

@@ -20,7 +20,7 @@ export type Row = Omit<Sighting, 'group'> & { asgName: string; reading: Reading;
 /** `at` is when it began. `requests` are the cluster's recent ones, loaded after any group in doubt was read. */
 export type Look =
   | { kind: 'seen'; at: number; rows: Row[]; requests: Request[] }
-  | { kind: 'unreadable'; at: number; isThrottled: boolean };
+  | { kind: 'unreadable'; at: number; isThrottled?: boolean };
 
 export const boundsToWatch = (watch: Watch, cluster: Cluster, requests: Request[], now: number) =>
   standingBounds(requests, placeOf(cluster), now).filter(({ group }) => !watch.gone.includes(group.arn));
@@ -69,6 +69,9 @@ export function afterLook(watch: Watch, cluster: Cluster, pace: Pace, look: Look
     gone: [...new Set(standing.flatMap(({ group }) => (isGone(group) ? group.arn : [])))],
   };
   const verdicts = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable') };
-  const alerted = scheduleLook(judgeAlerts(counted, cluster, verdicts), pace, at);
+  const isThrottled = rows.some(
+    ({ reading, shortage }) => shortage?.isThrottled || (reading.kind === 'unreadable' && reading.isThrottled),
+  );
+  const alerted = scheduleLook(judgeAlerts(counted, cluster, verdicts), pace, at, isThrottled);
   return compareBounds(alerted, standing, groupsOf(judged.filter(({ isRead }) => isRead)));
 }

@@ -2,7 +2,7 @@
 import { scaleCommand } from '../../core/command/command.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
 import { changedFields } from '../../core/plan.ts';
-import { type Change, extrasOf, type Request } from '../../core/request/request.ts';
+import { type Change, extrasOf, isTimed, type Request } from '../../core/request/request.ts';
 import { amount, assignments, machine } from '../../core/sizes.ts';
 import { machinesOf, removedBy, total } from './totals.ts';
 
@@ -73,9 +73,11 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
 
 export function effectsOf(change: Change, request: Request, now: number): Phrase[] {
   if (changedFields(change.preview).length) return desiredEffects(change, request, now);
-  return request.startsAt
-    ? [say`Another timer already meets ${assignments(change.asked)}. This holds it once that ends.`]
-    : [say`The sizes stay as they are. Only the timer changes.`];
+  if (!request.startsAt) return [say`The sizes stay as they are. Only the timer changes.`];
+  const then = isTimed(request)
+    ? 'If that ends first, this holds it until its own end'
+    : 'This holds it once that ends';
+  return [say`Another timer already meets ${assignments(change.asked)}. ${then}.`];
 }
 
 export function totalEffects(request: Request): Phrase[] {

@@ -27,7 +27,9 @@ export function retryLines(request: Request, now: number): Phrase[] {
   const summary = `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}.`;
   // Without its end, the same command would be for good.
   if (endsAt <= now && !request.forMs) return [[summary]];
-  const commands = batches(failed).map((list) => {
+  // Groups that were to drain after one that failed never got their turn.
+  const left = changes.filter((change) => failed.includes(change) || change.attempt.note?.code === 'drain-stopped');
+  const commands = batches(left).map((list) => {
     const target = { cluster: list[0]?.group.cluster ?? '', names: list.map(({ group }) => group.label) };
     const isUndo = request.verb === 'undo' && list.some(({ revives }) => revives);
     return say`${{ command: formatCommand(isUndo ? 'undo' : 'scale', target, isUndo ? {} : list[0]?.asked, extrasOf(request, now)) }}`;

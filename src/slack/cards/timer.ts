@@ -4,6 +4,7 @@ import { join, type Phrase, say } from '../../core/phrase.ts';
 import { type Change, endOf, isTimed, type Request } from '../../core/request/request.ts';
 import { describeClosed, describeOwed } from '../../core/restore/ledger.ts';
 import { type Owed, owedAfter } from '../../core/restore/plan.ts';
+import { promisedBy } from '../../core/watch/changed-since.ts';
 import { machinesOf } from './totals.ts';
 
 const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
@@ -100,18 +101,19 @@ export function timerTerms(request: Request, now: number): Phrase[] {
   ];
 }
 
-export function restoreState({ restore }: Change, now: number): Phrase {
-  if (!restore) return [];
-  const closed = restore.closed.length ? [say`${restore.closed.map(describeClosed).join('; ')}.`] : [];
-  const isAhead = !closed.length && restore.owed.every(({ at }) => at > now);
-  const owed = restore.owed.length
-    ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${outlook(restore.owed, now)}.`]
-    : [];
-  return say`⏱ ${join([...closed, ...owed], ' ')}`;
+export function restoreState(change: Change, now: number): Phrase {
+  const { closed = [] } = change.restore ?? {};
+  const owed = promisedBy(change);
+  const isAhead = !closed.length && owed.every(({ at }) => at > now);
+  const parts = [
+    ...(closed.length ? [say`${closed.map(describeClosed).join('; ')}.`] : []),
+    ...(owed.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${outlook(owed, now)}.`] : []),
+  ];
+  return parts.length ? say`⏱ ${join(parts, ' ')}` : [];
 }
 
 /** A waiting restore, for `status`. */
-export const awaitedRestore = ({ restore }: Change, now: number) => outlook(restore?.owed ?? [], now);
+export const awaitedRestore = (change: Change, now: number) => outlook(promisedBy(change), now);
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
   restore?.owed.length && restore.note ? say`Waiting: ${restore.note.text}` : [];

@@ -24,12 +24,14 @@ export const troubleCounts = (conditions: Condition[]) =>
     .map(([trouble, count]) => `${count} ${WORDS[trouble]}`)
     .join(', ');
 
-export function flags(condition: Condition): string {
+export function flags(condition: Condition, nodes?: Node[]): string {
   const group = condition.reading.kind === 'found' ? condition.reading.group : undefined;
   const words = troublesOf(condition).map((trouble) => {
     if (trouble === 'short' && group) return `${shortBy(group)} short`;
     return trouble === 'unhealthy' && group && group.status !== 'ACTIVE' ? group.status : WORDS[trouble];
   });
+  const notReady = group && nodes && readiness(group, nodes).unjoined.length;
+  if (notReady) words.unshift(`${notReady} not Ready`);
   const state = group && group.status !== 'ACTIVE' && !words.includes(group.status) ? ` · ${group.status}` : '';
   return escaped(`${words.length ? `  🔴 ${words.join(', ')}` : ''}${state}`);
 }
@@ -53,7 +55,7 @@ export function particulars({ version, createdAt, zones, ref }: Group, now: numb
 
 export function groupLine(row: Row, name: string, now: number, nodes?: Node[]): string {
   const { reading, shortage, isGlance, locator } = row;
-  const head = `${bold(name)}${flags(row)}`;
+  const head = `${bold(name)}${flags(row, nodes)}`;
   if (reading.kind !== 'found')
     return `${head}\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
   const { group } = reading;

@@ -22,14 +22,14 @@ function waitingLine({ namespace, workload, pods, groups, why }: Waiting): strin
   return `• ${escaped(`${name}: ${plural(pods, 'pod')}, ${fit}.${words}`)}`;
 }
 
-function needLine({ group, nodes, isSized, coming, raiseTo }: Need): string {
+function needLine({ group, nodes, isSized, coming, raiseTo, isHeldByMax }: Need): string {
   const { desired, max } = group.sizes;
   const needs = `needs ${isSized ? 'about' : 'at least'} ${plural(nodes, 'more node')}`;
   const asked = coming ? `, with ${coming} already asked for` : '';
   const room = max - desired;
   const isTight = group.ref.unit === 'nodes' && room > 0 && room < nodes - coming;
   let limit = '';
-  if (raiseTo) limit = ` It is at its max of ${max}, and would need ${raiseTo}.`;
+  if (isHeldByMax) limit = ` It is at its max of ${max}${raiseTo ? `, and would need ${raiseTo}` : ''}.`;
   else if (isTight) limit = ` Its max of ${max} leaves room for ${room}.`;
   return `${bold(labelOf(group))} ${needs}${asked}.${limit}`;
 }

@@ -143,7 +143,7 @@ function groupsBlocks(
   const troubles = troubleCounts(all);
   return [
     section(
-      `${where} · ${plural(all.length, 'group')} · min/desired/max${troubles && all.length > 1 ? `\n${troubles}` : ''}`,
+      `${where} · ${plural(all.length, 'group')} · min/desired/max${troubles && all.length > 1 ? `\n🔴 ${troubles}` : ''}`,
     ),
     ...sections([...failed, ...lines]),
     ...(pattern
@@ -160,10 +160,9 @@ function groupsBlocks(
 }
 
 function groupBlocks({ row, group, warnings, inside }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
+  const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
   return [
-    section(
-      `${bold(title(group.ref))}${flags(row)}\n${counts(group, inside?.kind === 'inside' ? inside.nodes : undefined)}`,
-    ),
+    section(`${bold(title(group.ref))}${flags(row, nodes)}\n${counts(group, nodes)}`),
     footnote(
       ['min/desired/max', groupFacts(group.ref, placeOf(row.cluster)), particulars(group, now)]
         .filter(Boolean)

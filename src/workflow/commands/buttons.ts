@@ -1,16 +1,19 @@
 // Buttons that make an ordinary new card, from whoever clicked.
 import type { Cluster } from '../../core/cluster.ts';
 import { clusterOf } from '../../core/cluster.ts';
+import { freezeRefusal } from '../../core/freeze/freeze.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
 import { type Change, changeTo, homeOf, isUndoable, type Request } from '../../core/request/request.ts';
 import { extending, extensionOf, isExtendable } from '../../core/revisit/extend.ts';
+import { loadFreezes } from '../freezes/record.ts';
 import type { Context } from '../ports.ts';
 import { type Opened, twinRefusal } from '../request/open.ts';
 import { loadRequest, UNKNOWN_REQUEST } from '../request/queries.ts';
 import { admitRequester, type Caller } from '../roles.ts';
 import { fingerprintOf, type Proposal } from './draft.ts';
 import { propose } from './propose.ts';
+import { auditRefusal } from './refusals.ts';
 import { askUndo } from './typed.ts';
 
 /** `value` is the button's. `reason` is what the person gave when asked for one. */
@@ -35,6 +38,17 @@ function channelFor(clusters: Cluster[], own: string): string {
   );
 }
 
+async function askForReason(context: Context, caller: Caller, groups: Wanted['groups']): Promise<Refused> {
+  const freezes = await loadFreezes(context);
+  for (const { cluster, name } of groups) {
+    const refusal = freezeRefusal(freezes, cluster, name);
+    if (!refusal) continue;
+    await auditRefusal(context, caller, refusal, [{ cluster: cluster.alias, group: name }], {});
+    return { kind: 'refused', refusal };
+  }
+  return refuse('ask-reason', say`This needs a reason (requireReason). Click again to give one.`);
+}
+
 export async function proposeFromButton(
   context: Context,
   press: Press,
@@ -50,8 +64,7 @@ export async function proposeFromButton(
   if (standings.every(({ kind }) => kind === 'admitted')) {
     const twin = await twinRefusal(context, fingerprintOf(key), press.user);
     if (twin) return twin;
-    if (needsReason && !reason)
-      return refuse('ask-reason', say`This needs a reason (requireReason). Click again to give one.`);
+    if (needsReason && !reason) return askForReason(context, caller, groups);
   }
   return propose(context, caller, {
     ...wanted,

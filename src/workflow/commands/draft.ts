@@ -2,10 +2,17 @@
 import { createHash } from 'node:crypto';
 import { deadlinesOf, withTerms } from '../../core/approval/terms.ts';
 import { type Cluster, placeOf } from '../../core/cluster.ts';
-import { type Extras, formatCommand, LIMITS, type Target, type TypedSizes } from '../../core/command/command.ts';
+import {
+  type Extras,
+  formatCommand,
+  LIMITS,
+  scaleCommand,
+  type Target,
+  type TypedSizes,
+} from '../../core/command/command.ts';
 import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
 import { offering, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
-import type { Request } from '../../core/request/request.ts';
+import { extrasOf, type Request } from '../../core/request/request.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import type { Member } from '../../core/target/members.ts';
@@ -107,13 +114,14 @@ function withWayOut({ refusal, member }: Blamed, proposal: Proposal, found: Foun
 }
 
 /** A drain that cannot be made is refused with the command that goes without one. */
-function undrained(refused: Refused, { verb, target, sizes, extras }: Proposal): Refused {
-  if (extras.remove || (verb !== 'undo' && !sizes)) return refused;
-  return offering(
-    refused,
-    'To let AWS pick the nodes, undrained:',
-    formatCommand(verb, target, sizes, { ...extras, drain: false }),
-  );
+function undrained(refused: Refused, { verb, target, sizes, extras, button }: Proposal, request: Request): Refused {
+  const offer = (command: string) => offering(refused, 'To let AWS pick the nodes, undrained:', command);
+  if (!button) return extras.remove ? refused : offer(formatCommand(verb, target, sizes, { ...extras, drain: false }));
+  // A typed undo would undo the group's last change, which need not be the button's. No scale command brings a timer back.
+  const [only, ...others] = request.changes;
+  if (!only || others.length || only.revives) return refused;
+  const same: Extras = { ...extrasOf(request, request.createdAt), drain: false };
+  return offer(scaleCommand(only.group, only.asked, same).command);
 }
 
 function newRequest(
@@ -129,7 +137,7 @@ function newRequest(
   const wishes = changes.map(({ group, asked }) => [group.arn, asked.min, asked.desired, asked.max].join()).sort();
   const additions = [startsAt, endsAt, extras.remove, extras.drain].filter((one) => one !== undefined);
   const clusters = [...vias.keys()].filter((cluster) => changes.some(({ place }) => place === placeOf(cluster)));
-  const { expiresAt, remindAt } = deadlinesOf({ startsAt, endsAt }, clusters, clock.now());
+  const { expiresAt, remindAt } = deadlinesOf({ startsAt, endsAt, changes }, clusters, clock.now());
   return {
     id: clock.uuid(),
     revision: 1,
@@ -222,6 +230,6 @@ export async function draft(
     loadSpent(context, bare),
     loadAsides(context, bare),
   ]);
-  if ('refusal' in changes) return undrained(changes, proposal);
+  if ('refusal' in changes) return undrained(changes, proposal, bare);
   return { kind: 'drafted', request: withTerms({ ...bare, changes, asides }, context.config, spent) };
 }

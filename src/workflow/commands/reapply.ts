@@ -1,16 +1,17 @@
 // The Reapply button, under a change that no longer holds.
 import { refuse, say } from '../../core/phrase.ts';
 import { changeTo } from '../../core/request/request.ts';
-import { leftAt } from '../../core/watch/changed-since.ts';
+import { reapplying } from '../../core/revisit/reapply.ts';
+import { loadSettings } from '../request/queries.ts';
 import { revisiting } from './buttons.ts';
 
-export const reapplyButton = revisiting('reapply', ({ clock }) => ({
+export const reapplyButton = revisiting('reapply', (context) => ({
   picks: ({ changedSince }) => changedSince !== undefined,
   none: 'There is nothing to reapply: I have not seen that change undone.',
   want(request) {
     const ends = request.changes.flatMap(({ changedSince }) => changedSince?.endsAt ?? []);
     const endsAt = ends.length ? Math.max(...ends) : undefined;
-    if (endsAt !== undefined && endsAt <= clock.now())
+    if (endsAt !== undefined && endsAt <= context.clock.now())
       return refuse(
         'nothing-to-reapply',
         say`That change was to end ${{ time: endsAt }}, which has passed. If it is still needed, send a new scale command.`,
@@ -19,9 +20,11 @@ export const reapplyButton = revisiting('reapply', ({ clock }) => ({
       verb: 'scale',
       endsAt,
       reason: request.reason,
-      ask({ ref }) {
-        const change = changeTo(request, ref.arn);
-        return { kind: 'asked', asked: change ? leftAt(change, change.changedSince?.bounds ?? []) : {} };
+      async ask(group, _, isAlone) {
+        const change = changeTo(request, group.ref.arn);
+        const wanted = change && reapplying(change, group, await loadSettings(context, change, request.id));
+        if (wanted?.kind === 'asked') return wanted;
+        return wanted && isAlone ? refuse('nothing-to-reapply', wanted.why) : { kind: 'asked', asked: {} };
       },
     };
   },

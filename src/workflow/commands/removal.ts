@@ -6,7 +6,7 @@ import { SECOND } from '../../core/duration.ts';
 import { type Group, title } from '../../core/group.ts';
 import { exposure } from '../../core/kubernetes/budgets.ts';
 import { type Message, offering, type Phrase, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
-import { drains, nameNodes, takesNodes, undrainable } from '../../core/removal/naming.ts';
+import { drains, goingBeside, nameNodes, takesNodes, undrainable } from '../../core/removal/naming.ts';
 import { terminationRefusal, terminationWarning } from '../../core/removal/right.ts';
 import { type Change, homeOf, type Request } from '../../core/request/request.ts';
 import { plural } from '../../core/sizes.ts';
@@ -44,19 +44,22 @@ function withRemark(change: Change, remark: Message): Change {
   };
 }
 
-function oncePerCluster<T>(read: (cluster: Cluster) => Promise<T>) {
-  const reads = new Map<Cluster, Promise<T>>();
-  return (cluster: Cluster) => {
-    const pending = reads.get(cluster) ?? read(cluster);
-    reads.set(cluster, pending);
+function onceEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...rest: Rest) => Promise<Value>) {
+  const reads = new Map<Key, Promise<Value>>();
+  return (key: Key, ...rest: Rest) => {
+    const pending = reads.get(key) ?? read(key, ...rest);
+    reads.set(key, pending);
     return pending;
   };
 }
 
 /** The reads of one preview. */
 export function removalPreviewer(context: Context, extras: Extras) {
-  const surveyOf = oncePerCluster((cluster) => surveyCluster(context.kubernetes, cluster));
-  const exposureIn = oncePerCluster((cluster) => readExposure(context, cluster));
+  const surveyOf = onceEach((cluster: Cluster) => surveyCluster(context.kubernetes, cluster));
+  const exposureIn = onceEach((cluster: Cluster) => readExposure(context, cluster));
+  const rightOver = onceEach(({ ref }: Group, cluster: Cluster) =>
+    context.fleet.terminationRight(cluster, ref.asgName),
+  );
 
   /** Under remove=, desired drops by as many nodes as are named. */
   const withNamedNodes =
@@ -95,19 +98,15 @@ export function removalPreviewer(context: Context, extras: Extras) {
   const withExposure = async (change: Change, cluster: Cluster, group: Group) =>
     withRemark(change, { code: 'pods-exposed', text: (await exposureIn(cluster))(group) });
 
-  /** `going` are the instances that the card's earlier groups name. */
-  async function withNodes(change: Change, cluster: Cluster, group: Group, going: string[]) {
-    const [surveyed, right] = await Promise.all([
-      surveyOf(cluster),
-      context.fleet.terminationRight(cluster, group.ref.asgName),
-    ]);
+  async function withNodes(change: Change, cluster: Cluster, group: Group, alsoGoing?: string[]) {
+    const [surveyed, right] = await Promise.all([surveyOf(cluster), rightOver(group, cluster)]);
     const warning = terminationWarning(group.ref, right);
     const warned = warning ? withRemark(change, warning) : change;
-    return terminationRefusal(group.ref, right) ?? nameNodes(warned, group, surveyed, extras.remove, going);
+    return terminationRefusal(group.ref, right) ?? nameNodes(warned, group, surveyed, extras.remove, alsoGoing);
   }
 
-  /** The request's changes, each with its nodes named or its pods counted. */
-  async function complete(request: Request, groups: Group[]): Promise<Change[] | Refused> {
+  /** `named` are the same changes with their nodes named. */
+  async function completeBeside(named: Change[], request: Request, groups: Group[]): Promise<Change[] | Refused> {
     const changes: Change[] = [];
     for (const change of request.changes) {
       const cluster = clusterOf(context.config, homeOf(change));
@@ -116,13 +115,20 @@ export function removalPreviewer(context: Context, extras: Extras) {
         changes.push(change);
       else if (!drains(request, cluster)) changes.push(await withExposure(change, cluster, group));
       else {
-        const going = changes.flatMap(({ removal }) => removal?.choice.instances.map(({ id }) => id) ?? []);
-        const named = undrainable(request, group) ?? (await withNodes(change, cluster, group, going));
-        if (named.kind === 'refused') return named;
-        changes.push(named.change);
+        const next =
+          undrainable(request, group) ?? (await withNodes(change, cluster, group, goingBeside(change, named)));
+        if (next.kind === 'refused') return next;
+        changes.push(next.change);
       }
     }
     return changes;
+  }
+
+  /** The request's changes, each with its nodes named or its pods counted. Room can be judged only once all are named. */
+  async function complete(request: Request, groups: Group[]): Promise<Change[] | Refused> {
+    const named = await completeBeside([], request, groups);
+    const isShared = Array.isArray(named) && named.filter(({ removal }) => removal).length > 1;
+    return isShared ? completeBeside(named, request, groups) : named;
   }
 
   return { withNamedNodes, complete };

@@ -1,23 +1,36 @@
 import type { Cluster } from '../../core/cluster.ts';
-import type { Group } from '../../core/group.ts';
-import { type Demand, demandOf, nodesToSample } from '../../core/kubernetes/demand.ts';
+import { type Demand, demandOf, isWaiting, nodesToSample, type Prospect } from '../../core/kubernetes/demand.ts';
 import type { AutoscalerStatus, Node, Unreadable } from '../../core/kubernetes/objects.ts';
+import { ceilingOf } from '../../core/policy.ts';
+import { cannotLaunch } from '../../core/trouble/shortage.ts';
+import type { Condition } from '../../core/trouble/trouble.ts';
 import type { Kubernetes } from './port.ts';
 
-export type Insight = { kind: 'insight'; nodes: Node[]; demand: Demand; autoscaler?: AutoscalerStatus };
+export type Insight = {
+  kind: 'insight';
+  nodes: Node[];
+  prospects: Prospect[];
+  demand: Demand;
+  autoscaler?: AutoscalerStatus;
+};
+
+function prospectOf(cluster: Cluster, { reading, shortage }: Condition): Prospect[] {
+  if (reading.kind !== 'found') return [];
+  const { group } = reading;
+  const isAtCeiling = group.sizes.max >= ceilingOf(cluster, group);
+  return [{ group, isFailing: cannotLaunch({ group, shortage }), isAtCeiling }];
+}
 
 /**
- * What `status` and the watch need of a cluster. `groups` must be all of its groups, or pods will seem to fit none.
+ * What `status` and the watch need of a cluster. `groups` must give all of its groups, or pods will seem to fit none.
  * Kubernetes gets `timeoutMs` in all; time spent waiting for `groups` alone is AWS's, and is not counted.
  */
 export async function readInsight(
   kubernetes: Kubernetes,
   cluster: Cluster,
-  groups: Group[] | Promise<Group[]>,
+  groups: (arePodsWaiting: boolean) => Condition[] | Promise<Condition[]>,
   timeoutMs: number,
 ): Promise<Insight | Unreadable> {
-  // Should Kubernetes fail first, nothing here awaits the groups, and their failure is the caller's to handle.
-  Promise.resolve(groups).catch(() => {});
   const startedAt = performance.now();
   const published = kubernetes.autoscaler(cluster, { timeoutMs });
   const [nodes, pending] = await Promise.all([
@@ -28,8 +41,12 @@ export async function readInsight(
   if (pending.kind === 'unreadable') return pending;
   const left = { timeoutMs: timeoutMs - (performance.now() - startedAt), mayBeStale: true };
 
-  const known = await groups;
-  const samples = nodesToSample(known, nodes.value, pending.value);
+  const prospects = (await groups(pending.value.some(isWaiting))).flatMap((one) => prospectOf(cluster, one));
+  const samples = nodesToSample(
+    prospects.map(({ group }) => group),
+    nodes.value,
+    pending.value,
+  );
   let pods = pending.value;
   for (const sample of await Promise.all(samples.map((node) => kubernetes.pods(cluster, { node }, left)))) {
     if (sample.kind === 'unreadable') return sample;
@@ -40,7 +57,8 @@ export async function readInsight(
   return {
     kind: 'insight',
     nodes: nodes.value,
-    demand: demandOf(known, nodes.value, pods),
+    prospects,
+    demand: demandOf(prospects, nodes.value, pods),
     autoscaler: autoscaler.kind === 'read' ? autoscaler.value : undefined,
   };
 }

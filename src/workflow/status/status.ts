@@ -33,7 +33,6 @@ export type Status = { pending?: Pending; inside?: Inside | Unreadable } & (
 
 const membersOf = ({ cluster, entries }: Listing): Member[] =>
   entries.map((entry) => ({ cluster, locator: locate(entries, entry) }));
-const groupsOf = (rows: Row[]) => rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
 
 /** Each cluster's listing, or why there is none by the deadline. A large fleet gets longer while its answers keep coming. */
 function listAll({ fleet, clock }: Context, clusters: Cluster[]) {
@@ -80,10 +79,9 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
   const others = membersOf(listing)
     .filter((other) => other.locator.name !== locator.name)
     .map(glanceAt);
-  const all = reads.then((own) => groupsOf([...own, ...others]));
   const [[read], inside] = await Promise.all([
     reads,
-    lookInside(context, cluster, all, ({ ref }) => ref.name === locator.name),
+    lookInside(context, cluster, { read: reads, glances: others }, ({ ref }) => ref.name === locator.name),
   ]);
   const reading = read?.reading ?? { kind: 'gone' };
   if (reading.kind !== 'found')
@@ -109,18 +107,16 @@ async function groupsStatus(
 ): Promise<Status> {
   const clusters = listings.map(({ cluster }) => cluster);
   const glances = sortRows(members.map(glanceAt));
-  const completed = complete(context, glances.slice(0, MOST_ROWS));
+  const listed = glances.slice(0, MOST_ROWS);
+  const completed = complete(context, listed);
   const [only] = listings.length + unread.length === 1 ? listings : [];
-  const all = completed.then((rows) => {
-    const rest = only
-      ? membersOf(only).filter(({ locator }) => !rows.some((row) => row.locator.name === locator.name))
-      : [];
-    return groupsOf([...rows, ...rest.map(glanceAt)]);
-  });
+  const rest = (only ? membersOf(only) : []).filter(
+    ({ locator }) => !listed.some((row) => row.locator.name === locator.name),
+  );
   const isShown = ({ ref }: Group) => members.some(({ locator }) => locator.name === ref.name);
   const [rows, inside, pending] = await Promise.all([
     completed,
-    only && lookInside(context, only.cluster, all, isShown),
+    only && lookInside(context, only.cluster, { read: completed, glances: rest.map(glanceAt) }, isShown),
     loadPending(context, clusters),
   ]);
   return { kind: 'groups', clusters, rows: sortRows(rows), others: glances.slice(MOST_ROWS), unread, inside, pending };

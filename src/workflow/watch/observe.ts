@@ -28,10 +28,9 @@ async function mayPodsWait({ kubernetes }: Context, cluster: Cluster): Promise<b
 }
 
 async function withPods(context: Context, cluster: Cluster, rows: Row[]): Promise<Row[]> {
-  const groups = rows.flatMap((row) => groupIn(row) ?? []);
-  const insight = await readInsight(context.kubernetes, cluster, groups, KUBERNETES_PATIENCE);
+  const insight = await readInsight(context.kubernetes, cluster, () => rows, KUBERNETES_PATIENCE);
   if (insight.kind === 'unreadable') return rows.map((row) => ({ ...row, pods: 'unreadable' }));
-  const needs = insight.demand.needs.filter(({ raiseTo }) => raiseTo);
+  const needs = insight.demand.needs.filter(({ isHeldByMax }) => isHeldByMax);
   return rows.map((row) => ({ ...row, pods: needs.find(({ group }) => group.ref.asgName === row.asgName) ?? 'none' }));
 }
 
@@ -83,7 +82,7 @@ export async function observe(context: Context, cluster: Cluster, watch: Watch, 
   // Tags alone cannot prove that an ASG is not a managed group's.
   const needsEks = listing.entries.some((entry) => entry.kind === 'self-managed' && isInDoubt(entry));
   const settled = needsEks ? await fleet.list(cluster, 'background') : listing;
-  if ('problem' in settled) return { kind: 'unreadable', at, isThrottled: false };
+  if ('problem' in settled) return { kind: 'unreadable', at, isThrottled: settled.isThrottled };
   const entries = settled.entries.filter(({ asgName }) => asgName);
   const unlisted = [...alerted, ...bounds.map(({ group }) => group)].filter(
     ({ asgName }) => !entries.some((entry) => entry.asgName === asgName),

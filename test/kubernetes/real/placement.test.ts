@@ -7,7 +7,7 @@ import { covers } from '../../../src/core/kubernetes/resources.ts';
 import { podSchema } from '../../../src/kubernetes/wire/pod.ts';
 import { readInsight } from '../../../src/workflow/kubernetes/insight.ts';
 import { podPath } from '../../support/kubelets.ts';
-import { openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
+import { allOf, openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
 import { startRealKubernetes } from '../../support/real-kubernetes.ts';
 import { until } from '../../support/wait.ts';
 
@@ -94,7 +94,10 @@ test('a pod likely fits a group just where the scheduler puts it on an empty nod
       60_000,
     );
     await kube.call('DELETE', podPath(made), { gracePeriodSeconds: 0 });
-    const { needs } = demandOf([seen(group)], nodes, [...daemons, { ...decided, node: undefined, unschedulable: '' }]);
+    const { needs } = demandOf([{ group: seen(group) }], nodes, [
+      ...daemons,
+      { ...decided, node: undefined, unschedulable: '' },
+    ]);
     return { name, real: Boolean(decided.node), ours: needs.length > 0 };
   }
   kube.kubelets.tendsPods = false;
@@ -132,7 +135,7 @@ test('a raise of the suggested size places nearly every pod, and leaves no node 
     }),
   );
   for (const [name, spec] of workloads) await kube.workload(name, spec);
-  const { needs } = (await readInsight(api, PROD, groups.map(seen), 60_000)).demand;
+  const { needs } = (await readInsight(api, PROD, allOf(...groups), 60_000)).demand;
   for (const { group, raiseTo } of needs)
     groups.find(({ name }) => name === group.ref.name).edit({ max: raiseTo, desired: raiseTo });
   await kube.nodesJoined();
