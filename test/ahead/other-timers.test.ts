@@ -114,3 +114,29 @@ test('after its end, Extend asks for its own size, not the higher one that met i
   await sizesAfter(stage, web, [ours]);
   expect((await earlier.answerTo(ONCALL, 'extend')).text).toMatch(/max +10 +→ +20/);
 });
+
+test.for([
+  [50, [40, 50, 50, 12, 10]],
+  [30, [40, 40, 30, 12, 10]],
+  [11, [40, 40, 12, 12, 10]],
+])(
+  'with two timers on max, a start for %i holds its own size until its own end',
+  async ([max, expected], { stage }) => {
+    const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+    const times = [1, 2, 3, 5, 9].map((hours) => timeIn(stage, hours * HOUR));
+    await approved(stage, `scale prod/web max=40 at=${times[0]} until=${times[2]}`);
+    const card = await approved(stage, `scale prod/web max=${max} at=${times[1]} until=${times[3]}`);
+    await stage.apply(`scale prod/web max=12 until=${times[4]}`);
+    expect(await sizesAfter(stage, web, times)).toEqual(expected.map((size) => `2/5/${size}`));
+    expect(card.thread).not.toContain('no longer');
+  },
+);
+
+test('a start that wrote nothing shows no change', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const [at, ours, theirs] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
+  const card = await approved(stage, `scale prod/web max=20 at=${at} until=${ours}`);
+  await stage.apply(`scale prod/web max=30 until=${theirs}`);
+  await skipTo(stage, at);
+  await card.says(/max +30 +30.*It was met already/s);
+});

@@ -124,7 +124,12 @@ test.for([
   [['min', 'max'], {}, false, '', 'cancelled the restore of prod/web to min=1 max=4'],
   [[], { max: 6 }, true, 'min=1@1 max=6@1', 'only as far as max=6'],
 ])('yieldTo %#', ([fields, limits, isTimed, left, said]) => {
-  const { state, notices } = yieldTo(boost, boost, { arn: 'arn:web', fields, limits, holds: {}, isTimed }, NOW);
+  const timers = boost.changes[0].restore.owed;
+  const taken = timers.filter(({ field }) => fields.includes(field));
+  const amended = timers
+    .filter(({ field }) => field in limits)
+    .map((from) => ({ from, to: { ...from, original: limits[from.field] } }));
+  const { state, notices } = yieldTo(boost, boost, { arn: 'arn:web', taken, amended, isTimed }, NOW);
   expect([debtsOf(state.changes[0].restore.owed), plain(notices[0].text)]).toEqual([
     left,
     expect.stringContaining(said),

@@ -153,7 +153,7 @@ test('the outcome gives the sizes that were read, not those that the drain would
   const card = await held(stage, 'scale prod/web desired=2');
   web.autoscaleTo(6);
   await stage.skip(MINUTE);
-  await card.threadSays('I changed no size, and last saw it at 1/6/6.');
+  await card.threadSays('I changed no size. I last saw it at 1/6/6.');
 });
 
 test('a node that AWS is terminating stays cordoned, however long that takes', async ({ empty: stage }) => {
@@ -194,15 +194,17 @@ test('after an outage the next group does not get its turn', async ({ empty: sta
   expect([other.sizes, other.terminations]).toEqual(['1/2/6', []]);
 });
 
-test('the command to try again has the groups that never got their turn', async ({ empty: stage }) => {
-  const { block } = await scene(stage, { sizes: '1/2/6' });
-  stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
-  block();
-  const card = await held(stage, 'scale prod/web,web-b desired=1');
-  await stage.skip(9 * MINUTE);
-  await stage.skip(2 * MINUTE);
-  await card.says('scale prod/web,web-b desired=1');
-});
+test.for([[[9, 2]], [[120]]])(
+  'the command to try again has the groups that never got their turn: %j',
+  async ([skips], { empty: stage }) => {
+    const { block } = await scene(stage, { sizes: '1/2/6' });
+    stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
+    block();
+    const card = await held(stage, 'scale prod/web,web-b desired=1');
+    for (const minutes of skips) await stage.skip(minutes * MINUTE);
+    await card.says('scale prod/web,web-b desired=1');
+  },
+);
 
 test('with for=, a termination that may have landed is owed too', async ({ empty: stage }) => {
   const { web } = await scene(stage);
@@ -213,4 +215,23 @@ test('with for=, a termination that may have landed is owed too', async ({ empty
   stage.jump(3 * MINUTE);
   await card.says(/Unknown outcome.*Goes back to desired=4/s);
   expect(web.sizes).toBe('1/4/6');
+});
+
+test('a stopped undo does not bring back the timer of a max that it never wrote', async ({ empty: stage }) => {
+  const { web, model, block } = await scene(stage, { sizes: '1/9/10' });
+  await stage.apply('scale prod/web max=11 for=2h');
+  const boost = await stage.apply('scale prod/web min=3 max=20 for=3h');
+  web.autoscaleTo(13);
+  await stage.skip(2 * MINUTE);
+  model.workload('search', { on: hostsOf(web) });
+  model.budget('search-pdb', 'search', { maxUnavailable: 0 });
+  block();
+  const undo = await boost.answerTo(ONCALL, 'undo');
+  await undo.click(APPROVER, 'approve_removal');
+  await undo.says('Waiting: The budget');
+  await undo.click(ONCALL, 'stop');
+  await undo.says('Partly done');
+  web.autoscaleTo(4);
+  await stage.skip(200 * MINUTE);
+  expect(web.sizes).toBe('1/4/10');
 });

@@ -151,13 +151,16 @@ test('a bound whose timer an undo brought back is reapplied with that end', asyn
   expect((await undo.replies[0].answerTo(ONCALL, 'reapply')).text).toMatch(/Lasts until.*back to max=7/s);
 });
 
-test('a restore is not promised for a bound that someone else has changed', async ({ stage }) => {
+test('the restore of a bound that someone else has changed is no longer promised outright', async ({ stage }) => {
   const { web, card } = await raised(stage, 'for=1h');
-  const texts = async () => [card.text, await stage.privately('status prod/web')].map((text) => /to max=5/.test(text));
-  expect(await texts()).toEqual([true, true]);
+  const texts = async () =>
+    [card.text, await stage.privately('status prod/web')].map((text) =>
+      /to max=5.*only if it has max=9 again/.test(text),
+    );
+  expect(await texts()).toEqual([false, false]);
   web.edit({ max: 7 });
   await looks(stage, 3);
-  expect(await texts()).toEqual([false, false]);
+  expect(await texts()).toEqual([true, true]);
 });
 
 test('an old Reapply does not undo a later request', async ({ stage }) => {

@@ -28,26 +28,28 @@ const upTo = ({ before }: Plan, after: Sizes): Plan => ({
   removed: Math.max(before.desired - after.desired, 0),
 });
 
-/** Without `why` it did all that was approved. */
+/** Without `why` it did all that was approved. `read` is the group as it was last seen, if that is known. */
 function conclude(
   change: Change,
   removal: Omit<RemovalAt<'over'>, 'stage'>,
   now: number,
-  why?: Message,
-  isUnsure = false,
+  { why, read, isUnsure }: { why?: Message; read?: Sizes; isUnsure?: boolean } = {},
 ): Transition<Change> {
   const { before, after } = removal.outcome;
   const write = writeOf(change.attempt);
   const hasChanged = changedFields(removal.outcome).length > 0;
   const short = hasChanged ? 'partial' : isUnsure ? 'unknown' : 'failed';
-  // The autoscaler moves desired meanwhile, so the group is not always where the bot's own deeds would leave it.
-  const result = removal.drain?.lastRead ?? after;
   const attempt: Attempt = why
-    ? { state: short, since: now, write, result, note: asMessage(why) }
+    ? { state: short, since: now, write, result: read, note: asMessage(why) }
     : { state: 'applied', since: now, dueAt: now, write, result: after };
   const removed = removal.drain?.removed.length ?? 0;
-  const did = hasChanged ? `I removed ${plural(removed, 'node')}, and` : isUnsure ? 'I' : 'I changed no size, and';
-  const state = `${did} last saw it at ${formatSizes(result)}.`;
+  // The autoscaler moves desired meanwhile, so the group is not always where the bot's own deeds would leave it.
+  const state = [
+    hasChanged ? `I removed ${plural(removed, 'node')}.` : !isUnsure && 'I changed no size.',
+    read && `I last saw it at ${formatSizes(read)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
   return {
     state: { ...change, attempt, removal: { ...removal, stage: 'over' } },
     events: [occurrence(attempt, why ? short : 'applied', { atApply: { before, after }, ...(why && explained(why)) })],
@@ -71,13 +73,11 @@ function afterDrain(change: Change, now: number): Transition<Change> | undefined
   const lowersMax = aim.after.max < outcome.after.max;
   if (isReached && lowersMax && !why)
     return { state: { ...change, attempt: readyAt(now), removal: { ...removal, stage: 'closing', outcome } } };
-  return conclude(
-    change,
-    { ...removal, outcome },
-    now,
-    isReached && !lowersMax ? undefined : why,
-    unsure !== undefined,
-  );
+  return conclude(change, { ...removal, outcome }, now, {
+    why: isReached && !lowersMax ? undefined : why,
+    read: removal.drain.lastRead,
+    isUnsure: unsure !== undefined,
+  });
 }
 
 /** Makes a step of the drain one of its change. */
@@ -97,7 +97,7 @@ export function inDrain(change: Change, { state: drain, effects = [], ...rest }:
 
 function beginDraining(change: Change, removal: Omit<RemovalAt<'opening'>, 'stage'>, sizes: Sizes, now: number): Next {
   const { choice, aim, access } = removal;
-  const drain = beginDrain(choice, { desired: aim.after.desired, seen: sizes.desired }, now);
+  const drain = { ...beginDrain(choice, { desired: aim.after.desired, seen: sizes.desired }, now), lastRead: sizes };
   const draining: Change = {
     ...change,
     attempt: { state: 'draining', since: now },
@@ -141,8 +141,8 @@ export function close(
 ): Next {
   const { now } = circumstances;
   const { max } = removal.aim.after;
-  const leaveOut = (why: Message) =>
-    conclude(change, removal, now, { code: why.code, text: say`Max was not lowered to ${max}. ${why.text}` });
+  const leaveOut = ({ code, text }: Message, read = removal.drain.lastRead) =>
+    conclude(change, removal, now, { why: { code, text: say`Max was not lowered to ${max}. ${text}` }, read });
   const ended = endPassed(request, now);
   if (ended) return leaveOut(ended);
   const reached = reach(request, change, circumstances);
@@ -156,7 +156,7 @@ export function close(
   const planned = planChange(reached.group, { max });
   if (planned.kind === 'unchanged') return conclude(change, removal, now);
   if (planned.kind === 'refused' || planned.plan.removed || !sameBounds(sizes, removal.outcome.after))
-    return leaveOut(moved);
+    return leaveOut(moved, sizes);
   if (now >= limit)
     return leaveOut(attempt.note ?? { code: 'too-late', text: say`The drain ended more than 10 minutes ago.` });
   return inAttempt(
@@ -196,13 +196,14 @@ export function afterRemovalWrite(request: Request, change: Change, next: Transi
       code: attempt.note.code,
       text: say`Max was not lowered to ${plan.after.max}. ${attempt.note.text}`,
     };
-    return conclude(moved.state, { ...removal, outcome }, now, why);
+    return conclude(moved.state, { ...removal, outcome }, now, { why, read: result ?? removal.drain.lastRead });
   }
   if (removal?.stage !== 'opening' || attempt.state !== 'applied') return moved;
   const isSeen = result && sameBounds(result, plan.after);
   const unseen = { code: 'unseen', text: say`AWS took the first write, but the Auto Scaling group does not show it.` };
   const why = removal.halt ?? (isSeen ? tooLate(request, moved.state, now) : unseen);
-  if (why) return conclude(moved.state, { ...removal, outcome: upTo(removal.aim, plan.after) }, now, why);
+  if (why)
+    return conclude(moved.state, { ...removal, outcome: upTo(removal.aim, plan.after) }, now, { why, read: result });
   // A desired that has gone up meanwhile is for the drain to find, and to stop at.
   return beginDraining(
     change,

@@ -8,38 +8,14 @@ import type { Plan } from '../plan.ts';
 import { drainOf } from '../removal/removal.ts';
 import { type Change, cardOf, changeTo, endOf, planOf, type Request } from '../request/request.ts';
 import { ofChange } from '../request/transition.ts';
-import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { type Sharing, shareWithTimers } from '../start/other-timers.ts';
 import type { Transition } from '../transition.ts';
 import { close, describeOwed } from './ledger.ts';
-import { lastOwed, type Owed, owedAfter, touched } from './plan.ts';
+import { type Owed, owedAfter, touched } from './plan.ts';
 
-/** What earlier requests must do: give up `fields`, go back only as far as `limits`, and take `holds` for the bot's own. */
-export type Handover = {
-  kind: 'handover';
-  arn: string;
-  fields: Field[];
-  limits: Partial<Sizes>;
-  holds: Partial<Sizes>;
-  isTimed: boolean;
-};
-
-/** The sizes of a change with a start time that another timer already meets, and would take away again. */
-function metByTimers({ asked, askedAtStart, directions = {} }: Change, live: Sizes, waiting: Owed[], end?: number) {
-  return FIELDS.flatMap((field) => {
-    const [size, owed] = [asked[field], lastOwed(waiting, field, live)];
-    if (size === undefined || !owed || !askedAtStart || askedAtStart[field] !== undefined) return [];
-    // No timer lowers desired.
-    const isLost = directions[field] === 'raise' ? field !== 'desired' && owed.original < size : owed.original > size;
-    return isLost && (end === undefined || end > owed.at) ? [{ field, size, owed }] : [];
-  });
-}
-
-/** A change with a start time gets no revision, so it takes over no timer that would keep it on for longer than its card said. */
-function outlasting({ askedAtStart, touches: shown }: Change, plan: Plan, timers: Owed[], end?: number): Owed[] {
-  if (!askedAtStart || end === undefined) return [];
-  const shownEnd = Math.max(end, ...shown.map(({ at }) => at));
-  return timers.filter((owed) => owed.at > shownEnd && lastOwed([owed], owed.field, plan.before));
-}
+/** What earlier requests must do with their timers: give up those in `taken`, and go on with those in `amended`. */
+export type Handover = Pick<Sharing, 'taken' | 'amended'> & { kind: 'handover'; arn: string; isTimed: boolean };
 
 /** What was asked, less the sizes that a drain never came to. */
 function carriedOut({ asked, askedAtStart, removal }: Change, { after, removed }: Plan): Partial<Sizes> {
@@ -56,8 +32,12 @@ function withUnsure({ removal }: Change, plan: Plan): Plan {
 }
 
 export function handOver(change: Change, request: Request, waiting: Owed[], now: number): Transition<Change, Handover> {
-  const { attempt, group, revives = [] } = change;
+  const { attempt, group, removal } = change;
   const plan = planOf(change);
+  // A drain that stopped early may not have come to the bound whose timer it was to bring back.
+  const revives = (change.revives ?? []).filter(
+    ({ field, held }) => !removal || field === 'desired' || held.includes(plan.after[field]),
+  );
   const end = endOf(request, now);
   const landed = isApplied(attempt) || attempt.state === 'partial';
   // If this write did not land, earlier restores must stand; if it did, they will find the bound changed.
@@ -65,28 +45,12 @@ export function handOver(change: Change, request: Request, waiting: Owed[], now:
 
   const asked = carriedOut(change, plan);
   const touches = landed || end ? touched(waiting, { asked, plan, timed: end !== undefined, revives }) : [];
-  const standing = outlasting(change, plan, touches, end);
-  const taken = touches.filter(({ field }) => !standing.some((owed) => owed.field === field));
-  const met = metByTimers(change, plan.before, waiting, end).filter(({ owed }) => !touches.includes(owed));
-  const held = met.map(({ field, size, owed }) => ({
-    field,
-    original: owed.original,
-    held: [size, plan.before[field]],
-    at: end ?? now,
-  }));
+  const { inherited, taken, amended, owed: held } = shareWithTimers(change, plan, { waiting, touches }, end);
   const revived = revives.filter(({ field }) => landed || !waiting.some((owed) => owed.field === field));
-  const owed = end ? [...owedAfter(withUnsure(change, plan), taken, end, landed), ...held] : revived;
+  const owed = end ? [...owedAfter(withUnsure(change, plan), inherited, end, landed), ...held] : revived;
 
-  // A timer that would only go back to where the size is now has nothing left to do.
-  const spent = met.filter(({ field, size }) => size === plan.before[field]);
-  const handover: Handover = {
-    kind: 'handover',
-    arn: group.arn,
-    fields: [...taken, ...spent].map(({ field }) => field),
-    limits: Object.fromEntries(met.filter((one) => !spent.includes(one)).map(({ field, size }) => [field, size])),
-    holds: Object.fromEntries(standing.map(({ field }) => [field, plan.after[field]])),
-    isTimed: owed.length > 0 || end !== undefined,
-  };
+  const isTimed = owed.length > 0 || end !== undefined;
+  const handover: Handover = { kind: 'handover', arn: group.arn, taken, amended, isTimed };
   const onlyRaises = !owed.length && plan.after.desired > plan.before.desired && landed;
   const state = { ...change, touches, revives: undefined, timeUpAt: onlyRaises ? end : undefined };
   if (!owed.length) return { state, effects: [handover] };
@@ -99,31 +63,28 @@ export function handOver(change: Change, request: Request, waiting: Owed[], now:
   };
 }
 
+const isSame = (a: Owed, b: Owed) => a.field === b.field && a.at === b.at && a.original === b.original;
+
 /** An earlier request's side of a handover to `heir`. */
 export function yieldTo(
   earlier: Request,
   heir: Request,
-  { arn, fields, limits, holds, isTimed }: Handover,
+  handover: Handover,
   now: number,
 ): Transition<Request> | undefined {
+  const { arn, isTimed } = handover;
   const change = changeTo(earlier, arn);
   const owed = change?.restore?.owed ?? [];
-  const taken = owed.filter(({ field }) => fields.includes(field));
-  const limited = Object.fromEntries(
-    owed.flatMap(({ field }) => (limits[field] === undefined ? [] : [[field, limits[field]]])),
-  );
-  const isNews = taken.length > 0 || assignments(limited) !== '';
-  if (!change?.restore || !(isNews || owed.some(({ field }) => field in holds))) return undefined;
+  const taken = owed.filter((one) => handover.taken.some((other) => isSame(one, other)));
+  const amended = handover.amended.filter(({ from }) => owed.some((one) => isSame(one, from)));
+  if (!change?.restore || (!taken.length && !amended.length)) return undefined;
 
   const ledger = {
     ...change.restore,
-    owed: owed.map((one) => ({
-      ...one,
-      original: limits[one.field] ?? one.original,
-      held: one.held.concat(holds[one.field] ?? []),
-    })),
+    owed: owed.map((one) => amended.find(({ from }) => isSame(one, from))?.to ?? one),
   };
-  if (!isNews) return ofChange(earlier, { state: { ...change, restore: ledger } });
+  const limited = describeOwed(amended.flatMap(({ from, to }) => (from.original === to.original ? [] : to)));
+  if (!taken.length && !limited) return ofChange(earlier, { state: { ...change, restore: ledger } });
   const { state, events } = close(
     ledger,
     taken.map(({ field }) => ({ field, outcome: 'superseded' })),
@@ -132,7 +93,7 @@ export function yieldTo(
   const name = title(change.group);
   const deeds = [
     taken.length && `${isTimed ? 'took over' : 'cancelled'} the restore of ${name} to ${describeOwed(taken)}`,
-    assignments(limited) && `lets this timer take ${name} back only as far as ${assignments(limited)}`,
+    limited && `lets this timer take ${name} back only as far as ${limited}`,
   ];
   const text = say`A later request by ${{ person: heir.requester }} ${deeds.filter(Boolean).join(', and ')}: ${cardOf(heir)}`;
   return ofChange(earlier, {

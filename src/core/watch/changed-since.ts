@@ -33,10 +33,6 @@ export function compareBounds(watch: Watch, standing: Standing[], judged: Group[
 export const leftAt = (change: Change, bounds: Bound[]): Partial<Sizes> =>
   Object.fromEntries(bounds.map((bound) => [bound, planOf(change).after[bound]]));
 
-/** What its timer can be expected to bring back: not a bound that someone else has changed since. */
-export const promisedBy = ({ restore, changedSince }: Change) =>
-  restore?.owed.filter(({ field }) => !changedSince?.bounds.some((bound) => bound === field)) ?? [];
-
 /** Someone else has overwritten every size that it changed, which leaves nothing to undo or extend. */
 export const isAllLost = (change: Change) =>
   change.changedSince !== undefined &&

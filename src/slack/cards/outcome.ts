@@ -27,7 +27,8 @@ function capacity(change: Change, { progress }: Followed): string {
 function applied(change: Change, attempt: Followed): string {
   const { state, note, progress, result } = attempt;
   const plan = planOf(change);
-  if (!changedFields(plan).length) return '☑️ Applied. Only the timer changed.';
+  if (!changedFields(plan).length)
+    return `☑️ Applied. ${change.directions ? 'It was met already, so no size changed.' : 'Only the timer changed.'}`;
   if (note?.code === 'later-request') return '☑️ Applied.';
   const isThere = progress && hasCapacity(progress, plan);
   const mark =
@@ -82,10 +83,11 @@ export function drainProgress({ removal, attempt }: Change, style: Style): strin
 }
 
 /** The two columns of sizes to show. `isReal` when the second was read from AWS after the write. */
-export function columnsOf({ attempt, preview, removal }: Change): { before: Sizes; after: Sizes; isReal: boolean } {
+export function columnsOf(change: Change): { before: Sizes; after: Sizes; isReal: boolean } {
+  const { attempt, preview, removal } = change;
   if (removal?.stage === 'over') return { ...removal.outcome, isReal: attempt.state !== 'unknown' };
   if (removal) return { ...('aim' in removal ? removal.aim : preview), isReal: false };
-  const { before, after } = writeOf(attempt)?.plan ?? preview;
+  const { before, after } = isApplied(attempt) ? planOf(change) : (writeOf(attempt)?.plan ?? preview);
   const real = isApplied(attempt) ? resultOf(attempt) : undefined;
   return { before, after: real ?? after, isReal: real !== undefined };
 }

@@ -28,7 +28,7 @@ export function retryLines(request: Request, now: number): Phrase[] {
   // Without its end, the same command would be for good.
   if (endsAt <= now && !request.forMs) return [[summary]];
   // Groups that were to drain after one that failed never got their turn.
-  const left = changes.filter((change) => failed.includes(change) || change.attempt.note?.code === 'drain-stopped');
+  const left = changes.filter((change) => failed.includes(change) || change.removal?.stage === 'queued');
   const commands = batches(left).map((list) => {
     const target = { cluster: list[0]?.group.cluster ?? '', names: list.map(({ group }) => group.label) };
     const isUndo = request.verb === 'undo' && list.some(({ revives }) => revives);

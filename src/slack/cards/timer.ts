@@ -4,7 +4,8 @@ import { join, type Phrase, say } from '../../core/phrase.ts';
 import { type Change, endOf, isTimed, type Request } from '../../core/request/request.ts';
 import { describeClosed, describeOwed } from '../../core/restore/ledger.ts';
 import { type Owed, owedAfter } from '../../core/restore/plan.ts';
-import { promisedBy } from '../../core/watch/changed-since.ts';
+import { assignments } from '../../core/sizes.ts';
+import { leftAt } from '../../core/watch/changed-since.ts';
 import { machinesOf } from './totals.ts';
 
 const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
@@ -101,19 +102,26 @@ export function timerTerms(request: Request, now: number): Phrase[] {
   ];
 }
 
+/** What is still owed. A bound that someone else has changed goes back only if it is set again by then. */
+export function awaitedRestore(change: Change, now: number): Phrase {
+  const { owed = [] } = change.restore ?? {};
+  const lost = change.changedSince?.bounds.filter((bound) => owed.some(({ field }) => field === bound)) ?? [];
+  const which = lost.length < owed.length ? ` ${lost.join(' and ')}` : '';
+  const condition = lost.length
+    ? `, but${which} only if it has ${assignments(leftAt(change, lost))} again by then`
+    : '';
+  return say`${outlook(owed, now)}${condition}`;
+}
+
 export function restoreState(change: Change, now: number): Phrase {
-  const { closed = [] } = change.restore ?? {};
-  const owed = promisedBy(change);
+  const { closed = [], owed = [] } = change.restore ?? {};
   const isAhead = !closed.length && owed.every(({ at }) => at > now);
   const parts = [
     ...(closed.length ? [say`${closed.map(describeClosed).join('; ')}.`] : []),
-    ...(owed.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${outlook(owed, now)}.`] : []),
+    ...(owed.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${awaitedRestore(change, now)}.`] : []),
   ];
   return parts.length ? say`⏱ ${join(parts, ' ')}` : [];
 }
-
-/** A waiting restore, for `status`. */
-export const awaitedRestore = (change: Change, now: number) => outlook(promisedBy(change), now);
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
   restore?.owed.length && restore.note ? say`Waiting: ${restore.note.text}` : [];

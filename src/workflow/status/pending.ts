@@ -4,7 +4,6 @@ import { covers, type Freeze, isOn } from '../../core/freeze/freeze.ts';
 import type { Group } from '../../core/group.ts';
 import type { Phrase } from '../../core/phrase.ts';
 import { type Change, homeOf, type Request } from '../../core/request/request.ts';
-import { promisedBy } from '../../core/watch/changed-since.ts';
 import { loadFreezes } from '../freezes/record.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
 import { indexes, locks } from '../request/keys.ts';
@@ -40,7 +39,7 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
       (freeze) =>
         (isWhole || clusters.some((cluster) => isOn(freeze, cluster))) && (!group || covers(freeze, group.ref.name)),
     ),
-    restores: entriesOf(owing).filter(({ change }) => promisedBy(change).length),
+    restores: entriesOf(owing).filter(({ change }) => change.restore?.owed.length),
     scheduled: entriesOf(scheduled.flat()).filter(
       ({ request, change }) => request.state === 'scheduled' || change.attempt.state === 'waiting',
     ),

@@ -45,10 +45,10 @@ function* outcomeClaimed(world, { id, group, at, said }) {
   const outcome = said.split('⏱')[0];
   const drains = requests.get(id).changes.some((change) => change.group.arn === group.arn && change.removal);
   if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
-  if (/Failed\.|Not sent|Nothing was changed|without a write/.test(outcome) && landed.length) yield;
+  if (/Failed\.|Not sent|Nothing was changed|no size changed|without a write/.test(outcome) && landed.length) yield;
   if (
     !drains &&
-    /Applied\.(?! Only the timer)/.test(outcome) &&
+    /Applied\.(?! Only the timer| It was met already)/.test(outcome) &&
     !landed.some(({ received }) => received.landed.at <= at)
   )
     yield whyItLookedApplied(world, id, group, at);
