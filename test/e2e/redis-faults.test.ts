@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
 import { freePort } from '../support/processes.ts';
 import { onOwnRedis, startRedis } from '../support/redis.ts';
-import { APPROVER, ONCALL } from '../support/stage.ts';
+import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
@@ -61,6 +62,20 @@ test('a timer survives the death of the bot and of Redis', async ({ open }) => {
   await stage.skip(3_600_000);
   await card.threadSays('max=4 restored');
   expect(web.sizes).toBe('1/2/4');
+});
+
+test('a bot that starts before Redis watches all its clusters once Redis is there', async ({ open }) => {
+  const { redis, stage } = await onOwnRedis(open);
+  const store = await stage.connect();
+  const watched = { region: 'eu-west-1', alerts: { channel: CHANNEL } };
+  const clusters = Object.fromEntries(Array.from({ length: 100 }, (_, c) => [`c${c}`, watched]));
+  await redis.kill();
+  await stage.start({ clusters });
+  await redis.start();
+  await until('Redis', () => store.isWritable());
+  const watches = async () => (await store.latest(DUE_WATCHES, 200)).length;
+  await until('every watch', async () => (await watches()) >= 100);
+  expect(await watches()).toBe(100);
 });
 
 test('rediss:// with a password works, and the password is never logged', async ({ empty: stage }) => {

@@ -9,6 +9,7 @@ import { recentHistory } from './history.ts';
 import { WATCHES } from './record.ts';
 
 const SWEEP_EVERY = 15 * SECOND;
+const RETRY_EVERY = 2 * SECOND;
 /** Clusters take turns, so that a large fleet adds nothing to idle traffic. */
 const CLUSTERS_A_SWEEP = 10;
 
@@ -29,16 +30,28 @@ export async function rouseWatches(context: Context, clusters = context.config.c
 
 /** Sweeps now and then, for what another release wrote, and for a Redis that was away or has lost its data. */
 export function startRousing(context: Context) {
-  const sweep = (clusters?: Cluster[]) =>
-    rouseWatches(context, clusters).catch((error) => {
-      // While Redis is away, /readyz and the connection's own log line say so.
-      if (!(error instanceof StoreUnavailable)) context.observer.fault(error, 'starting the watches');
-    });
+  /** Clusters that Redis was away for, as it is in the first moments of a start. They do not wait for their next turn. */
+  const missed: Cluster[] = [];
+  function sweep(clusters: Cluster[]) {
+    for (const cluster of clusters)
+      rouseWatches(context, [cluster]).catch((error) => {
+        // While Redis is away, /readyz and the connection's own log line say so.
+        if (!(error instanceof StoreUnavailable)) context.observer.fault(error, 'starting the watches');
+        else if (!missed.includes(cluster)) missed.push(cluster);
+      });
+  }
   const waiting: Cluster[] = [];
-  const timer = setInterval(() => {
+  const turns = setInterval(() => {
     if (!waiting.length) waiting.push(...context.config.clusters);
-    void sweep(waiting.splice(0, CLUSTERS_A_SWEEP));
+    sweep(waiting.splice(0, CLUSTERS_A_SWEEP));
   }, SWEEP_EVERY);
-  void sweep();
-  return { sweep, stop: () => clearInterval(timer) };
+  const retries = setInterval(() => sweep(missed.splice(0)), RETRY_EVERY);
+  sweep(context.config.clusters);
+  return {
+    sweep,
+    stop() {
+      clearInterval(turns);
+      clearInterval(retries);
+    },
+  };
 }
