@@ -20,6 +20,7 @@ test('format 2: a start time, an end time, several clusters and a drain under wa
   const { groups, model, setBudget } = await buildWorld(stage);
   groups.boosted.edit({ max: 30 });
   for (const { name, cordonedBy } of cordons) model.editNode(name, { isCordoned: true, cordonedBy });
+  const named = cordons.map(({ name }) => groups.drained.machines.find(({ host }) => host === name).id);
 
   const cardFor = (name) =>
     new Shown(
@@ -42,7 +43,7 @@ test('format 2: a start time, an end time, several clusters and a drain under wa
   setBudget({ maxUnavailable: 1 });
   await cardFor('drain').says('✅');
   expect(sizes()).toEqual(['1/2/4', '1/2/30', '1/2/9', '1/2/9', '1/1/2']);
-  expect(groups.drained.machines.filter(({ host }) => cordons.some(({ name }) => name === host))).toEqual([]);
+  expect(groups.drained.terminations.map(({ id }) => id).sort()).toEqual(named.sort());
   expect(model.killed).toEqual([]);
 
   await stage.skip(2.5 * HOUR);

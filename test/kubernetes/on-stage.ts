@@ -8,5 +8,7 @@ export async function withKubernetes(stage, policy) {
   return kube;
 }
 
-export const hostsOf = ({ machines }) => machines.map(({ host }) => host);
+/** AWS goes on listing a terminated instance for a while, and a card does not wait for that. */
+export const hostsOf = ({ machines }) =>
+  machines.filter(({ state }) => state !== 'Terminating').map(({ host }) => host);
 export const short = (host) => host.split('.')[0];
