@@ -18,8 +18,8 @@ test.for(Object.keys(TOPOLOGIES))(
     const doctor = await runBin(['doctor'], stage.environment());
     expect(doctor.code, doctor.stdout).toBe(0);
 
-    const waiting = await stage.card('scale prod/api max=9');
-    const card = await stage.card('scale prod/web max=5');
+    const waiting = await stage.storedCard('scale prod/api max=9');
+    const card = await stage.storedCard('scale prod/web max=5');
     const write = hold(stage.aws.traffic, 'UpdateAutoScalingGroup', { after: true });
     await card.click(APPROVER, 'approve');
     await write.reached;

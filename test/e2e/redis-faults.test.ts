@@ -31,8 +31,7 @@ test.for(Object.keys(OUTAGES))(
     const [begin, end] = OUTAGES[outage];
     const { redis, stage, bot } = await withOwnRedis(open);
     const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
-    const card = await stage.card('scale prod/web max=5');
-    await until('the card to be on record', async () => (await stage.audit()).length === 2);
+    const card = await stage.storedCard('scale prod/web max=5');
 
     await begin(redis);
     expect((await card.answerTo(APPROVER, 'approve')).text).toContain('Redis');

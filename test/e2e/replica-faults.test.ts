@@ -20,7 +20,7 @@ test.for(CASES)('$signal while $doing', async ({ doing, signal }, { empty: stage
   stage.cloud.behaviour.launchMs = 0;
   const web = stage.cloud.managedGroup('prod/web', '1/2/4', { suspended: ['Launch'] });
   const victim = await stage.replica();
-  const card = await stage.card('scale prod/web min=3 max=5');
+  const card = await stage.storedCard('scale prod/web min=3 max=5');
   const call = STAGES[doing](stage);
   await card.click(APPROVER, 'approve');
   await call.reached;
@@ -29,7 +29,6 @@ test.for(CASES)('$signal while $doing', async ({ doing, signal }, { empty: stage
   call.release();
 
   // The longest that anyone waits is the lease, and the store says when that ends.
-  await stage.connect();
   const [{ request: id }] = await stage.audit();
   const { leases } = JSON.parse((await stage.store.read(`request:${id}`)).body);
   expect(Math.max(...Object.values(leases).map(({ until }) => until)) - struckAt).toBeLessThanOrEqual(15_000);
@@ -51,7 +50,7 @@ test('a process frozen past its deadline does not send when it wakes', async ({ 
   const roleArn = 'arn:aws:iam::111111111111:role/bot';
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/9');
   const victim = await stage.replica({ policy: { roleArn } });
-  const card = await stage.card('scale prod/web desired=3');
+  const card = await stage.storedCard('scale prod/web desired=3');
   // The write's own credentials are the last thing that it waits for.
   const credentials = hold(stage.aws.traffic, 'AssumeRole');
   await card.click(APPROVER, 'approve');

@@ -180,6 +180,15 @@ export class Stage {
     return card;
   }
 
+  /** The same, once the bot has stored that it posted. A fault before that leaves the card to the longer posting lease. */
+  async storedCard(text) {
+    const posts = async () => (await this.audit()).filter(({ event }) => event === 'card_posted').length;
+    const before = await posts();
+    const card = await this.card(text);
+    await until('the card to be on record', async () => (await posts()) > before);
+    return card;
+  }
+
   /** A command that must be answered privately. Returns the answer's text. */
   async privately(text, user = ONCALL, channel = CHANNEL) {
     const answer = await this.type(user, text, channel);
