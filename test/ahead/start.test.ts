@@ -4,7 +4,7 @@ import { awsError, httpError, slackError } from '../support/faults.ts';
 import { APPROVER, ONCALL, SECOND_APPROVER, SRE } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
-import { approved, eventsOf, skipTo, timeIn, typed } from './times.ts';
+import { approved, skipTo, timeIn, typed } from './times.ts';
 
 /** Slack's answers are kept for a minute of real time, which skipping does not shorten. */
 async function afresh(stage, policy = {}) {
@@ -31,7 +31,7 @@ test.for([
   const before = web.sizes;
   await skipTo(stage, at);
   await card.says(expected === before ? 'Not sent' : 'Applied');
-  expect([web.sizes, await eventsOf(stage, 'revised')]).toEqual([expected, []]);
+  expect([web.sizes, await stage.eventsOf('revised')]).toEqual([expected, []]);
 });
 
 test.for([

@@ -18,6 +18,4 @@ export async function approved(stage, text) {
 /** The last command that a message offers. */
 export const offeredIn = (text) => [...text.matchAll(/`\/nodegroup ([^`]+)`/g)].at(-1)?.[1];
 
-export const eventsOf = async (stage, name) => (await stage.audit()).filter(({ event }) => event === name);
-
 export const typed = async (stage, text, user = ONCALL) => (await stage.type(user, text)).text;

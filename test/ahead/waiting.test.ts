@@ -4,7 +4,7 @@ import { transcribe } from '../../src/sandbox/slack/transcript.ts';
 import { APPROVER, CHANNEL, MEMBER, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
-import { approved, eventsOf, skipTo, timeIn, typed } from './times.ts';
+import { approved, skipTo, timeIn, typed } from './times.ts';
 
 test('it waits in plain sight and without a lock, through a restart, then starts and ends', async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
@@ -43,7 +43,7 @@ test("a time is read in the requester's zone, and a relative size is fixed at pr
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await approved(stage, 'scale prod/web max=+6 at=Tomorrow 6:30pm for=2h');
   expect(card.text).toContain('Asia/Tokyo');
-  const [{ startsAt }] = await eventsOf(stage, 'scheduled');
+  const [{ startsAt }] = await stage.eventsOf('scheduled');
   expect(startsAt).toContain('T09:30');
   web.edit({ max: 6 });
   await skipTo(stage, startsAt);

@@ -1,6 +1,6 @@
 // Drains that go the whole way.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
-import { eventsOf, offeredIn, timeIn } from '../ahead/times.ts';
+import { offeredIn, timeIn } from '../ahead/times.ts';
 import { hostsOf, short } from '../kubernetes/on-stage.ts';
 import { hold, loseReply } from '../support/faults.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
@@ -27,12 +27,12 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     expect(hostsOf(web)).toEqual(hosts.filter((host) => !named.some((one) => one.host === host)));
     const ids = named.map(({ id }) => id);
     for (const event of ['cordoned', 'evicted', 'termination_intended', 'terminated']) {
-      const lines = await eventsOf(stage, event);
+      const lines = await stage.eventsOf(event);
       expect(lines.map(({ instance }) => instance).sort()).toEqual(ids);
       for (const line of lines) expect(line).toMatchObject({ cluster: 'prod', group: 'web', approvers: [APPROVER] });
     }
-    expect((await eventsOf(stage, 'evicted')).map(({ pods }) => pods)).toEqual([1, 1]);
-    expect(await eventsOf(stage, 'applied')).toHaveLength(1);
+    expect((await stage.eventsOf('evicted')).map(({ pods }) => pods)).toEqual([1, 1]);
+    expect(await stage.eventsOf('applied')).toHaveLength(1);
   },
 );
 

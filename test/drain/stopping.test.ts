@@ -1,6 +1,6 @@
 // Whatever ends a drain early uncordons.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
-import { eventsOf, typed } from '../ahead/times.ts';
+import { typed } from '../ahead/times.ts';
 import { hostsOf, short } from '../kubernetes/on-stage.ts';
 import { awsError, hold, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER } from '../support/stage.ts';
@@ -29,9 +29,9 @@ test.for([
   await card.threadSays(cause);
   expect([cordoned(), web.terminations, web.writes, model.evictions]).toEqual([[], [], [], []]);
   expect(await stage.store.lock(`group:${web.arn}`)).toBeFalsy();
-  const instancesOf = async (event) => (await eventsOf(stage, event)).map(({ instance }) => instance).sort();
+  const instancesOf = async (event) => (await stage.eventsOf(event)).map(({ instance }) => instance).sort();
   expect(await instancesOf('uncordoned')).toEqual(await instancesOf('cordoned'));
-  expect(await eventsOf(stage, 'drain_stopped')).toHaveLength(1);
+  expect(await stage.eventsOf('drain_stopped')).toHaveLength(1);
 });
 
 test("a bystander cannot stop it, and another card's click is told where to", async ({ empty: stage }) => {
@@ -64,7 +64,7 @@ test('stopped halfway, it says what went, and owes just that', async ({ empty: s
   await card.says(new RegExp(`Partly done.*removed 1 node: ${short(hosts[0])}`, 's'));
   expect(web.sizes).toBe('1/3/6');
   expect(cordoned()).toEqual([]);
-  expect(await eventsOf(stage, 'partial')).toHaveLength(1);
+  expect(await stage.eventsOf('partial')).toHaveLength(1);
   await stage.skip(HOUR + MINUTE);
   await card.threadSays('restored');
   expect(web.sizes).toBe('4/4/6');

@@ -182,7 +182,7 @@ export class Stage {
 
   /** The same, once the bot has stored that it posted. A fault before that leaves the card to the longer posting lease. */
   async storedCard(text) {
-    const posts = async () => (await this.audit()).filter(({ event }) => event === 'card_posted').length;
+    const posts = async () => (await this.eventsOf('card_posted')).length;
     const before = await posts();
     const card = await this.card(text);
     await until('the card to be on record', async () => (await posts()) > before);
@@ -207,6 +207,8 @@ export class Stage {
   /** Every call of one action that AWS or Slack has received. */
   calls = (wanted) =>
     [...this.aws.traffic.calls, ...this.slack.traffic.calls].filter(({ action }) => action === wanted);
+
+  eventsOf = async (name) => (await this.audit()).filter(({ event }) => event === name);
 
   async audit() {
     const events = [];

@@ -153,10 +153,9 @@ test('a bound whose timer an undo brought back is reapplied with that end', asyn
 
 test('the restore of a bound that someone else has changed is no longer promised outright', async ({ stage }) => {
   const { web, card } = await raised(stage, 'for=1h');
-  const texts = async () =>
-    [card.text, await stage.privately('status prod/web')].map((text) =>
-      /to max=5.*only if it has max=9 again/.test(text),
-    );
+  const texts = async (pattern = /to max=5.*only if it has max=9 again/) =>
+    [card.text, await stage.privately('status prod/web')].map((text) => pattern.test(text));
+  expect(await texts(/to max=5/)).toEqual([true, true]);
   expect(await texts()).toEqual([false, false]);
   web.edit({ max: 7 });
   await looks(stage, 3);

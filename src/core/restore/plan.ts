@@ -30,11 +30,13 @@ export function touched(waiting: Owed[], { asked, plan, timed, revives = [] }: E
   });
 }
 
-/** The restore that has the last word on a field, unless someone else has edited that bound since. */
+/** The restores of a field, except those whose bound someone else has edited since. */
+export const inForce = (waiting: Owed[], field: Field, live: Sizes) =>
+  waiting.filter((owed) => owed.field === field && (field === 'desired' || owed.held.includes(live[field])));
+
+/** The restore that has the last word on a field. */
 export const lastOwed = (waiting: Owed[], field: Field, live: Sizes) =>
-  waiting
-    .toSorted((a, b) => b.at - a.at)
-    .find((owed) => owed.field === field && (field === 'desired' || owed.held.includes(live[field])));
+  inForce(waiting, field, live).sort((a, b) => b.at - a.at)[0];
 
 /** What a timed change that ends at `end` owes. `inherited` are the restores that it touches. */
 export function owedAfter({ before, after }: Plan, inherited: Owed[], end: number, landed = true): Owed[] {

@@ -1,16 +1,11 @@
 // A change with a start time gets no revision, so it shares a size with other timers, each of which keeps its own end.
 import type { Plan } from '../plan.ts';
 import type { Change } from '../request/request.ts';
-import type { Owed } from '../restore/plan.ts';
+import { inForce, type Owed } from '../restore/plan.ts';
 import { FIELDS, type Field } from '../sizes.ts';
 
 /** The timers that give way, those that go on otherwise, and what the change owes in return. */
 export type Sharing = { taken: Owed[]; amended: { from: Owed; to: Owed }[]; owed: Owed[] };
-
-const inForce = (timers: Owed[], field: Field, { before }: Plan) =>
-  timers
-    .filter((one) => one.field === field && (field === 'desired' || one.held.includes(before[field])))
-    .sort((a, b) => a.at - b.at);
 
 /** A timer that ends later must know this size for the bot's own. */
 const alsoHolding = (size: number) => (from: Owed) => ({ from, to: { ...from, held: [...from.held, size] } });
@@ -19,7 +14,7 @@ const alsoHolding = (size: number) => (from: Owed) => ({ from, to: { ...from, he
 function outlasted({ touches: shown }: Change, plan: Plan, touches: Owed[], end: number): Sharing {
   const shownEnd = Math.max(end, ...shown.map(({ at }) => at));
   const amended = FIELDS.flatMap((field) =>
-    inForce(touches, field, plan)
+    inForce(touches, field, plan.before)
       .filter(({ at }) => at > shownEnd)
       .map(alsoHolding(plan.after[field])),
   );
@@ -30,7 +25,7 @@ function outlasted({ touches: shown }: Change, plan: Plan, touches: Owed[], end:
 function met({ asked, directions = {} }: Change, field: Field, plan: Plan, others: Owed[], end: number): Sharing[] {
   const size = asked[field];
   if (size === undefined) return [];
-  const timers = inForce(others, field, plan);
+  const timers = inForce(others, field, plan.before).sort((a, b) => a.at - b.at);
   const sooner = timers.filter(({ at }) => at < end);
   // No timer lowers desired.
   const isPast = ({ original }: Owed) =>

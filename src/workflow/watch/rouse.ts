@@ -13,7 +13,9 @@ const RETRY_EVERY = 2 * SECOND;
 /** Clusters take turns, so that a large fleet adds nothing to idle traffic. */
 const CLUSTERS_A_SWEEP = 10;
 
-async function rouseWatch(context: Context, cluster: Cluster) {
+/** Safe at any time, from any replica. */
+export async function rouseWatch(context: Context, cluster: Cluster) {
+  if (!cluster.policy.watch) return;
   const { digest } = await recentHistory(context, cluster);
   if (!digest && !cluster.policy.alerts) return;
   await transact(context, async (transaction) => {
@@ -23,18 +25,13 @@ async function rouseWatch(context: Context, cluster: Cluster) {
   }).catch(skipUnreadable(context));
 }
 
-/** Safe at any time, from any replica. */
-export async function rouseWatches(context: Context, clusters = context.config.clusters) {
-  await Promise.all(clusters.filter(({ policy }) => policy.watch).map((cluster) => rouseWatch(context, cluster)));
-}
-
 /** Sweeps now and then, for what another release wrote, and for a Redis that was away or has lost its data. */
 export function startRousing(context: Context) {
   /** Clusters that Redis was away for, as it is in the first moments of a start. They do not wait for their next turn. */
   const missed: Cluster[] = [];
   function sweep(clusters: Cluster[]) {
     for (const cluster of clusters)
-      rouseWatches(context, [cluster]).catch((error) => {
+      rouseWatch(context, cluster).catch((error) => {
         // While Redis is away, /readyz and the connection's own log line say so.
         if (!(error instanceof StoreUnavailable)) context.observer.fault(error, 'starting the watches');
         else if (!missed.includes(cluster)) missed.push(cluster);
