@@ -6,11 +6,11 @@ import { partition } from '@aws-sdk/core/client';
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
-import type { Actor } from '../workflow/ports.ts';
+import type { CloudTrailActor } from '../workflow/ports.ts';
 import { proxySettings } from './proxy.ts';
-import { type Lane, patientLane, promptLane, READ_TIMEOUT, REQUEST_AT_ONCE } from './reader.ts';
+import { patientQueue, promptQueue, READ_TIMEOUT, REQUEST_AT_ONCE, type ReadQueue } from './reader.ts';
 
 export { within } from './reader.ts';
 
@@ -71,7 +71,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
   function open(cluster: Cluster) {
     const clients = connect(cluster, 'nodegroup-bot');
     const reader =
-      (lane: Lane): Reader =>
+      (lane: ReadQueue): Reader =>
       (call, patience) =>
         lane(async (abortSignal) => {
           // Calls that start in one turn of the event loop leave only once all of them are signed.
@@ -80,9 +80,9 @@ export function awsAccess({ override, onError }: AwsOptions) {
         }, patience);
     return {
       clients,
-      preview: reader(patientLane(onError)),
-      approved: reader(promptLane(onError)),
-      background: reader(promptLane(onError)),
+      preview: reader(patientQueue(onError)),
+      approved: reader(promptQueue(onError)),
+      background: reader(promptQueue(onError)),
       writes: pLimit(REQUEST_AT_ONCE),
     };
   }
@@ -98,7 +98,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
   const sessions = new LRUCache<string, Clients>({ max: 50, ttl: 15 * MINUTE });
 
   /** Clients whose role session names the requester and the request, so that CloudTrail does too. */
-  function writerFor(cluster: Cluster, { user, request }: Actor): Clients {
+  function writerFor(cluster: Cluster, { user, request }: CloudTrailActor): Clients {
     if (!cluster.roleArn) return at(cluster).clients;
     const name = `${user}-${request}`.slice(0, 64);
     const key = `${keyOf(cluster)} ${name}`;
@@ -111,7 +111,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
 }
 
 /** The clients and lanes of one role in one region. */
-export type Place = ReturnType<ReturnType<typeof awsAccess>['at']>;
+export type AccountAndRegion = ReturnType<ReturnType<typeof awsAccess>['at']>;
 
 /** Every page of a listing. A short or empty page may still carry a token. */
 export async function allPages<T>(

@@ -5,7 +5,7 @@ import {
   DescribeAutoScalingGroupsCommand,
   type Instance,
 } from '@aws-sdk/client-auto-scaling';
-import type { Group } from '../core/group.ts';
+import type { Group } from '../core/node-group/group.ts';
 import type { Sizes, Unit } from '../core/sizes.ts';
 import { allPages, type Reader } from './access.ts';
 import { batched } from './batch.ts';

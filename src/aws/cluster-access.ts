@@ -3,7 +3,7 @@ import { DescribeClusterCommand } from '@aws-sdk/client-eks';
 import { STSClient } from '@aws-sdk/client-sts';
 import { SignatureV4 } from '@smithy/signature-v4';
 import { LRUCache } from 'lru-cache';
-import { accountOf, type Cluster } from '../core/cluster.ts';
+import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { Unreadable } from '../core/kubernetes/objects.ts';
 import type { ClusterAccess } from '../workflow/kubernetes/access.ts';

@@ -1,8 +1,8 @@
 // What a new node of a group would carry, which is all that is known of a group with none.
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { Nodegroup } from '@aws-sdk/client-eks';
-import type { Group } from '../core/group.ts';
 import type { Taint } from '../core/kubernetes/objects.ts';
+import type { Group } from '../core/node-group/group.ts';
 import { tagsOf } from './asg.ts';
 
 const TEMPLATE = 'k8s.io/cluster-autoscaler/node-template/';

@@ -1,7 +1,7 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
-import type { Cluster } from '../core/cluster.ts';
-import type { Entry } from '../core/group.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import { shortNamesOf } from '../core/names.ts';
+import type { GroupEntry } from '../core/node-group/group.ts';
 import type { Reader } from './access.ts';
 import { describeAsgs, sizesOf, tagsOf } from './asg.ts';
 import { classify } from './errors.ts';
@@ -19,7 +19,7 @@ const nameOf = (asg: AutoScalingGroup) => asg.AutoScalingGroupName ?? '';
 const claimOf = (asg: AutoScalingGroup) => tagsOf(asg).get(MANAGED_TAG);
 
 /** A group's names, and its ASG where one is known. */
-type Found = { names: Pick<Entry, 'kind' | 'name' | 'shortNames'>; asg?: AutoScalingGroup };
+type Found = { names: Pick<GroupEntry, 'kind' | 'name' | 'shortNames'>; asg?: AutoScalingGroup };
 
 const managedGroup = (name: string, asg?: AutoScalingGroup): Found => ({
   names: { kind: 'managed', name, shortNames: shortNamesOf(name) },
@@ -32,16 +32,16 @@ function selfManagedGroup(asg: AutoScalingGroup): Found {
   return { names: { kind: 'self-managed', name: nameOf(asg), shortNames: shortNamesOf(nameOf(asg), nameTag) }, asg };
 }
 
-const entryOf = ({ names, asg }: Found): Entry => ({
+const entryOf = ({ names, asg }: Found): GroupEntry => ({
   ...names,
   asgName: asg && nameOf(asg),
   sizes: asg && sizesOf(asg),
 });
 
-function withGlance(cluster: Cluster, found: Found): Entry {
+function withGlance(cluster: Cluster, found: Found): GroupEntry {
   const { names, asg } = found;
   const reading = asg && assemble(cluster, { ...names, label: names.name }, asg);
-  return { ...entryOf(found), glance: reading?.kind === 'found' ? reading.group : undefined };
+  return { ...entryOf(found), fromAsg: reading?.kind === 'found' ? reading.group : undefined };
 }
 
 /** Where the tags do not settle which ASG is a managed group's, EKS is asked: its ASG must never be written to directly. */
@@ -53,14 +53,14 @@ async function askEks(read: Reader, clusterName: string, nodegroupName: string, 
   return nodegroup ? candidates.find((asg) => asgNamesOf(nodegroup).includes(nameOf(asg))) : undefined;
 }
 
-const listAsgs = (read: Reader, { name }: Cluster, IncludeInstances: boolean) =>
+const describeClusterAsgs = (read: Reader, { name }: Cluster, IncludeInstances: boolean) =>
   describeAsgs(read, { IncludeInstances, Filters: [{ Name: 'tag-key', Values: [clusterTag(name)] }] });
 
 /** A cluster's groups of both kinds, from two listings made side by side. Any ASG may copy EKS's tag, so EKS's list decides. */
 async function findAll(read: Reader, cluster: Cluster, withInstances: boolean): Promise<Found[]> {
   const [managed, asgs] = await Promise.all([
     listNodegroups(read, cluster.name),
-    listAsgs(read, cluster, withInstances),
+    describeClusterAsgs(read, cluster, withInstances),
   ]);
   const claims = new Map(asgs.map((asg) => [asg, claimOf(asg)]));
   const unclaimed = asgs.filter((asg) => !claims.get(asg));
@@ -80,11 +80,11 @@ export const discover = async (read: Reader, cluster: Cluster) =>
   (await findAll(read, cluster, true)).map((found) => withGlance(cluster, found));
 
 /** Names and sizes alone. Instances are most of a listing's bytes. */
-export const outline = async (read: Reader, cluster: Cluster) => (await findAll(read, cluster, false)).map(entryOf);
+export const listNames = async (read: Reader, cluster: Cluster) => (await findAll(read, cluster, false)).map(entryOf);
 
 /** A cluster's groups from one listing. An ASG whose tags leave a doubt counts as self-managed, until `discover` is asked. */
-export async function glance(read: Reader, cluster: Cluster): Promise<Entry[]> {
-  const asgs = await listAsgs(read, cluster, true);
+export async function listAsgs(read: Reader, cluster: Cluster): Promise<GroupEntry[]> {
+  const asgs = await describeClusterAsgs(read, cluster, true);
   const claims = asgs.map(claimOf);
   return asgs.map((asg, index) => {
     const claim = claims[index];

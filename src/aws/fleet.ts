@@ -1,16 +1,16 @@
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { type Cluster, placeOf } from '../core/cluster.ts';
-import type { Entry } from '../core/group.ts';
+import { type Cluster, clusterIdOf } from '../core/cluster/cluster.ts';
+import type { GroupEntry } from '../core/node-group/group.ts';
 import type { Fleet, Purpose } from '../workflow/ports.ts';
 import { type AwsOptions, awsAccess } from './access.ts';
-import { discover, glance, outline } from './discovery.ts';
+import { discover, listAsgs, listNames } from './discovery.ts';
 import { classify } from './errors.ts';
 import { readGroups } from './groups.ts';
 import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
+import { isRefreshing, scheduledActions } from './preview-context.ts';
 import { READ_TIMEOUT } from './reader.ts';
 import { sendWrite } from './send.ts';
-import { isRefreshing, scheduledActions } from './surroundings.ts';
 import { sendTermination } from './terminate.ts';
 import { terminationRight } from './termination-right.ts';
 
@@ -24,12 +24,12 @@ export function awsFleet(options: AwsOptions): Fleet {
   const { now = Date.now } = options;
   const readerOf = (cluster: Cluster, purpose: Purpose = 'preview') =>
     at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];
-  const listed = new Map<string, Entry[]>();
+  const listed = new Map<string, GroupEntry[]>();
 
-  const remembering = (cluster: Cluster, listing: Promise<Entry[]>) =>
+  const remembering = (cluster: Cluster, listing: Promise<GroupEntry[]>) =>
     listing.then((entries) => {
       listed.set(
-        placeOf(cluster),
+        clusterIdOf(cluster),
         entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
       );
       return { entries };
@@ -38,16 +38,16 @@ export function awsFleet(options: AwsOptions): Fleet {
   return {
     list: (cluster, purpose) => remembering(cluster, discover(readerOf(cluster, purpose), cluster)),
 
-    outline: (cluster) => remembering(cluster, outline(readerOf(cluster), cluster)),
+    listNames: (cluster) => remembering(cluster, listNames(readerOf(cluster), cluster)),
 
     // The next look is the retry. An earlier one would only add to what AWS is throttling.
-    glance: (cluster) =>
-      glance((call) => at(cluster).background(call, { timeout: READ_TIMEOUT, retries: 0 }), cluster).then(
+    listAsgs: (cluster) =>
+      listAsgs((call) => at(cluster).background(call, { timeout: READ_TIMEOUT, retries: 0 }), cluster).then(
         (entries) => ({ entries }),
         unlisted,
       ),
 
-    remembered: (cluster) => listed.get(placeOf(cluster)),
+    remembered: (cluster) => listed.get(clusterIdOf(cluster)),
 
     read(cluster, groups, purpose) {
       // The write's own role session is fetched beside the read. If that fails, sending tries again and reports it.

@@ -1,8 +1,8 @@
 // Reads groups in full: EKS's view of each managed one, and all the ASGs in batches, side by side.
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { Nodegroup } from '@aws-sdk/client-eks';
-import { accountOf, type Cluster } from '../core/cluster.ts';
-import type { Locator, Reading } from '../core/group.ts';
+import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
+import type { Locator, Reading } from '../core/node-group/group.ts';
 import { clip } from '../core/phrase.ts';
 import type { Reader } from './access.ts';
 import {

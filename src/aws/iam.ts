@@ -1,6 +1,6 @@
 // The IAM policies for the calls that this folder makes. A test holds the two together.
 import { partition } from '@aws-sdk/core/client';
-import { accountOf, type Cluster } from '../core/cluster.ts';
+import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
 import { clusterTag, MANAGED_TAG } from './discovery.ts';
 
 /** For a managed policy. IAM does not count white space. */

@@ -1,15 +1,15 @@
 // What `doctor` asks of AWS. Reads only.
 import { ListClustersCommand } from '@aws-sdk/client-eks';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import type { Cluster } from '../core/cluster.ts';
-import type { Entry } from '../core/group.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
+import type { GroupEntry } from '../core/node-group/group.ts';
 import { type AwsOptions, allPages, awsAccess } from './access.ts';
 import { discover } from './discovery.ts';
 import { classify, type Failure } from './errors.ts';
 import { readGroups } from './groups.ts';
 import { readShortage } from './launches.ts';
 import { updateStatus } from './nodegroups.ts';
-import { scheduledActions } from './surroundings.ts';
+import { scheduledActions } from './preview-context.ts';
 import { terminationRight } from './termination-right.ts';
 
 const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
@@ -38,7 +38,7 @@ export function awsInspector(options: AwsOptions) {
         ),
 
       /** Makes each kind of read that a change would, on one group, and returns the problems. */
-      async readProblems(entry: Entry): Promise<Pick<Failure, 'kind' | 'problem'>[]> {
+      async readProblems(entry: GroupEntry): Promise<Pick<Failure, 'kind' | 'problem'>[]> {
         const [reading] = await readGroups(read, cluster, [{ ...entry, label: entry.name }]);
         if (reading?.kind === 'unreadable')
           return [{ kind: reading.lasting ? 'refused' : 'unanswered', problem: reading.problem }];

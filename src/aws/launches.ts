@@ -1,10 +1,10 @@
 // Why a group is short, from its scaling activities. AWS gives the cause only as prose around an error code.
 import { type Activity, DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
 import { DAY, MINUTE } from '../core/duration.ts';
+import type { LaunchCause, Shortage } from '../core/node-group/shortage.ts';
 import { clip } from '../core/phrase.ts';
-import type { LaunchCause, Shortage } from '../core/trouble/shortage.ts';
 import type { Reader } from './access.ts';
-import { FOR_A_WARNING } from './surroundings.ts';
+import { FOR_A_WARNING } from './preview-context.ts';
 
 const CAUSES = new Map<string, LaunchCause>([
   ['VcpuLimitExceeded', 'vcpu-quota'],

@@ -12,7 +12,7 @@ const RETRIES = { retries: 3, minTimeout: 200, randomize: true };
 
 type Work<T> = (abortSignal: AbortSignal) => Promise<T>;
 type Patience = { timeout: number; retries: number };
-export type Lane = <T>(work: Work<T>, patience?: Patience) => Promise<T>;
+export type ReadQueue = <T>(work: Work<T>, patience?: Patience) => Promise<T>;
 type OnError = ((code: string) => void) | undefined;
 
 const USUAL: Patience = { timeout: READ_TIMEOUT, retries: RETRIES.retries };
@@ -52,14 +52,14 @@ const retried = <T>(attempt: () => Promise<T>, retries: number, onError: OnError
   });
 
 /** A read's time-out covers its wait in the queue and all its tries. */
-export function promptLane(onError: OnError): Lane {
+export function promptQueue(onError: OnError): ReadQueue {
   const limit = pLimit(REQUEST_AT_ONCE);
   return (work, { timeout, retries } = USUAL) =>
     within(timeout, (signal) => retried(() => limit(() => until(signal, work)), retries, onError));
 }
 
 /** A read may queue for as long as those ahead of it are being answered, so that a burst is served in full. */
-export function patientLane(onError: OnError): Lane {
+export function patientQueue(onError: OnError): ReadQueue {
   const limit = pLimit(CALLS_AT_ONCE);
   let answeredAt = 0;
   let timeouts: number[] = [];

@@ -3,8 +3,8 @@ import { UpdateAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import { UpdateNodegroupConfigCommand } from '@aws-sdk/client-eks';
 import type { Write } from '../core/attempt/attempt.ts';
 import type { Answer } from '../core/attempt/send.ts';
-import type { Cluster } from '../core/cluster.ts';
-import type { GroupRef } from '../core/group.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
+import type { GroupRef } from '../core/node-group/group.ts';
 import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 

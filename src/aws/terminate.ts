@@ -1,6 +1,6 @@
 // The only code that terminates an instance.
 import { TerminateInstanceInAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
-import type { Terminated, Termination } from '../core/drain/step.ts';
+import type { Terminated, Termination } from '../core/drain/input.ts';
 import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 

@@ -2,16 +2,16 @@
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { ContextEntry, EvaluationResult } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import type { Cluster } from '../core/cluster.ts';
-import type { TerminationRight } from '../core/removal/right.ts';
-import type { Place } from './access.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
+import type { TerminationRight } from '../core/drain/termination-right.ts';
+import type { AccountAndRegion } from './access.ts';
 import { describeAsg, tagsOf } from './asg.ts';
 import { classify } from './errors.ts';
 import { TERMINATE } from './iam.ts';
-import { FOR_A_WARNING } from './surroundings.ts';
+import { FOR_A_WARNING } from './preview-context.ts';
 
 /** The simulator takes a role, and not one of its sessions. */
-async function ownPrincipal({ preview, clients }: Place) {
+async function ownPrincipal({ preview, clients }: AccountAndRegion) {
   const { Arn } = await preview(
     (_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort),
     FOR_A_WARNING,
@@ -45,7 +45,11 @@ function verdictOf(result: EvaluationResult | undefined): TerminationRight {
   return missing ? { kind: 'doubted', problem: `IAM's answer depends on ${missing}.` } : { kind: 'denied' };
 }
 
-export async function terminationRight(place: Place, cluster: Cluster, asgName: string): Promise<TerminationRight> {
+export async function terminationRight(
+  place: AccountAndRegion,
+  cluster: Cluster,
+  asgName: string,
+): Promise<TerminationRight> {
   const { preview, clients } = place;
   // Loaded here, since it is large and most bots never drain.
   const { IAMClient, SimulatePrincipalPolicyCommand } = await import('@aws-sdk/client-iam');

@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import { plural } from '../core/sizes.ts';
 import { checkAws } from './doctor/aws.ts';
 import { type Finding, fail, ok } from './doctor/finding.ts';

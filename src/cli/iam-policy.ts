@@ -3,7 +3,7 @@ import { LONGEST_POLICY, type PolicyDocument, permissions, rolesOf, trust } from
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 
 const PLACEHOLDER = 'arn:aws:iam::BOT_ACCOUNT_ID:role/BOT_ROLE_NAME';
 

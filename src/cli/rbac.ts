@@ -3,9 +3,9 @@ import { stringify } from 'yaml';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import { type Level, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
-import { plain } from '../core/phrase.ts';
+import { plainText } from '../core/phrase.ts';
 import { resolveClusters } from '../core/target/clusters.ts';
 
 /** Of the roles, their bindings, and the Kubernetes group that the access entry puts the bot in. */
@@ -62,7 +62,7 @@ function chosen(typed: string | undefined): Cluster[] {
   const config = loadConfig(readEnvironment(['NODEGROUP_CONFIG']).NODEGROUP_CONFIG);
   if (typed === undefined) return config.clusters;
   const found = resolveClusters(config, { cluster: typed, names: [] }, ({ cluster }) => cluster);
-  if (found.kind === 'refused') throw new SetupError(plain(found.refusal.text), { isUsage: true });
+  if (found.kind === 'refused') throw new SetupError(plainText(found.refusal.text), { isUsage: true });
   return found.clusters;
 }
 

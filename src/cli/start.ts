@@ -9,7 +9,7 @@ import { awsFleet } from '../aws/fleet.ts';
 import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import { type Config, clusterOf } from '../core/cluster.ts';
+import { type Config, findCluster } from '../core/cluster/cluster.ts';
 import { homeOf, type Request } from '../core/request/request.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
 import { serve } from '../ops/http.ts';
@@ -27,7 +27,7 @@ import { startWorker } from '../workflow/engine/worker.ts';
 import { LANES } from '../workflow/lanes.ts';
 import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
 import { backlog } from '../workflow/request/backlog.ts';
-import { startRousing } from '../workflow/watch/rouse.ts';
+import { startWakingWatches } from '../workflow/watch/wake.ts';
 
 /** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
 const LONGEST_STOP_MS = 22_000;
@@ -84,7 +84,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     directory: slackDirectory(client, identity.workspace, options),
     observer: observerOf(log, metrics, ({ changes }) =>
       rousing.sweep(
-        config.clusters.filter((cluster) => changes.some((one) => clusterOf(config, homeOf(one)) === cluster)),
+        config.clusters.filter((cluster) => changes.some((one) => findCluster(config, homeOf(one)) === cluster)),
       ),
     ),
     wake: () => worker.wake(),
@@ -119,7 +119,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     setupFailure((error) => `Cannot listen (${error}). Check HOST and PORT.`),
   );
   const worker = startWorker(context, LANES);
-  const rousing = startRousing(context);
+  const rousing = startWakingWatches(context);
   const connected = connect();
   await Promise.race([
     connected,

@@ -1,5 +1,5 @@
 // From the file's shape to core's, and the rules that span several keys.
-import { accountOf, type Cluster, isUserGroup, type Policy, placeOf } from '../core/cluster.ts';
+import { accountOf, type Cluster, clusterIdOf, isUserGroup, type Policy } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
 
@@ -54,7 +54,7 @@ export function toClusters(file: ConfigFile, keysAt: (path: string[]) => string[
 
 function isSame(a: Cluster, b: Cluster): boolean {
   const [accountA, accountB] = [a, b].map(({ roleArn, accountId }) => (roleArn ? accountOf(roleArn) : accountId));
-  return placeOf(a) === placeOf(b) || (a.name === b.name && a.region === b.region && accountA === accountB);
+  return clusterIdOf(a) === clusterIdOf(b) || (a.name === b.name && a.region === b.region && accountA === accountB);
 }
 
 const watchMistakes = (block: Block | null | undefined, ...path: string[]): Mistake[] =>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-import type { Config } from '../core/cluster.ts';
+import type { Config } from '../core/cluster/cluster.ts';
 import { nearest } from '../core/names.ts';
 import { clip } from '../core/phrase.ts';
 import { contradictions, type Mistake, toClusters } from './clusters.ts';

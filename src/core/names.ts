@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
-import type { Entry, Locator } from './group.ts';
+import type { GroupEntry, Locator } from './node-group/group.ts';
 
-type Named = Pick<Entry, 'name' | 'shortNames' | 'asgName'>;
+type Named = Pick<GroupEntry, 'name' | 'shortNames' | 'asgName'>;
 
 // Terraform's name_prefix: an 18-digit timestamp and an 8-digit hexadecimal counter.
 const GENERATED_SUFFIX = /-?\d{18}[0-9a-f]{8}$/;
@@ -63,7 +63,7 @@ export function matching<T extends Named>(groups: T[], typed: string): T[] {
   return [];
 }
 
-export function locate(entries: Entry[], entry: Entry): Locator {
+export function locate(entries: GroupEntry[], entry: GroupEntry): Locator {
   const isOwn = (short: string) =>
     !/[*,"]/.test(short) && entries.every((other) => other === entry || !namesOf(other).includes(short));
   return { ...entry, label: entry.shortNames.find(isOwn) ?? entry.name };

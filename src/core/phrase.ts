@@ -50,20 +50,20 @@ export const refuse = (code: string, text: Phrase, field?: string): Refused => (
 export const join = (phrases: Phrase[], separator: string): Phrase =>
   phrases.flatMap((phrase, index) => (index ? [separator, ...phrase] : phrase));
 
-export const offering = ({ refusal }: Refused, lead: string, ...commands: string[]): Refused => ({
+export const withOffer = ({ refusal }: Refused, lead: string, ...commands: string[]): Refused => ({
   kind: 'refused',
   refusal: { ...refusal, offer: { lead, commands } },
 });
 
 /** A refusal as people read it: the fact, then what it offers. */
-export function worded({ text, offer }: Refusal): Phrase {
+export function refusalText({ text, offer }: Refusal): Phrase {
   const commands = offer?.commands.map((command) => [{ command }]) ?? [];
   return offer && commands.length ? say`${text} ${offer.lead} ${join(commands, ' or ')}` : text;
 }
 
 const MOST_PEOPLE = 20;
 
-export function people(ids: string[]): Phrase {
+export function mentionPeople(ids: string[]): Phrase {
   const named = ids.slice(0, MOST_PEOPLE).map((person) => [{ person }]);
   return say`${join(named, ', ')}${ids.length > MOST_PEOPLE ? ` and ${ids.length - MOST_PEOPLE} more` : ''}`;
 }
@@ -71,12 +71,12 @@ export function people(ids: string[]): Phrase {
 export const clip = (text: string, limit: number) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
 /** Up to `limit` names, and how many more there are. */
-export function someOf(names: string[], limit: number): string {
+export function listSome(names: string[], limit: number): string {
   const more = names.length > limit ? ` and ${names.length - limit} more` : '';
   return names.slice(0, limit).join(', ') + more;
 }
 
-export function plain(phrase: Phrase, slashCommand = ''): string {
+export function plainText(phrase: Phrase, slashCommand = ''): string {
   const write = (part: Part) => {
     if (typeof part === 'string') return part;
     if ('person' in part) return `@${part.person}`;

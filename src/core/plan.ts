@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './command/command.ts';
-import { type Group, title, unavailability } from './group.ts';
+import { type Group, title, unavailableReason } from './node-group/group.ts';
 import { type Refused, refuse, say } from './phrase.ts';
 import { BOUNDS, clamp, FIELDS, type Sizes, sameSizes, sizesSchema } from './sizes.ts';
 
@@ -21,7 +21,7 @@ export const loweredFields = ({ before, after }: Plan) => FIELDS.filter((field) 
 export const raisedFields = ({ before, after }: Plan) => FIELDS.filter((field) => after[field] > before[field]);
 
 export function planChange(group: Group, asked: Partial<Sizes>): Planned {
-  const refusal = unavailability(group);
+  const refusal = unavailableReason(group);
   if (refusal) return { kind: 'refused', refusal };
 
   const before = group.sizes;

@@ -1,5 +1,5 @@
 // What follows from a reason's code. One that is not listed, such as a typo's, is not audited and does not pass.
-import { type Message, plain, type Refusal, say, worded } from './phrase.ts';
+import { type Message, plainText, type Refusal, refusalText, say } from './phrase.ts';
 
 type Traits = {
   /** A rule refused a command, which is an auditor's business. */
@@ -33,7 +33,7 @@ export const isAudited = ({ code }: Message) => REASONS[code]?.audited === true;
 export const passesWithTime = ({ code }: Message) => REASONS[code]?.passes === true;
 
 /** A refusal as it is stored, and as it is audited. */
-export const asMessage = (refusal: Refusal): Message => ({ code: refusal.code, text: worded(refusal) });
-export const explained = ({ code, text }: Message) => ({ code, detail: plain(text) });
+export const asMessage = (refusal: Refusal): Message => ({ code: refusal.code, text: refusalText(refusal) });
+export const auditReason = ({ code, text }: Message) => ({ code, detail: plainText(text) });
 
 export const UNCONFIGURED: Message = { code: 'unconfigured', text: say`Its cluster is no longer in the config.` };

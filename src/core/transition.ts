@@ -3,9 +3,9 @@ import type { AuditDetails, AuditEvent } from './audit.ts';
 import type { Message } from './phrase.ts';
 
 /** An audit event, less what its record adds: the time, the request and the group. */
-export type Occurrence = AuditDetails & { event: AuditEvent['event'] };
+export type AuditDraft = AuditDetails & { event: AuditEvent['event'] };
 
-export type News = Message & {
+export type NoticeDraft = Message & {
   /** Whom to mention. Default: the requester and the approvers. */
   mention?: string[];
   /** For this person's eyes alone. */
@@ -17,14 +17,14 @@ export type News = Message & {
 /** When it is next due is part of the state, so that it is stored with it. */
 export type Transition<State, Effect = never> = {
   state: State;
-  events?: Occurrence[];
-  notices?: News[];
+  events?: AuditDraft[];
+  notices?: NoticeDraft[];
   /** Carried out only after the state is committed, and only by the process that committed it. */
   effects?: Effect[];
 };
 
 /** Makes several decisions in turn, each on the state that the last one left. A step may decide nothing. */
-export function inTurn<State, Effect = never>(
+export function sequence<State, Effect = never>(
   state: State,
   ...steps: ((state: State) => Transition<State, Effect> | undefined | false)[]
 ): Required<Transition<State, Effect>> {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import type { Node, Patched, Read } from '../core/kubernetes/objects.ts';
 import { CORDON_MARK, RIGHTS, type Right, rightInWords, rightsNeeded } from '../core/kubernetes/rights.ts';
-import type { Kubernetes, Patience, PodScope } from '../workflow/kubernetes/port.ts';
+import type { Kubernetes, Patience, PodScope } from '../workflow/kubernetes-port.ts';
 import { type ClientOptions, failureOf, kubernetesClient, NONSENSE, parsed } from './client.ts';
 import { autoscalerSchema } from './wire/autoscaler.ts';
 import { budgetSchema } from './wire/budget.ts';

@@ -4,7 +4,7 @@ import { gunzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { EnvHttpProxyAgent, request } from 'undici';
 import type { z } from 'zod';
-import type { Cluster } from '../core/cluster.ts';
+import type { Cluster } from '../core/cluster/cluster.ts';
 import { SECOND } from '../core/duration.ts';
 import type { Read, Unreadable } from '../core/kubernetes/objects.ts';
 import { type Right, rightInWords } from '../core/kubernetes/rights.ts';

@@ -9,7 +9,7 @@ import { listenForCommands } from './listeners/commands.ts';
 import { listenForForm } from './listeners/form.ts';
 import { listenForHome } from './listeners/home.ts';
 
-export type Credentials = { appToken?: string; signingSecret?: string };
+export type SlackCredentials = { appToken?: string; signingSecret?: string };
 
 type Connection = {
   receiver: HTTPReceiver | SocketModeReceiver;
@@ -56,7 +56,7 @@ function overHttp(signingSecret: string, options: SlackOptions): Connection {
   };
 }
 
-export function slackApp(services: Services, { appToken, signingSecret = '' }: Credentials) {
+export function slackApp(services: Services, { appToken, signingSecret = '' }: SlackCredentials) {
   const { options, context } = services;
   const connection = appToken ? overSocket(appToken, options) : overHttp(signingSecret, options);
   const app = new App({

@@ -1,7 +1,7 @@
 // The one place where text becomes Slack markup, and is made to fit Slack's limits.
 import type { Button, ContextBlock, KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
-import { isUserGroup } from '../core/cluster.ts';
-import { clip, type Part, type Phrase, plain } from '../core/phrase.ts';
+import { isUserGroup } from '../core/cluster/cluster.ts';
+import { clip, type Part, type Phrase, plainText } from '../core/phrase.ts';
 
 /** What differs between installations. */
 export type Style = { command: string; workspaceUrl: string };
@@ -33,7 +33,7 @@ export function mentions(ids: string[], separator = ', ', most = 40): string {
 
 /** Slack shows it in each reader's own time zone. */
 export const when = (time: number) =>
-  `<!date^${Math.floor(time / 1000)}^{date_short_pretty} at {time}|${plain([{ time }])}>`;
+  `<!date^${Math.floor(time / 1000)}^{date_short_pretty} at {time}|${plainText([{ time }])}>`;
 
 export function markup(phrase: Phrase, { command, workspaceUrl }: Style): string {
   const write = (part: Part) => {
@@ -106,10 +106,10 @@ export function message(phrase: Phrase, style: Style): Content {
 }
 
 /** The characters of text in these blocks. */
-export function lengthOf(value: unknown): number {
+export function textLengthOf(value: unknown): number {
   if (typeof value !== 'object' || value === null) return 0;
   return Object.entries(value).reduce(
-    (sum, [key, inner]) => sum + (key === 'text' && typeof inner === 'string' ? inner.length : lengthOf(inner)),
+    (sum, [key, inner]) => sum + (key === 'text' && typeof inner === 'string' ? inner.length : textLengthOf(inner)),
     0,
   );
 }
@@ -123,7 +123,7 @@ export function blocksWithin(
 ): KnownBlock[] {
   let used = 0;
   const shown = items.slice(0, most).filter((blocks) => {
-    used += lengthOf(blocks);
+    used += textLengthOf(blocks);
     return used <= budget - 100;
   });
   return [...shown.flat(), ...(shown.length < items.length ? [footnote(more(items.length - shown.length))] : [])];
@@ -141,7 +141,7 @@ function excerpt(name: string, places: number[], longest: number): string {
 }
 
 /** Shortens long names, keeping the parts in which they differ. Any that would still read alike are numbered. */
-export function abridger(names: string[], longest = LONGEST_NAME): (name: string) => string {
+export function nameShortener(names: string[], longest = LONGEST_NAME): (name: string) => string {
   const differsAt = (name: string, other: string) =>
     other.startsWith(name) ? name.length : name.split('').findIndex((letter, index) => letter !== other[index]);
   const formsOf = (name: string) => {

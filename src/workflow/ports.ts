@@ -3,15 +3,15 @@ import type { Write } from '../core/attempt/attempt.ts';
 import type { UpdateStatus } from '../core/attempt/observation.ts';
 import type { Answer } from '../core/attempt/send.ts';
 import type { AuditEvent } from '../core/audit.ts';
-import type { Cluster, Config } from '../core/cluster.ts';
-import type { Terminated, Termination } from '../core/drain/step.ts';
-import type { Entry, GroupRef, Locator, Reading, ScheduledAction } from '../core/group.ts';
+import type { Cluster, Config } from '../core/cluster/cluster.ts';
+import type { Terminated, Termination } from '../core/drain/input.ts';
+import type { TerminationRight } from '../core/drain/termination-right.ts';
+import type { GroupEntry, GroupRef, Locator, Reading, ScheduledAction } from '../core/node-group/group.ts';
+import type { Shortage } from '../core/node-group/shortage.ts';
 import type { CardRef, Phrase } from '../core/phrase.ts';
-import type { TerminationRight } from '../core/removal/right.ts';
 import type { Notice, Request } from '../core/request/request.ts';
-import type { Shortage } from '../core/trouble/shortage.ts';
 import type { Alert } from '../core/watch/watch.ts';
-import type { Kubernetes } from './kubernetes/port.ts';
+import type { Kubernetes } from './kubernetes-port.ts';
 
 export type Lock = { name: string; owner: string; since: number };
 export type Scored = { member: string; score: number };
@@ -47,22 +47,22 @@ export type Store = {
 };
 
 /** Whose name a write carries in CloudTrail. */
-export type Actor = { user: string; request: string };
+export type CloudTrailActor = { user: string; request: string };
 
 /** Reads queue apart by what they are for, so that previews and the watch never hold up approved work. */
-export type Purpose = 'preview' | 'background' | Actor;
+export type Purpose = 'preview' | 'background' | CloudTrailActor;
 
-export type Listed = { entries: Entry[] } | { problem: string; isThrottled?: boolean };
+export type Listed = { entries: GroupEntry[] } | { problem: string; isThrottled?: boolean };
 
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
   list(cluster: Cluster, purpose?: Purpose): Promise<Listed>;
   /** The same with names and sizes alone, which is enough to tell what a target means. */
-  outline(cluster: Cluster): Promise<Listed>;
+  listNames(cluster: Cluster): Promise<Listed>;
   /** The watch's listing: the ASGs alone, tried once. Which of them are managed groups is told by their tags. */
-  glance(cluster: Cluster): Promise<Listed>;
+  listAsgs(cluster: Cluster): Promise<Listed>;
   /** The names from this replica's last listing, with no sizes. They only say which reads are worth starting early. */
-  remembered(cluster: Cluster): Entry[] | undefined;
+  remembered(cluster: Cluster): GroupEntry[] | undefined;
   /** One reading a group, in order. */
   read(cluster: Cluster, groups: Locator[], purpose?: Purpose): Promise<Reading[]>;
   /** The account that the cluster's credentials act in. */
@@ -71,9 +71,9 @@ export type Fleet = {
   isRefreshing(cluster: Cluster, asgName: string): Promise<boolean>;
   shortage(cluster: Cluster, asgName: string, purpose?: Purpose): Promise<Shortage>;
   /** Sends at most once, and never after the write's deadline. */
-  send(cluster: Cluster, group: GroupRef, write: Write, actor: Actor): Promise<Answer>;
+  send(cluster: Cluster, group: GroupRef, write: Write, actor: CloudTrailActor): Promise<Answer>;
   /** The same, with a decrement of desired. */
-  terminate(cluster: Cluster, termination: Termination, actor: Actor): Promise<Terminated>;
+  terminate(cluster: Cluster, termination: Termination, actor: CloudTrailActor): Promise<Terminated>;
   terminationRight(cluster: Cluster, asgName: string): Promise<TerminationRight>;
   updateStatus(cluster: Cluster, group: GroupRef, updateId: string): Promise<UpdateStatus>;
 };

@@ -1,8 +1,8 @@
 // Who is who. A look-up that fails is a refusal, never a yes.
 import type { Admitted } from '../core/approval/clicks.ts';
-import { type Cluster, isUserGroup } from '../core/cluster.ts';
-import { type Phrase, people, type Refused, refuse, say } from '../core/phrase.ts';
-import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/policy.ts';
+import { type Cluster, isUserGroup } from '../core/cluster/cluster.ts';
+import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/cluster/policy.ts';
+import { mentionPeople, type Phrase, type Refused, refuse, say } from '../core/phrase.ts';
 import type { Context, Profile } from './ports.ts';
 import { membersOf } from './user-groups.ts';
 
@@ -59,7 +59,7 @@ export const admitApprover = (context: Context, { alias, policy }: Cluster, user
 
 export function admitResponder(context: Context, { alias, policy }: Cluster, user: string) {
   const responders = policy.emergency?.responders ?? [];
-  const text = say`Only an emergency responder of ${alias} can do that: ${people(responders)}. ${askApprovers(policy)}`;
+  const text = say`Only an emergency responder of ${alias} can do that: ${mentionPeople(responders)}. ${askApprovers(policy)}`;
   return admit(context, user, responders, 'not-responder', text);
 }
 
@@ -69,7 +69,7 @@ export async function admitRequester(
   { user, channel }: Caller,
 ): Promise<Admitted | Refused> {
   const { requesters } = cluster.policy;
-  const text = say`${{ person: user }} may not request changes to ${cluster.alias} (requesters). Ask ${people(requesters ?? [])}.`;
+  const text = say`${{ person: user }} may not request changes to ${cluster.alias} (requesters). Ask ${mentionPeople(requesters ?? [])}.`;
   const admitted = await (requesters
     ? admit(context, user, requesters, 'not-requester', text)
     : admitMember(context, user));

@@ -3,7 +3,7 @@ import { MINUTE } from '../../src/core/duration.ts';
 import { autoscalerRemarks } from '../../src/core/kubernetes/autoscaler.ts';
 import { budgetsOver, exposure } from '../../src/core/kubernetes/budgets.ts';
 import { demandOf } from '../../src/core/kubernetes/demand.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
 import { podLines } from '../../src/slack/views/pods.ts';
@@ -136,7 +136,7 @@ test("the autoscaler's back-off and bounds count only while its status is fresh"
     web,
     MINUTE,
   );
-  expect([plain(backOff), seesBounds, plain(unseenBounds)]).toEqual([
+  expect([plainText(backOff), seesBounds, plainText(unseenBounds)]).toEqual([
     expect.stringMatching(/back-off for prod\/web.*no capacity/),
     false,
     expect.stringContaining('still sees min=1 max=5'),

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { choiceSchema, chooseNodes, recheckChoice } from '../../src/core/drain/choice.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { surveyCluster } from '../../src/workflow/drain/survey.ts';
 import { groupAt } from '../support/groups.ts';
 import { DOWN, nodeNamed, podOf, World } from './drain-world.ts';
 
 const three = () => new World('0/3/5', { a: ['web', 'web', 'web'], b: ['api'], c: ['web', 'web'] });
 const ids = ({ instances }) => instances.map(({ id }) => id);
-const refusal = (result) => plain(result.refusal.text);
+const refusal = (result) => plainText(result.refusal.text);
 
 const anyMachine = fc.record({
   zone: fc.constantFrom('x', 'y', 'z'),
@@ -110,7 +110,7 @@ test.each([
   expect(ids(chooseNodes(world.inputs(2)).choice)).toEqual(['i-c']);
   expect(refusal(chooseNodes(world.inputs(0)))).toMatch(reason);
   expect(refusal(chooseNodes(world.inputs(2, ['ip-b'])))).toMatch(reason);
-  expect(plain(recheckChoice(choice, world.inputs(2)).why.text)).toMatch(reason);
+  expect(plainText(recheckChoice(choice, world.inputs(2)).why.text)).toMatch(reason);
 });
 
 test('DaemonSet, mirror and finished pods neither count nor block', () => {

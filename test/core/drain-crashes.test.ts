@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { holdsGroupLock, isStoppable, outcomeOf } from '../../src/core/drain/drain.ts';
+import { drainOutcomeOf, holdsGroupLock, isStoppable } from '../../src/core/drain/drain.ts';
 import { audit, podOf, three, World } from './drain-world.ts';
 
 test('a crash between an eviction and the new place forgets nothing', async () => {
@@ -59,14 +59,14 @@ test('a pod that arrives while the group is read is seen before the termination'
     return proceed();
   };
   await world.run();
-  expect([world.terminations, outcomeOf(world.drain).why.code]).toEqual([[], 'node-cannot-go']);
+  expect([world.terminations, drainOutcomeOf(world.drain).why.code]).toEqual([[], 'node-cannot-go']);
 });
 
 test('a termination whose answer is lost is settled by the instance', async () => {
   const world = three();
   await world.act(await world.begin(2).upTo('terminate'));
   await world.run();
-  expect([world.count('terminate'), outcomeOf(world.drain).isReached]).toEqual([1, true]);
+  expect([world.count('terminate'), drainOutcomeOf(world.drain).isReached]).toEqual([1, true]);
 });
 
 test('after Stop, a silent termination keeps the lock and its own cordon for two minutes, and is never resent', async () => {
@@ -77,7 +77,7 @@ test('after Stop, a silent termination keeps the lock and its own cordon for two
   expect([holdsGroupLock(world.drain), isStoppable(world.drain), world.cordoned()]).toEqual([true, false, ['i-a']]);
   await world.run();
   expect(world.now).toBeGreaterThanOrEqual(deadline + 120_000);
-  expect([world.count('terminate'), world.cordoned(), outcomeOf(world.drain).unsure.id]).toEqual([0, [], 'i-a']);
+  expect([world.count('terminate'), world.cordoned(), drainOutcomeOf(world.drain).unsure.id]).toEqual([0, [], 'i-a']);
 });
 
 test('"try later" leads to another, and a late copy of that answer to none', async () => {
@@ -106,5 +106,5 @@ test('a drain that no replica ran for a timeout does not go on to the next node'
   await world.act(await world.begin(1).upTo('terminate'));
   world.pass(3_600_000);
   await world.run();
-  expect([world.terminations, outcomeOf(world.drain).why.code]).toEqual([['i-a'], 'drain-timeout']);
+  expect([world.terminations, drainOutcomeOf(world.drain).why.code]).toEqual([['i-a'], 'drain-timeout']);
 });

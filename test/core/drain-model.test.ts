@@ -1,7 +1,7 @@
 // Promise 6 under crashes, lost and late answers, an autoscaler, and people at kubectl. DRAIN_SEEDS runs more.
 import seedrandom from 'seedrandom';
 import { expect, test } from 'vitest';
-import { hasEnded, holdsGroupLock, outcomeOf } from '../../src/core/drain/drain.ts';
+import { drainOutcomeOf, hasEnded, holdsGroupLock } from '../../src/core/drain/drain.ts';
 import { DOWN, isRunning, podOf, REQUEST, World } from './drain-world.ts';
 
 const SEEDS = Number(process.env.DRAIN_SEEDS ?? 200);
@@ -107,7 +107,7 @@ async function play(seed) {
   for (const wake of late) await wake();
 
   world.pass(5000);
-  const { removed, isReached, why } = outcomeOf(world.drain);
+  const { removed, isReached, why } = drainOutcomeOf(world.drain);
   must(!world.nodes.some(({ cordonedBy }) => cordonedBy === REQUEST), 'a cordon was left');
   must(
     world.nodes.every(({ name, isCordoned }) => isCordoned || !theirs.has(name)),

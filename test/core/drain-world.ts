@@ -1,8 +1,8 @@
 // A group and its cluster in memory, on a clock of their own, with the engine's loop around a drain.
 import { chooseNodes } from '../../src/core/drain/choice.ts';
 import { beginDrain, drainSchema, hasEnded } from '../../src/core/drain/drain.ts';
-import { reconcileDrain, stopDrain, takeAnswers } from '../../src/core/drain/reconcile.ts';
-import { carryOut } from '../../src/workflow/drain/act.ts';
+import { reconcileDrain, stopDrain, takeDrainAnswers } from '../../src/core/drain/reconcile.ts';
+import { sendDrainEffects } from '../../src/workflow/drain/act.ts';
 import { observeDrain } from '../../src/workflow/drain/observe.ts';
 import { groupAt } from '../support/groups.ts';
 
@@ -204,8 +204,8 @@ export class World {
     return observeDrain(this.ports, CLUSTER, this.drain);
   }
   decide = (observation) => this.#commit(reconcileDrain(this.drain, observation, this.#circumstances()));
-  act = (effects) => carryOut(this.ports, CLUSTER, REQUEST, effects);
-  hear = (answered) => this.#commit(takeAnswers(this.drain, answered, this.#circumstances()));
+  act = (effects) => sendDrainEffects(this.ports, CLUSTER, REQUEST, effects);
+  hear = (answered) => this.#commit(takeDrainAnswers(this.drain, answered, this.#circumstances()));
   stop = () => this.#commit(stopDrain(this.drain, STOP, this.now, 'U1'));
 
   /** Runs until effects of this kind are committed, and returns them not carried out. */

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { holdsGroupLock, outcomeOf } from '../../src/core/drain/drain.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { drainOutcomeOf, holdsGroupLock } from '../../src/core/drain/drain.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { audit, DOWN, nodeNamed, podOf, three, World } from './drain-world.ts';
 
-const why = (world) => plain(outcomeOf(world.drain).why.text);
+const why = (world) => plainText(drainOutcomeOf(world.drain).why.text);
 const failing = (name, answer) => (called, proceed) => (called === name ? answer : proceed());
 const AWS_DOWN = { kind: 'unreadable', problem: 'AWS did not answer in time.', lasting: false };
 
@@ -25,7 +25,7 @@ describe('a drain that goes through', () => {
       'cordoned i-a, cordoned i-b, evicted i-a, termination_intended i-a, terminated i-a, evicted i-b, termination_intended i-b, terminated i-b',
     );
     expect(world.events.flatMap(({ pods }) => pods ?? [])).toEqual([1, 2]);
-    expect(outcomeOf(world.drain)).toMatchObject({ isReached: true, why: undefined });
+    expect(drainOutcomeOf(world.drain)).toMatchObject({ isReached: true, why: undefined });
     expect(world.group.sizes.desired).toBe(1);
   });
 
@@ -46,7 +46,7 @@ describe('a drain that goes through', () => {
     const before = world.count('evict');
     await world.runFor(120_000);
     expect(world.count('evict') - before).toBeLessThanOrEqual(31);
-    expect(plain(world.drain.waiting.text)).toContain('shop/quorum');
+    expect(plainText(world.drain.waiting.text)).toContain('shop/quorum');
     world.release();
     const released = world.now;
     await world.until(() => audit(world).includes('evicted i-a'));
@@ -98,7 +98,7 @@ describe('a drain that goes through', () => {
     world.lose('i-c', { decrement: true });
     world.group.sizes.desired = 1;
     await world.run();
-    expect([world.terminations, world.cordoned(), outcomeOf(world.drain).isReached]).toEqual([[], [], true]);
+    expect([world.terminations, world.cordoned(), drainOutcomeOf(world.drain).isReached]).toEqual([[], [], true]);
   });
 
   test('under remove= a rise in desired stops nothing', async () => {
@@ -106,7 +106,7 @@ describe('a drain that goes through', () => {
     world.group.sizes.desired = 5;
     world.release();
     await world.run();
-    expect([world.terminations, outcomeOf(world.drain).isReached]).toEqual([['i-a', 'i-b'], true]);
+    expect([world.terminations, drainOutcomeOf(world.drain).isReached]).toEqual([['i-a', 'i-b'], true]);
   });
 });
 
@@ -144,7 +144,7 @@ describe('a drain that stops', () => {
     world.release();
     await world.run();
     expect(why(world)).toMatch(reason);
-    expect([world.terminations, world.cordoned(), outcomeOf(world.drain).isReached]).toEqual([[], [], false]);
+    expect([world.terminations, world.cordoned(), drainOutcomeOf(world.drain).isReached]).toEqual([[], [], false]);
     expect(world.nodes.filter(({ cordonedBy }) => cordonedBy)).toEqual([]);
     expect(audit(world).filter((line) => line === 'drain_stopped')).toHaveLength(1);
   });
@@ -202,6 +202,6 @@ describe('a drain that stops', () => {
     await world.runFor(15_000);
     expect(holdsGroupLock(world.drain)).toBe(false);
     await world.run();
-    expect(plain(world.notices.at(-1).text)).toMatch(/given up.*kubectl uncordon/);
+    expect(plainText(world.notices.at(-1).text)).toMatch(/given up.*kubectl uncordon/);
   });
 });

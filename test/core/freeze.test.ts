@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { HOUR } from '../../src/core/duration.ts';
 import { liftFreezes, setFreezes } from '../../src/core/freeze/edit.ts';
 import { scopeOf } from '../../src/core/freeze/freeze.ts';
-import { thaw } from '../../src/core/freeze/thaw.ts';
+import { onFreezeLifted } from '../../src/core/freeze/thaw.ts';
 import { applied, freezeOn, NOW, PROD, requestFor } from '../support/requests.ts';
 
 const outcome = ({ refusal, freezes }) =>
@@ -38,10 +38,10 @@ test.for([
 ])('thaw, for a restore that waits as %s', ([code, woken]) => {
   const request = applied('1/2/4', { max: 9 }, { forMs: HOUR });
   Object.assign(request.changes[0].restore, { retryAt: NOW + HOUR, note: { code, text: [] } });
-  expect(thaw(request, NOW)?.state.changes[0].restore).toEqual(woken && expect.objectContaining(woken));
+  expect(onFreezeLifted(request, NOW)?.state.changes[0].restore).toEqual(woken && expect.objectContaining(woken));
 });
 
 test('a thaw has an open card saved again, and so drawn again', () => {
   const request = requestFor('1/2/4', { max: 9 });
-  expect(thaw(request, NOW)).toEqual({ state: request });
+  expect(onFreezeLifted(request, NOW)).toEqual({ state: request });
 });

@@ -6,7 +6,7 @@ import { DECODINGS, oneLine } from '../../src/core/command/text.ts';
 import { TIDYINGS } from '../../src/core/command/tidy.ts';
 import { isReason } from '../../src/core/command/values.ts';
 import { HOUR } from '../../src/core/duration.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 
 const parse = (typed) => parseCommand(typed, ['prod', 'dev']);
 const format = ({ verb, target, sizes, ...extras }) => formatCommand(verb, target, sizes, extras);
@@ -77,7 +77,7 @@ test.for([
   [`${EKS} --scaling-config maxSize=8 --taints x`, 'the flag --taints'],
 ])('%j is refused with nothing to offer', ([typed, cause]) => {
   const { text, offer } = parse(typed).refusal;
-  expect([plain(text), offer]).toEqual([expect.stringContaining(cause), undefined]);
+  expect([plainText(text), offer]).toEqual([expect.stringContaining(cause), undefined]);
 });
 
 test.for([

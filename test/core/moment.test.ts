@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatMoment, needsZone, resolveTimes } from '../../src/core/command/moment.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 
 const BERLIN = 'Europe/Berlin';
 /** A Wednesday, 13:00 in Berlin. */
@@ -51,7 +51,7 @@ test.for([
   [{ until: '02:30' }, 'comes twice', '2027-10-31T00:45Z'],
 ])('%j is refused: %s', ([typed, cause, now]) => {
   const { text, field } = resolve(typed, now ? Date.parse(now) : NOW).refusal;
-  expect([plain(text), field]).toEqual([expect.stringContaining(cause), Object.keys(typed).at(-1)]);
+  expect([plainText(text), field]).toEqual([expect.stringContaining(cause), Object.keys(typed).at(-1)]);
 });
 
 test('a time that was skipped this morning means tomorrow', () => {

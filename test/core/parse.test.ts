@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
-import { plain, worded } from '../../src/core/phrase.ts';
+import { plainText, refusalText } from '../../src/core/phrase.ts';
 
 const scale = (rest, names = ['web']) => ({
   verb: 'scale',
@@ -101,7 +101,7 @@ test.for([
   [`scale prod/web max=5 reason=${'x'.repeat(501)}`, 'the limit is 500'],
   ['x'.repeat(3001), 'the limit is 3000'],
 ])('refusal %#', ([typed, cause]) => {
-  expect(plain(worded(parseCommand(typed).refusal))).toContain(cause);
+  expect(plainText(refusalText(parseCommand(typed).refusal))).toContain(cause);
 });
 
 test('the parser never throws, and a refusal always has words', () => {
@@ -118,7 +118,7 @@ test('the parser never throws, and a refusal always has words', () => {
   );
   const property = fc.property(typed, (parts) => {
     const { command, refusal } = parseCommand(parts.join(''));
-    expect(command?.verb ?? plain(refusal.text)).toMatch(/\w/);
+    expect(command?.verb ?? plainText(refusal.text)).toMatch(/\w/);
   });
   fc.assert(property, { seed: 1, numRuns: 10_000 });
 });

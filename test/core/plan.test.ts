@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { absolute } from '../../src/core/command/command.ts';
+import { withWidenedBounds } from '../../src/core/node-group/widen.ts';
 import { planChange } from '../../src/core/plan.ts';
 import { formatSizes } from '../../src/core/sizes.ts';
-import { widened } from '../../src/core/widen.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { groupAt } from '../support/groups.ts';
 
@@ -33,7 +33,7 @@ test.for([
 ])('%o on a managed 2/4/8 is refused as %s, and mended to %o', ([asked, code, mended]) => {
   const group = groupAt('2/4/8', { copy: '2/4/8' });
   expect(planChange(group, asked).refusal.code).toBe(code);
-  expect(widened(typed(asked), [group])).toEqual(typed(mended));
+  expect(withWidenedBounds(typed(asked), [group])).toEqual(typed(mended));
 });
 
 test('a size below 0 is refused', () => {
@@ -75,7 +75,7 @@ test('the command that a refusal offers is never refused itself', () => {
     const group = groupAt(live, { copy: isManaged ? live : undefined });
     const planned = planChange(group, asked);
     fc.pre(planned.kind === 'refused');
-    expect(planChange(group, absolute(widened(typed(asked), [group]), live)).kind).not.toBe('refused');
+    expect(planChange(group, absolute(withWidenedBounds(typed(asked), [group]), live)).kind).not.toBe('refused');
   });
   fc.assert(property, SEEDED);
 });

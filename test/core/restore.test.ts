@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
+import { extending, extensionOf, lengthToRepeat } from '../../src/core/buttons/extend.ts';
+import { undoing } from '../../src/core/buttons/undo.ts';
 import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { planChange } from '../../src/core/plan.ts';
 import { yieldTo } from '../../src/core/restore/handover.ts';
 import { beginTry, finishTry, giveUp, postpone, tryRestore } from '../../src/core/restore/reconcile.ts';
 import { timeUp } from '../../src/core/restore/report.ts';
-import { extending, extensionOf, lengthToRepeat } from '../../src/core/revisit/extend.ts';
-import { undoing } from '../../src/core/revisit/undo.ts';
 import { clusterWith } from '../support/groups.ts';
 import { applied, freezeOn, gist, liveAt, NOW, observed, owed, PROD, UNREADABLE } from '../support/requests.ts';
 
@@ -130,7 +130,7 @@ test.for([
     .filter(({ field }) => field in limits)
     .map((from) => ({ from, to: { ...from, original: limits[from.field] } }));
   const { state, notices } = yieldTo(boost, boost, { arn: 'arn:web', taken, amended, isTimed }, NOW);
-  expect([debtsOf(state.changes[0].restore.owed), plain(notices[0].text)]).toEqual([
+  expect([debtsOf(state.changes[0].restore.owed), plainText(notices[0].text)]).toEqual([
     left,
     expect.stringContaining(said),
   ]);

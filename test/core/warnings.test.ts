@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { plain } from '../../src/core/phrase.ts';
+import { warningsFor } from '../../src/core/node-group/warnings.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { planChange } from '../../src/core/plan.ts';
-import { warningsFor } from '../../src/core/warnings.ts';
 import { clusterWith, groupAt } from '../support/groups.ts';
 
 const nightly = (sizes) => ({
@@ -11,15 +11,15 @@ const nightly = (sizes) => ({
 const PROTECTED = { instances: [{ id: 'i-1', state: 'in-service', isProtected: true }] };
 const STANDBY = { instances: [{ id: 'i-1', state: 'standby', isProtected: false }] };
 
-function warningsOn(traits, asked, around) {
+function warningsOn(traits, asked, previewContext) {
   const group = groupAt(traits.at ?? '0/4/8', traits);
   const found = warningsFor({
     cluster: clusterWith(),
     group,
-    around: { scheduled: [], othersEmpty: false, remarks: [], ...around },
+    previewContext: { scheduled: [], othersEmpty: false, remarks: [], ...previewContext },
     plan: planChange(group, asked).plan,
   });
-  return found.map(({ text }) => plain(text));
+  return found.map(({ text }) => plainText(text));
 }
 
 test.for([
@@ -50,8 +50,8 @@ test.for([
   [{ tagKeys: ['sigs.k8s.io/cluster-api-provider-aws/cluster/prod'] }, { max: 9 }, {}, 'Cluster API'],
   [{ at: '0/0/2' }, { max: 9 }, {}, 'raising max starts nothing'],
   [{}, { desired: 0 }, { othersEmpty: true }, 'last populated group'],
-])('%j with %j warns', ([traits, asked, around, warning]) => {
-  expect(warningsOn(traits, asked, around)).toEqual([expect.stringContaining(warning)]);
+])('%j with %j warns', ([traits, asked, previewContext, warning]) => {
+  expect(warningsOn(traits, asked, previewContext)).toEqual([expect.stringContaining(warning)]);
 });
 
 test.for([
@@ -62,6 +62,6 @@ test.for([
   [{}, { max: 9 }, nightly({ min: 1 })],
   [{ at: '0/0/2' }, { min: 1, max: 9 }, {}],
   [{}, { desired: 1 }, { othersEmpty: true }],
-])('%j with %j does not', ([traits, asked, around]) => {
-  expect(warningsOn(traits, asked, around)).toEqual([]);
+])('%j with %j does not', ([traits, asked, previewContext]) => {
+  expect(warningsOn(traits, asked, previewContext)).toEqual([]);
 });

@@ -11,7 +11,7 @@ import { failure } from '../../src/sandbox/aws/wire.ts';
 import { status } from '../../src/sandbox/kubernetes/front.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { json } from '../../src/sandbox/loopback.ts';
-import { readInsight } from '../../src/workflow/kubernetes/insight.ts';
+import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
 import { allOf, openRig, PROD, valueIn } from '../support/kubernetes-rig.ts';
 
 const test = base.extend({
@@ -60,7 +60,7 @@ test.for([
 test('a hanging API, handshake or AWS is given up on', async ({ rig: { api, kube, aws, cloud, web } }) => {
   const tooSlow = { cause: 'unreachable', problem: 'Kubernetes did not answer in time.' };
   kube.traffic.intercept('list pods', never);
-  expect(await readInsight(api, PROD, allOf(web), 500)).toMatchObject(tooSlow);
+  expect(await readWorkloads(api, PROD, allOf(web), 500)).toMatchObject(tooSlow);
 
   const mute = createServer().listen(0, '127.0.0.1');
   await once(mute, 'listening');
@@ -171,7 +171,7 @@ test("a cluster of that name in another account than accountId's is not touched"
 test("insight reads one node's pods, and does without the autoscaler", async ({ rig: { api, kube, web, cloud } }) => {
   const other = cloud.managedGroup('prod/other', '1/2/2', { taints: [{ key: 'other', effect: 'NoSchedule' }] });
   kube.model.denied.add('get configmaps');
-  const { demand, autoscaler } = await readInsight(api, PROD, allOf(web, other), 20_000);
+  const { demand, autoscaler } = await readWorkloads(api, PROD, allOf(web, other), 20_000);
   expect([demand.needs.map(({ raiseTo }) => raiseTo), autoscaler]).toEqual([[3], undefined]);
   expect(kube.traffic.calls.flatMap(({ url }) => url.searchParams.getAll('fieldSelector'))).toEqual([
     'status.phase=Pending,spec.nodeName=',

@@ -1,7 +1,7 @@
 // What the adapter gets from Kubernetes. The sandbox is held to the real one by passing the same tests.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readiness } from '../../src/core/kubernetes/readiness.ts';
-import { readInsight } from '../../src/workflow/kubernetes/insight.ts';
+import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
 import { allOf, openRig, PROD, seen, valueIn } from '../support/kubernetes-rig.ts';
 import { until } from '../support/wait.ts';
 
@@ -82,7 +82,7 @@ export function kubernetesContract(startKubernetes) {
     await kube.daemonSet('logs', { ...spec, cpu: 300 });
     await kube.workload('checkout', { ...spec, replicas: 6, cpu: 900 });
     await kube.workload('giant', { ...spec, replicas: 1, cpu: 1800 });
-    const { demand } = await readInsight(api, PROD, allOf(group), 30_000);
+    const { demand } = await readWorkloads(api, PROD, allOf(group), 30_000);
     expect(demand.waiting).toMatchObject([
       { workload: 'checkout', pods: 4, groups: [{ ref: { name: 'web' } }] },
       { workload: 'giant', pods: 1, groups: [], why: expect.stringContaining('2 Insufficient cpu') },

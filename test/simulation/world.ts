@@ -4,11 +4,11 @@ import { parseCommand } from '../../src/core/command/parse.ts';
 import { DAY, HOUR, NEVER } from '../../src/core/duration.ts';
 import { readButtonValue } from '../../src/slack/cards/buttons.ts';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
-import { extendButton, undoButton } from '../../src/workflow/commands/buttons.ts';
+import { onExtend, onUndo } from '../../src/workflow/commands/buttons.ts';
 import { decide } from '../../src/workflow/commands/decide.ts';
 import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
-import { stop } from '../../src/workflow/commands/stop.ts';
+import { stopRequest } from '../../src/workflow/commands/stop.ts';
 import { due } from '../../src/workflow/request/keys.ts';
 import { REQUESTS } from '../../src/workflow/request/record.ts';
 import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
@@ -22,7 +22,7 @@ export const PROD = { region: 'eu-west-1', approvers: APPROVERS, approvals: 1, w
 const CHANNEL = 'C0SIMULATED';
 
 const COMMANDS = { scale: proposeTyped, undo: proposeTyped, freeze: changeFreeze, unfreeze: changeFreeze };
-const BUTTONS = { undo: undoButton, extend: extendButton };
+const BUTTONS = { undo: onUndo, extend: onExtend };
 
 /** The safeguards that can be taken away, to show that the checker notices, and the flavour in which each matters. */
 export const SAFEGUARDS = {
@@ -124,7 +124,7 @@ export class World {
     if (BUTTONS[action]) return this.deliver((context) => BUTTONS[action](context, { user, channel: CHANNEL, value }));
     const { id, revision } = readButtonValue(value);
     this.ledger.clicks.push({ at: this.time.now, user, action, id, revision, seen });
-    if (action === 'stop') return this.deliver((context) => stop(context, id, user));
+    if (action === 'stop') return this.deliver((context) => stopRequest(context, id, user));
     return this.deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
 

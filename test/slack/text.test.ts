@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { say } from '../../src/core/phrase.ts';
-import { abridger, bold, markup, shorten } from '../../src/slack/text.ts';
+import { bold, markup, nameShortener, shorten } from '../../src/slack/text.ts';
 
 const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' };
 
@@ -27,7 +27,7 @@ test('shortening never leaves half a mention or entity', () => {
 
 test('long names keep every part in which they differ', () => {
   const names = ['a-1', 'a-2', 'b-1', 'b-2'].map((parts) => 'x'.repeat(60) + parts.replace('-', 'y'.repeat(90)));
-  const short = names.map(abridger(names));
+  const short = names.map(nameShortener(names));
   expect(short.map((name) => name.replace(/[xy…]/g, ''))).toEqual(['a1', 'a2', 'b1', 'b2']);
   expect(Math.max(...short.map(({ length }) => length))).toBeLessThanOrEqual(63);
 });

@@ -1,7 +1,7 @@
 // Requests as core holds them, and the few steps that take one from its card to applied.
 import { approve } from '../../src/core/approval/clicks.ts';
-import { withTerms } from '../../src/core/approval/terms.ts';
-import { placeOf } from '../../src/core/cluster.ts';
+import { withApprovalRules } from '../../src/core/approval/terms.ts';
+import { clusterIdOf } from '../../src/core/cluster/cluster.ts';
 import { MINUTE } from '../../src/core/duration.ts';
 import { takeAnswers } from '../../src/core/request/answers.ts';
 import { previewChange } from '../../src/core/request/preview.ts';
@@ -14,7 +14,7 @@ export const PROD = clusterWith({ emergency: { responders: ['U0RESPONDER'], maxI
 export const owed = (field, original, held, at = NOW) => ({ field, original, held: [held], at });
 export const freezeOn = (name?, until?) => ({
   cluster: 'prod',
-  place: placeOf(PROD),
+  place: clusterIdOf(PROD),
   group: name && { name, label: name, shortNames: [] },
   ...{ user: 'U0APPROVER', channel: 'C0INCIDENT', reason: 'release', since: NOW, until },
 });
@@ -45,11 +45,11 @@ export function requestFor(groups, asked, { cluster = PROD, waiting = [], ...fac
     ...{ createdAt: NOW, expiresAt: NOW + 30 * MINUTE, remindAt: NOW + 5 * MINUTE },
     ...{ unchanged: [], approvals: [], emergency: false, outbox: [], noticeCount: 0, leases: {} },
     changes: live.map((group) => previewChange({ ...wish, group }, NOW).change),
-    terms: [{ cluster: cluster.alias, place: placeOf(cluster) }],
+    terms: [{ cluster: cluster.alias, place: clusterIdOf(cluster) }],
     card: { channel: 'C0INCIDENT', ts: '1.0' },
     ...facts,
   };
-  return withTerms(request, { clusters: [cluster] }, new Map());
+  return withApprovalRules(request, { clusters: [cluster] }, new Map());
 }
 
 export function circumstances(observations = [], { cluster = PROD, arns, ...rest } = {}) {
@@ -66,8 +66,8 @@ export function circumstances(observations = [], { cluster = PROD, arns, ...rest
 /** A click by someone whom Slack admits, unless `standing` says otherwise. */
 export function clicked(request, { user = 'U0APPROVER', action = 'approve', standing, cluster = PROD, ...rest } = {}) {
   const [clicker, requester] = [{ kind: 'admitted', via: user }, { kind: 'admitted' }];
-  const standings = [{ cluster, place: placeOf(cluster), clicker, requester, earlier: new Map(), ...standing }];
-  return approve(request, { user, action, revision: 1 }, circumstances([], { cluster, standings, ...rest }));
+  const admissions = [{ cluster, place: clusterIdOf(cluster), clicker, requester, earlier: new Map(), ...standing }];
+  return approve(request, { user, action, revision: 1 }, circumstances([], { cluster, admissions, ...rest }));
 }
 
 /** Sends an approved request. `answerTo` is given each write's index. */

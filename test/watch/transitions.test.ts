@@ -1,13 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/file.ts';
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
-import { plain } from '../../src/core/phrase.ts';
+import { plainText } from '../../src/core/phrase.ts';
 import { standingBounds } from '../../src/core/watch/bounds.ts';
 import { compareBounds } from '../../src/core/watch/changed-since.ts';
 import { afterPosting } from '../../src/core/watch/delivery.ts';
-import { afterLook } from '../../src/core/watch/look.ts';
-import { paceOf, respread, rouse, scheduleLook } from '../../src/core/watch/pace.ts';
-import { NEW_WATCH, ongoing } from '../../src/core/watch/watch.ts';
+import { afterPoll } from '../../src/core/watch/poll.ts';
+import { pollScheduleOf, schedulePoll, spreadOverduePoll, wakeWatch } from '../../src/core/watch/schedule.ts';
+import { NEW_WATCH, ongoingFindings } from '../../src/core/watch/watch.ts';
 import { readSizes } from '../../src/sandbox/aws/asg.ts';
 import { groupAt } from '../support/groups.ts';
 
@@ -34,7 +34,7 @@ function watched(looks, policy = {}) {
   return looks.reduce((watch, rows, minute) => {
     const at = START + minute * MINUTE;
     const look = rows ? { kind: 'seen', at, rows: [rows].flat(), requests: [] } : { kind: 'unreadable', at };
-    const { state } = afterLook(watch, cluster, paceOf(config, cluster), look);
+    const { state } = afterPoll(watch, cluster, pollScheduleOf(config, cluster), look);
     return state.alerts.reduce(
       (next, one) => afterPosting(next, one, { kind: 'sent', ts: `${one.number}` }, at),
       state,
@@ -63,7 +63,9 @@ describe('alerts', () => {
     ['the cluster is unreadable', [...thrice(full), undefined], ['at its max']],
     ['the group is unreadable', [...thrice(full), { ...full, reading: { kind: 'unreadable' } }], ['at its max']],
     ['gone', [...thrice(full), { ...full, reading: { kind: 'gone' } }], []],
-  ])('%s', (_, looks, troubles) => expect(ongoing(watched(looks)).map(({ trouble }) => trouble)).toEqual(troubles));
+  ])('%s', (_, looks, troubles) =>
+    expect(ongoingFindings(watched(looks)).map(({ trouble }) => trouble)).toEqual(troubles),
+  );
 
   const failure = { at: START, message: 'No g5.xlarge', cause: 'no-capacity' };
   test.each([
@@ -79,8 +81,10 @@ describe('alerts', () => {
       /g5.*api \(1 of 4/,
     ],
   ])('raise: %s', (_, one, maxGroupSize, max, words) => {
-    const [{ raise, details }] = ongoing(watched(thrice([one, row('1/1/4', { name: 'api' })]), { maxGroupSize }));
-    expect([raise?.max, plain(details.flat()).replaceAll('\n', ' ')]).toEqual([max, expect.stringMatching(words)]);
+    const [{ raise, details }] = ongoingFindings(
+      watched(thrice([one, row('1/1/4', { name: 'api' })]), { maxGroupSize }),
+    );
+    expect([raise?.max, plainText(details.flat()).replaceAll('\n', ' ')]).toEqual([max, expect.stringMatching(words)]);
   });
 
   test.each([
@@ -163,7 +167,7 @@ describe('pace', () => {
     ['5m', 60],
   ])('after: %s looks every %i s', (after, seconds) => {
     const config = configOf({ alerts: { channel: 'C0ALERTS', after } });
-    expect(paceOf(config, config.clusters[0]).interval).toBe(seconds * SECOND);
+    expect(pollScheduleOf(config, config.clusters[0]).interval).toBe(seconds * SECOND);
   });
 
   test('sixty clusters that were looked at together next get a second each', () => {
@@ -171,7 +175,9 @@ describe('pace', () => {
       {},
       [...Array(60).keys()].map((index) => `c${index}`),
     );
-    const times = config.clusters.map((cluster) => scheduleLook(NEW_WATCH, paceOf(config, cluster), START).lookAt);
+    const times = config.clusters.map(
+      (cluster) => schedulePoll(NEW_WATCH, pollScheduleOf(config, cluster), START).lookAt,
+    );
     expect(new Set(times.map((time) => Math.floor((time % MINUTE) / SECOND))).size).toBe(60);
   });
 
@@ -182,7 +188,7 @@ describe('pace', () => {
     [9, true, 8],
     [9, false, 1],
   ])('throttled %i times, and now %s: %i minutes', (throttled, isThrottled, minutes) =>
-    expect(scheduleLook({ ...NEW_WATCH, throttled }, pace, pace.offset, isThrottled).lookAt).toBe(
+    expect(schedulePoll({ ...NEW_WATCH, throttled }, pace, pace.offset, isThrottled).lookAt).toBe(
       minutes * MINUTE + pace.offset,
     ),
   );
@@ -197,11 +203,11 @@ describe('pace', () => {
     ['a shorter interval', { lookAt: 5 * MINUTE }, MINUTE, 'x', true],
     ['backing off', { lookAt: 5 * MINUTE, throttled: 3 }, MINUTE, 'x', false],
   ])('rousing: %s', (_, watch, afterMs, history, isRoused) =>
-    expect(rouse(watch, { ...pace, afterMs }, history, 0)?.lookAt).toBe(isRoused ? pace.offset : undefined),
+    expect(wakeWatch(watch, { ...pace, afterMs }, history, 0)?.lookAt).toBe(isRoused ? pace.offset : undefined),
   );
 
   test('after an outage a cluster waits for its own moment', () =>
-    expect([SECOND, DAY].map((now) => respread({ lookAt: 0 }, pace, now)?.lookAt)).toEqual([
+    expect([SECOND, DAY].map((now) => spreadOverduePoll({ lookAt: 0 }, pace, now)?.lookAt)).toEqual([
       undefined,
       DAY + pace.offset,
     ]));

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { awsFleet } from '../../src/aws/fleet.ts';
 import { parseConfig } from '../../src/config/file.ts';
 import { absolute } from '../../src/core/command/command.ts';
-import { worded } from '../../src/core/phrase.ts';
+import { refusalText } from '../../src/core/phrase.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
 import { TOKENS } from '../../src/sandbox/slack/workspace.ts';
 import { renderCard } from '../../src/slack/cards/card.ts';
@@ -13,8 +13,8 @@ import { identify, slackClient } from '../../src/slack/client.ts';
 import { slackDirectory } from '../../src/slack/directory.ts';
 import { message } from '../../src/slack/text.ts';
 import { draft } from '../../src/workflow/commands/draft.ts';
+import { parseTyped, withWorkingOffers } from '../../src/workflow/commands/offers.ts';
 import { proposalOf } from '../../src/workflow/commands/typed.ts';
-import { parseTyped, vetted } from '../../src/workflow/commands/vet.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
@@ -62,7 +62,7 @@ async function answerTo(context, text) {
   const result = parsed.kind === 'refused' ? parsed : await draft(context, CALLER, proposalOf(context, parsed.command));
   const content = result.request
     ? renderCard(result.request, STYLE, context.clock.now())
-    : message(worded((await vetted(context, CALLER, result)).refusal), STYLE);
+    : message(refusalText((await withWorkingOffers(context, CALLER, result)).refusal), STYLE);
   return { ...result, command: parsed.command, text: transcribe(content, {}) };
 }
 

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import type { Failure } from '../../aws/errors.ts';
 import { awsInspector } from '../../aws/inspect.ts';
-import type { Cluster } from '../../core/cluster.ts';
-import type { Entry } from '../../core/group.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import { protects } from '../../core/cluster/policy.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
-import { someOf } from '../../core/phrase.ts';
-import { protects } from '../../core/policy.ts';
+import type { GroupEntry } from '../../core/node-group/group.ts';
+import { listSome } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
@@ -16,7 +16,11 @@ const advice = ({ kind, problem }: Pick<Failure, 'kind' | 'problem'>, ifRefused:
 
 type Inspection = ReturnType<ReturnType<typeof awsInspector>>;
 
-async function checkTermination({ alias, policy }: Cluster, aws: Inspection, entries: Entry[]): Promise<Finding[]> {
+async function checkTermination(
+  { alias, policy }: Cluster,
+  aws: Inspection,
+  entries: GroupEntry[],
+): Promise<Finding[]> {
   const { asgName } = entries.find((entry) => entry.asgName) ?? {};
   if (policy.kubernetes !== 'drain' || policy.readOnly || !asgName) return [];
   const right = await aws.terminationRight(asgName);
@@ -34,7 +38,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
   const groups = await aws.groups();
   if ('problem' in groups && groups.code === 'ResourceNotFoundException') {
     const names = await aws.clusterNames();
-    const known = 'value' in names ? `Clusters there: ${someOf(names.value, 100) || 'none'}.` : names.problem;
+    const known = 'value' in names ? `Clusters there: ${listSome(names.value, 100) || 'none'}.` : names.problem;
     return [fail(`${alias}: there is no cluster ${name} in ${region}. ${known} Correct its name or region.`)];
   }
   if ('problem' in groups) return [fail(`${alias}: cannot list its groups. ${advice(groups, GRANT)}`)];
@@ -50,7 +54,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
   const idle = globs.filter(([, glob]) => !entries.some((entry) => protects(cluster, glob, entry)));
   return [
     ok(
-      `${alias}: ${plural(entries.length, 'group')}: ${someOf(
+      `${alias}: ${plural(entries.length, 'group')}: ${listSome(
         entries.map((entry) => locate(entries, entry).label),
         5,
       )}`,

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { clusterAccess } from '../../aws/cluster-access.ts';
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { rightInWords, rightsNeeded } from '../../core/kubernetes/rights.ts';
 import { plural } from '../../core/sizes.ts';
 import { kubernetesApi } from '../../kubernetes/api.ts';
-import type { Kubernetes } from '../../workflow/kubernetes/port.ts';
+import type { Kubernetes } from '../../workflow/kubernetes-port.ts';
 import { accessEntryCommand } from '../rbac.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 

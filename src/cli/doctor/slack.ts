@@ -1,5 +1,5 @@
 import { readEnvironment, SLACK_VARIABLES } from '../../config/environment.ts';
-import { type Cluster, isUserGroup } from '../../core/cluster.ts';
+import { type Cluster, isUserGroup } from '../../core/cluster/cluster.ts';
 import { plural } from '../../core/sizes.ts';
 import type { SlackOptions } from '../../slack/client.ts';
 import { appTokenError, channelError, inspectSlack, SCOPES } from '../../slack/inspect.ts';

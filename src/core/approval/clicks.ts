@@ -1,16 +1,16 @@
 // Whether a click on a card counts, and what it does.
 import { readyAt } from '../attempt/attempt.ts';
-import type { Cluster, Config } from '../cluster.ts';
+import type { Cluster, Config } from '../cluster/cluster.ts';
+import { approvalsNeeded, askApprovers } from '../cluster/policy.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
-import { people, type Refusal, type Refused, refuse, say } from '../phrase.ts';
-import { approvalsNeeded, askApprovers } from '../policy.ts';
+import { mentionPeople, type Refusal, type Refused, refuse, say } from '../phrase.ts';
 import { freezesAt } from '../request/asides.ts';
 import { type Approval, approversOf, enter, type Request, removes } from '../request/request.ts';
 import { schedule } from '../start/timers.ts';
-import { inTurn, type Transition } from '../transition.ts';
-import { chargeOf, emergencyRefusal, type Spent } from './emergency.ts';
+import { sequence, type Transition } from '../transition.ts';
+import { chargeOf, type EmergencyUse, emergencyRefusal } from './emergency.ts';
 import { type Actor, actedBy, isRevocable } from './endings.ts';
-import { approvalsIn, changesIn, isMet, withTerms } from './terms.ts';
+import { approvalsIn, changesIn, isMet, withApprovalRules } from './terms.ts';
 
 export const DECISIONS = ['approve', 'approve_removal', 'emergency', 'reject', 'cancel'] as const;
 type Decision = (typeof DECISIONS)[number];
@@ -18,7 +18,7 @@ export type Click = Actor & { action: Decision; revision: number; reason?: strin
 
 /** `via` is the entry of the list that let the person in. */
 export type Admitted = { kind: 'admitted'; via?: string };
-export type Standing = Admitted | Refused;
+export type Admission = Admitted | Refused;
 
 /** Why this click counts for nothing, whoever made it. */
 export function staleClick(
@@ -40,7 +40,7 @@ export function staleClick(
   if (state === 'pending' || ((action === 'reject' || action === 'cancel') && isRevocable(request))) return undefined;
   return {
     code: 'closed',
-    text: say`${people(approversOf(request))} already approved this request, so your click changed nothing.`,
+    text: say`${mentionPeople(approversOf(request))} already approved this request, so your click changed nothing.`,
   };
 }
 
@@ -61,24 +61,28 @@ export function roleFor(
 }
 
 /** What Slack says, for one cluster, of everyone whom the approval rests on. */
-export type Standings = {
+export type ClusterAdmissions = {
   cluster: Cluster;
   place: string;
-  clicker: Standing;
-  requester: Standing;
-  earlier: Map<string, Standing>;
+  clicker: Admission;
+  requester: Admission;
+  earlier: Map<string, Admission>;
 };
-export type Circumstances = {
+export type ClickInput = {
   config: Config;
-  standings: Standings[];
+  admissions: ClusterAdmissions[];
   freezes: Freeze[];
-  spent: Map<string, Spent>;
+  spent: Map<string, EmergencyUse>;
   now: number;
 };
 
-function obstacle(request: Request, click: Click, { standings, freezes, spent }: Circumstances): Refusal | undefined {
+function obstacle(
+  request: Request,
+  click: Click,
+  { admissions: standings, freezes, spent }: ClickInput,
+): Refusal | undefined {
   const isEmergency = click.action === 'emergency';
-  const refusals = (pick: (one: Standings) => Standing[]) =>
+  const refusals = (pick: (one: ClusterAdmissions) => Admission[]) =>
     standings.flatMap(pick).flatMap((one) => (one.kind === 'refused' ? one.refusal : []));
   const ownRefusals = refusals(({ clicker }) => [clicker]);
   const [unfit] = isEmergency
@@ -121,10 +125,10 @@ function proceed(request: Request, now: number): Transition<Request> {
 }
 
 /** A click counts for every cluster where that person may approve. Nothing goes ahead until each cluster is met. */
-export function approve(request: Request, click: Click, circumstances: Circumstances): Transition<Request> | Refused {
+export function approve(request: Request, click: Click, circumstances: ClickInput): Transition<Request> | Refused {
   const refusal = obstacle(request, click, circumstances);
   if (refusal) return { kind: 'refused', refusal };
-  const { config, standings, spent, now } = circumstances;
+  const { config, admissions: standings, spent, now } = circumstances;
   const { user } = click;
   const emergency = click.action === 'emergency';
   const standingsIn = (place: string) => standings.find((one) => one.place === place);
@@ -139,7 +143,7 @@ export function approve(request: Request, click: Click, circumstances: Circumsta
     return requester?.kind === 'admitted' ? { ...old, requesterVia: requester.via } : old;
   });
   const approvals = [...kept.approvals.filter((approval) => approval.user !== user), ...granted];
-  const approved = withTerms(
+  const approved = withApprovalRules(
     { ...request, terms, approvals, emergency, reason: request.reason ?? click.reason },
     config,
     spent,
@@ -148,7 +152,7 @@ export function approve(request: Request, click: Click, circumstances: Circumsta
   const isComplete = emergency || approved.terms.every((one) => isMet(approved, one));
   if (!isComplete && granted.every(({ place }) => approvalsIn(kept, place).some((approval) => approval.user === user)))
     return refuse('already-approved', say`You have already approved. It needs another person.`);
-  return inTurn(
+  return sequence(
     approved,
     (state) => ({ state, events: [{ event: emergency ? 'emergency' : 'approved', ...actedBy(click) }] }),
     (state) => isComplete && proceed(state, now),

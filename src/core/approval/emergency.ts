@@ -1,17 +1,17 @@
 // What a responder may approve alone.
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { askApprovers } from '../cluster/policy.ts';
 import { HOUR } from '../duration.ts';
-import { title } from '../group.ts';
+import { title } from '../node-group/group.ts';
 import { type Phrase, type Refusal, say } from '../phrase.ts';
 import { loweredFields, type Plan } from '../plan.ts';
-import { askApprovers } from '../policy.ts';
 import { anySent, approvedAt, type Change, changeTo, isTimed, type Request } from '../request/request.ts';
 import { FIELDS, type Field, type Sizes } from '../sizes.ts';
 
 export const EMERGENCY_WINDOW = HOUR;
 
 /** What has been taken from a group's budget within the hour, and for each size when the first of it is free again. */
-export type Spent = Sizes & { freeAt?: Sizes };
+export type EmergencyUse = Sizes & { freeAt?: Sizes };
 
 type Proposed = Pick<Request, 'changes' | 'forMs' | 'endsAt' | 'startsAt'>;
 
@@ -20,7 +20,7 @@ export const spendsEmergency = (request: Request) =>
   request.emergency && (request.state === 'applying' || anySent(request));
 
 /** Release 0.1 kept no amounts, so its emergency, like a lock whose holder cannot be read, counts as the whole budget. */
-export function spentOn(arn: string, recent: Request[], now: number, unknownSince?: number): Spent {
+export function spentOn(arn: string, recent: Request[], now: number, unknownSince?: number): EmergencyUse {
   const whole = { min: Number.POSITIVE_INFINITY, desired: Number.POSITIVE_INFINITY, max: Number.POSITIVE_INFINITY };
   const charges = recent
     .filter((request) => spendsEmergency(request) && approvedAt(request) > now - EMERGENCY_WINDOW)
@@ -55,7 +55,7 @@ export function chargeOf(change: Change, request: Proposed): Partial<Sizes> {
 export function emergencyRefusal(
   { alias, policy }: Cluster,
   request: Proposed,
-  spent: Map<string, Spent>,
+  spent: Map<string, EmergencyUse>,
 ): Refusal | undefined {
   const no = (why: Phrase, code = 'no-emergency'): Refusal => ({ code, text: say`${why} ${askApprovers(policy)}` });
   const { changes } = request;

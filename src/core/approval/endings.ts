@@ -1,17 +1,17 @@
 // What becomes of a request that is not carried out: it ends, or goes back to its card.
 import type { Attempt } from '../attempt/attempt.ts';
-import { type Config, clusterOf } from '../cluster.ts';
+import { type Config, findCluster } from '../cluster/cluster.ts';
 import { type Message, say } from '../phrase.ts';
-import { asMessage, explained } from '../reasons.ts';
+import { asMessage, auditReason } from '../reasons.ts';
 import { finish } from '../request/finish.ts';
 import { anySent, type Change, concerned, enter, type Request } from '../request/request.ts';
-import { inTurn, type Occurrence, type Transition } from '../transition.ts';
-import type { Spent } from './emergency.ts';
-import { approvalsIn, deadlinesOf, isMet, withTerms } from './terms.ts';
+import { type AuditDraft, sequence, type Transition } from '../transition.ts';
+import type { EmergencyUse } from './emergency.ts';
+import { approvalsIn, deadlinesOf, isMet, withApprovalRules } from './terms.ts';
 
 export type Actor = { user: string; name?: string };
 
-export const actedBy = ({ user, name }: Actor): Partial<Occurrence> => ({
+export const actedBy = ({ user, name }: Actor): Partial<AuditDraft> => ({
   user,
   names: name ? { [user]: name } : undefined,
 });
@@ -24,7 +24,7 @@ function close(
 ): Transition<Request> {
   return {
     state: enter(request, { state, ending }),
-    events: [{ event: state, ...(actor && actedBy(actor)), ...explained(ending) }],
+    events: [{ event: state, ...(actor && actedBy(actor)), ...auditReason(ending) }],
   };
 }
 
@@ -63,13 +63,13 @@ export function revoke(
       event: 'skipped',
       groupArn: group.arn,
       ...actedBy(actor),
-      ...explained(note),
+      ...auditReason(note),
     })),
     notices: [
       { code: state, text: say`${did} The groups that were still waiting are left alone; the others had gone.` },
     ],
   };
-  return inTurn(request, () => skipped, finish);
+  return sequence(request, () => skipped, finish);
 }
 
 /** For a card that was never posted, or was deleted. */
@@ -102,7 +102,7 @@ export function returnApproval(request: Request, why: Message): Transition<Reque
   const approvals = request.approvals.filter((approval) => approval.user !== user);
   return {
     state: enter({ ...request, approvals, emergency: false, isEmergencyAnnounced: undefined }, { state: 'pending' }),
-    events: [{ event: 'approval_returned', user, ...explained(why) }],
+    events: [{ event: 'approval_returned', user, ...auditReason(why) }],
     notices: [
       { code: why.code, text: say`Your click was not counted, and the card stays open. ${why.text}`, only: user },
     ],
@@ -113,19 +113,19 @@ export function returnApproval(request: Request, why: Message): Transition<Reque
 export function revise(
   request: Request,
   why: Message,
-  { config, spent, now }: { config: Config; spent: Map<string, Spent>; now: number },
+  { config, spent, now }: { config: Config; spent: Map<string, EmergencyUse>; now: number },
 ): Transition<Request> {
   const reset = { approvals: [], emergency: false, isEmergencyAnnounced: undefined, revision: request.revision + 1 };
-  const revised = withTerms({ ...request, ...reset }, config, spent);
+  const revised = withApprovalRules({ ...request, ...reset }, config, spent);
   const { expiresAt, remindAt } = deadlinesOf(
     request,
-    revised.terms.flatMap((terms) => clusterOf(config, terms) ?? []),
+    revised.terms.flatMap((terms) => findCluster(config, terms) ?? []),
     now,
   );
   const text = say`${why.text}\nNothing was written. The card has the new numbers, and approvals start over.`;
   return {
     state: enter({ ...revised, expiresAt }, { state: 'pending', remindAt }),
-    events: [{ event: 'revised', ...explained(why) }],
+    events: [{ event: 'revised', ...auditReason(why) }],
     notices: [{ code: 'revised', text, mention: concerned(request) }],
   };
 }
@@ -138,7 +138,7 @@ export function endUnsent(request: Request, why: Message, now: number): Transiti
   );
   return {
     state: enter({ ...request, changes }, { state: 'done', ending }),
-    events: [{ event: state, ...explained(why) }],
+    events: [{ event: state, ...auditReason(why) }],
     notices: [ending],
   };
 }

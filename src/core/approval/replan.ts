@@ -1,10 +1,10 @@
 // The second plan. An approval covers an effect: a change is sent only if the live group still gives that effect.
 import type { Observation } from '../attempt/observation.ts';
-import { type Cluster, type Config, clusterOf } from '../cluster.ts';
-import { few, shortName } from '../drain/target.ts';
+import { type Cluster, type Config, findCluster } from '../cluster/cluster.ts';
+import { listFew, shortName } from '../drain/instance.ts';
 import { MINUTE, NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
-import { type Group, isUpdating, sameGroup, title, unavailability } from '../group.ts';
+import { type Group, isUpdating, sameGroup, title, unavailableReason } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
 import { passesWithTime, UNCONFIGURED } from '../reasons.ts';
@@ -23,8 +23,8 @@ import type { Owed } from '../restore/plan.ts';
 import { amount, formatSizes, type Sizes, sameBounds } from '../sizes.ts';
 import { askedAtStart, lowersAnything, restoreToAwait } from '../start/direction.ts';
 import { lastChanceAt } from '../start/timers.ts';
-import type { Spent } from './emergency.ts';
-import { standingRefusal } from './terms.ts';
+import type { EmergencyUse } from './emergency.ts';
+import { policyRefusal } from './terms.ts';
 
 export const APPROVAL_LIFE = 10 * MINUTE;
 
@@ -35,7 +35,7 @@ export type Circumstances = {
   observations: Map<string, Observation>;
   /** What other requests owe. */
   waiting: Map<string, Owed[]>;
-  spent: Map<string, Spent>;
+  spent: Map<string, EmergencyUse>;
   /** At a start time, by place: why its approvals no longer stand, or cannot be checked. */
   doubts: Map<string, Message>;
   newToken(): string;
@@ -70,10 +70,10 @@ export function tooLate(request: Request, change: Change, now: number): Message 
 /** The live group, if nothing stands between it and a write. */
 export function reach(request: Request, change: Change, { config, freezes, observations, doubts }: Circumstances) {
   const stop = (kind: 'blocked' | 'unread' | 'over', why: Message) => ({ kind, why });
-  const cluster = clusterOf(config, homeOf(change));
+  const cluster = findCluster(config, homeOf(change));
   const observation = observations.get(change.group.arn);
   if (!cluster) return stop('over', UNCONFIGURED);
-  const refusal = standingRefusal(request, cluster, change);
+  const refusal = policyRefusal(request, cluster, change);
   if (refusal) return stop('over', refusal);
   const doubt = doubts.get(change.place);
   if (doubt && doubt.code !== 'lookup-failed') return stop('over', doubt);
@@ -84,7 +84,7 @@ export function reach(request: Request, change: Change, { config, freezes, obser
 
   const found = sameGroup(change.group, observation.reading);
   if ('why' in found) return stop(found.lasting ? 'over' : 'unread', found.why);
-  const unavailable = unavailability(found.group);
+  const unavailable = unavailableReason(found.group);
   if (unavailable) return stop(isUpdating(found.group) ? 'blocked' : 'over', unavailable);
   return { kind: 'reached' as const, cluster, group: found.group, readAt: observation.at };
 }
@@ -128,7 +128,7 @@ function withNodes(
     return { kind: 'moved', fresh: renamed.fresh, why: verdict.kind === 'moved' ? verdict.why : renamed.why };
   const { byName, gone = [] } = renamed.fresh.removal?.choice ?? {};
   if (!byName || changedFields(fresh.preview).length) return { ...verdict, fresh: renamed.fresh };
-  const text = say`${few(gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`;
+  const text = say`${listFew(gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`;
   return { kind: 'over', why: { code: 'none-left', text } };
 }
 

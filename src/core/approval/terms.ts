@@ -1,10 +1,10 @@
 // What each cluster's policy asks of a request, and whether its approvals meet that.
-import { type Cluster, type Config, clusterOf } from '../cluster.ts';
+import { type Cluster, type Config, findCluster } from '../cluster/cluster.ts';
+import { approvalsNeeded, channelRefusal, readOnlyRefusal } from '../cluster/policy.ts';
 import { HOUR, NEVER } from '../duration.ts';
 import { type Message, type Refusal, say } from '../phrase.ts';
-import { approvalsNeeded, channelRefusal, readOnlyRefusal } from '../policy.ts';
 import type { Change, Request, Terms } from '../request/request.ts';
-import { emergencyRefusal, type Spent } from './emergency.ts';
+import { type EmergencyUse, emergencyRefusal } from './emergency.ts';
 
 export const changesIn = ({ changes }: Pick<Request, 'changes'>, place: string) =>
   changes.filter((change) => change.place === place);
@@ -16,11 +16,11 @@ export const isMet = (request: Request, { place, needs }: Terms) =>
   approvalsIn(request, place).length >= Math.max(needs, 1);
 
 /** States the terms anew from the live config. A cluster that has no change left is dropped. */
-export function withTerms(request: Request, config: Config, spent: Map<string, Spent>): Request {
+export function withApprovalRules(request: Request, config: Config, spent: Map<string, EmergencyUse>): Request {
   let emergencySpent = false;
   const terms = request.terms.flatMap((old) => {
     const changes = changesIn(request, old.place);
-    const cluster = clusterOf(config, old);
+    const cluster = findCluster(config, old);
     if (!changes.length || !cluster) return changes.length ? [old] : [];
     const { approvers, emergency } = cluster.policy;
     const needs = approvalsNeeded(cluster.policy, changes);
@@ -47,7 +47,7 @@ export function deadlinesOf(
 }
 
 /** Whether the request could still be made under the live policy. */
-export function standingRefusal(request: Request, cluster: Cluster, { place }: Change): Refusal | undefined {
+export function policyRefusal(request: Request, cluster: Cluster, { place }: Change): Refusal | undefined {
   const { requesters, requireReason } = cluster.policy;
   const via = request.terms.find((terms) => terms.place === place)?.requesterVia;
   if (requesters && !requesters.includes(via ?? request.requester))
@@ -71,7 +71,7 @@ export function approvalGap(
   cluster: Cluster,
   place: string,
   changes: Change[],
-  spent: Map<string, Spent>,
+  spent: Map<string, EmergencyUse>,
 ): Message | undefined {
   const { policy } = cluster;
   if (request.emergency) {

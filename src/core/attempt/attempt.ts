@@ -1,10 +1,10 @@
 // One write's way to AWS and into service. A change has an attempt, and so has each try at its restore.
 import { z } from 'zod';
-import type { GroupRef } from '../group.ts';
+import type { GroupRef } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
 import { planSchema } from '../plan.ts';
 import { sizesSchema } from '../sizes.ts';
-import type { Occurrence } from '../transition.ts';
+import type { AuditDraft } from '../transition.ts';
 
 const writeSchema = z.object({
   plan: planSchema,
@@ -90,9 +90,9 @@ export const onceKey = ({ isRestore }: Attempt, code: string) => `${isRestore ? 
 
 export function occurrence(
   attempt: Attempt,
-  event: Occurrence['event'],
-  details: Partial<Occurrence> = {},
-): Occurrence {
+  event: AuditDraft['event'],
+  details: Partial<AuditDraft> = {},
+): AuditDraft {
   const write = writeOf(attempt);
   return {
     event,

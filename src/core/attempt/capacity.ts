@@ -1,13 +1,13 @@
 // From applied to in service. Whatever is found here is reported once, and never fought.
 import { MINUTE } from '../duration.ts';
-import { type Group, sameGroup, title } from '../group.ts';
 import { readiness } from '../kubernetes/readiness.ts';
-import { type Message, say, someOf } from '../phrase.ts';
+import { type Group, sameGroup, title } from '../node-group/group.ts';
+import { currentFailure, describeFailure, launchAdvice } from '../node-group/shortage.ts';
+import { listSome, type Message, say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
-import { asMessage, explained } from '../reasons.ts';
+import { asMessage, auditReason } from '../reasons.ts';
 import { FIELDS, formatSizes, sameBounds } from '../sizes.ts';
-import { inTurn, type Transition } from '../transition.ts';
-import { currentFailure, describeFailure, launchAdvice } from '../trouble/shortage.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { type Attempt, type AttemptIn, entering, occurrence, onceKey, type Progress, type Subject } from './attempt.ts';
 import type { Observation } from './observation.ts';
 import { later } from './send.ts';
@@ -34,7 +34,7 @@ export function settle(attempt: Applied, now: number, note?: Message): Transitio
   };
   return {
     state,
-    events: [occurrence(state, 'settled', { inService: progress?.inService, ...(note && explained(note)) })],
+    events: [occurrence(state, 'settled', { inService: progress?.inService, ...(note && auditReason(note)) })],
   };
 }
 
@@ -132,7 +132,7 @@ export function followCapacity(
   );
   const notJoined = unjoined.length > 0 && {
     code: 'not-joined',
-    text: say`In service for 5 minutes, but not joined to ${name} as a Ready node: ${someOf(unjoined, 5)}. Check the instance's boot log, and the node role's access to the cluster.`,
+    text: say`In service for 5 minutes, but not joined to ${name} as a Ready node: ${listSome(unjoined, 5)}. Check the instance's boot log, and the node role's access to the cluster.`,
   };
   const failing = failure && {
     code: 'launch-failed',
@@ -153,11 +153,11 @@ export function followCapacity(
     const withCause = attempt.note ? { ...note, text: say`${note.text} ${attempt.note.text}` } : note;
     return { ...settle(attempt, now, withCause), notices: [{ ...notice, once: onceKey(attempt, notice.code) }] };
   };
-  return inTurn<Attempt>(
+  return sequence<Attempt>(
     attempt,
     () =>
       differing &&
-      once(attempt, subject, differing, 'sizes_differ', { result: group.sizes, ...explained(differing) }, topic),
+      once(attempt, subject, differing, 'sizes_differ', { result: group.sizes, ...auditReason(differing) }, topic),
     () =>
       failure &&
       once(

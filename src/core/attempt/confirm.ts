@@ -1,6 +1,6 @@
 // From a write that was sent to knowing what came of it.
 import { MINUTE, SECOND } from '../duration.ts';
-import { type Group, isUpdating, sameGroup } from '../group.ts';
+import { type Group, isUpdating, sameGroup } from '../node-group/group.ts';
 import { say } from '../phrase.ts';
 import { changedBounds, type Plan } from '../plan.ts';
 import { formatSizes, type Sizes, sameBounds } from '../sizes.ts';

@@ -1,10 +1,10 @@
 import type { Survey } from '../drain/candidates.ts';
-import type { DrainObservation } from '../drain/step.ts';
-import type { Reading } from '../group.ts';
+import type { DrainObservation } from '../drain/input.ts';
 import type { AutoscalerStatus, Node, Read } from '../kubernetes/objects.ts';
+import type { Reading } from '../node-group/group.ts';
+import type { Shortage } from '../node-group/shortage.ts';
 import type { Phrase, Refused } from '../phrase.ts';
 import type { Field } from '../sizes.ts';
-import type { Shortage } from '../trouble/shortage.ts';
 
 export type UpdateStatus = { kind: 'running' | 'successful' | 'unreadable' } | { kind: 'failed'; problem: string };
 

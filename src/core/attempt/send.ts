@@ -1,10 +1,10 @@
 // From a plan to a write, and from AWS's answer to what it proves.
 import { formatCommand } from '../command/command.ts';
 import { backOff, NEVER, SECOND } from '../duration.ts';
-import { type GroupRef, targetOf, title } from '../group.ts';
+import { type GroupRef, targetOf, title } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
-import { asMessage, explained } from '../reasons.ts';
+import { asMessage, auditReason } from '../reasons.ts';
 import { type Sizes, sameSizes } from '../sizes.ts';
 import type { Transition } from '../transition.ts';
 import {
@@ -58,7 +58,7 @@ export function conclude(
   }[state];
   return {
     state: ended,
-    events: [occurrence(ended, state, explained(why))],
+    events: [occurrence(ended, state, auditReason(why))],
     notices: [{ code: state, text, once: onceKey(attempt, state) }],
   };
 }
@@ -104,14 +104,14 @@ function answered(attempt: AttemptIn<'sending'>, subject: Subject, answer: Answe
   if (answer.kind === 'refused') return conclude(attempt, subject, 'failed', why);
   if (answer.kind === 'unanswered') {
     const state = later({ ...attempt, since: now }, now, why);
-    return { state, events: [occurrence(state, 'write_unanswered', explained(why))] };
+    return { state, events: [occurrence(state, 'write_unanswered', auditReason(why))] };
   }
   // A write that AWS never took is forgotten, so that the request can still go back to its card.
   const { since, isRestore, unanswered } = attempt;
   const ready = { ...({ state: 'ready', since, dueAt: now, isRestore } as const), unanswered };
   return {
     state: later({ ...ready, write: unanswered ? attempt.write : undefined }, now, why),
-    events: [occurrence(attempt, 'write_deferred', explained(why))],
+    events: [occurrence(attempt, 'write_deferred', auditReason(why))],
   };
 }
 

@@ -1,7 +1,7 @@
 import { formatDuration } from '../duration.ts';
-import type { GroupRef } from '../group.ts';
+import type { GroupRef } from '../node-group/group.ts';
 import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
-import { decode, escaped, oneLine, SETTING, splitReason } from './text.ts';
+import { decode, escapeCharacters, oneLine, SETTING, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 
 export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_000, groups: 30 };
@@ -42,7 +42,7 @@ const quoted = (word: string) => (/\s|^\*.*\*$/.test(word) ? `"${word}"` : word)
 
 /** Names as they are, where that reads back, and otherwise with all that a tidying could touch escaped. */
 function formatNames(lead: string, names: string[]): string {
-  const write = (characters: RegExp) => lead + names.map((name) => escaped(name, characters)).join(',');
+  const write = (characters: RegExp) => lead + names.map((name) => escapeCharacters(name, characters)).join(',');
   const plain = write(/[,=`]|\\(?=u)/g);
   const [, read, ...more] = wordsOf(splitReason(decode(`scale ${quoted(plain)}`)).rest);
   const readsBack =
@@ -54,8 +54,8 @@ function formatReason(reason: string): string {
   const readBack = (written: string) => splitReason(decode(`reason=${written}`)).reason?.text === reason;
   if (!/[=`]/.test(reason) && !SETTING.test(reason) && readBack(reason)) return reason;
   // The command is shown as code, which a backtick would end.
-  const inQuotes = `"${escaped(reason, /`|\\(?=u)/g)}"`;
-  return readBack(inQuotes) ? inQuotes : `"${escaped(reason, /[`"“”&<]|\\(?=u)/g)}"`;
+  const inQuotes = `"${escapeCharacters(reason, /`|\\(?=u)/g)}"`;
+  return readBack(inQuotes) ? inQuotes : `"${escapeCharacters(reason, /[`"“”&<]|\\(?=u)/g)}"`;
 }
 
 /** A command as someone would type it, without the slash command's own name. It parses back to the same. */

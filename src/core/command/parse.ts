@@ -1,12 +1,12 @@
 // From typed text to a command: decode, tokenise and tidy, sort into arguments, then check.
-import { clip, offering, type Refused, refuse, say } from '../phrase.ts';
+import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
 import { joinTimes, readTarget, strayWord } from './bare-words.ts';
 import { type Command, formatCommand, LIMITS, type Target } from './command.ts';
 import { firstWrongKey, keysLike, type Mistake, misplacedSetting, mistake, unknownVerb } from './mistakes.ts';
 import { decode, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
-import { readValues, type Values } from './values.ts';
+import { readValues, type TypedValues } from './values.ts';
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
 
@@ -29,7 +29,7 @@ export function parseCommand(typed: string, clusterNames: string[] = []): Parsed
   if (/^(help|--help|-h|\?)$/i.test(words[0] ?? '') || words.includes('--help')) return parsed({ verb: 'help' });
 
   const result = mistypedReason(draft, clusterNames) ?? check(draft);
-  return isMistake(result) ? withOffer(result) : result;
+  return isMistake(result) ? refuseMistake(result) : result;
 }
 
 function sort(typed: string, clusterNames: string[]): { words: string[]; draft: Draft } {
@@ -70,7 +70,7 @@ function check(draft: Draft): Parsed | Mistake {
   return strayWord({ ...draft, args }, keys, read) ?? assemble(verb, read.target, values);
 }
 
-function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Values): Parsed {
+function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: TypedValues): Parsed {
   if (verb === 'status' || verb === 'history') return parsed({ verb, target });
 
   const needsGroup = verb === 'scale' || verb === 'undo';
@@ -91,7 +91,7 @@ function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Val
   if (verb !== 'scale') return parsed({ verb, target, ...extras });
   if (!Object.keys(sizes).length && !extras.remove) {
     const refused = refuse('missing-size', say`Say what to change, with min=, desired= or max=.`);
-    return offering(refused, 'For example:', formatCommand(verb, target, { max: '+2' }, extras));
+    return withOffer(refused, 'For example:', formatCommand(verb, target, { max: '+2' }, extras));
   }
   return parsed({ verb, target, sizes, ...extras });
 }
@@ -109,10 +109,10 @@ function written(command: Command): string {
   return formatCommand(command.verb, command.target, sizes, { reason: undefined, ...command });
 }
 
-function withOffer({ refusal, meant }: Mistake): Refused {
+function refuseMistake({ refusal, meant }: Mistake): Refused {
   const ends = meant.flatMap((draft) => mend(draft, MOST_MENDS));
   const commands = ends.flatMap((end) => (end.kind === 'command' ? written(end.command) : []));
-  if (commands.length) return offering({ kind: 'refused', refusal }, 'Did you mean', ...new Set(commands));
+  if (commands.length) return withOffer({ kind: 'refused', refusal }, 'Did you mean', ...new Set(commands));
 
   const obstacle = ends.find((end) => end.kind === 'refused')?.refusal;
   if (!obstacle) return { kind: 'refused', refusal };

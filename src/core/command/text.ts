@@ -55,7 +55,7 @@ export const DECODINGS: { name: string; example: [string, string]; apply: (text:
 export const decode = (typed: string) => DECODINGS.reduce((text, { apply }) => apply(text), typed);
 
 /** JSON's `\u0060` writes a character that could not be typed in a name or a quoted reason, or shown in Slack's code. */
-export const escaped = (text: string, characters: RegExp) =>
+export const escapeCharacters = (text: string, characters: RegExp) =>
   text.replace(characters, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 export const unescaped = (text: string) =>

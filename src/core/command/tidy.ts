@@ -1,6 +1,15 @@
 // Undoes what phones, editors, shells and other tools do to a command's tokens.
 import { DURATION_TERM } from '../duration.ts';
-import { dropEmphasis, glue, inTurn, joinQuoted, type Rewrite, run, tokenise, within } from './tokens.ts';
+import {
+  applyRewrites,
+  dropEmphasis,
+  glue,
+  joinQuoted,
+  matchRun,
+  type Rewrite,
+  rewriteWithin,
+  tokenise,
+} from './tokens.ts';
 
 const ANY = /^/;
 const NO_SETTING = /^(?![a-z]+=|-)/i;
@@ -15,17 +24,21 @@ const asSizes = (found: string) =>
 
 /** In the order in which they are applied. An example is what was typed, then the tokens that it becomes. */
 export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Rewrite }[] = [
-  { name: 'code marks', example: ['`max=5`', 'max=5'], apply: within(/`/g, '') },
+  { name: 'code marks', example: ['`max=5`', 'max=5'], apply: rewriteWithin(/`/g, '') },
   {
     name: "a shell's line continuation",
     example: ['-c prod \\ -n web', '-c', 'prod', '-n', 'web'],
-    apply: within(/\\$/, ''),
+    apply: rewriteWithin(/\\$/, ''),
   },
-  { name: 'curly and single quotes', example: ['“prod/web”', '"prod/web"'], apply: within(/[“”„‘’']/g, '"') },
+  { name: 'curly and single quotes', example: ['“prod/web”', '"prod/web"'], apply: rewriteWithin(/[“”„‘’']/g, '"') },
   { name: 'bold and italics', example: ['*prod/web* _max=5_', 'prod/web', 'max=5'], apply: dropEmphasis },
-  { name: 'a value in bold or italics', example: ['max=*5*', 'max=5'], apply: within(/=([*_])([^*_]+)\1$/, '=$2') },
-  { name: 'two hyphens made a dash', example: ['—name', '--name'], apply: within(/^[–—](?=[a-z]{2})/i, '--') },
-  { name: 'a dash for a hyphen or a minus', example: ['max=−1', 'max=-1'], apply: within(/[‐‑–—−]/g, '-') },
+  {
+    name: 'a value in bold or italics',
+    example: ['max=*5*', 'max=5'],
+    apply: rewriteWithin(/=([*_])([^*_]+)\1$/, '=$2'),
+  },
+  { name: 'two hyphens made a dash', example: ['—name', '--name'], apply: rewriteWithin(/^[–—](?=[a-z]{2})/i, '--') },
+  { name: 'a dash for a hyphen or a minus', example: ['max=−1', 'max=-1'], apply: rewriteWithin(/[‐‑–—−]/g, '-') },
   {
     name: 'a prompt and a program in front',
     example: ['$ ./eksctl scale', 'scale'],
@@ -37,12 +50,12 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: "another tool's word for status",
     example: ['get nodegroup', 'status'],
-    apply: run('get (?:nodegroups?|ng)|eks (?:describe-nodegroup|list-nodegroups)', () => 'status'),
+    apply: matchRun('get (?:nodegroups?|ng)|eks (?:describe-nodegroup|list-nodegroups)', () => 'status'),
   },
   {
     name: "the AWS CLI's words for scale",
     example: ['eks update-nodegroup-config', 'scale'],
-    apply: run(
+    apply: matchRun(
       'eks update-nodegroup-config|autoscaling (?:set-desired-capacity|update-auto-scaling-group)',
       () => 'scale',
     ),
@@ -50,42 +63,45 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: "AWS's scaling config, in shorthand or JSON",
     example: ['--scaling-config "{"minSize": 1, "maxSize": 8}"', 'min=1', 'max=8'],
-    apply: run(AWS_SIZES, asSizes),
+    apply: matchRun(AWS_SIZES, asSizes),
   },
   {
     name: 'a sign before the equals sign',
     example: ['max += 2', 'max=+', '2'],
-    apply: inTurn(glue(/\b(min|max|desired)$/i, /^[+-]=/), within(/\b(min|max|desired)([+-])=/gi, '$1=$2')),
+    apply: applyRewrites(
+      glue(/\b(min|max|desired)$/i, /^[+-]=/),
+      rewriteWithin(/\b(min|max|desired)([+-])=/gi, '$1=$2'),
+    ),
   },
   {
     name: 'spaces around the equals sign',
     example: ['min = 2 max=+ 2', 'min=2', 'max=+2'],
-    apply: inTurn(glue(ANY, /^=/), glue(/=[+-]?$/, /^(?![a-z]+=)/i)),
+    apply: applyRewrites(glue(ANY, /^=/), glue(/=[+-]?$/, /^(?![a-z]+=)/i)),
   },
   {
     name: 'settings in a list',
     example: ['min=2,max=5', 'min=2', 'max=5'],
-    apply: within(/(\d)[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
+    apply: rewriteWithin(/(\d)[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
   },
   {
     name: 'a colon or a space for the equals sign',
     example: ['min: 2 max 5', 'min=2', 'max=5'],
-    apply: inTurn(
+    apply: applyRewrites(
       glue(/^(min|max|desired|for|at|until):?$/i, /^[+-]?\d/, ':'),
-      within(/^(min|max|desired|for|at|until)::?(?=[+-]?\d)/i, '$1='),
+      rewriteWithin(/^(min|max|desired|for|at|until)::?(?=[+-]?\d)/i, '$1='),
     ),
   },
   {
     name: 'a duration in words',
     example: ['for=1 hour 30 min', 'for=1hour30min'],
-    apply: run(`"?for=(?:${DURATION_TERM} ?)+[,;."]*`, (found) => found.replaceAll(' ', '')),
+    apply: matchRun(`"?for=(?:${DURATION_TERM} ?)+[,;."]*`, (found) => found.replaceAll(' ', '')),
   },
   {
     name: 'spaces in a list of nodes',
     example: ['remove=a, b', 'remove=a,b'],
     apply: glue(/^remove=.*,$/i, NO_SETTING),
   },
-  { name: 'a comma after a setting', example: ['max=5,', 'max=5'], apply: within(/(=[^,;]+)[,;]$/, '$1') },
+  { name: 'a comma after a setting', example: ['max=5,', 'max=5'], apply: rewriteWithin(/(=[^,;]+)[,;]$/, '$1') },
   {
     name: 'a full stop at the end',
     example: ['max=5.', 'max=5'],
@@ -94,17 +110,17 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'spaces around the slash',
     example: ['prod / web', 'prod/web'],
-    apply: inTurn(glue(/\w$/, /^\//), glue(/\w\/$/, ANY)),
+    apply: applyRewrites(glue(/\w$/, /^\//), glue(/\w\/$/, ANY)),
   },
   {
     name: 'spaces in a list of names',
     example: ['prod/web , api, gpu', 'prod/web,api,gpu'],
-    apply: inTurn(glue(ANY, /^,$/), glue(/,$/, NO_SETTING)),
+    apply: applyRewrites(glue(ANY, /^,$/), glue(/,$/, NO_SETTING)),
   },
   { name: 'quotes', example: ['"prod/batch workers"', 'prod/batch workers'], apply: joinQuoted },
 ];
 
-const tidy = inTurn(...TIDYINGS.map(({ apply }) => apply));
+const tidy = applyRewrites(...TIDYINGS.map(({ apply }) => apply));
 
 /** The words of a command that has no reason in it. */
 export const wordsOf = (text: string, clusterNames: string[] = []) => tidy(tokenise(text), clusterNames);

@@ -4,13 +4,13 @@ export type Rewrite = (tokens: string[], clusterNames: string[]) => string[];
 
 export const tokenise = (text: string) => text.split(' ').filter(Boolean);
 
-export const inTurn =
+export const applyRewrites =
   (...rewrites: Rewrite[]): Rewrite =>
   (tokens, clusterNames) =>
     rewrites.reduce((sofar, rewrite) => rewrite(sofar, clusterNames), tokens);
 
 /** Replaces within each token. A space in the replacement splits it. */
-export const within =
+export const rewriteWithin =
   (pattern: RegExp, replacement: string): Rewrite =>
   (tokens) =>
     tokens.flatMap((token) => tokenise(token.replace(pattern, replacement)));
@@ -29,7 +29,7 @@ export const glue =
   };
 
 /** Replaces each run of whole tokens that fits `pattern`, in which a space stands between two tokens. */
-export function run(pattern: string, replace: (found: string) => string): Rewrite {
+export function matchRun(pattern: string, replace: (found: string) => string): Rewrite {
   const whole = new RegExp(`(?<=^| )(?:${pattern})(?= |$)`, 'gi');
   return (tokens) => tokenise(tokens.join(' ').replace(whole, replace));
 }

@@ -6,7 +6,7 @@ import { type Extras, LIMITS, type TypedSizes } from './command.ts';
 import { isMoment, unreadableTime } from './moment.ts';
 import { oneLine, unescaped } from './text.ts';
 
-export type Values = { kind: 'values'; sizes: TypedSizes; extras: Extras };
+export type TypedValues = { kind: 'values'; sizes: TypedSizes; extras: Extras };
 
 type Typed = Partial<Record<string, string>>;
 
@@ -54,7 +54,7 @@ function readRemoval(typed: Typed): Extras | Refused {
   return { remove };
 }
 
-export function readValues(typed: Typed): Values | Refused {
+export function readValues(typed: Typed): TypedValues | Refused {
   const sizes: TypedSizes = {};
   for (const field of FIELDS) {
     const size = typed[field];

@@ -2,7 +2,7 @@
 import type { Pod } from '../kubernetes/objects.ts';
 import type { Baseline } from './drain.ts';
 
-function census(controller: string, peers: Pod[]) {
+function countPods(controller: string, peers: Pod[]) {
   // An evicted pod is also marked finished on its way out, which must not pass for work that is done.
   const own = peers.filter((pod) => pod.controller?.uid === controller && pod.node && pod.graceEndsAt === undefined);
   const finished = own.filter(({ isFinished }) => isFinished).length;
@@ -16,14 +16,14 @@ export function withBaselines(stored: Baseline[], instance: string, pods: Pod[],
     if (!controller || baselines.some((had) => had.instance === instance && had.controller === controller.uid))
       continue;
     const isStatefulSet = controller.kind === 'StatefulSet';
-    const counts = census(controller.uid, peers);
+    const counts = countPods(controller.uid, peers);
     baselines.push({ instance, controller: controller.uid, isStatefulSet, namespace, workload, ...counts });
   }
   return baselines;
 }
 
-export function isShort(baseline: Baseline, peers: Pod[]): boolean {
-  const { placed, finished } = census(baseline.controller, peers);
+export function hasMissingPods(baseline: Baseline, peers: Pod[]): boolean {
+  const { placed, finished } = countPods(baseline.controller, peers);
   return placed + Math.max(finished - baseline.finished, 0) < baseline.placed;
 }
 

@@ -1,14 +1,15 @@
 // A group's instances with their nodes and pods, and the order in which they would go.
-import type { Group, Instance } from '../group.ts';
-import type { Budget, Node, Pod } from '../kubernetes/objects.ts';
+
+import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
+import type { Group, Instance } from '../node-group/group.ts';
+import type { NamedInstance } from './instance.ts';
 import { mustMove, obstacleTo } from './obstacle.ts';
-import type { Target } from './target.ts';
 
 /** All of a cluster's. */
-export type Survey = { nodes: Node[]; pods: Pod[]; budgets: Budget[] };
+export type Survey = { nodes: Node[]; pods: Pod[]; budgets: DisruptionBudget[] };
 
 export type Candidate = {
-  target: Target;
+  target: NamedInstance;
   instance: Instance;
   node?: Node;
   /** Those that have to move. */
@@ -18,7 +19,7 @@ export type Candidate = {
 
 export const isInDesired = ({ state }: Instance) => state === 'in-service' || state === 'launching';
 
-export function grouped<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {
     const group = groups.get(keyOf(item)) ?? [];
@@ -30,7 +31,7 @@ export function grouped<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
 
 export function candidatesOf(group: Group, survey: Survey): Candidate[] {
   const nodes = new Map(survey.nodes.map((node) => [node.instanceId, node]));
-  const podsByNode = grouped(survey.pods.filter(mustMove), ({ node }) => node);
+  const podsByNode = groupBy(survey.pods.filter(mustMove), ({ node }) => node);
   return group.instances.map((instance) => {
     const node = nodes.get(instance.id);
     const pods = (node && podsByNode.get(node.name)) ?? [];
@@ -50,7 +51,7 @@ function zoneSizes({ zones, instances }: Group, going: Candidate[]): Map<string,
 const usefulness = ({ node }: Candidate) => (!node ? 0 : !node.isReady || node.isCordoned ? 1 : 2);
 
 /** Up to `count` that can go, each from the fullest zone that has one. */
-export function pick(group: Group, candidates: Candidate[], count: number): Candidate[] {
+export function pickCandidates(group: Group, candidates: Candidate[], count: number): Candidate[] {
   const free = candidates
     .filter(({ obstacle }) => !obstacle)
     .sort(

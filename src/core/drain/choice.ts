@@ -1,24 +1,24 @@
 // Which nodes go. The approval covers these instances and no others.
 import { z } from 'zod';
-import { type Group, title } from '../group.ts';
-import { clip, type Message, type Refused, refuse, say, someOf } from '../phrase.ts';
+import { type Group, title } from '../node-group/group.ts';
+import { clip, listSome, type Message, type Refused, refuse, say } from '../phrase.ts';
 import { clamp, plural } from '../sizes.ts';
-import { type Candidate, candidatesOf, isInDesired, pick, type Survey, willRebalance } from './candidates.ts';
+import { type Candidate, candidatesOf, isInDesired, pickCandidates, type Survey, willRebalance } from './candidates.ts';
 import { forecast, forecastSchema } from './forecast.ts';
+import { type NamedInstance, namedInstanceSchema, shortName } from './instance.ts';
 import { mustMove } from './obstacle.ts';
-import { shortName, type Target, targetSchema } from './target.ts';
 
 export const choiceSchema = forecastSchema.extend({
   /** In the order in which they go. */
-  instances: z.array(targetSchema),
+  instances: z.array(namedInstanceSchema),
   /** Were on the card, and had left by themselves by the click. */
-  gone: z.array(targetSchema),
+  gone: z.array(namedInstanceSchema),
   /** By how much desired drops without any instance going. */
   emptySlots: z.number(),
   byName: z.boolean(),
   willRebalance: z.boolean(),
 });
-export type Choice = z.infer<typeof choiceSchema>;
+export type NodeChoice = z.infer<typeof choiceSchema>;
 
 export type ChoiceInputs = Survey & {
   group: Group;
@@ -34,13 +34,13 @@ const notNodes = (group: Group) =>
   say`I cannot drain ${title(group.ref)}: its sizes are not node counts, so I cannot tell how many nodes go.`;
 
 /** How the drop in desired divides into empty slots and instances. */
-function shares({ group, desired }: ChoiceInputs) {
+function splitRemoval({ group, desired }: ChoiceInputs) {
   const drop = Math.max(group.sizes.desired - desired, 0);
   const emptySlots = clamp(group.sizes.desired - group.instances.filter(isInDesired).length, 0, drop);
   return { emptySlots, needed: drop - emptySlots };
 }
 
-function choiceOf(going: Candidate[], inputs: ChoiceInputs, byName: boolean, gone: Target[] = []): Choice {
+function choiceOf(going: Candidate[], inputs: ChoiceInputs, byName: boolean, gone: NamedInstance[] = []): NodeChoice {
   const { group, alsoGoing = [] } = inputs;
   const instances = going.map(({ target }) => target);
   const outside = group.instances.filter((instance) => !isInDesired(instance));
@@ -51,7 +51,7 @@ function choiceOf(going: Candidate[], inputs: ChoiceInputs, byName: boolean, gon
   return {
     instances,
     gone,
-    emptySlots: byName ? 0 : shares(inputs).emptySlots,
+    emptySlots: byName ? 0 : splitRemoval(inputs).emptySlots,
     byName,
     willRebalance: willRebalance(group, going),
     ...forecast(moving, alsoMoving, leaving, inputs),
@@ -77,7 +77,7 @@ function resolve(words: string[], candidates: Candidate[], group: Group): Candid
     }
     if (!match) {
       const names = candidates.filter(({ instance }) => isInDesired(instance)).map(({ target }) => shortName(target));
-      const has = names.length ? `Its nodes: ${someOf(names, 30)}.` : 'It has no nodes.';
+      const has = names.length ? `Its nodes: ${listSome(names, 30)}.` : 'It has no nodes.';
       return refuse('unknown-node', say`${name} has no node "${clip(word, 100)}". ${has}`, 'remove');
     }
     going.add(match);
@@ -86,7 +86,7 @@ function resolve(words: string[], candidates: Candidate[], group: Group): Candid
   return blocked.length ? refuse('node-cannot-go', say`${obstacles(blocked)}`, 'remove') : [...going];
 }
 
-export function chooseNodes(inputs: ChoiceInputs): { kind: 'choice'; choice: Choice } | Refused {
+export function chooseNodes(inputs: ChoiceInputs): { kind: 'choice'; choice: NodeChoice } | Refused {
   const { group, named = [] } = inputs;
   if (group.ref.unit !== 'nodes') return refuse('not-nodes', notNodes(group));
   const candidates = candidatesOf(group, inputs);
@@ -95,8 +95,8 @@ export function chooseNodes(inputs: ChoiceInputs): { kind: 'choice'; choice: Cho
     return Array.isArray(going) ? { kind: 'choice', choice: choiceOf(going, inputs, true) } : going;
   }
 
-  const { needed } = shares(inputs);
-  const going = pick(group, candidates, needed);
+  const { needed } = splitRemoval(inputs);
+  const going = pickCandidates(group, candidates, needed);
   if (going.length === needed) return { kind: 'choice', choice: choiceOf(going, inputs, false) };
   const blocked = candidates.filter(({ instance, obstacle }) => obstacle && isInDesired(instance));
   const can = going.length ? `only ${going.length}` : 'none';
@@ -106,10 +106,10 @@ export function chooseNodes(inputs: ChoiceInputs): { kind: 'choice'; choice: Cho
   );
 }
 
-export type Rechecked = { kind: 'holds'; choice: Choice } | { kind: 'revise'; why: Message };
+export type Rechecked = { kind: 'holds'; choice: NodeChoice } | { kind: 'revise'; why: Message };
 
 /** A choice that holds never has an instance that the card did not name. It can be checked again in its turn. */
-export function recheckChoice(choice: Choice, inputs: ChoiceInputs): Rechecked {
+export function recheckChoice(choice: NodeChoice, inputs: ChoiceInputs): Rechecked {
   const { group } = inputs;
   if (group.ref.unit !== 'nodes') return { kind: 'revise', why: { code: 'not-nodes', text: notNodes(group) } };
   const staying = candidatesOf(group, inputs).filter(({ instance }) => instance.state !== 'leaving');
@@ -122,7 +122,7 @@ export function recheckChoice(choice: Choice, inputs: ChoiceInputs): Rechecked {
     return { kind: 'revise', why: { code: 'node-cannot-go', text: say`${obstacles(blocked, 'can no longer go')}` } };
   }
   const onCard = going.length + gone.length;
-  const needed = choice.byName ? onCard : shares(inputs).needed;
+  const needed = choice.byName ? onCard : splitRemoval(inputs).needed;
   if (needed > onCard) {
     const text = say`${plural(needed, 'node')} of ${title(group.ref)} would now have to go, and the card named ${onCard}.`;
     return { kind: 'revise', why: { code: 'more-nodes', text } };

@@ -1,28 +1,35 @@
 import type { Node } from '../kubernetes/objects.ts';
 import { say } from '../phrase.ts';
-import type { Occurrence } from '../transition.ts';
-import { type Cordon, type Course, courseOf, type Drain } from './drain.ts';
-import { nextLook, retrying, trouble } from './pace.ts';
-import { type AnswerTo, after, type Circumstances, MAY_LAND_FOR, SEND_WITHIN, type Step } from './step.ts';
-import { stop } from './stop.ts';
-import { audited, nodeOf } from './target.ts';
+import type { AuditDraft } from '../transition.ts';
+import { type ActiveDrain, activeFieldsOf, type Cordon, type Drain } from './drain.ts';
+import {
+  type AnswerTo,
+  type DrainInput,
+  type DrainTransition,
+  MAY_LAND_FOR,
+  SEND_WITHIN,
+  withEventsFirst,
+} from './input.ts';
+import { auditDetailsOf, nodeOf } from './instance.ts';
+import { nextPollAt, retryLater, unreadableMessage } from './pace.ts';
+import { stopWithReason } from './stop.ts';
 
 /** Records the cordons that were in doubt and are now known to have landed. */
-export function confirmed(cordons: Cordon[], hasLanded: (cordon: Cordon) => boolean) {
+export function confirmCordons(cordons: Cordon[], hasLanded: (cordon: Cordon) => boolean) {
   const landed = cordons.filter((cordon) => cordon.state === 'sent' && hasLanded(cordon));
   return {
     cordons: cordons.map(
       (cordon): Cordon => (landed.includes(cordon) ? { ...cordon, state: 'held', doubt: undefined } : cordon),
     ),
-    events: landed.map((cordon): Occurrence => ({ event: 'cordoned', ...audited(cordon) })),
+    events: landed.map((cordon): AuditDraft => ({ event: 'cordoned', ...auditDetailsOf(cordon) })),
   };
 }
 
-export const isCordonKnown = ({ cordons }: Course, node: Node) =>
+export const isCordonKnown = ({ cordons }: ActiveDrain, node: Node) =>
   cordons.some((cordon) => cordon.node === node.name && cordon.state !== 'sent');
 
 /** Cordons those of the named nodes that are not known to be. With none to do, the evictions are next. */
-export function cordonNodes(drain: Course, nodes: Node[], at: number, circumstances: Circumstances): Step {
+export function cordonNodes(drain: ActiveDrain, nodes: Node[], at: number, input: DrainInput): DrainTransition {
   const open = drain.left.flatMap((target) => {
     const node = nodeOf(nodes, target);
     return node && !isCordonKnown(drain, node) ? [{ id: target.id, node }] : [];
@@ -36,7 +43,7 @@ export function cordonNodes(drain: Course, nodes: Node[], at: number, circumstan
         : { id, node: node.name, state: 'sent', doubt: { version: node.version, until: deadline + MAY_LAND_FOR } },
   );
   const next = {
-    ...courseOf(drain),
+    ...activeFieldsOf(drain),
     attempt,
     left: drain.left.map((target) => ({ ...target, node: nodeOf(nodes, target)?.name ?? target.node })),
     cordons: [...drain.cordons.filter(({ node }) => !cordons.some((cordon) => cordon.node === node)), ...cordons],
@@ -44,15 +51,15 @@ export function cordonNodes(drain: Course, nodes: Node[], at: number, circumstan
   const effects = open
     .filter(({ node }) => !isForeign(node))
     .map(({ id, node }) => ({ kind: 'cordon' as const, attempt, deadline, instance: id, node }));
-  if (effects.length) return { state: { ...next, state: 'cordoning', dueAt: nextLook(drain, circumstances) }, effects };
-  const fresh = { waiting: undefined, failingSince: undefined, dueAt: circumstances.now };
+  if (effects.length) return { state: { ...next, state: 'cordoning', dueAt: nextPollAt(drain, input) }, effects };
+  const fresh = { waiting: undefined, failingSince: undefined, dueAt: input.now };
   return { state: { ...next, ...fresh, state: 'evicting', asked: [] } };
 }
 
-export function takeCordons(before: Drain, answers: AnswerTo<'cordon'>[], circumstances: Circumstances): Step {
-  const { now } = circumstances;
+export function takeCordons(before: Drain, answers: AnswerTo<'cordon'>[], input: DrainInput): DrainTransition {
+  const { now } = input;
   // Even a conflict leaves the doubt: what changed the node may be an earlier attempt of this same cordon.
-  const { cordons, events } = confirmed(before.cordons, ({ node }) =>
+  const { cordons, events } = confirmCordons(before.cordons, ({ node }) =>
     answers.some(({ effect, answer }) => effect.node.name === node && answer.kind === 'patched'),
   );
   const drain = { ...before, cordons };
@@ -60,8 +67,11 @@ export function takeCordons(before: Drain, answers: AnswerTo<'cordon'>[], circum
 
   const [failure] = answers.flatMap(({ answer }) => (answer.kind === 'unreadable' ? [answer] : []));
   if (failure?.cause === 'forbidden') {
-    return after(events, stop(drain, { code: 'forbidden', text: say`I could not cordon. ${failure.problem}` }, now));
+    return withEventsFirst(
+      events,
+      stopWithReason(drain, { code: 'forbidden', text: say`I could not cordon. ${failure.problem}` }, now),
+    );
   }
-  if (failure) return { state: retrying(drain, trouble(failure.problem), circumstances), events };
+  if (failure) return { state: retryLater(drain, unreadableMessage(failure.problem), input), events };
   return { state: events.length ? { ...drain, progressAt: now, dueAt: now } : drain, events };
 }

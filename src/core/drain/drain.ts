@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { type Message, messageSchema } from '../phrase.ts';
 import { sizesSchema } from '../sizes.ts';
-import type { Choice } from './choice.ts';
-import { type Target, targetSchema } from './target.ts';
+import type { NodeChoice } from './choice.ts';
+import { type NamedInstance, namedInstanceSchema } from './instance.ts';
 
 const cordonSchema = z.object({
   id: z.string(),
@@ -35,23 +35,23 @@ const commonSchema = z.object({
   /** Counts batches of effects, so that an answer is taken only for its own. */
   attempt: z.number(),
   progressAt: z.number(),
-  removed: z.array(targetSchema),
+  removed: z.array(namedInstanceSchema),
   /** Named, but left the group by another hand. */
-  gone: z.array(targetSchema),
+  gone: z.array(namedInstanceSchema),
   cordons: z.array(cordonSchema),
   lastRead: sizesSchema.optional(),
   /** When the retries that are backing off began. */
   failingSince: z.number().optional(),
 });
 
-const courseSchema = commonSchema.extend({
+const activeDrainSchema = commonSchema.extend({
   dueAt: z.number(),
   approved: z.number(),
   byName: z.boolean(),
   /** Desired, as last read or left. */
   seen: z.number(),
   /** Yet to go. The first is the one in hand. */
-  left: z.array(targetSchema),
+  left: z.array(namedInstanceSchema),
   /** When its turn came. */
   since: z.number(),
   baselines: z.array(baselineSchema),
@@ -63,21 +63,21 @@ const endingSchema = commonSchema.extend({
   isReached: z.boolean(),
   why: messageSchema.optional(),
   /** Its termination may have arrived, and no read settled it. */
-  unsure: targetSchema.optional(),
+  unsure: namedInstanceSchema.optional(),
 });
 
 export const drainSchema = z.discriminatedUnion('state', [
-  courseSchema.extend({ state: z.literal('cordoning') }),
-  courseSchema.extend({
+  activeDrainSchema.extend({ state: z.literal('cordoning') }),
+  activeDrainSchema.extend({
     state: z.literal('evicting'),
     podsLeft: z.number().optional(),
     /** Pods whose eviction has no answer yet. */
     asked: z.array(z.string()),
   }),
-  courseSchema.extend({
+  activeDrainSchema.extend({
     state: z.literal('terminating'),
     termination: z.object({
-      target: targetSchema,
+      target: namedInstanceSchema,
       attempt: z.number(),
       deadline: z.number(),
       answer: z.enum(['accepted', 'refused', 'unanswered']).optional(),
@@ -94,12 +94,12 @@ export const drainSchema = z.discriminatedUnion('state', [
   endingSchema.extend({ state: z.literal('ended'), dueAt: z.never().optional() }),
 ]);
 export type Drain = z.infer<typeof drainSchema>;
-export type In<State extends Drain['state']> = Extract<Drain, { state: State }>;
-export type Course = z.infer<typeof courseSchema>;
-export type Ending = z.infer<typeof endingSchema>;
+export type DrainIn<State extends Drain['state']> = Extract<Drain, { state: State }>;
+export type ActiveDrain = z.infer<typeof activeDrainSchema>;
+export type EndingDrain = z.infer<typeof endingSchema>;
 
 // These leave a state's own fields behind on the way to another.
-export const commonOf = ({
+export const commonFieldsOf = ({
   version,
   attempt,
   progressAt,
@@ -107,7 +107,7 @@ export const commonOf = ({
   gone,
   cordons,
   lastRead,
-}: Drain | Course | Ending) => ({
+}: Drain | ActiveDrain | EndingDrain) => ({
   version,
   attempt,
   progressAt,
@@ -116,17 +116,21 @@ export const commonOf = ({
   cordons,
   lastRead,
 });
-export function courseOf(drain: Course): Course {
+export function activeFieldsOf(drain: ActiveDrain): ActiveDrain {
   const { dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince } = drain;
-  return { ...commonOf(drain), dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince };
+  return { ...commonFieldsOf(drain), dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince };
 }
 
 /** Under `remove=` the aim is that those nodes go, wherever the autoscaler takes desired meanwhile. */
-export const hasReached = ({ byName, left, gone, seen, approved }: Course) =>
+export const hasReached = ({ byName, left, gone, seen, approved }: ActiveDrain) =>
   byName ? !left.length && (!gone.length || seen <= approved) : seen <= approved;
 
 /** `desired` is the approved one, and `seen` the group's own after the first write. */
-export function beginDrain(choice: Choice, { desired, seen }: { desired: number; seen: number }, now: number): Drain {
+export function beginDrain(
+  choice: NodeChoice,
+  { desired, seen }: { desired: number; seen: number },
+  now: number,
+): Drain {
   const { instances: left, gone, byName } = choice;
   const common = { version: 0, attempt: 0, progressAt: now, removed: [], gone, cordons: [] };
   const course = { ...common, dueAt: now, approved: desired, byName, seen, left, since: now, baselines: [] };
@@ -139,15 +143,15 @@ export const isStoppable = (drain: Drain) =>
   drain.state === 'cordoning' || drain.state === 'evicting' || (drain.state === 'terminating' && !drain.why);
 
 export type DrainOutcome = {
-  removed: Target[];
+  removed: NamedInstance[];
   isReached: boolean;
   /** Always there when it fell short. Also there when a stop came too late to spare the last node. */
   why?: Message;
-  unsure?: Target;
+  unsure?: NamedInstance;
 };
 
 /** Final once the drain no longer holds the lock. */
-export function outcomeOf(drain: Drain): DrainOutcome {
+export function drainOutcomeOf(drain: Drain): DrainOutcome {
   const { removed } = drain;
   if ('isReached' in drain) return { removed, isReached: drain.isReached, why: drain.why, unsure: drain.unsure };
   return { removed, isReached: false, why: drain.state === 'terminating' ? drain.why : undefined };

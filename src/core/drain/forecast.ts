@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { budgetsOver } from '../kubernetes/budgets.ts';
 import type { Node, Pod } from '../kubernetes/objects.ts';
 import { footprint, freeOn, mayRunOn } from '../kubernetes/placement.ts';
-import { covers, less } from '../kubernetes/resources.ts';
+import { hasEnough, subtractResources } from '../kubernetes/resources.ts';
 import { clip } from '../phrase.ts';
-import { grouped, type Survey } from './candidates.ts';
+import { groupBy, type Survey } from './candidates.ts';
 import { fullName } from './obstacle.ts';
 
 const NAMES_KEPT = 5;
@@ -33,21 +33,21 @@ const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
 
 /** First fit. It knows nothing of pod affinity, topology spread or volumes. */
 function withoutRoom(moving: Pod[], staying: Node[], pods: Pod[]): Pod[] {
-  const podsByNode = grouped(pods, ({ node }) => node);
+  const podsByNode = groupBy(pods, ({ node }) => node);
   const places = staying
     .filter(({ isReady, isCordoned }) => isReady && !isCordoned)
     .map((node) => ({ node, free: freeOn(node, podsByNode.get(node.name) ?? []) }));
   return moving.toSorted(largestFirst).filter((pod) => {
     const wanted = footprint(pod);
-    const place = places.find(({ node, free }) => covers(free, wanted) && mayRunOn(pod, node));
-    if (place) place.free = less(place.free, wanted);
+    const place = places.find(({ node, free }) => hasEnough(free, wanted) && mayRunOn(pod, node));
+    if (place) place.free = subtractResources(place.free, wanted);
     return !place;
   });
 }
 
 /** `alsoMoving` compete for the same room. `leaving` holds the ids of the instances that cannot take a pod in. */
 export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>, { nodes, pods, budgets }: Survey) {
-  const covered = grouped(
+  const covered = groupBy(
     moving.flatMap((pod) => budgetsOver(pod, budgets)),
     (budget) => budget,
   );
@@ -55,7 +55,7 @@ export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>,
   const staying = nodes.filter(({ instanceId = '' }) => !leaving.has(instanceId));
   // The same order for each group of a card, or each would be given the last free place.
   const [own, all] = [new Set(moving), new Set([...moving, ...alsoMoving])];
-  const homeless = withoutRoom(
+  const unplaced = withoutRoom(
     pods.filter((pod) => all.has(pod)),
     staying,
     pods,
@@ -63,6 +63,6 @@ export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>,
   return {
     budgets: sample(slowing.map(([budget]) => fullName(budget))),
     emptyDir: sample(moving.filter(({ hasEmptyDir }) => hasEmptyDir).map(fullName)),
-    noRoom: sample(homeless.map((pod) => `${pod.namespace}/${pod.workload}`)),
+    noRoom: sample(unplaced.map((pod) => `${pod.namespace}/${pod.workload}`)),
   };
 }

@@ -1,12 +1,12 @@
 import { backOff, DAY, SECOND } from '../duration.ts';
 import type { Node } from '../kubernetes/objects.ts';
 import { say } from '../phrase.ts';
-import type { News, Occurrence } from '../transition.ts';
-import { confirmed } from './cordon.ts';
-import { type Cordon, commonOf, type Drain, type Ending, type In } from './drain.ts';
-import type { AnswerTo, Circumstances, DrainEffect, DrainObservation, Step } from './step.ts';
-import { after } from './step.ts';
-import { audited } from './target.ts';
+import type { AuditDraft, NoticeDraft } from '../transition.ts';
+import { confirmCordons } from './cordon.ts';
+import { type Cordon, commonFieldsOf, type Drain, type DrainIn, type EndingDrain } from './drain.ts';
+import type { AnswerTo, DrainEffect, DrainInput, DrainObservation, DrainTransition } from './input.ts';
+import { withEventsFirst } from './input.ts';
+import { auditDetailsOf } from './instance.ts';
 
 /** How long the lock waits for patches that meet conflicts or get no answer. */
 const WITH_THE_LOCK = 10 * SECOND;
@@ -14,12 +14,12 @@ const GIVE_UP_AFTER = DAY;
 /** Keeps a command within one of Slack's sections. */
 const NODES_A_COMMAND = 40;
 
-type Closing = In<'uncordoning' | 'tidying'>;
+type UncordoningDrain = DrainIn<'uncordoning' | 'tidying'>;
 
-const uncordoned = (cordon: Cordon): Occurrence => ({ event: 'uncordoned', ...audited(cordon) });
-const endingOf = (drain: Ending): Ending => {
+const uncordoned = (cordon: Cordon): AuditDraft => ({ event: 'uncordoned', ...auditDetailsOf(cordon) });
+const endingOf = (drain: EndingDrain): EndingDrain => {
   const { isReached, why, unsure, failingSince } = drain;
-  return { ...commonOf(drain), isReached, why, unsure, failingSince };
+  return { ...commonFieldsOf(drain), isReached, why, unsure, failingSince };
 };
 
 /** The nodes that an uncordon has failed for. */
@@ -29,9 +29,9 @@ export const stuckNodes = (drain: Drain): string[] =>
     : [];
 
 /** Uncordons what bears this request's mark, and forgets what cannot come to bear it. */
-export function lift(all: Cordon[], nodes: Node[], { attempt, at, request }: Lifting) {
+export function planUncordons(all: Cordon[], nodes: Node[], { attempt, at, request }: UncordonInput) {
   const nodeFor = (cordon: Cordon) => nodes.find(({ name }) => name === cordon.node);
-  const { cordons: known, events } = confirmed(all, (cordon) => nodeFor(cordon)?.cordonedBy === request);
+  const { cordons: known, events } = confirmCordons(all, (cordon) => nodeFor(cordon)?.cordonedBy === request);
   const cordons: Cordon[] = [];
   const effects: DrainEffect[] = [];
   for (const cordon of known) {
@@ -49,9 +49,9 @@ export function lift(all: Cordon[], nodes: Node[], { attempt, at, request }: Lif
   }
   return { cordons, events, effects };
 }
-type Lifting = { attempt: number; at: number; request: string };
+type UncordonInput = { attempt: number; at: number; request: string };
 
-function commands(nodes: string[], lead: string, once: string): News[] {
+function commands(nodes: string[], lead: string, once: string): NoticeDraft[] {
   return Array.from({ length: Math.ceil(nodes.length / NODES_A_COMMAND) }, (_, index) => {
     const some = nodes.slice(index * NODES_A_COMMAND, (index + 1) * NODES_A_COMMAND);
     const text = say`${lead} ${{ literal: `kubectl uncordon ${some.join(' ')}` }}`;
@@ -59,7 +59,7 @@ function commands(nodes: string[], lead: string, once: string): News[] {
   });
 }
 
-function failed(drain: Closing, problem: string, { now, name }: Circumstances): Step {
+function failed(drain: UncordoningDrain, problem: string, { now, name }: DrainInput): DrainTransition {
   const ending = { ...endingOf(drain), failingSince: drain.failingSince ?? now };
   const state: Drain = { ...ending, state: 'tidying', since: drain.since, dueAt: backOff(ending.failingSince, now) };
   const nodes = stuckNodes(state);
@@ -72,31 +72,35 @@ function failed(drain: Closing, problem: string, { now, name }: Circumstances): 
 }
 
 /** With no uncordon under way: either nothing is left, or only cordons to look out for. */
-function rested(drain: Closing, now: number): Step {
+function afterUncordons(drain: UncordoningDrain, now: number): DrainTransition {
   const ending = { ...endingOf(drain), failingSince: undefined };
   if (!drain.cordons.length) return { state: { ...ending, state: 'ended' } };
   return { state: { ...ending, state: 'tidying', since: drain.since, dueAt: backOff(drain.since, now) } };
 }
 
-export function uncordonNodes(drain: Closing, { nodes, at }: DrainObservation, circumstances: Circumstances): Step {
-  const { now, request } = circumstances;
+export function uncordonNodes(
+  drain: UncordoningDrain,
+  { nodes, at }: DrainObservation,
+  input: DrainInput,
+): DrainTransition {
+  const { now, request } = input;
   if (!nodes) return { state: drain };
-  if (nodes.kind === 'unreadable') return failed(drain, nodes.problem, circumstances);
+  if (nodes.kind === 'unreadable') return failed(drain, nodes.problem, input);
 
   const attempt = drain.attempt + 1;
-  const { cordons, events, effects } = lift(drain.cordons, nodes.value, { attempt, at, request });
+  const { cordons, events, effects } = planUncordons(drain.cordons, nodes.value, { attempt, at, request });
   const next = { ...drain, attempt, cordons };
-  if (!effects.length) return after(events, rested(next, now));
+  if (!effects.length) return withEventsFirst(events, afterUncordons(next, now));
   const isRepeat = drain.cordons.some(({ state }) => state === 'lifting');
   if (isRepeat && drain.state === 'tidying') {
-    return { ...after(events, failed(next, 'Kubernetes has not taken the change.', circumstances)), effects };
+    return { ...withEventsFirst(events, failed(next, 'Kubernetes has not taken the change.', input)), effects };
   }
   // One more try before the thread is alarmed: the last may only have died with its replica.
   const state = isRepeat && now >= drain.since + WITH_THE_LOCK ? 'tidying' : drain.state;
   return { state: { ...next, state, dueAt: now + SECOND }, events, effects };
 }
 
-export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], circumstances: Circumstances): Step {
+export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], input: DrainInput): DrainTransition {
   const answerFor = ({ node }: Cordon) => answers.find(({ effect }) => effect.node.name === node);
   const done = before.cordons.filter((cordon) => ['patched', 'gone'].includes(answerFor(cordon)?.answer.kind ?? ''));
   const events = done
@@ -106,7 +110,7 @@ export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], ci
   if (drain.state !== 'uncordoning' && drain.state !== 'tidying') return { state: drain, events };
 
   const [failure] = answers.flatMap(({ answer }) => (answer.kind === 'unreadable' ? [answer] : []));
-  if (failure) return after(events, failed(drain, failure.problem, circumstances));
+  if (failure) return withEventsFirst(events, failed(drain, failure.problem, input));
   const isUnderWay = drain.cordons.some(({ state }) => state === 'lifting');
-  return after(events, isUnderWay ? { state: drain } : rested(drain, circumstances.now));
+  return withEventsFirst(events, isUnderWay ? { state: drain } : afterUncordons(drain, input.now));
 }

@@ -1,33 +1,38 @@
 // Setting and lifting freezes.
-import { type Cluster, placeOf } from '../cluster.ts';
+import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import { answersTo, isGlob, matching } from '../names.ts';
-import { join, type Phrase, type Refused, refuse, say, someOf } from '../phrase.ts';
-import { describeFreeze, type Freeze, inForce, isOn, scopeOf, unfreezeCommand } from './freeze.ts';
+import { join, listSome, type Phrase, type Refused, refuse, say } from '../phrase.ts';
+import { describeFreeze, type Freeze, isFreezeInForce, isFreezeOnCluster, scopeOf, unfreezeCommand } from './freeze.ts';
 
-/** `subjects` are the freezes that were set or lifted, and `text` announces it. */
-export type Edit = { kind: 'edit'; freezes: Freeze[]; subjects: Freeze[]; text: Phrase };
+/** `edited` are the freezes that were set or lifted, and `text` announces it. */
+export type FreezeEdit = { kind: 'edit'; freezes: Freeze[]; edited: Freeze[]; text: Phrase };
 
-export type Scope = { cluster: Cluster; group?: Freeze['group'] };
-type Terms = Pick<Freeze, 'user' | 'channel' | 'reason' | 'since' | 'until'>;
+export type FreezeScope = { cluster: Cluster; group?: Freeze['group'] };
+type FreezeDetails = Pick<Freeze, 'user' | 'channel' | 'reason' | 'since' | 'until'>;
 
 const MOST_NAMED = 20;
-const scopesOf = (freezes: Freeze[]) => someOf(freezes.map(scopeOf), MOST_NAMED);
+const scopesOf = (freezes: Freeze[]) => listSome(freezes.map(scopeOf), MOST_NAMED);
 
 /** A freeze never replaces a longer one. `lift` is the command that lifts what is being set. */
-export function setFreezes(standing: Freeze[], scopes: Scope[], terms: Terms, lift: string): Edit | Refused {
-  const twinOf = ({ cluster, group }: Scope) =>
-    standing.find((other) => isOn(other, cluster) && other.group?.name === group?.name);
-  const longerThan = (scope: Scope) =>
-    [twinOf(scope) ?? []].flat().filter((twin) => terms.until && inForce(twin, terms.until));
+export function setFreezes(
+  current: Freeze[],
+  scopes: FreezeScope[],
+  details: FreezeDetails,
+  lift: string,
+): FreezeEdit | Refused {
+  const existingOn = ({ cluster, group }: FreezeScope) =>
+    current.find((other) => isFreezeOnCluster(other, cluster) && other.group?.name === group?.name);
+  const longerThan = (scope: FreezeScope) =>
+    [existingOn(scope) ?? []].flat().filter((existing) => details.until && isFreezeInForce(existing, details.until));
   const longer = scopes.flatMap(longerThan);
   const free = scopes.filter((scope) => !longerThan(scope).length);
-  const subjects = free.map(({ cluster, group }) => ({
+  const edited = free.map(({ cluster, group }) => ({
     cluster: cluster.alias,
-    place: placeOf(cluster),
+    place: clusterIdOf(cluster),
     group,
-    ...terms,
+    ...details,
   }));
-  const [first] = subjects;
+  const [first] = edited;
   if (!first) {
     const [one] = longer.map(
       (freeze) =>
@@ -35,33 +40,35 @@ export function setFreezes(standing: Freeze[], scopes: Scope[], terms: Terms, li
     );
     return refuse('already-frozen', one ?? say`There is nothing to freeze.`);
   }
-  const end = terms.until ? say` until ${{ time: terms.until }}` : '';
+  const end = details.until ? say` until ${{ time: details.until }}` : '';
   const head =
-    subjects.length > 1
-      ? say`${scopesOf(subjects)} are frozen${end}, by ${{ person: terms.user }}: “${terms.reason}”`
+    edited.length > 1
+      ? say`${scopesOf(edited)} are frozen${end}, by ${{ person: details.user }}: “${details.reason}”`
       : describeFreeze(first);
   const kept = longer.length ? `\nA longer freeze stands on ${scopesOf(longer)}.` : '';
-  const replaced = free.map(twinOf);
+  const replaced = free.map(existingOn);
   return {
     kind: 'edit',
-    subjects,
-    freezes: [...standing.filter((other) => !replaced.includes(other)), ...subjects],
-    text: say`${head}${kept}\nOpen cards and waiting restores are held too.${terms.until ? '' : ' It does not end by itself.'} To lift it: ${subjects.length > 1 ? { command: lift } : unfreezeCommand(first)}`,
+    edited,
+    freezes: [...current.filter((other) => !replaced.includes(other)), ...edited],
+    text: say`${head}${kept}\nOpen cards and waiting restores are held too.${details.until ? '' : ' It does not end by itself.'} To lift it: ${edited.length > 1 ? { command: lift } : unfreezeCommand(first)}`,
   };
 }
 
 /** Works from the stored freezes alone, so that one can be lifted while AWS is unreachable or its group is gone. */
 export function liftFreezes(
-  standing: Freeze[],
+  current: Freeze[],
   clusters: Cluster[],
   names: string[],
   { user, reason, areNamesReal }: { user: string; reason?: string; areNamesReal?: boolean },
-): Edit | Refused {
-  const here = standing.filter((freeze) => clusters.some((cluster) => isOn(freeze, cluster)));
+): FreezeEdit | Refused {
+  const here = current.filter((freeze) => clusters.some((cluster) => isFreezeOnCluster(freeze, cluster)));
   const named = (name: string) =>
     clusters.map((cluster) =>
       matching(
-        here.flatMap((freeze) => (freeze.group && isOn(freeze, cluster) ? [{ ...freeze.group, freeze }] : [])),
+        here.flatMap((freeze) =>
+          freeze.group && isFreezeOnCluster(freeze, cluster) ? [{ ...freeze.group, freeze }] : [],
+        ),
         name,
       ),
     );
@@ -70,9 +77,7 @@ export function liftFreezes(
   const matched = wanted
     .flatMap((name) => named(name).flat())
     .filter((group) => !excluded.some((glob) => answersTo(group, glob)));
-  const subjects = [
-    ...new Set(names.length ? matched.map(({ freeze }) => freeze) : here.filter(({ group }) => !group)),
-  ];
+  const edited = [...new Set(names.length ? matched.map(({ freeze }) => freeze) : here.filter(({ group }) => !group))];
   const stillFrozen = (lifted: Freeze[]) =>
     join(
       [
@@ -88,18 +93,19 @@ export function liftFreezes(
   if (wanted.some((name) => !isGlob(name) && named(name).some((found) => found.length > 1)))
     return refuse('ambiguous-group', say`That name fits several frozen groups.${stillFrozen([])}`);
   // A mistyped exclusion would lift the very freeze that it was meant to spare.
-  const idle = excluded.find((glob) => !here.some(({ group }) => group && answersTo(group, glob)));
-  if (idle && !areNamesReal) return refuse('idle-exclusion', say`!${idle} matches no frozen group.${stillFrozen([])}`);
-  if (!subjects.length) {
+  const unmatched = excluded.find((glob) => !here.some(({ group }) => group && answersTo(group, glob)));
+  if (unmatched && !areNamesReal)
+    return refuse('idle-exclusion', say`!${unmatched} matches no frozen group.${stillFrozen([])}`);
+  if (!edited.length) {
     const what = [
-      someOf(
+      listSome(
         clusters.map(({ alias }) => alias),
         MOST_NAMED,
       ),
-      ...(names.length ? [someOf(names, 5)] : []),
+      ...(names.length ? [listSome(names, 5)] : []),
     ].join('/');
     return refuse('not-frozen', say`Nothing to lift: ${what} has no freeze of its own.${stillFrozen([])}`);
   }
-  const text = say`${{ person: user }} lifted the freeze on ${scopesOf(subjects)}${reason ? `: “${reason}”` : '.'}${stillFrozen(subjects)}`;
-  return { kind: 'edit', subjects, freezes: standing.filter((freeze) => !subjects.includes(freeze)), text };
+  const text = say`${{ person: user }} lifted the freeze on ${scopesOf(edited)}${reason ? `: “${reason}”` : '.'}${stillFrozen(edited)}`;
+  return { kind: 'edit', edited, freezes: current.filter((freeze) => !edited.includes(freeze)), text };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Cluster, placeOf } from '../cluster.ts';
+import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import { formatCommand } from '../command/command.ts';
 import { type Phrase, type Refusal, say } from '../phrase.ts';
 
@@ -24,13 +24,13 @@ export const freezeListSchema = z.object({
 });
 export type FreezeList = z.infer<typeof freezeListSchema>;
 
-export const inForce = (freeze: Freeze, now: number) => freeze.until === undefined || freeze.until > now;
+export const isFreezeInForce = (freeze: Freeze, now: number) => freeze.until === undefined || freeze.until > now;
 
 /** Either name is enough, so that no edit of the config lifts a freeze by accident. */
-export const isOn = (freeze: Freeze, cluster: Cluster) =>
-  freeze.place === placeOf(cluster) || freeze.cluster === cluster.alias;
+export const isFreezeOnCluster = (freeze: Freeze, cluster: Cluster) =>
+  freeze.place === clusterIdOf(cluster) || freeze.cluster === cluster.alias;
 
-export const covers = (freeze: Freeze, groupName: string) => !freeze.group || freeze.group.name === groupName;
+export const coversGroup = (freeze: Freeze, groupName: string) => !freeze.group || freeze.group.name === groupName;
 
 export const scopeOf = ({ cluster, group }: Freeze) => (group ? `${cluster}/${group.label}` : cluster);
 
@@ -45,7 +45,9 @@ export function describeFreeze(freeze: Freeze): Phrase {
 
 /** `freezes` are those in force. */
 export function freezeRefusal(freezes: Freeze[], cluster: Cluster, groupName: string): Refusal | undefined {
-  const freeze = freezes.find((candidate) => isOn(candidate, cluster) && covers(candidate, groupName));
+  const freeze = freezes.find(
+    (candidate) => isFreezeOnCluster(candidate, cluster) && coversGroup(candidate, groupName),
+  );
   if (!freeze) return undefined;
   const responder = cluster.policy.emergency ? '\nSo can an emergency responder, by adding reason= and why.' : '';
   return {

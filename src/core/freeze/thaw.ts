@@ -5,7 +5,7 @@ import type { Transition } from '../transition.ts';
  * The freezes have changed. An open card is drawn again, and whatever a freeze was holding is tried at once, which
  * finds out whether one still does. Undefined for a request that no freeze touches.
  */
-export function thaw(request: Request, now: number): Transition<Request> | undefined {
+export function onFreezeLifted(request: Request, now: number): Transition<Request> | undefined {
   const isHeld = (waiting?: { note?: { code: string } }) => waiting?.note?.code === 'frozen';
   const woken = (change: Change): Change => {
     const { attempt, restore } = change;

@@ -1,5 +1,5 @@
 import { MINUTE } from '../duration.ts';
-import { type Group, title } from '../group.ts';
+import { type Group, title } from '../node-group/group.ts';
 import { type Phrase, say } from '../phrase.ts';
 import { assignments, BOUNDS } from '../sizes.ts';
 import type { AutoscalerStatus } from './objects.ts';

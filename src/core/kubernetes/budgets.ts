@@ -1,9 +1,9 @@
-import type { Group } from '../group.ts';
-import type { Budget, Node, Pod } from './objects.ts';
+import type { Group } from '../node-group/group.ts';
+import type { DisruptionBudget, Node, Pod } from './objects.ts';
 import { meets } from './placement.ts';
 import { nodesOf } from './readiness.ts';
 
-export const budgetsOver = ({ namespace, labels }: Pod, budgets: Budget[]): Budget[] =>
+export const budgetsOver = ({ namespace, labels }: Pod, budgets: DisruptionBudget[]): DisruptionBudget[] =>
   budgets.filter((budget) => budget.namespace === namespace && budget.selector?.every((each) => meets(labels, each)));
 
 /** It comes and goes with its node. */
@@ -17,7 +17,7 @@ export function exposure(
   group: Group,
   nodes: Node[],
   pods: Pod[],
-  budgets: Budget[],
+  budgets: DisruptionBudget[],
 ): { pods: number; budgets: string[] } {
   const names = new Set(nodesOf(group, nodes).map(({ name }) => name));
   const exposed = pods.filter((pod) => names.has(pod.node ?? '') && isMovable(pod));

@@ -1,13 +1,13 @@
 // Which groups the unschedulable pods are waiting for, and how many nodes they would take.
-import type { Group } from '../group.ts';
+import type { Group } from '../node-group/group.ts';
 import type { Node, Pod, Resources } from './objects.ts';
 import { footprint } from './placement.ts';
 import { nodesOf } from './readiness.ts';
-import { covers, less } from './resources.ts';
+import { hasEnough, subtractResources } from './resources.ts';
 import { likelyFits, sampleOf, type Template, templatesOf } from './templates.ts';
 
 /** The pods of one workload that fit the same groups. */
-export type Waiting = {
+export type WaitingWorkload = {
   namespace: string;
   workload: string;
   pods: number;
@@ -36,26 +36,26 @@ export type Need = {
 
 export type Demand = {
   /** The most pods first, as are the needs. */
-  waiting: Waiting[];
+  waiting: WaitingWorkload[];
   needs: Need[];
   /** Nodes of Karpenter or Auto Mode, which are not the bot's to resize. */
   karpenterNodes: number;
 };
 
 /** A group, and what would keep it from growing. */
-export type Prospect = { group: Group; isFailing?: boolean; isAtCeiling?: boolean };
+export type GroupWithLimits = { group: Group; isFailing?: boolean; isAtCeiling?: boolean };
 
 type NewNode = { template: Template; free?: Resources };
-type Candidate = Prospect & { templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
-type Option = { candidate: Candidate; templates: Template[] };
+type GrowingGroup = GroupWithLimits & { templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
+type Option = { candidate: GrowingGroup; templates: Template[] };
 
 export const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
-const canLaunch = ({ group: { suspended, status }, isFailing }: Prospect) =>
+const canLaunch = ({ group: { suspended, status }, isFailing }: GroupWithLimits) =>
   !isFailing && !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
 const hasRoom = ({ sizes }: Group) => sizes.desired < sizes.max;
 
 /** Lower is better. */
-function rank(candidate: Candidate): number {
+function rank(candidate: GrowingGroup): number {
   const { group, present, added } = candidate;
   const next = present + added.length + 1;
   if (!canLaunch(candidate)) return 6;
@@ -67,20 +67,20 @@ function rank(candidate: Candidate): number {
 }
 
 /** First fit: on a node that another pod has already called for, or else on a new one in the best group. */
-function place(pod: Pod, options: Option[]) {
+function placePod(pod: Pod, options: Option[]) {
   const wanted = footprint(pod);
-  const take = (candidate: Candidate, node: NewNode) => {
-    node.free &&= less(node.free, wanted);
+  const take = (candidate: GrowingGroup, node: NewNode) => {
+    node.free &&= subtractResources(node.free, wanted);
     candidate.pods.push(pod);
   };
   const ranked = options.toSorted((a, b) => rank(a.candidate) - rank(b.candidate));
   // While a group has room, its pods must add nothing to another group's raise.
   const withRoom = ranked.filter(({ candidate }) => hasRoom(candidate.group) && canLaunch(candidate));
   // Nor may they fill a node that will never come, while another group could be raised for them.
-  const hopeful = ranked.filter(({ candidate }) => canLaunch(candidate) && !candidate.isAtCeiling);
-  for (const { candidate, templates } of [withRoom, hopeful].find(({ length }) => length) ?? ranked) {
+  const raisable = ranked.filter(({ candidate }) => canLaunch(candidate) && !candidate.isAtCeiling);
+  for (const { candidate, templates } of [withRoom, raisable].find(({ length }) => length) ?? ranked) {
     const node = candidate.added.find(
-      ({ template, free }) => templates.includes(template) && (!free || covers(free, wanted)),
+      ({ template, free }) => templates.includes(template) && (!free || hasEnough(free, wanted)),
     );
     if (node) return take(candidate, node);
   }
@@ -91,7 +91,7 @@ function place(pod: Pod, options: Option[]) {
   take(candidate, node);
 }
 
-function needOf({ group, present, added, pods }: Candidate): Need {
+function needOf({ group, present, added, pods }: GrowingGroup): Need {
   const { sizes, ref } = group;
   const isInNodes = ref.unit === 'nodes';
   const wanted = present + added.length;
@@ -112,9 +112,9 @@ const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
   (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
 
 /** `pods` holds the pending ones, and those of the nodes that `nodesToSample` names. Others do no harm. */
-export function demandOf(prospects: Prospect[], nodes: Node[], pods: Pod[]): Demand {
-  const candidates = prospects.map(
-    (prospect): Candidate => ({
+export function demandOf(groups: GroupWithLimits[], nodes: Node[], pods: Pod[]): Demand {
+  const candidates = groups.map(
+    (prospect): GrowingGroup => ({
       ...prospect,
       templates: templatesOf(prospect.group, nodes, pods),
       present: nodesOf(prospect.group, nodes).length,
@@ -137,9 +137,9 @@ export function demandOf(prospects: Prospect[], nodes: Node[], pods: Pod[]): Dem
     // Those with the least choice go first, and the others fill the gaps on their nodes.
     .sort((a, b) => a.options.length - b.options.length);
 
-  const waiting = new Map<string, Waiting>();
+  const waiting = new Map<string, WaitingWorkload>();
   for (const { pod, options } of placeable) {
-    place(pod, options);
+    placePod(pod, options);
     const { namespace, workload, unschedulable: why = '' } = pod;
     const fitting = options.map(({ candidate }) => candidate.group);
     const key = [namespace, workload, ...fitting.map(({ ref }) => ref.asgName)].join('\n');

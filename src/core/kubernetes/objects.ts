@@ -53,7 +53,12 @@ export type Pod = {
 };
 
 /** A PodDisruptionBudget. Without a selector it covers no pod; with an empty one, its whole namespace. */
-export type Budget = { namespace: string; name: string; selector?: Requirement[]; disruptionsAllowed: number };
+export type DisruptionBudget = {
+  namespace: string;
+  name: string;
+  selector?: Requirement[];
+  disruptionsAllowed: number;
+};
 
 /** What cluster-autoscaler last published, by ASG name. */
 export type AutoscalerStatus = {

@@ -1,6 +1,6 @@
 // Whether a pod may run on a node, by the scheduler's rules for selectors, node affinity, taints and requests.
 import type { Node, Pod, Requirement, Resources, Taint, Toleration } from './objects.ts';
-import { less, total } from './resources.ts';
+import { subtractResources, sumResources } from './resources.ts';
 
 const integer = (text = '') => (/^[+-]?\d+$/.test(text) ? Number(text) : Number.NaN);
 
@@ -45,4 +45,7 @@ export const footprint = ({ requests }: Pod): Resources => ({ ...requests, pods:
 
 /** What is left of a node, given pods among which are its own. */
 export const freeOn = ({ name, allocatable }: Node, pods: Pod[]): Resources =>
-  less(allocatable, total(pods.filter((pod) => pod.node === name && !pod.isFinished).map(footprint)));
+  subtractResources(
+    allocatable,
+    sumResources(pods.filter((pod) => pod.node === name && !pod.isFinished).map(footprint)),
+  );

@@ -1,4 +1,4 @@
-import type { Group } from '../group.ts';
+import type { Group } from '../node-group/group.ts';
 import type { Node } from './objects.ts';
 
 /** Those of its instances that count towards desired. */

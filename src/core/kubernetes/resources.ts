@@ -7,11 +7,11 @@ function combined(all: Resources[], combine: (soFar: number, amount: number) => 
   return result;
 }
 
-export const total = (all: Resources[]) => combined(all, (sum, amount) => sum + amount);
-export const largest = (all: Resources[]) => combined(all, Math.max);
+export const sumResources = (all: Resources[]) => combined(all, (sum, amount) => sum + amount);
+export const largestResources = (all: Resources[]) => combined(all, Math.max);
 
-export const less = (free: Resources, taken: Resources): Resources =>
+export const subtractResources = (free: Resources, taken: Resources): Resources =>
   Object.fromEntries(Object.entries(free).map(([name, amount]) => [name, amount - (taken[name] ?? 0)]));
 
-export const covers = (free: Resources, wanted: Resources) =>
+export const hasEnough = (free: Resources, wanted: Resources) =>
   Object.entries(wanted).every(([name, amount]) => amount === 0 || amount <= (free[name] ?? 0));

@@ -1,10 +1,10 @@
 // What a group's next node would look like.
-import type { Group } from '../group.ts';
+import type { Group } from '../node-group/group.ts';
 import { isPartOfNode } from './budgets.ts';
 import type { Node, Pod, Resources } from './objects.ts';
 import { footprint, mayRunOn } from './placement.ts';
 import { nodesOf } from './readiness.ts';
-import { covers, less, total } from './resources.ts';
+import { hasEnough, subtractResources, sumResources } from './resources.ts';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const TYPE = 'node.kubernetes.io/instance-type';
@@ -47,7 +47,7 @@ function usualLabels({ ref }: Group): Record<string, string> {
 export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): Template[] {
   const sample = sampleOf(group, nodes);
   const daemons = pods.filter((pod) => sample && pod.node === sample.name && isPartOfNode(pod) && !pod.isFinished);
-  const free = ({ allocatable }: Node) => less(allocatable, total(daemons.map(footprint)));
+  const free = ({ allocatable }: Node) => subtractResources(allocatable, sumResources(daemons.map(footprint)));
 
   const kinds = fittestFirst(nodesOf(group, nodes))
     .filter((node, index, all) => all.findIndex(({ labels }) => labels[TYPE] === node.labels[TYPE]) === index)
@@ -80,6 +80,6 @@ function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boo
 export function likelyFits(pod: Pod, group: Group, template: Template): boolean {
   if (!mayRunOn(pod, template)) return false;
   return template.free
-    ? covers(template.free, footprint(pod))
+    ? hasEnough(template.free, footprint(pod))
     : Object.entries(pod.requests).every(([name, amount]) => !amount || likelyOffers(group, pod, name));
 }

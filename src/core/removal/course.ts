@@ -2,18 +2,18 @@
 import { type Circumstances, endPassed, reach, tooLate } from '../approval/replan.ts';
 import { type Attempt, type AttemptIn, occurrence, readyAt, resultOf, writeOf } from '../attempt/attempt.ts';
 import { beginSending, conclude as concludeAttempt, later, type WriteEffect } from '../attempt/send.ts';
-import type { Cluster } from '../cluster.ts';
-import { beginDrain, holdsGroupLock, outcomeOf } from '../drain/drain.ts';
-import type { DrainEffect, Step } from '../drain/step.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { beginDrain, drainOutcomeOf, holdsGroupLock } from '../drain/drain.ts';
+import type { DrainEffect, DrainTransition } from '../drain/input.ts';
 import { MINUTE } from '../duration.ts';
-import { type Group, type GroupRef, title } from '../group.ts';
+import { type Group, type GroupRef, title } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import { changedFields, type Plan, planChange } from '../plan.ts';
-import { asMessage, explained } from '../reasons.ts';
+import { asMessage, auditReason } from '../reasons.ts';
 import { inAttempt, subjectOf } from '../request/change.ts';
 import type { Change, Request } from '../request/request.ts';
 import { formatSizes, plural, type Sizes, sameBounds } from '../sizes.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import type { RemovalAt } from './removal.ts';
 
 const TIME_TO_CLOSE = 10 * MINUTE;
@@ -52,7 +52,9 @@ function conclude(
     .join(' ');
   return {
     state: { ...change, attempt, removal: { ...removal, stage: 'over' } },
-    events: [occurrence(attempt, why ? short : 'applied', { atApply: { before, after }, ...(why && explained(why)) })],
+    events: [
+      occurrence(attempt, why ? short : 'applied', { atApply: { before, after }, ...(why && auditReason(why)) }),
+    ],
     notices: why
       ? [{ code: attempt.state, text: say`The drain of ${title(change.group)} did not finish. ${why.text} ${state}` }]
       : [],
@@ -64,7 +66,7 @@ function afterDrain(change: Change, now: number): Transition<Change> | undefined
   const { removal } = change;
   if (removal?.stage !== 'draining' || holdsGroupLock(removal.drain)) return undefined;
   const { aim, choice } = removal;
-  const { removed, isReached, why, unsure } = outcomeOf(removal.drain);
+  const { removed, isReached, why, unsure } = drainOutcomeOf(removal.drain);
   const left = removal.outcome.after.desired - removed.length;
   const outcome = upTo(aim, {
     ...removal.outcome.after,
@@ -81,10 +83,10 @@ function afterDrain(change: Change, now: number): Transition<Change> | undefined
 }
 
 /** Makes a step of the drain one of its change. */
-export function inDrain(change: Change, { state: drain, effects = [], ...rest }: Step, now: number): Next {
+export function inDrain(change: Change, { state: drain, effects = [], ...rest }: DrainTransition, now: number): Next {
   const { removal, group } = change;
   if (!removal || !('drain' in removal)) return { state: change };
-  return inTurn<Change, WriteEffect | DrainEffects>(
+  return sequence<Change, WriteEffect | DrainEffects>(
     change,
     () => ({
       ...rest,
@@ -178,7 +180,7 @@ export function afterRemovalWrite(request: Request, change: Change, next: Transi
   // A stop that came while the write was on its way holds for its next try too.
   const halt = removal?.stage === 'opening' && attempt.state === 'ready' && removal.halt;
   if (halt)
-    return inTurn(
+    return sequence(
       change,
       () => moved,
       (one) => inAttempt(one, concludeAttempt(attempt, subjectOf(one, now), 'skipped', halt)),

@@ -1,8 +1,8 @@
 // Whether a change drains, and which nodes its card names.
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Survey } from '../drain/candidates.ts';
 import { type ChoiceInputs, chooseNodes, recheckChoice } from '../drain/choice.ts';
-import { type Group, title } from '../group.ts';
+import { type Group, title } from '../node-group/group.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 import type { Change, Request } from '../request/request.ts';
 

@@ -2,19 +2,19 @@
 import { APPROVAL_LIFE } from '../approval/replan.ts';
 import { holdsLock, isApplied, isUnderWay, readyAt } from '../attempt/attempt.ts';
 import { conclude } from '../attempt/send.ts';
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { isProtected, readOnlyRefusal } from '../cluster/policy.ts';
 import { isStoppable } from '../drain/drain.ts';
 import { stopDrain } from '../drain/reconcile.ts';
 import { NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
 import { type Message, say } from '../phrase.ts';
-import { isProtected, readOnlyRefusal } from '../policy.ts';
 import { UNCONFIGURED } from '../reasons.ts';
 import { inAttempt, subjectOf } from '../request/change.ts';
 import { dueAtOf } from '../request/due.ts';
 import type { Change, Request } from '../request/request.ts';
 import { ofChange } from '../request/transition.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { inDrain } from './course.ts';
 import { drains } from './naming.ts';
 import { drainOf } from './removal.ts';
@@ -45,7 +45,7 @@ const skip = (change: Change, why: Message, now: number) =>
   inAttempt(change, conclude(change.attempt, subjectOf(change, now), 'skipped', why));
 
 const skipQueued = (request: Request, why: Message, now: number) =>
-  inTurn(
+  sequence(
     request,
     ...request.changes.filter(isQueued).map((change) => (state: Request) => ofChange(state, skip(change, why, now))),
   );
@@ -85,7 +85,7 @@ export function stopChange(change: Change, user: string, now: number) {
   const events = [{ event: 'drain_stopped' as const, user, code: why.code }];
   if (removal?.stage === 'opening' && attempt.state !== 'ready')
     return { state: { ...change, removal: { ...removal, halt: why } }, events };
-  return inTurn(
+  return sequence(
     change,
     (state) => ({ state, events }),
     (state) => skip(state, why, now),

@@ -2,13 +2,13 @@
 import type { Circumstances } from '../approval/replan.ts';
 import type { Attempt, AttemptIn, Write } from '../attempt/attempt.ts';
 import { type Answer, causeOf, takeAnswer } from '../attempt/send.ts';
-import { clusterOf } from '../cluster.ts';
-import { takeAnswers as takeDrainAnswers } from '../drain/reconcile.ts';
-import type { Answered as DrainAnswered } from '../drain/step.ts';
+import { findCluster } from '../cluster/cluster.ts';
+import type { DrainAnswer as DrainAnswered } from '../drain/input.ts';
+import { takeDrainAnswers } from '../drain/reconcile.ts';
 import { afterRemovalWrite, inDrain } from '../removal/course.ts';
 import { drainOf } from '../removal/removal.ts';
 import { canStop, passTurn, stopChange } from '../removal/turns.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { awaitTurn } from './carry-out.ts';
 import { inRestore, subjectOf, timerOf } from './change.ts';
 import type { Effect } from './effect.ts';
@@ -34,7 +34,7 @@ function answerChange(request: Request, change: Change, answered: Answered, know
   const isAwaited = (one?: Attempt): one is AttemptIn<'sending'> =>
     one?.state === 'sending' && one.write.deadline === write.deadline && one.write.sentAt === write.sentAt;
   if (restore && isAwaited(restore.attempt)) {
-    const timer = timerOf(request, change, clusterOf(known.config, homeOf(change)));
+    const timer = timerOf(request, change, findCluster(known.config, homeOf(change)));
     return inRestore(
       change,
       afterWrite(restore, takeAnswer(restore.attempt, subjectOf(change, now), answer), timer, now, causeOf(answer)),
@@ -61,7 +61,7 @@ function each<T extends { arn: string }>(
     const change = changeTo(state, item.arn);
     return change && ofChange(state, move(state, change, item));
   };
-  return inTurn<Request, Effect>(request, ...items.map(moveOne), (state) => passTurn(state, now), finish);
+  return sequence<Request, Effect>(request, ...items.map(moveOne), (state) => passTurn(state, now), finish);
 }
 
 export const takeAnswers = (request: Request, answers: Answered[], known: Known) =>

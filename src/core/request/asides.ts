@@ -1,7 +1,7 @@
 // What an open card says of things that come and go while it is open: freezes, and other cards for its groups.
-import { type Config, clusterOf } from '../cluster.ts';
+import { type Config, findCluster } from '../cluster/cluster.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
-import { title } from '../group.ts';
+import { title } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import { assignments } from '../sizes.ts';
 import { cardOf, changeTo, homeOf, type Request } from './request.ts';
@@ -15,7 +15,7 @@ export const freezesAt = (freezes: Freeze[], startsAt = 0) =>
 /** `others` are the requests that are open, or approved and waiting, on any of its groups. */
 export function asidesOf(request: Request, config: Config, freezes: Freeze[], others: Request[]): Message[] {
   const frozen = request.changes.flatMap((change) => {
-    const cluster = clusterOf(config, homeOf(change));
+    const cluster = findCluster(config, homeOf(change));
     return (cluster && freezeRefusal(freezesAt(freezes, request.startsAt), cluster, change.group.name)) ?? [];
   });
   const cards = others.flatMap((other): Message[] => {

@@ -5,15 +5,15 @@ import { type Circumstances, replan, sendBy, type Verdict } from '../approval/re
 import { approvalGap } from '../approval/terms.ts';
 import { type Attempt, type AttemptIn, entering, mayHaveLanded, occurrence } from '../attempt/attempt.ts';
 import { beginSending, conclude, later } from '../attempt/send.ts';
-import { clusterOf } from '../cluster.ts';
-import { title } from '../group.ts';
+import { findCluster } from '../cluster/cluster.ts';
+import { title } from '../node-group/group.ts';
 import { join, type Message, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
 import { passesWithTime } from '../reasons.ts';
 import { open } from '../removal/course.ts';
 import { mustQueue, queue } from '../removal/turns.ts';
 import { handOver } from '../restore/handover.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { inAttempt, subjectOf } from './change.ts';
 import type { Effect } from './effect.ts';
 import { approversOf, type Change, concerned, type Request } from './request.ts';
@@ -81,7 +81,7 @@ function obey(
     const outcome = kind === 'there' || (hasStart && why.code === 'moved') ? 'skipped' : 'failed';
     return inAttempt(change, conclude(attempt, subjectOf(change, now), outcome, why));
   };
-  return inTurn<Change, Effect>(change, decide, (next) => afterEnd(request, next, circumstances));
+  return sequence<Change, Effect>(change, decide, (next) => afterEnd(request, next, circumstances));
 }
 
 /** Once anything has been sent the request cannot go back, so a change that no longer fits ends alone. */
@@ -93,7 +93,7 @@ export function carryOutAlone(
   const revoked = revocationOf(request);
   if (revoked) {
     const skipped = conclude(change.attempt, subjectOf(change, circumstances.now), 'skipped', revoked);
-    return inTurn<Change, Effect>(
+    return sequence<Change, Effect>(
       change,
       () => inAttempt(change, skipped),
       (next) => afterEnd(request, next, circumstances),
@@ -116,7 +116,7 @@ export function carryOutTogether(request: Request, circumstances: Circumstances)
     (kind) => reasons(kind)[0],
   );
   const obeyAll = (verdictOf: (verdict: Verdict) => Verdict) =>
-    inTurn<Request, Effect>(
+    sequence<Request, Effect>(
       request,
       ...judged.map(
         ({ change, verdict }) =>
@@ -132,7 +132,7 @@ export function carryOutTogether(request: Request, circumstances: Circumstances)
 
   const moves = reasons('moved').map(({ text }) => text);
   const [gap] = request.terms.flatMap((terms) => {
-    const cluster = clusterOf(config, terms);
+    const cluster = findCluster(config, terms);
     return (cluster && approvalGap(request, cluster, terms.place, fresh, spent)) ?? [];
   });
   const objection = moves.length ? { code: 'moved', text: join(moves, '\n') } : gap;

@@ -1,6 +1,6 @@
 // How the transitions of an attempt and of a restore become those of their change.
 import type { Attempt, Subject } from '../attempt/attempt.ts';
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Restore } from '../restore/ledger.ts';
 import type { Timer } from '../restore/report.ts';
 import type { Transition } from '../transition.ts';

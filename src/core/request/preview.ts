@@ -1,15 +1,15 @@
 // Plans one group's change as its card shows it, the first time and for each revision.
 import { readyAt } from '../attempt/attempt.ts';
-import { type Cluster, placeOf } from '../cluster.ts';
+import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
+import { allowsUndo, maxGroupSizeOf, planRefusal } from '../cluster/policy.ts';
 import type { Extras } from '../command/command.ts';
-import type { Group } from '../group.ts';
-import { keepsakeOf } from '../owner.ts';
+import type { Group } from '../node-group/group.ts';
+import { linesToCommit } from '../node-group/owner.ts';
+import { type PreviewContext, warningsFor } from '../node-group/warnings.ts';
 import type { Refused } from '../phrase.ts';
 import { changedBounds, planChange } from '../plan.ts';
-import { allowsUndo, ceilingOf, planRefusal } from '../policy.ts';
 import { type Owed, touched } from '../restore/plan.ts';
 import { clamp, type Sizes } from '../sizes.ts';
-import { type Surroundings, warningsFor } from '../warnings.ts';
 import type { Change } from './request.ts';
 
 export type Wish = {
@@ -18,7 +18,7 @@ export type Wish = {
   asked: Partial<Sizes>;
   /** What other requests owe on the group. */
   waiting: Owed[];
-  surroundings: Surroundings;
+  surroundings: PreviewContext;
   timed: boolean;
   extras: Extras;
   revives?: Owed[];
@@ -45,18 +45,18 @@ export function previewChange(wish: Wish, now: number, matters = false): Preview
   const isLasting = !timed && !revives?.length;
   const change: Change = {
     group: group.ref,
-    place: placeOf(cluster),
+    place: clusterIdOf(cluster),
     asked,
     preview: plan,
     notStarted: clamp(desired - (group.capacity?.started ?? desired), 0, plan.removed),
     surroundings,
-    warnings: warningsFor({ cluster, group, around: surroundings, plan, timed: !isLasting, extras }),
+    warnings: warningsFor({ cluster, group, previewContext: surroundings, plan, timed: !isLasting, extras }),
     touches,
     revives: revives?.length ? revives : undefined,
     isIrreversible: !hasWayBack || undefined,
     isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
-    isOverCeiling: (timed && desired > ceilingOf(cluster, group)) || undefined,
-    keepsake: isLasting ? keepsakeOf(cluster, group, plan) : undefined,
+    isOverCeiling: (timed && desired > maxGroupSizeOf(cluster, group)) || undefined,
+    keepsake: isLasting ? linesToCommit(cluster, group, plan) : undefined,
     attempt: readyAt(now),
     told: [],
   };

@@ -4,11 +4,11 @@ import type { Attempt, AttemptIn } from '../attempt/attempt.ts';
 import { followCapacity } from '../attempt/capacity.ts';
 import { confirm } from '../attempt/confirm.ts';
 import type { Observation } from '../attempt/observation.ts';
-import { type Cluster, clusterOf } from '../cluster.ts';
+import { type Cluster, findCluster } from '../cluster/cluster.ts';
 import { reconcileDrain } from '../drain/reconcile.ts';
 import { MINUTE } from '../duration.ts';
-import { sameGroup } from '../group.ts';
 import { autoscalerRemarks } from '../kubernetes/autoscaler.ts';
+import { sameGroup } from '../node-group/group.ts';
 import { changedBounds, type Plan } from '../plan.ts';
 import { afterRemovalWrite, close, inDrain } from '../removal/course.ts';
 import { drainOf } from '../removal/removal.ts';
@@ -17,7 +17,7 @@ import type { Restore } from '../restore/ledger.ts';
 import { tryRestore } from '../restore/reconcile.ts';
 import { timeUp } from '../restore/report.ts';
 import { sameBounds } from '../sizes.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { afterEnd, announceEmergency, carryOutAlone, carryOutTogether } from './carry-out.ts';
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { dueAtOf, movesAsOne } from './due.ts';
@@ -52,7 +52,7 @@ function confirmChange(
   const { now } = circumstances;
   const checksAutoscaler = (one: Change) =>
     one.attempt.state === 'applied' && readsKubernetes(cluster) && changedBounds(planOf(one)).length > 0;
-  return inTurn<Change, Effect>(
+  return sequence<Change, Effect>(
     change,
     (one) => afterRemovalWrite(request, one, confirm(attempt, subjectOf(one, now), observation), now),
     (one) => afterEnd(request, one, circumstances),
@@ -137,7 +137,7 @@ function remark(change: Change, { request, cluster, observation }: Step): Transi
     observation.autoscaler &&
     sameBounds(live.sizes, planOf(change).after) &&
     autoscalerRemarks(observation.autoscaler, live, observation.at).unseenBounds;
-  return inTurn(
+  return sequence(
     change,
     (one) =>
       hasCome(one.timeUpAt) && {
@@ -162,7 +162,7 @@ export function reconcile(request: Request, circumstances: Circumstances): Trans
       if (!change) return undefined;
       const step = {
         request: state,
-        cluster: clusterOf(circumstances.config, homeOf(change)),
+        cluster: findCluster(circumstances.config, homeOf(change)),
         observation,
         circumstances,
       };
@@ -171,7 +171,7 @@ export function reconcile(request: Request, circumstances: Circumstances): Trans
       const moved = restoring ? inRestore(change, restoring) : moveChange(change, step);
       return ofChange(
         state,
-        inTurn<Change, Effect>(
+        sequence<Change, Effect>(
           change,
           () => moved,
           (one) => moveDrain(one, step),
@@ -182,7 +182,7 @@ export function reconcile(request: Request, circumstances: Circumstances): Trans
   const steps = movesAsOne(request)
     ? [(state: Request) => carryOutTogether(state, circumstances)]
     : [...circumstances.observations].map(moveGroup);
-  return inTurn<Request, Effect>(
+  return sequence<Request, Effect>(
     request,
     (state) => lapseQueue(state, circumstances.now),
     ...steps,

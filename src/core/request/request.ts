@@ -3,14 +3,14 @@ import { z } from 'zod';
 import { type Attempt, isApplied, mayHaveLanded, resultOf, writeOf } from '../attempt/attempt.ts';
 import type { Extras } from '../command/command.ts';
 import { formatMoment } from '../command/moment.ts';
-import { groupRefSchema } from '../group.ts';
+import { groupRefSchema } from '../node-group/group.ts';
+import { previewContextSchema } from '../node-group/warnings.ts';
 import { cardRefSchema, type Message, messageSchema } from '../phrase.ts';
 import { type Plan, planSchema } from '../plan.ts';
 import { achievedBy, removalSchema } from '../removal/removal.ts';
 import type { Restore } from '../restore/ledger.ts';
 import { owedSchema } from '../restore/plan.ts';
 import { BOUNDS, FIELDS, sizesSchema } from '../sizes.ts';
-import { surroundingsSchema } from '../warnings.ts';
 
 export const changeFactsSchema = z.object({
   group: groupRefSchema,
@@ -18,7 +18,7 @@ export const changeFactsSchema = z.object({
   /** What the card shows, and so what an approval covers. */
   preview: planSchema,
   notStarted: z.number(),
-  surroundings: surroundingsSchema,
+  surroundings: previewContextSchema,
   warnings: z.array(messageSchema),
   /** Other requests' restores that it would take over or cancel; once it is applied, those that it did. */
   touches: z.array(owedSchema),

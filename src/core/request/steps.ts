@@ -1,13 +1,13 @@
 // The parts of a step that are the same whether a read or an answer set it off.
 import { type Circumstances, endPassed } from '../approval/replan.ts';
 import { type Attempt, holdsLock } from '../attempt/attempt.ts';
-import { clusterOf } from '../cluster.ts';
-import { title } from '../group.ts';
+import { findCluster } from '../cluster/cluster.ts';
+import { title } from '../node-group/group.ts';
 import { haltOf } from '../removal/turns.ts';
 import type { Restore } from '../restore/ledger.ts';
 import { finishTry } from '../restore/reconcile.ts';
 import type { Timer } from '../restore/report.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { afterEnd } from './carry-out.ts';
 import type { Effect } from './effect.ts';
 import { type Change, homeOf, type Request } from './request.ts';
@@ -19,7 +19,7 @@ export const thenHandOver = (
   next: Transition<Change, Effect>,
   circumstances: Pick<Circumstances, 'waiting' | 'now'>,
 ) =>
-  inTurn<Change, Effect>(
+  sequence<Change, Effect>(
     change,
     () => next,
     (one) => holdsLock(change.attempt) && afterEnd(request, one, circumstances),
@@ -30,7 +30,7 @@ export function drainCircumstances(
   change: Change,
   { config, freezes, now }: Pick<Circumstances, 'config' | 'freezes' | 'now'>,
 ) {
-  const cluster = clusterOf(config, homeOf(change));
+  const cluster = findCluster(config, homeOf(change));
   return {
     now,
     request: request.id,
@@ -51,7 +51,7 @@ export function afterWrite(
 ): Transition<Restore> {
   const { state: attempt } = next;
   const isInFlight = attempt.state === 'sending' || attempt.state === 'accepted';
-  return inTurn<Restore>(
+  return sequence<Restore>(
     restore,
     (state) => ({ ...next, state: { ...state, attempt } }),
     (state) => !isInFlight && finishTry(state, attempt, timer, now, cause),

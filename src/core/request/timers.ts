@@ -3,11 +3,11 @@ import { expire, remindApprovers } from '../approval/endings.ts';
 import { sendBy, tooLate } from '../approval/replan.ts';
 import { settle } from '../attempt/capacity.ts';
 import { conclude, later } from '../attempt/send.ts';
-import { title } from '../group.ts';
+import { title } from '../node-group/group.ts';
 import { say } from '../phrase.ts';
 import { beginTry, giveUp, postpone, restoreDueAt } from '../restore/reconcile.ts';
 import { announceStart, start } from '../start/timers.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { inAttempt, inRestore, subjectOf, timerOf } from './change.ts';
 import { endReminderAt, firstEnd, leasedUntil, leaseOf } from './due.ts';
 import { finish } from './finish.ts';
@@ -62,7 +62,7 @@ function beginRestore(
   if (givenUp || isLocked) return inRestore(change, givenUp ?? { state: postpone(restore, now) });
   // Whatever is still being followed into service is about to be overtaken.
   const note = { code: 'overtaken', text: say`The time was up before it settled.` };
-  return inTurn(
+  return sequence(
     change,
     (one) => one.attempt.state === 'applied' && inAttempt(one, settle(one.attempt, now, note)),
     (one) => restore.attempt?.state === 'applied' && { ...settle(restore.attempt, now, note), state: one },
@@ -84,7 +84,7 @@ export function fireTimers(request: Request, locked: string[], now: number): Tra
     const next = fired(leaveWaiting(state, change, isLocked, now) ?? beginRestore(state, change, isLocked, now));
     return next && ofChange(state, next);
   };
-  const all = inTurn(
+  const all = sequence(
     request,
     (state) => fired(whileOpen(state, now)),
     (state) => fired(endReminderAt(state) <= now && remindOfEnd(state, now)),

@@ -1,6 +1,6 @@
 // The one place where a decision becomes the next request, its audit lines and its outbox.
 import { type AuditEvent, auditEvent } from '../audit.ts';
-import type { Occurrence, Transition } from '../transition.ts';
+import type { AuditDraft, Transition } from '../transition.ts';
 import { approversOf, type Change, cardOf, concerned, type Request, withChange } from './request.ts';
 
 /** Makes a change's transition one of its request. What was told once is not told again. */
@@ -19,7 +19,7 @@ export function ofChange<Effect>(
 }
 
 /** One line for each group, or for the one that it is about. */
-function linesOf(request: Request, { event, ...details }: Occurrence, now: number): AuditEvent[] {
+function linesOf(request: Request, { event, ...details }: AuditDraft, now: number): AuditEvent[] {
   const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
   return request.changes
     .filter(({ group }) => group.arn === (details.groupArn ?? group.arn))

@@ -1,8 +1,8 @@
 // Passes restores from earlier requests to a change that has just ended. It runs in the commit that frees the
 // change's lock, so that no other writer can come between.
 import { isApplied } from '../attempt/attempt.ts';
-import { outcomeOf } from '../drain/drain.ts';
-import { title } from '../group.ts';
+import { drainOutcomeOf } from '../drain/drain.ts';
+import { title } from '../node-group/group.ts';
 import { say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
 import { drainOf } from '../removal/removal.ts';
@@ -28,7 +28,7 @@ function carriedOut({ asked, askedAtStart, removal }: Change, { after, removed }
 function withUnsure({ removal }: Change, plan: Plan): Plan {
   const drain = drainOf(removal);
   const { after } = plan;
-  return drain && outcomeOf(drain).unsure ? { ...plan, after: { ...after, desired: after.desired - 1 } } : plan;
+  return drain && drainOutcomeOf(drain).unsure ? { ...plan, after: { ...after, desired: after.desired - 1 } } : plan;
 }
 
 export function handOver(change: Change, request: Request, waiting: Owed[], now: number): Transition<Change, Handover> {

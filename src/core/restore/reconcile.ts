@@ -2,15 +2,15 @@
 import { type Attempt, type AttemptIn, holdsLock, isApplied, readyAt, resultOf, writeOf } from '../attempt/attempt.ts';
 import type { Observation, Settings } from '../attempt/observation.ts';
 import { beginSending, type WriteEffect } from '../attempt/send.ts';
+import { accountRefusal, maxGroupSizeRefusal, readOnlyRefusal } from '../cluster/policy.ts';
 import { scaleCommand } from '../command/command.ts';
 import { backOff, DAY, MINUTE, NEVER } from '../duration.ts';
 import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
-import { type Group, sameGroup, title, unavailability } from '../group.ts';
+import { type Group, sameGroup, title, unavailableReason } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import { planChange } from '../plan.ts';
-import { accountRefusal, ceilingRefusal, readOnlyRefusal } from '../policy.ts';
 import { asMessage, UNCONFIGURED } from '../reasons.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import { type Closing, close, describeOwed, dueOf, owedSizes, type Restore } from './ledger.ts';
 import { type Owed, planRestore, type RestorePlan } from './plan.ts';
 import { report, type Timer } from './report.ts';
@@ -131,7 +131,7 @@ export function tryRestore(
       ? standDown(restore, timer, frozen ?? found.why, now)
       : abandon(restore, found.why, now);
   const { group } = found;
-  const obstacle = frozen ?? readOnlyRefusal(cluster) ?? accountRefusal(cluster, group.ref) ?? unavailability(group);
+  const obstacle = frozen ?? readOnlyRefusal(cluster) ?? accountRefusal(cluster, group.ref) ?? unavailableReason(group);
   if (obstacle) return standDown({ ...restore, seen: group.sizes }, timer, obstacle, now);
 
   const { settings = {} } = observation;
@@ -152,7 +152,7 @@ export function tryRestore(
       );
     }
     if (planned.kind === 'refused') return standDown(reviewed, timer, planned.refusal, now);
-    const tooLarge = ceilingRefusal(cluster, group, planned.plan);
+    const tooLarge = maxGroupSizeRefusal(cluster, group, planned.plan);
     if (tooLarge) return standDown(reviewed, timer, tooLarge, now);
 
     const intent = { plan: planned.plan, readAt: observation.at, token, repeats: reviewed.stuck?.cause };
@@ -165,7 +165,7 @@ export function tryRestore(
       state: { ...reviewed, attempt: sent.state, writing, note: intent.repeats ? reviewed.note : undefined },
     };
   };
-  return inTurn(restore, (state) => review(state, restorePlan, group, settings, circumstances), proceed);
+  return sequence(restore, (state) => review(state, restorePlan, group, settings, circumstances), proceed);
 }
 
 /** A try's write has come to an end, or came to nothing. What it did not bring back stays owed, and is planned afresh. */
@@ -182,7 +182,7 @@ export function finishTry(
     const closings = restore.writing.map(
       (field): Closing => ({ field, outcome: 'restored', value: write?.plan.after[field] }),
     );
-    return inTurn<Restore>(
+    return sequence<Restore>(
       { ...restore, attempt, note: undefined, stuck: undefined },
       (state) => close(state, closings, now),
       (state) => report(state, timer, result, dueOf(state, write?.sentAt ?? now)),

@@ -1,11 +1,11 @@
 // What the thread hears when a timer ends.
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { isProtected } from '../cluster/policy.ts';
 import { scaleCommand } from '../command/command.ts';
-import type { GroupRef } from '../group.ts';
-import { type Group, title } from '../group.ts';
+import type { GroupRef } from '../node-group/group.ts';
+import { type Group, title } from '../node-group/group.ts';
 import { join, type Message, type Phrase, say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
-import { isProtected } from '../policy.ts';
 import { amount, clamp, formatSizes, machine, type Sizes } from '../sizes.ts';
 import type { Transition } from '../transition.ts';
 import { describeClosed, describeOwed, type Restore } from './ledger.ts';

@@ -1,11 +1,11 @@
 // A change with a start time. Nobody need be awake then, so in place of a revision each asked size keeps its direction.
-import { type Group, title } from '../group.ts';
+import { type Group, title } from '../node-group/group.ts';
+import { describeShortage } from '../node-group/shortage.ts';
 import { type Message, say } from '../phrase.ts';
 import { type Previewed, previewChange, type Wish } from '../request/preview.ts';
 import type { Change } from '../request/request.ts';
 import { lastOwed, type Owed, planRestore } from '../restore/plan.ts';
 import { assignments, BOUNDS, clamp, FIELDS, type Field, type Sizes } from '../sizes.ts';
-import { describeShortage } from '../trouble/shortage.ts';
 
 type Directions = NonNullable<Change['directions']>;
 

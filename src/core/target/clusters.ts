@@ -1,7 +1,7 @@
-import type { Cluster, Config } from '../cluster.ts';
+import type { Cluster, Config } from '../cluster/cluster.ts';
 import type { Target } from '../command/command.ts';
 import { isGlob, matchesGlob, nearest } from '../names.ts';
-import { clip, offering, type Refused, refuse, say, someOf } from '../phrase.ts';
+import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
 
 /** By alias, regardless of case; else by the name in EKS, which a glob does not match. */
@@ -15,13 +15,13 @@ function unknownClusters(clusters: Cluster[], target: Target, unknown: string[],
   const shown = unknown.map((term) => `"${clip(nameIn(term), 100)}"`);
   const refused = refuse(
     'unknown-cluster',
-    say`I know no cluster ${someOf(shown, 5)}. Clusters: ${someOf(aliases, 20)}.`,
+    say`I know no cluster ${listSome(shown, 5)}. Clusters: ${listSome(aliases, 20)}.`,
   );
   const guesses = unknown.flatMap((term) => (isGlob(term) ? [] : (nearest(nameIn(term), aliases) ?? [])));
   if (guesses.length < unknown.length) return refused;
 
   const mended = clusterTerms(target).map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
-  return offering(refused, `Did you mean ${guesses.join(', ')}?`, retype({ ...target, cluster: mended.join(',') }));
+  return withOffer(refused, `Did you mean ${guesses.join(', ')}?`, retype({ ...target, cluster: mended.join(',') }));
 }
 
 export function resolveClusters(
@@ -39,7 +39,7 @@ export function resolveClusters(
     const named = clustersNamed(clusters, term);
     const found = named.filter(({ region }) => region === (target.region ?? region));
     const shown = clip(term, 100);
-    const places = someOf(
+    const places = listSome(
       named.map(({ alias, region }) => `${alias} in ${region}`),
       10,
     );

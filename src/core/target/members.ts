@@ -1,15 +1,15 @@
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { Target } from '../command/command.ts';
-import type { Entry, Locator } from '../group.ts';
 import { isGlob, locate, matchesGlob, matching, NO_GROUPS, nearest } from '../names.ts';
-import { clip, offering, type Refused, refuse, say, someOf } from '../phrase.ts';
+import type { GroupEntry, Locator } from '../node-group/group.ts';
+import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
 
-export type Listing = { cluster: Cluster; entries: Entry[] };
+export type Listing = { cluster: Cluster; entries: GroupEntry[] };
 export type Member = { cluster: Cluster; locator: Locator };
 
 /** In a list, a name may repeat its cluster: prod/web,prod/api. */
-function groupsNamed({ cluster, entries }: Listing, term: string): Entry[] {
+function groupsNamed({ cluster, entries }: Listing, term: string): GroupEntry[] {
   const name = nameIn(term);
   const found = matching(entries, name);
   const [prefix = '', ...path] = name.split('/');
@@ -19,7 +19,7 @@ function groupsNamed({ cluster, entries }: Listing, term: string): Entry[] {
 
 const isKnown = (listings: Listing[], term: string) => listings.some((listing) => groupsNamed(listing, term).length);
 const aliasesOf = (listings: Listing[]) =>
-  someOf(
+  listSome(
     listings.map(({ cluster }) => cluster.alias),
     5,
   );
@@ -27,7 +27,7 @@ const aliasesOf = (listings: Listing[]) =>
 function unknownGroups(listings: Listing[], target: Target, unknown: string[], retype: Retype): Refused {
   const labels = [...new Set(listings.flatMap(({ entries }) => entries.map((entry) => locate(entries, entry).label)))];
   const names = unknown.map((term) => nameIn(term).replace(`${target.cluster}/`, ''));
-  const fact = say`No group in ${aliasesOf(listings)} matches ${someOf(
+  const fact = say`No group in ${aliasesOf(listings)} matches ${listSome(
     names.map((name) => `"${clip(name, 100)}"`),
     5,
   )}.`;
@@ -39,11 +39,11 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
       : '';
     return refuse(
       'unknown-group',
-      say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} groups: ${someOf(labels, 10)}.`,
+      say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} groups: ${listSome(labels, 10)}.`,
     );
   }
   const mended = target.names.map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
-  return offering(
+  return withOffer(
     refuse('unknown-group', fact),
     `Did you mean ${guesses.join(', ')}?`,
     retype({ ...target, names: mended }),
@@ -52,11 +52,11 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
 
 function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
   const { cluster, entries } = listing;
-  const chosen = new Set<Entry>();
+  const chosen = new Set<GroupEntry>();
   for (const term of terms.filter((term) => !isExclusion(term))) {
     const found = groupsNamed(listing, term);
     if (found.length > 1 && !isGlob(term)) {
-      const fullNames = someOf(
+      const fullNames = listSome(
         found.map(({ name }) => name),
         10,
       );

@@ -1,7 +1,7 @@
 // What clusters and groups share: a list of terms, each a name, a glob or an exclusion.
 import type { Target } from '../command/command.ts';
 import { isGlob } from '../names.ts';
-import { clip, offering, type Refused, refuse, say } from '../phrase.ts';
+import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
 
 /** Writes the command again for another target. */
 export type Retype = (target: Target) => string;
@@ -20,5 +20,5 @@ export const isSingle = (target: Target) => isOneName(clusterTerms(target)) && i
 
 export function onlyExclusions(terms: string[], command: string): Refused {
   const text = say`"${clip(terms.join(','), 100)}" says what to leave out, but not from what.`;
-  return offering(refuse('only-exclusions', text), 'For all the others:', command);
+  return withOffer(refuse('only-exclusions', text), 'For all the others:', command);
 }

@@ -1,32 +1,32 @@
 // When an alert begins, changes and ends, and which message it is in.
-import type { Cluster } from '../cluster.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import { HOUR } from '../duration.ts';
-import type { Entry, Group } from '../group.ts';
 import { answersTo } from '../names.ts';
-import { shortBy } from '../trouble/shortage.ts';
-import { isAtMax } from '../trouble/trouble.ts';
-import { ended, findingOf, type Sighting } from './finding.ts';
-import { type Alert, type Finding, isOngoing, type Onset, ongoing, type Watch } from './watch.ts';
+import type { Group, GroupEntry } from '../node-group/group.ts';
+import { shortBy } from '../node-group/shortage.ts';
+import { isAtMax } from '../node-group/trouble.ts';
+import { endFinding, findingOf, type GroupSnapshot } from './finding.ts';
+import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type TroubleSince, type Watch } from './watch.ts';
 
 const RETURN_WITHIN = HOUR;
 const MOST_APART = 3;
 
 /** What one look says of a cluster's groups. Of a group that is in neither `judged` nor `gone`, it says nothing. */
-export type Verdicts = {
+export type PolledGroups = {
   at: number;
   all: Group[];
-  judged: Sighting[];
+  judged: GroupSnapshot[];
   /** These two hold the names of ASGs. */
   gone: string[];
   unreadable: string[];
 };
 
-export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<Entry, 'name' | 'shortNames'>) =>
+export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<GroupEntry, 'name' | 'shortNames'>) =>
   alerts !== undefined && !alerts.ignore.some((glob) => answersTo(group, glob));
 
-const asgOf = ({ group }: Finding) => group.asgName;
+const asgOf = ({ group }: AlertFinding) => group.asgName;
 
-function onsetOf({ group, pods }: Sighting, earlier: Onset | undefined, at: number): Onset {
+function onsetOf({ group, pods }: GroupSnapshot, earlier: TroubleSince | undefined, at: number): TroubleSince {
   return {
     short: shortBy(group) ? (earlier?.short ?? at) : undefined,
     atMax: isAtMax(group.sizes) && pods !== 'none' ? (earlier?.atMax ?? at) : undefined,
@@ -34,12 +34,12 @@ function onsetOf({ group, pods }: Sighting, earlier: Onset | undefined, at: numb
 }
 
 /** A group that is being changed starts afresh, unless it has an alert. One that could not be read stays as it was. */
-function onsetsAfter(watch: Watch, cluster: Cluster, { judged, unreadable, at }: Verdicts): Watch['onsets'] {
-  const kept = [...unreadable, ...ongoing(watch).map(asgOf)];
+function onsetsAfter(watch: Watch, cluster: Cluster, { judged, unreadable, at }: PolledGroups): Watch['onsets'] {
+  const kept = [...unreadable, ...ongoingFindings(watch).map(asgOf)];
   const onsets = new Map(Object.entries(watch.onsets).filter(([name]) => kept.includes(name)));
-  for (const sighting of judged) {
-    const { ref } = sighting.group;
-    const onset = onsetOf(sighting, watch.onsets[ref.asgName], at);
+  for (const snapshot of judged) {
+    const { ref } = snapshot.group;
+    const onset = onsetOf(snapshot, watch.onsets[ref.asgName], at);
     if (isAlertable(cluster, ref) && (onset.short ?? onset.atMax) !== undefined) onsets.set(ref.asgName, onset);
     else onsets.delete(ref.asgName);
   }
@@ -47,14 +47,14 @@ function onsetsAfter(watch: Watch, cluster: Cluster, { judged, unreadable, at }:
 }
 
 /** The thread in which a group's trouble ended within the hour before it came back. */
-function threadOf(alerts: Alert[], channel: string, finding: Finding): string | undefined {
-  const isEarlier = (one: Finding) =>
+function threadOf(alerts: Alert[], channel: string, finding: AlertFinding): string | undefined {
+  const isEarlier = (one: AlertFinding) =>
     asgOf(one) === asgOf(finding) && finding.since - (one.endedAt ?? 0) <= RETURN_WITHIN;
   const last = alerts.findLast((alert) => alert.ts && alert.channel === channel && alert.findings.some(isEarlier));
   return last?.threadTs ?? last?.ts;
 }
 
-function newAlerts(alerts: Alert[], count: number, channel: string, begun: Finding[]): Alert[] {
+function newAlerts(alerts: Alert[], count: number, channel: string, begun: AlertFinding[]): Alert[] {
   const threads = begun.map((finding) => threadOf(alerts, channel, finding));
   return [...new Set(threads)]
     .flatMap((threadTs) => {
@@ -65,11 +65,11 @@ function newAlerts(alerts: Alert[], count: number, channel: string, begun: Findi
     .map((alert, index) => ({ ...alert, number: count + index + 1, channel, isShown: false }));
 }
 
-const withFindings = (alert: Alert, findings: Finding[]): Alert =>
+const withFindings = (alert: Alert, findings: AlertFinding[]): Alert =>
   JSON.stringify(findings) === JSON.stringify(alert.findings) ? alert : { ...alert, findings, isShown: false };
 
 /** A thread's first message must not read as over while a reply says otherwise. An ended thread is kept for a return. */
-function tidy(alerts: Alert[], keptSince: number): Alert[] {
+function pruneAlerts(alerts: Alert[], keptSince: number): Alert[] {
   return alerts.flatMap((alert) => {
     const replies = alerts.filter(({ threadTs }) => threadTs && threadTs === alert.ts).flatMap((one) => one.findings);
     const back = replies.filter(isOngoing).map(asgOf);
@@ -83,33 +83,36 @@ function tidy(alerts: Alert[], keptSince: number): Alert[] {
   });
 }
 
-export function judgeAlerts(watch: Watch, cluster: Cluster, verdicts: Verdicts): Watch {
+export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroups): Watch {
   if (!cluster.policy.alerts) return { ...watch, onsets: {}, alerts: watch.alerts.filter(({ ts }) => ts) };
   const { channel, afterMs } = cluster.policy.alerts;
-  const { at, judged, gone, all } = verdicts;
-  const onsets = onsetsAfter(watch, cluster, verdicts);
+  const { at, judged, gone, all } = polled;
+  const onsets = onsetsAfter(watch, cluster, polled);
 
   /** The trouble that an open alert names needs no second wait. */
-  const findingFor = (sighting: Sighting, open?: Finding) => {
-    const { short, atMax } = onsets[sighting.group.ref.asgName] ?? {};
-    const ripe = (since: number | undefined, isNamed: boolean) =>
+  const findingFor = (snapshot: GroupSnapshot, open?: AlertFinding) => {
+    const { short, atMax } = onsets[snapshot.group.ref.asgName] ?? {};
+    const ifLongEnough = (since: number | undefined, isNamed: boolean) =>
       since !== undefined && (isNamed || at - since >= afterMs) ? since : undefined;
-    const onset = { short: ripe(short, open?.trouble === 'short'), atMax: ripe(atMax, open?.trouble === 'at its max') };
-    return (onset.short ?? onset.atMax) === undefined ? undefined : findingOf(cluster, sighting, onset, all);
+    const onset = {
+      short: ifLongEnough(short, open?.trouble === 'short'),
+      atMax: ifLongEnough(atMax, open?.trouble === 'at its max'),
+    };
+    return (onset.short ?? onset.atMax) === undefined ? undefined : findingOf(cluster, snapshot, onset, all);
   };
-  const revise = (finding: Finding): Finding => {
+  const revise = (finding: AlertFinding): AlertFinding => {
     if (!isOngoing(finding)) return finding;
-    if (gone.includes(asgOf(finding))) return ended(finding, 'gone', at);
-    if (!isAlertable(cluster, finding.group)) return ended(finding, 'ignored', at);
-    const sighting = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
+    if (gone.includes(asgOf(finding))) return endFinding(finding, 'gone', at);
+    if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);
+    const snapshot = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
     // One failed read of its launches must not take a known cause away, and offer a raise that cannot help.
-    if (!sighting || (finding.trouble === 'short' && sighting.shortage?.isUnread)) return finding;
+    if (!snapshot || (finding.trouble === 'short' && snapshot.shortage?.isUnread)) return finding;
     // Without a count, a shortage is not known to be over.
-    const isUncounted = finding.trouble === 'short' && !sighting.group.capacity;
-    return findingFor(sighting, finding) ?? (isUncounted ? finding : ended(finding, sighting.group.sizes, at));
+    const isUncounted = finding.trouble === 'short' && !snapshot.group.capacity;
+    return findingFor(snapshot, finding) ?? (isUncounted ? finding : endFinding(finding, snapshot.group.sizes, at));
   };
 
-  const open = ongoing(watch).map(asgOf);
+  const open = ongoingFindings(watch).map(asgOf);
   const revised = watch.alerts
     .map((alert) => (alert.ts || alert.channel === channel ? alert : { ...alert, channel, threadTs: undefined }))
     .map((alert) => withFindings(alert, alert.findings.map(revise)));
@@ -118,7 +121,7 @@ export function judgeAlerts(watch: Watch, cluster: Cluster, verdicts: Verdicts):
   return {
     ...watch,
     onsets,
-    alerts: tidy([...revised, ...added], at - RETURN_WITHIN - 2 * afterMs),
+    alerts: pruneAlerts([...revised, ...added], at - RETURN_WITHIN - 2 * afterMs),
     alertCount: watch.alertCount + added.length,
   };
 }

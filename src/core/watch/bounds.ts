@@ -1,7 +1,7 @@
 // Which bounds the bot's requests have set, and still answer for.
 import { holdsLock, isUnderWay, mayHaveLanded, writeOf } from '../attempt/attempt.ts';
 import { DAY } from '../duration.ts';
-import type { GroupRef } from '../group.ts';
+import type { GroupRef } from '../node-group/group.ts';
 import { approvedAt, type Change, planOf, type Request } from '../request/request.ts';
 import { BOUNDS } from '../sizes.ts';
 

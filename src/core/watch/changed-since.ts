@@ -1,11 +1,11 @@
 // A bound that a request set is no longer what it was left at. That is said once, and never fought.
-import { type Group, title } from '../group.ts';
-import { join, type Phrase, plain, say } from '../phrase.ts';
+import { type Group, title } from '../node-group/group.ts';
+import { join, type Phrase, plainText, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
 import { type Change, changeTo, planOf, type Request } from '../request/request.ts';
 import { ofChange } from '../request/transition.ts';
 import { assignments, formatSizes, type Sizes } from '../sizes.ts';
-import { inTurn, type Transition } from '../transition.ts';
+import { sequence, type Transition } from '../transition.ts';
 import type { Bound, Standing } from './bounds.ts';
 import type { Watch } from './watch.ts';
 
@@ -41,7 +41,8 @@ export const isAllLost = (change: Change) =>
 /** Follow-through keeps the sizes that it reported only in its note, in this release as in 0.1. */
 function wasReported(change: Change, bound: Bound): boolean {
   const { note } = change.attempt;
-  const seen = note?.code === 'sizes-differ' && / is at (?<min>\d+)\/\d+\/(?<max>\d+)/.exec(plain(note.text))?.groups;
+  const seen =
+    note?.code === 'sizes-differ' && / is at (?<min>\d+)\/\d+\/(?<max>\d+)/.exec(plainText(note.text))?.groups;
   return seen ? Number(seen[bound]) !== planOf(change).after[bound] : false;
 }
 
@@ -76,7 +77,7 @@ export function reportChanged(request: Request, differences: Difference[], now: 
     return news.length ? [line] : [];
   });
   const text = say`${join(lines, '\n')}\nNo request of mine did that, and I leave it as it is. If Terraform or the like did, change it there too, or it will be undone again.`;
-  return inTurn(
+  return sequence(
     request,
     ...found.map(({ group, bounds, sizes }) => (state: Request) => {
       const change = changeTo(state, group.arn);

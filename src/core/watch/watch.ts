@@ -1,6 +1,6 @@
 // What the bot remembers of a cluster from one look to the next.
 import { z } from 'zod';
-import { groupRefSchema } from '../group.ts';
+import { groupRefSchema } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
 
 const phraseSchema = messageSchema.shape.text;
@@ -19,7 +19,7 @@ const findingSchema = z.object({
   /** It ended, and a later alert in the same thread is open. */
   isBack: z.boolean().optional(),
 });
-export type Finding = z.infer<typeof findingSchema>;
+export type AlertFinding = z.infer<typeof findingSchema>;
 
 /** One message in the alerts channel. */
 const alertSchema = z.object({
@@ -35,7 +35,7 @@ const alertSchema = z.object({
 export type Alert = z.infer<typeof alertSchema>;
 
 const onsetSchema = z.object({ short: z.number().optional(), atMax: z.number().optional() });
-export type Onset = z.infer<typeof onsetSchema>;
+export type TroubleSince = z.infer<typeof onsetSchema>;
 
 export const watchSchema = z.object({
   format: z.literal(1),
@@ -74,6 +74,6 @@ export const NEW_WATCH: Watch = {
   alertCount: 0,
 };
 
-export const isOngoing = ({ endedAt }: Finding) => endedAt === undefined;
-export const ongoing = ({ alerts }: Watch) => alerts.flatMap(({ findings }) => findings.filter(isOngoing));
-export const unshown = ({ alerts }: Watch) => alerts.filter(({ isShown }) => !isShown);
+export const isOngoing = ({ endedAt }: AlertFinding) => endedAt === undefined;
+export const ongoingFindings = ({ alerts }: Watch) => alerts.flatMap(({ findings }) => findings.filter(isOngoing));
+export const unsentAlerts = ({ alerts }: Watch) => alerts.filter(({ isShown }) => !isShown);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Budget } from '../../core/kubernetes/objects.ts';
+import type { DisruptionBudget } from '../../core/kubernetes/objects.ts';
 import { equalities, labelsSchema, requirementsSchema } from './common.ts';
 
 export const budgetSchema = z
@@ -11,7 +11,7 @@ export const budgetSchema = z
     status: z.object({ disruptionsAllowed: z.number().default(0) }).prefault({}),
   })
   .transform(
-    ({ metadata, spec: { selector }, status }): Budget => ({
+    ({ metadata, spec: { selector }, status }): DisruptionBudget => ({
       ...metadata,
       selector: selector ? [...equalities(selector.matchLabels), ...selector.matchExpressions] : undefined,
       disruptionsAllowed: status.disruptionsAllowed,

@@ -1,7 +1,7 @@
 // zod drops every field that is not named here, which is what keeps a pod's environment and annotations in the cluster.
 import { z } from 'zod';
 import type { Pod, Requirement, Resources } from '../../core/kubernetes/objects.ts';
-import { largest, total } from '../../core/kubernetes/resources.ts';
+import { largestResources, sumResources } from '../../core/kubernetes/resources.ts';
 import { clip } from '../../core/phrase.ts';
 import { effectSchema, equalities, labelsSchema, requirementsSchema, resourcesSchema, timeSchema } from './common.ts';
 
@@ -69,11 +69,11 @@ function requestsOf({ containers, initContainers, resources, overhead }: Spec): 
   const starting: Resources[] = [];
   for (const { resources: own, restartPolicy } of initContainers) {
     if (restartPolicy === 'Always') sidecars.push(own.requests);
-    else starting.push(total([...sidecars, own.requests]));
+    else starting.push(sumResources([...sidecars, own.requests]));
   }
-  const running = total([...sidecars, ...containers.map((container) => container.resources.requests)]);
+  const running = sumResources([...sidecars, ...containers.map((container) => container.resources.requests)]);
   // Requests set on the pod itself stand in for its containers'.
-  return total([{ ...largest([running, ...starting]), ...resources.requests }, overhead]);
+  return sumResources([{ ...largestResources([running, ...starting]), ...resources.requests }, overhead]);
 }
 
 function nodeTermsOf({ nodeSelector, affinity }: Spec): Requirement[][] {

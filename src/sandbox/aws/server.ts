@@ -1,5 +1,5 @@
 // EKS, Auto Scaling, STS and IAM's policy simulator on one loopback port, for the real SDK.
-import { accountOf } from '../../core/cluster.ts';
+import { accountOf } from '../../core/cluster/cluster.ts';
 import { HOUR } from '../../core/duration.ts';
 import { type Incoming, serveOnLoopback, Traffic } from '../loopback.ts';
 import { answerAutoScaling } from './autoscaling-api.ts';

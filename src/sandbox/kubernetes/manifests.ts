@@ -1,6 +1,12 @@
 // The model's objects as Kubernetes writes them.
 import { stringify } from 'yaml';
-import type { AutoscalerStatus, Budget, Node, Requirement, Resources } from '../../core/kubernetes/objects.ts';
+import type {
+  AutoscalerStatus,
+  DisruptionBudget,
+  Node,
+  Requirement,
+  Resources,
+} from '../../core/kubernetes/objects.ts';
 import { CORDON_MARK, RIGHTS } from '../../core/kubernetes/rights.ts';
 import type { SandboxPod } from './model.ts';
 
@@ -82,7 +88,7 @@ export function podManifest(pod: SandboxPod) {
   };
 }
 
-export const budgetManifest = ({ namespace, name, selector, disruptionsAllowed }: Budget) => ({
+export const budgetManifest = ({ namespace, name, selector, disruptionsAllowed }: DisruptionBudget) => ({
   metadata: { namespace, name },
   spec: { selector: selector && { matchExpressions: selector } },
   status: { disruptionsAllowed },

@@ -1,5 +1,5 @@
 import { budgetsOver, isMovable } from '../../core/kubernetes/budgets.ts';
-import type { AutoscalerStatus, Budget, Evicted, Node, Patched, Pod } from '../../core/kubernetes/objects.ts';
+import type { AutoscalerStatus, DisruptionBudget, Evicted, Node, Patched, Pod } from '../../core/kubernetes/objects.ts';
 import { mayRunOn } from '../../core/kubernetes/placement.ts';
 import type { SandboxCluster } from '../aws/cloud.ts';
 import { schedule } from './scheduler.ts';
@@ -33,7 +33,7 @@ export class KubernetesModel {
   readonly #cluster: SandboxCluster;
   readonly #nodes = new Map<string, Node>();
   readonly #workloads: Workload[] = [];
-  readonly #budgets: (BudgetSpec & Omit<Budget, 'disruptionsAllowed'>)[] = [];
+  readonly #budgets: (BudgetSpec & Omit<DisruptionBudget, 'disruptionsAllowed'>)[] = [];
   #pods: SandboxPod[] = [];
   #serial = 1;
 
@@ -97,7 +97,7 @@ export class KubernetesModel {
     return hasStarted && evictedAt === undefined && !isFinished && Boolean(this.#nodes.get(node)?.isReady);
   }
 
-  budgets(): Budget[] {
+  budgets(): DisruptionBudget[] {
     this.#catchUp();
     return this.#budgets.map(({ namespace, name, selector, minAvailable, maxUnavailable = 0 }) => {
       const budget = { namespace, name, selector, disruptionsAllowed: 0 };

@@ -1,6 +1,6 @@
 import type { Node, Pod } from '../../core/kubernetes/objects.ts';
 import { footprint, freeOn, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
-import { less } from '../../core/kubernetes/resources.ts';
+import { subtractResources } from '../../core/kubernetes/resources.ts';
 
 type Slot = { node: Node; free: Node['allocatable'] };
 
@@ -22,7 +22,7 @@ export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
     const obstacles = slots.map((slot) => obstacle(pod, slot));
     const slot = slots[obstacles.indexOf(undefined)];
     if (slot) {
-      slot.free = less(slot.free, footprint(pod));
+      slot.free = subtractResources(slot.free, footprint(pod));
       pod.node = slot.node.name;
       pod.unschedulable = undefined;
     } else {

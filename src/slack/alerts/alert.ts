@@ -1,35 +1,35 @@
 // An alert, a pure function of what the watch found.
 import type { KnownBlock } from '@slack/types';
-import { title } from '../../core/group.ts';
-import { plain } from '../../core/phrase.ts';
+import { title } from '../../core/node-group/group.ts';
+import { plainText } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
-import { type Alert, type Finding, isOngoing } from '../../core/watch/watch.ts';
+import { type Alert, type AlertFinding, isOngoing } from '../../core/watch/watch.ts';
 import { raiseButton } from '../cards/buttons.ts';
 import {
-  abridger,
   atMost,
   bold,
   type Content,
   escaped,
-  lengthOf,
   MESSAGE_LIMIT,
   markup,
+  nameShortener,
   type Style,
   section,
   sections,
   shorten,
+  textLengthOf,
 } from '../text.ts';
 
 /** Each takes two of a message's 50 blocks. */
 const MOST_IN_FULL = 20;
 
-function headlineOf(finding: Finding, style: Style): string {
-  if (isOngoing(finding)) return `🔴 ${bold(plain(finding.headline))}`;
+function headlineOf(finding: AlertFinding, style: Style): string {
+  if (isOngoing(finding)) return `🔴 ${bold(plainText(finding.headline))}`;
   return `${finding.isBack ? '🔁' : '☑️'} ${markup(finding.headline, style)}${finding.isBack ? ' It is back: see the replies.' : ''}`;
 }
 
 /** In a shared message the last detail, which only says where to read more, is left out. */
-function inFull(finding: Finding, style: Style, isShared: boolean): KnownBlock[] {
+function inFull(finding: AlertFinding, style: Style, isShared: boolean): KnownBlock[] {
   const { details, raise } = finding;
   const lines = (isShared ? details.slice(0, -1) : details).map((line) => markup(line, style));
   return [
@@ -38,14 +38,14 @@ function inFull(finding: Finding, style: Style, isShared: boolean): KnownBlock[]
   ];
 }
 
-function shared(findings: Finding[], style: Style): Content {
+function shared(findings: AlertFinding[], style: Style): Content {
   const { cluster = '' } = findings[0]?.group ?? {};
   const open = findings.filter(isOngoing);
   const head = open.length
     ? `${bold(`${plural(open.length, 'group')} in ${cluster} ${open.length === 1 ? 'is' : 'are'} in trouble.`)} More: ${markup([{ command: `status ${cluster}` }], style)}`
     : `${findings.length} groups in ${escaped(cluster)} were in trouble.`;
   const sorted = [...open, ...findings.filter((one) => !isOngoing(one))];
-  const nameOf = abridger(findings.map(({ group }) => title(group)));
+  const nameOf = nameShortener(findings.map(({ group }) => title(group)));
   const brief = sorted.map((one) =>
     escaped(`${nameOf(title(one.group))}: ${isOngoing(one) ? '' : 'was '}${one.trouble}`),
   );
@@ -56,7 +56,7 @@ function shared(findings: Finding[], style: Style): Content {
     .slice(0, MOST_IN_FULL)
     .map((finding) => inFull(finding, style, true))
     .filter((blocks) => {
-      room -= lengthOf(blocks);
+      room -= textLengthOf(blocks);
       return room >= 0;
     });
   const rest = atMost(brief.slice(full.length), MESSAGE_LIMIT - 500, (left) => `…and ${left} more.`);

@@ -1,11 +1,11 @@
 import type { ActionsBlock, Button, ConfirmationDialog } from '@slack/types';
 import { isRevocable } from '../../core/approval/endings.ts';
 import { isUnderWay } from '../../core/attempt/attempt.ts';
-import { title } from '../../core/group.ts';
-import { clip, someOf } from '../../core/phrase.ts';
+import type { Raise } from '../../core/buttons/raise.ts';
+import { title } from '../../core/node-group/group.ts';
+import { clip, listSome } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
 import { isStarted, isUndoable, type Request } from '../../core/request/request.ts';
-import type { Raise } from '../../core/revisit/raise.ts';
 import { isAllLost, wasLostEarly } from '../../core/watch/changed-since.ts';
 import { button, label } from '../text.ts';
 import { machinesOf, removedBy } from './totals.ts';
@@ -25,7 +25,7 @@ function removalDialog(request: Request, removed: string): ConfirmationDialog {
     : `AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`;
   return {
     title: label(`Remove ${removed}?`, 100),
-    text: label(`This removes ${removed} from ${someOf(names, 2)}. ${how}`, 300),
+    text: label(`This removes ${removed} from ${listSome(names, 2)}. ${how}`, 300),
     confirm: label('Remove'),
     deny: label('Go back'),
     style: 'danger',

@@ -1,7 +1,7 @@
 // The card, a pure function of the request and the time.
 import type { KnownBlock } from '@slack/types';
-import { title } from '../../core/group.ts';
-import { clip, type Message, plain, someOf } from '../../core/phrase.ts';
+import { title } from '../../core/node-group/group.ts';
+import { clip, listSome, type Message, plainText } from '../../core/phrase.ts';
 import { endingOf, isOpen, type Request } from '../../core/request/request.ts';
 import {
   blocksWithin,
@@ -10,18 +10,18 @@ import {
   escaped,
   footnote,
   label,
-  lengthOf,
   MESSAGE_LIMIT,
   markup,
   mention,
   type Style,
   section,
   shorten,
+  textLengthOf,
 } from '../text.ts';
+import { approvalStatus, emergencyBlocks } from './approvals.ts';
 import { buttonsOf } from './buttons.ts';
 import { manyGroups } from './many-groups.ts';
 import { oneGroup } from './one-group.ts';
-import { emergencyBlocks, standing } from './standing.ts';
 import { removedBy } from './totals.ts';
 
 const VERBS = { scale: 'scale', undo: 'undo a change to', extend: 'extend a change to' };
@@ -50,7 +50,7 @@ function warnings(request: Request, style: Style): KnownBlock[][] {
   // Release 0.1 stored its note of another open card with the warnings, where it could not be taken back.
   for (const { group, warnings } of changes) {
     for (const warning of warnings.filter(({ code }) => code !== 'other-card')) {
-      const key = plain(warning.text).replaceAll(title(group), '');
+      const key = plainText(warning.text).replaceAll(title(group), '');
       const first = alike.get(key);
       if (first) first.names.push(clip(terms.length > 1 ? title(group) : group.label, 63));
       else alike.set(key, { warning, names: [] });
@@ -59,7 +59,7 @@ function warnings(request: Request, style: Style): KnownBlock[][] {
   return [
     ...asides.map((aside) => [warningBlock(aside, style)]),
     ...[...alike.values()].map(({ warning, names }) => [
-      warningBlock(warning, style, names.length ? ` Likewise: ${escaped(someOf(names, 5))}.` : ''),
+      warningBlock(warning, style, names.length ? ` Likewise: ${escaped(listSome(names, 5))}.` : ''),
     ]),
   ];
 }
@@ -72,7 +72,7 @@ export function renderCard(request: Request, style: Style, now: number): Content
   const isPending = state === 'pending';
   const [only] = changes.length + unchanged.length === 1 && !unmatched ? changes : [];
   const headline = `${mention(request.requester)} ${isPending ? 'asks' : 'asked'} to ${VERBS[request.verb]} ${bold(subjectOf(request))}`;
-  const foot = standing(request);
+  const foot = approvalStatus(request);
   const removed = isPending && removedBy(request);
   const ending = endingOf(request);
 
@@ -86,14 +86,14 @@ export function renderCard(request: Request, style: Style, now: number): Content
     ...emergencyBlocks(request),
     ...buttonsOf(request),
   ];
-  const room = MESSAGE_LIMIT - lengthOf([head, tail]);
+  const room = MESSAGE_LIMIT - textLengthOf([head, tail]);
   const all = isOpen(request) ? warnings(request, style) : [];
   const body = only
     ? oneGroup(only, request, style, now)
-    : manyGroups(request, style, now, room - Math.min(lengthOf(all) + 100, room / 4));
+    : manyGroups(request, style, now, room - Math.min(textLengthOf(all) + 100, room / 4));
   const shown = blocksWithin(
     all,
-    room - lengthOf(body),
+    room - textLengthOf(body),
     (left) => `…and ${left} more warnings. A group's status has its own.`,
     MOST_WARNINGS,
   );

@@ -1,10 +1,10 @@
 // A drain in words: before approval, under way, and ended. Each function gives lines of mrkdwn.
-import type { Choice } from '../../core/drain/choice.ts';
-import type { Drain, In } from '../../core/drain/drain.ts';
+import type { NodeChoice } from '../../core/drain/choice.ts';
+import type { Drain, DrainIn } from '../../core/drain/drain.ts';
 import type { Sample } from '../../core/drain/forecast.ts';
-import { shortName, type Target } from '../../core/drain/target.ts';
+import { type NamedInstance, shortName } from '../../core/drain/instance.ts';
 import { stuckNodes } from '../../core/drain/uncordon.ts';
-import { type Phrase, say, someOf } from '../../core/phrase.ts';
+import { listSome, type Phrase, say } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
 import { atMost, escaped, markup, type Style } from '../text.ts';
 
@@ -12,8 +12,8 @@ import { atMost, escaped, markup, type Style } from '../text.ts';
 const NODE_LIST = 1300;
 const COMPACT_NODE_LIST = 120;
 
-const names = (targets: Target[], limit = 5) => someOf(targets.map(shortName), limit);
-const podsOf = ({ instances }: Choice) => instances.reduce((sum, { pods }) => sum + pods, 0);
+const names = (targets: NamedInstance[], limit = 5) => listSome(targets.map(shortName), limit);
+const podsOf = ({ instances }: NodeChoice) => instances.reduce((sum, { pods }) => sum + pods, 0);
 const andMore = (left: number) => `and ${left} more`;
 
 function sampled({ names, count }: Sample, limit: number): string {
@@ -22,8 +22,8 @@ function sampled({ names, count }: Sample, limit: number): string {
 }
 
 /** The fullest wording that names every node. If none does, as many bare names as fit. */
-function nodeList({ instances }: Choice, budget: number): string[] {
-  const pods = ({ node, pods }: Target) => (node ? plural(pods, 'pod') : 'no Node');
+function nodeList({ instances }: NodeChoice, budget: number): string[] {
+  const pods = ({ node, pods }: NamedInstance) => (node ? plural(pods, 'pod') : 'no Node');
   const zones = [...new Set(instances.map(({ zone }) => zone))].sort();
   const inZone = (zone: string) => instances.filter((target) => target.zone === zone);
   const wordings = [
@@ -38,7 +38,7 @@ function nodeList({ instances }: Choice, budget: number): string[] {
   return fitting ?? [atMost(bare, budget, andMore).join(' ').replace(/,$/, '')];
 }
 
-function warnings({ budgets, emptyDir, noRoom, willRebalance }: Choice, limit: number): string[] {
+function warnings({ budgets, emptyDir, noRoom, willRebalance }: NodeChoice, limit: number): string[] {
   return [
     budgets.count ? `Budgets that will slow it: ${sampled(budgets, limit)}.` : '',
     emptyDir.count ? `⚠️ Pods that lose their emptyDir data: ${sampled(emptyDir, limit)}.` : '',
@@ -49,16 +49,16 @@ function warnings({ budgets, emptyDir, noRoom, willRebalance }: Choice, limit: n
   ];
 }
 
-function slots({ emptySlots, instances }: Choice): string {
+function slots({ emptySlots, instances }: NodeChoice): string {
   if (!emptySlots) return '';
   const dropped = plural(emptySlots, 'empty slot');
   return instances.length ? `First drops ${dropped}.` : `Drops ${dropped}. No node is drained or removed.`;
 }
 
-const hasRoom = (choice: Choice) => podsOf(choice) > 0 && !choice.noRoom.count;
+const hasRoom = (choice: NodeChoice) => podsOf(choice) > 0 && !choice.noRoom.count;
 const written = (lines: string[]) => lines.filter(Boolean).map(escaped);
 
-export function choiceLines(choice: Choice): string[] {
+export function choiceLines(choice: NodeChoice): string[] {
   const { instances, gone } = choice;
   const goes = `🔻 Drains and removes ${plural(instances.length, 'node')}, with ${plural(podsOf(choice), 'pod')} to move:`;
   return written([
@@ -71,14 +71,14 @@ export function choiceLines(choice: Choice): string[] {
 }
 
 /** For one of several groups on a card. `budget` is the characters that its nodes may take. */
-export function compactChoiceLines(choice: Choice, budget = COMPACT_NODE_LIST): string[] {
+export function compactChoiceLines(choice: NodeChoice, budget = COMPACT_NODE_LIST): string[] {
   const { length } = choice.instances;
   const room = hasRoom(choice) ? ', for which the others likely have room' : '';
   const goes = `🔻 Drains ${plural(length, 'node')} and ${plural(podsOf(choice), 'pod')}${room}:`;
   return written([...(length ? [goes, ...nodeList(choice, budget)] : []), slots(choice), ...warnings(choice, 1)]);
 }
 
-function activity(drain: In<'cordoning' | 'evicting' | 'terminating'>): Phrase {
+function activity(drain: DrainIn<'cordoning' | 'evicting' | 'terminating'>): Phrase {
   if (drain.state === 'cordoning') return say`⏳ Cordoning ${plural(drain.left.length, 'node')}.`;
   if (drain.state === 'evicting') {
     const done = drain.removed.length + drain.gone.length;
@@ -90,7 +90,7 @@ function activity(drain: In<'cordoning' | 'evicting' | 'terminating'>): Phrase {
     : say`⏳ Terminating ${shortName(target)}, which is drained.`;
 }
 
-function underWay(drain: In<'cordoning' | 'evicting' | 'terminating'>): Phrase[] {
+function underWay(drain: DrainIn<'cordoning' | 'evicting' | 'terminating'>): Phrase[] {
   const why = drain.state === 'terminating' && drain.why;
   return [
     activity(drain),
@@ -100,11 +100,11 @@ function underWay(drain: In<'cordoning' | 'evicting' | 'terminating'>): Phrase[]
   ];
 }
 
-function cordonsLeft(drain: In<'uncordoning' | 'tidying' | 'ended'>): Phrase {
+function cordonsLeft(drain: DrainIn<'uncordoning' | 'tidying' | 'ended'>): Phrase {
   if (drain.state === 'uncordoning') return say`⏳ Uncordoning the nodes that stay.`;
   const stuck = stuckNodes(drain);
   if (!stuck.length) return [];
-  const which = someOf(
+  const which = listSome(
     stuck.map((node) => shortName({ id: node, node })),
     5,
   );
@@ -112,7 +112,7 @@ function cordonsLeft(drain: In<'uncordoning' | 'tidying' | 'ended'>): Phrase {
   return say`⚠️ I could not uncordon ${which}. ${then}, and the thread has the kubectl command.`;
 }
 
-function ending(drain: In<'uncordoning' | 'tidying' | 'ended'>): Phrase[] {
+function ending(drain: DrainIn<'uncordoning' | 'tidying' | 'ended'>): Phrase[] {
   const { removed, gone, unsure, why, isReached } = drain;
   const none = unsure || isReached ? [] : say`I removed no node.`;
   return [

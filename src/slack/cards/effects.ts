@@ -4,7 +4,7 @@ import { type Phrase, say } from '../../core/phrase.ts';
 import { changedFields } from '../../core/plan.ts';
 import { type Change, extrasOf, isTimed, type Request } from '../../core/request/request.ts';
 import { amount, assignments, machine } from '../../core/sizes.ts';
-import { machinesOf, removedBy, total } from './totals.ts';
+import { machinesOf, removedBy, totalOver } from './totals.ts';
 
 function harmlessAlternative(
   { group, asked, revives, preview: { before, after } }: Change,
@@ -81,7 +81,7 @@ export function effectsOf(change: Change, request: Request, now: number): Phrase
 }
 
 export function totalEffects(request: Request): Phrase[] {
-  const started = total(request, ({ preview: { before, after } }) => Math.max(after.desired - before.desired, 0));
+  const started = totalOver(request, ({ preview: { before, after } }) => Math.max(after.desired - before.desired, 0));
   const removal = removalEffects(request);
   const asksDesired = request.changes.some(
     ({ asked, preview }) => (asked.desired ?? 0) > Math.max(preview.after.min, preview.before.desired),

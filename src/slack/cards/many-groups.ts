@@ -1,9 +1,9 @@
 import type { KnownBlock } from '@slack/types';
 import { changesIn } from '../../core/approval/terms.ts';
-import { clip, type Phrase, someOf } from '../../core/phrase.ts';
+import { clip, listSome, type Phrase } from '../../core/phrase.ts';
 import { type Change, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { formatSizes } from '../../core/sizes.ts';
-import { abridger, atMost, bold, escaped, footnote, markup, type Style, sections } from '../text.ts';
+import { atMost, bold, escaped, footnote, markup, nameShortener, type Style, sections } from '../text.ts';
 import { compactChoiceLines } from './drain.ts';
 import { totalEffects } from './effects.ts';
 import { foreignAccount, keepsakeOf } from './one-group.ts';
@@ -75,7 +75,7 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
   const facts = [[...new Set(changes.map(({ group }) => group.kind))].join(' and '), ...places, 'min/desired/max'];
   const lines = isOpen(request)
     ? [
-        unmatched.length ? [`Nothing matches in ${someOf(unmatched, 10)}.`] : [],
+        unmatched.length ? [`Nothing matches in ${listSome(unmatched, 10)}.`] : [],
         ...totalEffects(request),
         startTerms(request, now),
         ...timerTerms(request, now),
@@ -91,7 +91,7 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
   const room = budget - after.join('\n').length - 200;
   let rows: string[] = [];
   for (const [detail, longest] of LAYOUTS) {
-    rows = rowsOf(request, { style, now, nameOf: abridger(labels, longest), detail });
+    rows = rowsOf(request, { style, now, nameOf: nameShortener(labels, longest), detail });
     if (rows.join('\n').length <= room) break;
   }
   return [

@@ -1,7 +1,7 @@
 import type { KnownBlock } from '@slack/types';
 import { isApplied } from '../../core/attempt/attempt.ts';
-import type { GroupRef } from '../../core/group.ts';
-import { type Phrase, say, someOf } from '../../core/phrase.ts';
+import type { GroupRef } from '../../core/node-group/group.ts';
+import { listSome, type Phrase, say } from '../../core/phrase.ts';
 import { type Change, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { FIELDS } from '../../core/sizes.ts';
 import { escaped, footnote, markup, type Style, section, sections } from '../text.ts';
@@ -15,7 +15,7 @@ export const foreignAccount = ({ account }: GroupRef, place: string) => (place.s
 
 export const groupFacts = (group: GroupRef, place: string) =>
   escaped(
-    [group.kind, foreignAccount(group, place), group.region, someOf(group.instanceTypes, 3)]
+    [group.kind, foreignAccount(group, place), group.region, listSome(group.instanceTypes, 3)]
       .filter(Boolean)
       .join(' · '),
   );

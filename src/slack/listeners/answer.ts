@@ -1,7 +1,7 @@
 // Private answers, and the promise that no failure leaves a person without one.
 import type { WebClient } from '@slack/web-api';
 import pRetry from 'p-retry';
-import { type Refused, refuse, say, worded } from '../../core/phrase.ts';
+import { type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
 import { UnreadableRecord } from '../../workflow/engine/kind.ts';
 import { type Context, StoreUnavailable } from '../../workflow/ports.ts';
 import type { Opened } from '../../workflow/request/open.ts';
@@ -48,10 +48,10 @@ export async function answer(
 }
 
 export const decline = (services: Services, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
-  answer(services, asker, message(worded(refusal), services.style));
+  answer(services, asker, message(refusalText(refusal), services.style));
 
 /** A card in the asker's own channel speaks for itself. */
-export async function report(services: Services, asker: Asker, result: Opened | Refused) {
+export async function reportOpened(services: Services, asker: Asker, result: Opened | Refused) {
   if (result.kind === 'refused') return decline(services, asker, result);
   const where = { channel: result.channel };
   if (result.isQueued)
@@ -72,7 +72,7 @@ export async function report(services: Services, asker: Asker, result: Opened | 
 }
 
 /** Turns a fault into something to tell the person. */
-export const apology =
+export const faultRefusal =
   ({ context }: Services, doing: string) =>
   (error: unknown): Refused => {
     context.observer.fault(error, doing);

@@ -3,23 +3,23 @@ import type { ModalView } from '@slack/types';
 import { DECISIONS } from '../../core/approval/clicks.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { isReason } from '../../core/command/values.ts';
-import { type Button, extendButton, type Press, undoButton } from '../../workflow/commands/buttons.ts';
+import { type ButtonHandler, onExtend, onUndo, type Press } from '../../workflow/commands/buttons.ts';
 import { type CardClick, decide } from '../../workflow/commands/decide.ts';
-import { raiseButton } from '../../workflow/commands/raise.ts';
-import { reapplyButton } from '../../workflow/commands/reapply.ts';
-import { stop } from '../../workflow/commands/stop.ts';
+import { onRaise } from '../../workflow/commands/raise.ts';
+import { onReapply } from '../../workflow/commands/reapply.ts';
+import { stopRequest } from '../../workflow/commands/stop.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
 import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderReasonForm } from '../views/form.ts';
-import { type Asker, apology, decline, report, type Services } from './answer.ts';
+import { type Asker, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 
 /** The buttons that make a new card, by action id. */
 const BUTTONS = {
-  undo: undoButton,
-  extend: extendButton,
-  raise: raiseButton,
-  reapply: reapplyButton,
-} satisfies Record<string, Button>;
+  undo: onUndo,
+  extend: onExtend,
+  raise: onRaise,
+  reapply: onReapply,
+} satisfies Record<string, ButtonHandler>;
 type ButtonId = keyof typeof BUTTONS;
 
 const askerOf = ({ user, channel, container, response_url }: BlockButtonAction): Asker => ({
@@ -29,10 +29,10 @@ const askerOf = ({ user, channel, container, response_url }: BlockButtonAction):
 });
 
 const decided = (services: Services, click: CardClick) =>
-  decide(services.context, click).catch((error) => apology(services, 'handling a click')(error).refusal);
+  decide(services.context, click).catch((error) => faultRefusal(services, 'handling a click')(error).refusal);
 
 const pressed = (services: Services, id: ButtonId, press: Press) =>
-  BUTTONS[id](services.context, press).catch(apology(services, 'handling a click'));
+  BUTTONS[id](services.context, press).catch(faultRefusal(services, 'handling a click'));
 
 /** Returns whether the question is on the person's screen. */
 const ask = ({ client, options }: Services, trigger_id: string, view: ModalView) =>
@@ -60,8 +60,8 @@ function listenForDecisions(app: App, services: Services) {
   app.action<BlockButtonAction>('stop', async ({ ack, body, action: { value } }) => {
     await ack();
     const asker = askerOf(body);
-    const refused = await stop(services.context, readButtonValue(value).id, asker.user).catch(
-      apology(services, 'handling a click'),
+    const refused = await stopRequest(services.context, readButtonValue(value).id, asker.user).catch(
+      faultRefusal(services, 'handling a click'),
     );
     if (refused) await decline(services, asker, refused);
   });
@@ -88,7 +88,7 @@ function listenForButtons(app: App, services: Services) {
         (await ask(services, body.trigger_id, renderButtonReasonForm(JSON.stringify({ asker, id, value }))))
       )
         return;
-      await report(services, asker, result);
+      await reportOpened(services, asker, result);
     });
   }
 
@@ -97,7 +97,7 @@ function listenForButtons(app: App, services: Services) {
     if (!reason) return ack(noReason('Say why the change is needed.'));
     await ack();
     const { asker, id, value }: { asker: Asker; id: ButtonId; value: string } = JSON.parse(view.private_metadata);
-    await report(
+    await reportOpened(
       services,
       asker,
       await pressed(services, id, { user: body.user.id, channel: asker.channel, value, reason }),

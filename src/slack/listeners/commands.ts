@@ -4,16 +4,16 @@ import { locate } from '../../core/names.ts';
 import type { Refused } from '../../core/phrase.ts';
 import { changeFreeze } from '../../workflow/commands/freeze.ts';
 import { history } from '../../workflow/commands/history.ts';
-import { paceRefusal } from '../../workflow/commands/pace.ts';
+import { parseTyped, withWorkingOffers } from '../../workflow/commands/offers.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
-import { parseTyped, vetted } from '../../workflow/commands/vet.ts';
+import { rateLimitRefusal } from '../../workflow/commands/rate-limit.ts';
 import { admitMember } from '../../workflow/roles.ts';
 import { status } from '../../workflow/status/status.ts';
 import { message } from '../text.ts';
 import { renderHelp } from '../views/help.ts';
 import { renderHistory } from '../views/history.ts';
 import { renderStatus } from '../views/status.ts';
-import { type Asker, answer, apology, decline, report, type Services } from './answer.ts';
+import { type Asker, answer, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 import { backlogWaiter } from './backlog.ts';
 import { openForm } from './form.ts';
 
@@ -47,8 +47,8 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
   const { context, style } = services;
   const caller = { user: asker.user, channel: asker.channel };
   const typedAt = context.clock.now();
-  const parsed = (await paceRefusal(context, asker.user)) ?? parseTyped(context, text);
-  if (parsed.kind === 'refused') return vetted(context, caller, parsed);
+  const parsed = (await rateLimitRefusal(context, asker.user)) ?? parseTyped(context, text);
+  if (parsed.kind === 'refused') return withWorkingOffers(context, caller, parsed);
 
   const { command } = parsed;
   switch (command.verb) {
@@ -71,7 +71,7 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
     case 'undo': {
       const result = await proposeTyped(context, caller, command);
       if (result.kind === 'opened' && !result.isQueued) services.cardPosted(context.clock.now() - typedAt);
-      return void (await report(services, asker, result));
+      return void (await reportOpened(services, asker, result));
     }
   }
 }
@@ -83,7 +83,7 @@ export function listenForCommands(app: App, services: Services) {
     await afterBacklog();
     const asker = { user: command.user_id, channel: command.channel_id, responseUrl: command.response_url };
     const refused = await run(services, asker, command.text ?? '', command.trigger_id).catch(
-      apology(services, 'handling a command'),
+      faultRefusal(services, 'handling a command'),
     );
     if (refused) await decline(services, asker, refused);
   });

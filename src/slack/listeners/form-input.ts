@@ -1,11 +1,11 @@
 // From what was filled in to a command, and from a refusal to words beside a field.
 import type { ViewOutput } from '@slack/bolt';
-import { isUserGroup } from '../../core/cluster.ts';
+import { isUserGroup } from '../../core/cluster/cluster.ts';
 import { formatMoment } from '../../core/command/moment.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
-import { type Part, plain, type Refusal, type Refused, refuse, say, worded } from '../../core/phrase.ts';
+import { type Part, plainText, type Refusal, type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
 import { FIELDS } from '../../core/sizes.ts';
 import type { Proposing } from '../../workflow/commands/typed.ts';
 import { profileOf } from '../../workflow/roles.ts';
@@ -77,10 +77,10 @@ export async function errorOf(
   const write = async (part: Part) => {
     if (typeof part === 'string') return inLabels(part, refusal.field);
     if ('channel' in part) return 'another channel';
-    if (!('person' in part)) return plain([part], style.command);
+    if (!('person' in part)) return plainText([part], style.command);
     return (!isUserGroup(part.person) && (await profileOf(context, part.person)).name) || 'a group of people';
   };
-  const words = (await Promise.all(worded(refusal).map(write))).join('').replace(/\nAsk .*/, '');
+  const words = (await Promise.all(refusalText(refusal).map(write))).join('').replace(/\nAsk .*/, '');
   const picker = groupsBlockId(clusterIn(view) ?? '');
   const fallback = fieldOf(view, picker) && !fieldOf(view, 'pattern')?.value ? picker : 'pattern';
   return {

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App, BlockAction, ViewOutput } from '@slack/bolt';
-import { describeFreeze, isOn } from '../../core/freeze/freeze.ts';
+import { describeFreeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
-import { listGroups } from '../../workflow/commands/lookup.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { loadFreezes } from '../../workflow/freezes/record.ts';
+import { listGroups } from '../../workflow/groups/find.ts';
 import { admitMember } from '../../workflow/roles.ts';
-import { complete, glanceAt } from '../../workflow/status/survey.ts';
+import { readInFull, rowFromListing } from '../../workflow/status/rows.ts';
 import { failureOf, reportFailure } from '../client.ts';
 import { markup } from '../text.ts';
 import { FORM, type FormState, INPUT, renderForm } from '../views/form.ts';
 import { groupLine } from '../views/group-lines.ts';
-import { type Asker, apology, report, type Services } from './answer.ts';
+import { type Asker, faultRefusal, reportOpened, type Services } from './answer.ts';
 import { clusterIn, errorOf, pickedIn, readForm } from './form-input.ts';
 
 /** Slack waits 3 s for errors to show beside the fields. A refusal that takes longer comes as a message. */
@@ -29,16 +29,16 @@ async function formState(
   if (!cluster) return { clusters };
   const [listing, freezes] = await Promise.all([listGroups(context, cluster), loadFreezes(context).catch(() => [])]);
   const frozen = freezes
-    .filter((freeze) => isOn(freeze, cluster))
+    .filter((freeze) => isFreezeOnCluster(freeze, cluster))
     .slice(0, MOST_FREEZES)
     .map((freeze) => markup(say`🧊 ${describeFreeze(freeze)}`, style));
   if (listing.kind === 'refused')
     return { clusters, cluster: alias, lines: [...frozen, markup(listing.refusal.text, style)] };
 
   const locators = listing.entries.map((entry) => locate(listing.entries, entry));
-  const rows = await complete(
+  const rows = await readInFull(
     context,
-    locators.filter(({ label }) => picked.includes(label)).map((locator) => glanceAt({ cluster, locator })),
+    locators.filter(({ label }) => picked.includes(label)).map((locator) => rowFromListing({ cluster, locator })),
   );
   const sizes = rows.map((row) => groupLine(row, row.locator.label, context.clock.now()));
   const lines = locators.length
@@ -105,13 +105,13 @@ export function listenForForm(app: App, services: Services) {
   app.view(FORM, async ({ ack, view, body }) => {
     latest.delete(view.id);
     const asker: Asker = { ...JSON.parse(view.private_metadata), user: body.user.id };
-    const submitted = submit(services, asker, view).catch(apology(services, 'handling the form'));
+    const submitted = submit(services, asker, view).catch(faultRefusal(services, 'handling the form'));
     const refused = submitted.then((result) =>
       result.kind === 'refused' ? errorOf(services, view, result.refusal) : undefined,
     );
     const errors = await Promise.race([refused, sleep(ERRORS_BY_MS, undefined, { ref: false })]);
     if (errors) return ack({ response_action: 'errors', errors });
     await ack();
-    await report(services, asker, await submitted);
+    await reportOpened(services, asker, await submitted);
   });
 }

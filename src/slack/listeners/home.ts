@@ -4,7 +4,7 @@ import { admitMember } from '../../workflow/roles.ts';
 import { reportFailure } from '../client.ts';
 import { message } from '../text.ts';
 import { renderHome } from '../views/home.ts';
-import { apology, type Services } from './answer.ts';
+import { faultRefusal, type Services } from './answer.ts';
 
 export function listenForHome(app: App, services: Services) {
   const { context, client, style, options } = services;
@@ -12,7 +12,9 @@ export function listenForHome(app: App, services: Services) {
     if (tab !== 'home') return;
     const member = await admitMember(context, user);
     const found =
-      member.kind === 'refused' ? member : await home(context, user).catch(apology(services, 'drawing the App Home'));
+      member.kind === 'refused'
+        ? member
+        : await home(context, user).catch(faultRefusal(services, 'drawing the App Home'));
     const view =
       'refusal' in found
         ? { type: 'home' as const, blocks: message(found.refusal.text, style).blocks }

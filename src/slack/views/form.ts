@@ -1,6 +1,6 @@
 // The modals: the scale form, and the question for a reason.
 import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from '@slack/types';
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import { LIMITS } from '../../core/command/command.ts';
 import { label, section, sections } from '../text.ts';
 

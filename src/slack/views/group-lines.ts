@@ -1,13 +1,13 @@
 // A group in a line or two, with what is wrong with it.
 import { DAY, HOUR } from '../../core/duration.ts';
-import type { Group } from '../../core/group.ts';
 import type { Node } from '../../core/kubernetes/objects.ts';
 import { readiness } from '../../core/kubernetes/readiness.ts';
-import { clip, plain } from '../../core/phrase.ts';
+import type { Group } from '../../core/node-group/group.ts';
+import { causeOfShortage, shortBy } from '../../core/node-group/shortage.ts';
+import { countTroubles, type GroupCondition, type Trouble, troublesOf } from '../../core/node-group/trouble.ts';
+import { clip, plainText } from '../../core/phrase.ts';
 import { amount, formatSizes } from '../../core/sizes.ts';
-import { causeOfShortage, shortBy } from '../../core/trouble/shortage.ts';
-import { type Condition, countTroubles, type Trouble, troublesOf } from '../../core/trouble/trouble.ts';
-import type { Row } from '../../workflow/status/survey.ts';
+import type { StatusRow } from '../../workflow/status/rows.ts';
 import { bold, escaped, when } from '../text.ts';
 
 const WORDS: Record<Trouble, string> = {
@@ -19,12 +19,12 @@ const WORDS: Record<Trouble, string> = {
 };
 
 /** As in "1 short, 2 at max". Empty when all is well. */
-export const troubleCounts = (conditions: Condition[]) =>
+export const troubleCounts = (conditions: GroupCondition[]) =>
   countTroubles(conditions)
     .map(([trouble, count]) => `${count} ${WORDS[trouble]}`)
     .join(', ');
 
-export function flags(condition: Condition, nodes?: Node[]): string {
+export function flags(condition: GroupCondition, nodes?: Node[]): string {
   const group = condition.reading.kind === 'found' ? condition.reading.group : undefined;
   const words = troublesOf(condition).map((trouble) => {
     if (trouble === 'short' && group) return `${shortBy(group)} short`;
@@ -53,8 +53,8 @@ export function particulars({ version, createdAt, zones, ref }: Group, now: numb
   return escaped([version && `v${version}`, createdAt && age(now - createdAt), where].filter(Boolean).join(' · '));
 }
 
-export function groupLine(row: Row, name: string, now: number, nodes?: Node[]): string {
-  const { reading, shortage, isGlance, locator } = row;
+export function groupLine(row: StatusRow, name: string, now: number, nodes?: Node[]): string {
+  const { reading, shortage, isFromAsgOnly: isGlance, locator } = row;
   const head = `${bold(name)}${flags(row, nodes)}`;
   if (reading.kind !== 'found')
     return `${head}\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
@@ -67,7 +67,7 @@ export function groupLine(row: Row, name: string, now: number, nodes?: Node[]): 
   ];
   const since = shortage?.since ? `Since ${when(shortage.since)}. ` : '';
   const cause = shortBy(group)
-    ? `\n${since}${escaped(clip(plain(causeOfShortage(group, shortage)).replace('\n', ' '), 330))}`
+    ? `\n${since}${escaped(clip(plainText(causeOfShortage(group, shortage)).replace('\n', ' '), 330))}`
     : '';
   return `${head}\n${facts.filter(Boolean).join(' · ')}${cause}`;
 }

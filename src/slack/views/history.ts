@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/types';
 import { formatDuration } from '../../core/duration.ts';
-import { title } from '../../core/group.ts';
+import { title } from '../../core/node-group/group.ts';
 import { clip, say } from '../../core/phrase.ts';
 import {
   approvedAt,
@@ -17,7 +17,6 @@ import { columnsOf, outcomeOf } from '../cards/outcome.ts';
 import { restoreState } from '../cards/timer.ts';
 import { removedBy } from '../cards/totals.ts';
 import {
-  abridger,
   blocksWithin,
   bold,
   type Content,
@@ -27,6 +26,7 @@ import {
   markup,
   mention,
   mentions,
+  nameShortener,
   type Style,
   section,
   when,
@@ -52,7 +52,7 @@ export function requestEntry(request: Request, style: Style, now: number, scopes
         scopes?.some((scope) => scope.place === place && (scope.name ?? group.name) === group.name) ?? true,
     )
     .toSorted((a, b) => b.preview.removed - a.preview.removed);
-  const nameOf = abridger(changes.map(({ group }) => title(group)));
+  const nameOf = nameShortener(changes.map(({ group }) => title(group)));
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
     return `${bold(nameOf(title(change.group)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standingOf(request, change, style, now)}`;

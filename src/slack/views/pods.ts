@@ -1,7 +1,8 @@
 // Unschedulable pods, and the nodes that they would take.
-import type { GroupRef } from '../../core/group.ts';
-import type { Demand, Need, Waiting } from '../../core/kubernetes/demand.ts';
-import { clip, someOf } from '../../core/phrase.ts';
+
+import type { Demand, Need, WaitingWorkload } from '../../core/kubernetes/demand.ts';
+import type { GroupRef } from '../../core/node-group/group.ts';
+import { clip, listSome } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
 import { atMost, bold, escaped } from '../text.ts';
 
@@ -9,15 +10,15 @@ import { atMost, bold, escaped } from '../text.ts';
 const UNMODELLED = /volume|topology spread|pod (anti-)?affinity|free ports|resourceclaim/i;
 
 const labelOf = ({ ref }: { ref: GroupRef }) => clip(ref.label, 63);
-const count = (waiting: Waiting[]) => waiting.reduce((sum, { pods }) => sum + pods, 0);
+const count = (waiting: WaitingWorkload[]) => waiting.reduce((sum, { pods }) => sum + pods, 0);
 
 /** What follows the reasons is about preemption, and says the same for nearly every pod. */
 const reasons = (why: string) =>
   clip(why.replace(/\s+/g, ' ').replace(/ (no new claims to deallocate|preemption:).*/, ''), 240);
 
-function waitingLine({ namespace, workload, pods, groups, why }: Waiting): string {
+function waitingLine({ namespace, workload, pods, groups, why }: WaitingWorkload): string {
   const name = clip(namespace === 'default' ? workload : `${namespace}/${workload}`, 100);
-  const fit = groups.length ? `likely to fit ${someOf(groups.map(labelOf), 3)}` : 'likely to fit no group';
+  const fit = groups.length ? `likely to fit ${listSome(groups.map(labelOf), 3)}` : 'likely to fit no group';
   const words = !groups.length || UNMODELLED.test(why) ? ` The scheduler says: ${reasons(why)}` : '';
   return `• ${escaped(`${name}: ${plural(pods, 'pod')}, ${fit}.${words}`)}`;
 }

@@ -1,34 +1,34 @@
 import type { KnownBlock } from '@slack/types';
-import { placeOf } from '../../core/cluster.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
 import { describeFreeze } from '../../core/freeze/freeze.ts';
-import { title } from '../../core/group.ts';
 import { NO_GROUPS } from '../../core/names.ts';
-import { clip, say, someOf } from '../../core/phrase.ts';
+import { title } from '../../core/node-group/group.ts';
+import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
+import { clip, listSome, say } from '../../core/phrase.ts';
 import { cardOf } from '../../core/request/request.ts';
 import { assignments, plural } from '../../core/sizes.ts';
-import { countTroubles, rankOf } from '../../core/trouble/trouble.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
+import type { StatusRow } from '../../workflow/status/rows.ts';
 import type { Status, Unread } from '../../workflow/status/status.ts';
-import type { Row } from '../../workflow/status/survey.ts';
 import { raiseButton } from '../cards/buttons.ts';
 import { warningBlock } from '../cards/card.ts';
 import { groupFacts } from '../cards/one-group.ts';
 import { awaitedRestore, restoreObstacle } from '../cards/timer.ts';
 import {
-  abridger,
   atMost,
   blocksWithin,
   bold,
   type Content,
   escaped,
   footnote,
-  lengthOf,
   MESSAGE_LIMIT,
   markup,
+  nameShortener,
   type Style,
   section,
   sections,
+  textLengthOf,
 } from '../text.ts';
 import { counts, flags, groupLine, particulars, troubleCounts } from './group-lines.ts';
 import { podLines } from './pods.ts';
@@ -63,7 +63,7 @@ function pendingBlocks(pending: Pending | undefined, style: Style, now: number):
 }
 
 function insideBlocks(status: Status, style: Style): KnownBlock[] {
-  const { inside } = status;
+  const { kubernetes: inside } = status;
   if (!inside || status.kind === 'fleet') return [];
   if (inside.kind === 'unreadable')
     return [section(`⚠️ ${escaped(inside.problem)} These are AWS's counts, and Pending pods are not shown.`)];
@@ -92,13 +92,13 @@ function insideBlocks(status: Status, style: Style): KnownBlock[] {
 function unreadLines(unread: Unread[]): string[] {
   const lines = [...new Set(unread.map(({ problem }) => problem))].map((problem) => {
     const names = unread.filter((one) => one.problem === problem).map(({ cluster }) => cluster.alias);
-    return `${escaped(someOf(names, 100))}  🔴 unreadable\n${escaped(clip(problem, 150))}`;
+    return `${escaped(listSome(names, 100))}  🔴 unreadable\n${escaped(clip(problem, 150))}`;
   });
   return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
 }
 
 function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View): KnownBlock[] {
-  const rank = (rows: Row[]) => rankOf(countTroubles(rows)[0]?.[0]);
+  const rank = (rows: StatusRow[]) => rankOf(countTroubles(rows)[0]?.[0]);
   const sorted = clusters.toSorted((a, b) => rank(a.rows) - rank(b.rows));
   const lines = sorted.map(({ cluster, rows }) => {
     const troubles = troubleCounts(rows);
@@ -120,14 +120,14 @@ function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View)
 }
 
 function groupsBlocks(
-  { clusters, rows, others, unread, inside }: Of<'groups'>,
+  { clusters, rows, others, unread, kubernetes: inside }: Of<'groups'>,
   { style, now, budget }: View,
 ): KnownBlock[] {
   const [only] = clusters.length + unread.length === 1 ? clusters : [];
   const all = [...rows, ...others];
   if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
-  const fullName = ({ cluster, locator }: Row) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
-  const nameOf = abridger(rows.map(fullName));
+  const fullName = ({ cluster, locator }: StatusRow) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
+  const nameOf = nameShortener(rows.map(fullName));
   const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
   const failed = unreadLines(unread);
   const lines = atMost(
@@ -159,12 +159,15 @@ function groupsBlocks(
   ];
 }
 
-function groupBlocks({ row, group, warnings, inside }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
+function groupBlocks(
+  { row, group, warnings, kubernetes: inside }: Of<'group'>,
+  { style, now, budget }: View,
+): KnownBlock[] {
   const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
   return [
     section(`${bold(title(group.ref))}${flags(row, nodes)}\n${counts(group, nodes)}`),
     footnote(
-      ['min/desired/max', groupFacts(group.ref, placeOf(row.cluster)), particulars(group, now)]
+      ['min/desired/max', groupFacts(group.ref, clusterIdOf(row.cluster)), particulars(group, now)]
         .filter(Boolean)
         .join(' · '),
     ),
@@ -178,7 +181,7 @@ function groupBlocks({ row, group, warnings, inside }: Of<'group'>, { style, now
 
 export function renderStatus(status: Status, style: Style, now: number): Content {
   const rest = [...insideBlocks(status, style), ...pendingBlocks(status.pending, style, now)];
-  const view = { style, now, budget: MESSAGE_LIMIT - lengthOf(rest) };
+  const view = { style, now, budget: MESSAGE_LIMIT - textLengthOf(rest) };
   const blocks =
     status.kind === 'fleet'
       ? fleetBlocks(status, view)

@@ -1,11 +1,12 @@
 // Buttons that make an ordinary new card, from whoever clicked.
-import type { Cluster } from '../../core/cluster.ts';
-import { clusterOf } from '../../core/cluster.ts';
+
+import { extending, extensionOf, isExtendable } from '../../core/buttons/extend.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
 import { freezeRefusal } from '../../core/freeze/freeze.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
 import { type Change, changeTo, homeOf, isUndoable, type Request } from '../../core/request/request.ts';
-import { extending, extensionOf, isExtendable } from '../../core/revisit/extend.ts';
 import { loadFreezes } from '../freezes/record.ts';
 import type { Context } from '../ports.ts';
 import { type Opened, twinRefusal } from '../request/open.ts';
@@ -18,7 +19,7 @@ import { askUndo } from './typed.ts';
 
 /** `value` is the button's. `reason` is what the person gave when asked for one. */
 export type Press = Caller & { value: string; reason?: string };
-export type Button = (context: Context, press: Press) => Promise<Opened | Refused>;
+export type ButtonHandler = (context: Context, press: Press) => Promise<Opened | Refused>;
 
 export type Wanted = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
   /** The same for every click that would make the same card. */
@@ -77,15 +78,15 @@ export async function proposeFromButton(
   });
 }
 
-type Revisit = {
+type ButtonRules = {
   picks(change: Change, now: number): boolean;
   none: string;
   want(request: Request): Omit<Wanted, 'key' | 'groups'> | Refused;
 };
 
 /** A button on an earlier request's card or in its thread. Its value begins with that request's id. */
-export const revisiting =
-  (name: string, rules: (context: Context) => Revisit): Button =>
+export const requestButton =
+  (name: string, rules: (context: Context) => ButtonRules): ButtonHandler =>
   async (context, press) => {
     const [id = ''] = press.value.split(':');
     const request = await loadRequest(context, id);
@@ -94,7 +95,9 @@ export const revisiting =
     const changes = request.changes.filter((change) => picks(change, context.clock.now()));
     if (!changes.length) return refuse(`nothing-to-${name}`, [none]);
     const groups = changes.flatMap((change) =>
-      [clusterOf(context.config, homeOf(change)) ?? []].flat().map((cluster) => ({ cluster, name: change.group.name })),
+      [findCluster(context.config, homeOf(change)) ?? []]
+        .flat()
+        .map((cluster) => ({ cluster, name: change.group.name })),
     );
     if (groups.length < changes.length) return { kind: 'refused', refusal: UNCONFIGURED };
     const wanted = want(request);
@@ -103,13 +106,13 @@ export const revisiting =
       : proposeFromButton(context, press, { ...wanted, key: `${name}:${id}`, groups });
   };
 
-export const undoButton = revisiting('undo', (context) => ({
+export const onUndo = requestButton('undo', (context) => ({
   picks: isUndoable,
   none: 'There is nothing to undo: that request changed no group.',
   want: (request) => ({ verb: 'undo', ask: askUndo(context, request) }),
 }));
 
-export const extendButton = revisiting('extend', ({ clock }) => ({
+export const onExtend = requestButton('extend', ({ clock }) => ({
   picks: isExtendable,
   none: 'There is nothing to extend: a later request has taken its timer over.',
   want(request) {

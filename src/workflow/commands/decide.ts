@@ -1,14 +1,21 @@
 // A click on a card that is open, or approved and waiting for its start.
-import { approve, type Click, roleFor, type Standing, type Standings, staleClick } from '../../core/approval/clicks.ts';
+import {
+  type Admission,
+  approve,
+  type Click,
+  type ClusterAdmissions,
+  roleFor,
+  staleClick,
+} from '../../core/approval/clicks.ts';
 import { revoke } from '../../core/approval/endings.ts';
 import { approvalsIn } from '../../core/approval/terms.ts';
-import { type Cluster, clusterOf } from '../../core/cluster.ts';
-import { title } from '../../core/group.ts';
+import { type Cluster, findCluster } from '../../core/cluster/cluster.ts';
+import { approvalsNeeded } from '../../core/cluster/policy.ts';
+import { title } from '../../core/node-group/group.ts';
 import { type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
-import { approvalsNeeded } from '../../core/policy.ts';
-import { explained, UNCONFIGURED } from '../../core/reasons.ts';
+import { auditReason, UNCONFIGURED } from '../../core/reasons.ts';
 import type { Request } from '../../core/request/request.ts';
-import { inTurn, type Transition } from '../../core/transition.ts';
+import { sequence, type Transition } from '../../core/transition.ts';
 import { edit } from '../engine/transact.ts';
 import { loadFreezes } from '../freezes/record.ts';
 import type { Context, Lock } from '../ports.ts';
@@ -30,7 +37,7 @@ async function standingsIn(
   cluster: Cluster,
   place: string,
   click: Click,
-): Promise<Standings> {
+): Promise<ClusterAdmissions> {
   const role = roleFor(request, cluster, place, click);
   const admit = {
     responder: admitResponder,
@@ -42,7 +49,7 @@ async function standingsIn(
       cluster.policy,
       request.changes.filter((change) => change.place === place),
     ) === 0;
-  const standingOf = async ({ user }: { user: string }): Promise<[string, Standing]> => [
+  const standingOf = async ({ user }: { user: string }): Promise<[string, Admission]> => [
     user,
     await admit[needsNone && user === request.requester ? 'member' : 'approver'](context, cluster, user),
   ];
@@ -64,7 +71,7 @@ async function judge(context: Context, request: Request, click: Click): Promise<
       user === request.requester ? revoke(latest, 'cancelled', click, now) : refuse('not-own', text);
   }
   const clusters = request.terms.flatMap((terms) =>
-    [clusterOf(config, terms) ?? []].flat().map((cluster) => ({ cluster, place: terms.place })),
+    [findCluster(config, terms) ?? []].flat().map((cluster) => ({ cluster, place: terms.place })),
   );
   if (action === 'reject' && clusters.length) {
     const standings = await Promise.all(clusters.map(({ cluster }) => admitApprover(context, cluster, user)));
@@ -79,7 +86,7 @@ async function judge(context: Context, request: Request, click: Click): Promise<
     loadFreezes(context),
     loadSpent(context, request),
   ]);
-  return (latest, now) => approve(latest, click, { config, standings, freezes, spent, now });
+  return (latest, now) => approve(latest, click, { config, admissions: standings, freezes, spent, now });
 }
 
 async function lockRefusal(context: Context, { changes }: Request, lock: Lock): Promise<Refusal> {
@@ -98,7 +105,7 @@ export function deny(
   { user, action }: { user: string; action: string },
   refusal: Refusal,
 ): Transition<Request> {
-  const { code, detail } = explained(refusal);
+  const { code, detail } = auditReason(refusal);
   return { state: request, events: [{ event: 'denied', user, code, detail: `${action}: ${detail}` }] };
 }
 
@@ -120,14 +127,14 @@ export async function decide(context: Context, clicked: CardClick): Promise<Refu
 
   const outcome = await edit(context, REQUESTS, id, (stored, transaction) => {
     const { now } = transaction;
-    const adopted = inTurn(stored, (state) => Boolean(cardTs) && adoptCard(state, cardTs ?? ''));
+    const adopted = sequence(stored, (state) => Boolean(cardTs) && adoptCard(state, cardTs ?? ''));
     const late = staleClick(adopted.state, click, now);
     const decided = late ? { refusal: late } : verdict(adopted.state, now);
     const next = 'refusal' in decided ? deny(adopted.state, click, decided.refusal) : decided;
     saveTransition(
       transaction,
       config,
-      inTurn(
+      sequence(
         stored,
         () => adopted,
         () => next,

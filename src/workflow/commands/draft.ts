@@ -1,7 +1,7 @@
 // From a proposal to the request that it would make. Nothing is stored or posted, so it also serves to try a command out.
 import { createHash } from 'node:crypto';
-import { deadlinesOf, withTerms } from '../../core/approval/terms.ts';
-import { type Cluster, placeOf } from '../../core/cluster.ts';
+import { deadlinesOf, withApprovalRules } from '../../core/approval/terms.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import {
   type Extras,
   formatCommand,
@@ -11,20 +11,20 @@ import {
   type TypedSizes,
 } from '../../core/command/command.ts';
 import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
-import { offering, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
+import { WIDENING_LEADS, withWidenedBounds } from '../../core/node-group/widen.ts';
+import { listSome, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { extrasOf, type Request } from '../../core/request/request.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import type { Member } from '../../core/target/members.ts';
-import { WIDENING_LEADS, widened } from '../../core/widen.ts';
+import { clustersOf, type Found, withoutClusters } from '../groups/find.ts';
+import { readAhead } from '../groups/read-ahead.ts';
+import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadAsides } from '../request/asides.ts';
 import { loadSpent } from '../request/queries.ts';
 import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
-import { clustersOf, type Found, withoutClusters } from './lookup.ts';
-import { type Ask, type Blamed, type Preview, preview } from './preview.ts';
-import { readAhead } from './read-ahead.ts';
-import type { CloseReading } from './read-closely.ts';
+import { type Ask, type GroupRefusal, type Preview, preview } from './preview.ts';
 import { removalPreviewer } from './removal.ts';
 
 export type Proposal = {
@@ -92,14 +92,19 @@ async function admitAll(
 }
 
 /** Adds the command that mends a group's refusal, or else the one that leaves it out. */
-function withWayOut({ refusal, member }: Blamed, proposal: Proposal, found: Found, reads: CloseReading[]): Refused {
+function withAlternative(
+  { refusal, member }: GroupRefusal,
+  proposal: Proposal,
+  found: Found,
+  reads: DetailedReading[],
+): Refused {
   const { target, sizes, button } = proposal;
   const retype = retyper(proposal);
   const refused: Refused = { kind: 'refused', refusal };
   const lead = WIDENING_LEADS[refusal.code];
   const groups = reads.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
   if (lead && sizes && !button && !proposal.extras.remove)
-    return offering(refused, lead, retype(target, widened(sizes, groups)));
+    return withOffer(refused, lead, retype(target, withWidenedBounds(sizes, groups)));
   if (button || refusal.offer || proposal.extras.remove || found.members.length === 1) return refused;
 
   const clusters = clustersOf(found.members);
@@ -110,12 +115,12 @@ function withWayOut({ refusal, member }: Blamed, proposal: Proposal, found: Foun
     others.length < target.names.length && !others.some((name) => name.includes('*'))
       ? others
       : [...target.names, `!${label}`];
-  return offering(refused, `Nothing was asked of the other groups. Without ${label}:`, retype({ ...target, names }));
+  return withOffer(refused, `Nothing was asked of the other groups. Without ${label}:`, retype({ ...target, names }));
 }
 
 /** A drain that cannot be made is refused with the command that goes without one. */
 function undrained(refused: Refused, { verb, target, sizes, extras, button }: Proposal, request: Request): Refused {
-  const offer = (command: string) => offering(refused, 'To let AWS pick the nodes, undrained:', command);
+  const offer = (command: string) => withOffer(refused, 'To let AWS pick the nodes, undrained:', command);
   if (!button) return extras.remove ? refused : offer(formatCommand(verb, target, sizes, { ...extras, drain: false }));
   // A typed undo would undo the group's last change, which need not be the button's. No scale command brings a timer back.
   const [only, ...others] = request.changes;
@@ -136,7 +141,7 @@ function newRequest(
   const { startsAt, endsAt = proposal.endsAt, zone } = times;
   const wishes = changes.map(({ group, asked }) => [group.arn, asked.min, asked.desired, asked.max].join()).sort();
   const additions = [startsAt, endsAt, extras.remove, extras.drain].filter((one) => one !== undefined);
-  const clusters = [...vias.keys()].filter((cluster) => changes.some(({ place }) => place === placeOf(cluster)));
+  const clusters = [...vias.keys()].filter((cluster) => changes.some(({ place }) => place === clusterIdOf(cluster)));
   const { expiresAt, remindAt } = deadlinesOf({ startsAt, endsAt, changes }, clusters, clock.now());
   return {
     id: clock.uuid(),
@@ -158,7 +163,7 @@ function newRequest(
     unchanged,
     terms: clusters.map((cluster) => ({
       cluster: cluster.alias,
-      place: placeOf(cluster),
+      place: clusterIdOf(cluster),
       requesterVia: vias.get(cluster),
       needs: 0,
       approvers: [],
@@ -215,12 +220,12 @@ export async function draft(
     timed,
     extras,
   });
-  if (previewed.kind === 'refused') return { ...withWayOut(previewed, proposal, found, reads), members };
+  if (previewed.kind === 'refused') return { ...withAlternative(previewed, proposal, found, reads), members };
   if (!previewed.changes.length) {
     const standing = previewed.unchanged.map(
       ({ cluster, label, sizes }) => `${cluster}/${label} is already at ${formatSizes(sizes)}`,
     );
-    return refuse('unchanged', say`Nothing to change: ${someOf(standing, 5)} (min/desired/max).`);
+    return refuse('unchanged', say`Nothing to change: ${listSome(standing, 5)} (min/desired/max).`);
   }
 
   const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
@@ -231,5 +236,5 @@ export async function draft(
     loadAsides(context, bare),
   ]);
   if ('refusal' in changes) return undrained(changes, proposal, bare);
-  return { kind: 'drafted', request: withTerms({ ...bare, changes, asides }, context.config, spent) };
+  return { kind: 'drafted', request: withApprovalRules({ ...bare, changes, asides }, context.config, spent) };
 }

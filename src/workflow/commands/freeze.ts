@@ -1,20 +1,20 @@
 // The freeze and unfreeze commands.
 import { auditEvent } from '../../core/audit.ts';
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import { channelRefusal } from '../../core/cluster/policy.ts';
 import { type Command, formatCommand, LIMITS, type Target } from '../../core/command/command.ts';
-import { type Edit, liftFreezes, type Scope, setFreezes } from '../../core/freeze/edit.ts';
-import { type Freeze, inForce } from '../../core/freeze/freeze.ts';
+import { type FreezeEdit, type FreezeScope, liftFreezes, setFreezes } from '../../core/freeze/edit.ts';
+import { type Freeze, isFreezeInForce } from '../../core/freeze/freeze.ts';
 import { isGlob } from '../../core/names.ts';
-import { type Phrase, people, type Refused, refuse, say } from '../../core/phrase.ts';
-import { channelRefusal } from '../../core/policy.ts';
+import { mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { transact } from '../engine/transact.ts';
 import { FREEZES, FREEZES_ID } from '../freezes/record.ts';
+import { findGroups, withoutClusters } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
 import { admitApprover, admitResponder, type Caller } from '../roles.ts';
 import { timesOf } from './draft.ts';
-import { findGroups, withoutClusters } from './lookup.ts';
-import { auditRefusal, typedSubjects } from './refusals.ts';
+import { auditRefusal, typedGroups } from './refusals.ts';
 
 type FreezeCommand = Extract<Command, { verb: 'freeze' | 'unfreeze' }>;
 /** `unannounced` is set when the caller's channel still has to hear of it. */
@@ -55,7 +55,7 @@ async function freezing(context: Context, clusters: Cluster[], caller: Caller, c
       say`That matches ${found.members.length} groups, and one freeze takes ${LIMITS.groups} at most. Freeze whole clusters, or split the list.`,
     );
 
-  const scopes: Scope[] =
+  const scopes: FreezeScope[] =
     found?.members.map(({ cluster, locator: { name, shortNames, label } }) => ({
       cluster,
       group: { name, shortNames, label },
@@ -89,7 +89,7 @@ export async function changeFreeze(
   const having = (kind: string) => clusters.filter((_, index) => roles[index]?.kind === kind);
   const refused = roles.find((role) => role.kind === 'refused');
   if (refused) {
-    await auditRefusal(context, caller, refused.refusal, typedSubjects(having('refused'), target.names), {
+    await auditRefusal(context, caller, refused.refusal, typedGroups(having('refused'), target.names), {
       reason,
       verb,
     });
@@ -99,12 +99,12 @@ export async function changeFreeze(
   if (typeof editOf !== 'function') return editOf;
 
   const emergencies = having('responder');
-  const { value: edit } = await transact(context, async (transaction): Promise<Edit | Refused> => {
+  const { value: edit } = await transact(context, async (transaction): Promise<FreezeEdit | Refused> => {
     const list = await transaction.open(FREEZES, FREEZES_ID);
     const { now } = transaction;
-    const edited = editOf(list?.freezes.filter((freeze) => inForce(freeze, now)) ?? []);
-    if (edited.kind === 'refused') return edited;
-    const events = edited.subjects.map(({ cluster, group, until }) =>
+    const result = editOf(list?.freezes.filter((freeze) => isFreezeInForce(freeze, now)) ?? []);
+    if (result.kind === 'refused') return result;
+    const events = result.edited.map(({ cluster, group, until }) =>
       auditEvent(verb === 'freeze' ? 'frozen' : 'unfrozen', now, {
         cluster,
         user: caller.user,
@@ -116,14 +116,14 @@ export async function changeFreeze(
         emergency: emergencies.some(({ alias }) => alias === cluster) || undefined,
       }),
     );
-    transaction.save(FREEZES, FREEZES_ID, { ...list, format: 1, freezes: edited.freezes, wakeAt: now }, events);
-    return edited;
+    transaction.save(FREEZES, FREEZES_ID, { ...list, format: 1, freezes: result.freezes, wakeAt: now }, events);
+    return result;
   });
   if (!edit || edit.kind === 'refused') return edit ?? refuse('fault', say`The freezes could not be saved.`);
 
   const approvers = [...new Set(emergencies.flatMap(({ policy }) => policy.approvers))];
-  const text = emergencies.length ? say`Emergency, for ${people(approvers)}: ${edit.text}` : edit.text;
-  const channels = new Set([caller.channel, ...edit.subjects.map(({ channel }) => channel)]);
+  const text = emergencies.length ? say`Emergency, for ${mentionPeople(approvers)}: ${edit.text}` : edit.text;
+  const channels = new Set([caller.channel, ...edit.edited.map(({ channel }) => channel)]);
   const [here] = await Promise.all([...channels].map((id) => context.messenger.announce(id, text)));
   return { kind: 'announced', unannounced: here?.kind === 'sent' ? undefined : text };
 }

@@ -1,13 +1,13 @@
 // The history command.
-import { placeOf } from '../../core/cluster.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import type { Refused } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
+import { findGroups } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from '../request/keys.ts';
 import { loadAll } from '../request/queries.ts';
-import { findGroups } from './lookup.ts';
 
 const SHOWN = 10;
 
@@ -36,9 +36,9 @@ export async function history(context: Context, target?: Target): Promise<Histor
   // A group that AWS no longer lists still has a history under its full name.
   const scopes =
     found?.kind === 'members'
-      ? found.members.map(({ cluster, locator }) => ({ place: placeOf(cluster), name: locator.name }))
+      ? found.members.map(({ cluster, locator }) => ({ place: clusterIdOf(cluster), name: locator.name }))
       : clusters.flatMap((cluster) =>
-          (found ? target.names : [undefined]).map((name) => ({ place: placeOf(cluster), name })),
+          (found ? target.names : [undefined]).map((name) => ({ place: clusterIdOf(cluster), name })),
         );
   const requests = await latestOf(
     context,

@@ -1,6 +1,6 @@
 // What the App Home lists.
 import { approvalsIn, isMet } from '../../core/approval/terms.ts';
-import { clusterOf } from '../../core/cluster.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
 import type { Freeze } from '../../core/freeze/freeze.ts';
 import type { Request, Terms } from '../../core/request/request.ts';
 import { loadFreezes } from '../freezes/record.ts';
@@ -29,7 +29,7 @@ export async function home(context: Context, user: string): Promise<Home> {
     loadFreezes(context),
   ]);
   async function awaits(request: Request, terms: Terms): Promise<'yes' | 'no' | 'unchecked'> {
-    const cluster = clusterOf(context.config, terms);
+    const cluster = findCluster(context.config, terms);
     const hasApproved = approvalsIn(request, terms.place).some((approval) => approval.user === user);
     if (!cluster || hasApproved || isMet(request, terms)) return 'no';
     if (terms.needs === 0 || request.requester === user)

@@ -1,27 +1,28 @@
 // Plans each group of a proposal, from what was read of it.
-import type { Cluster } from '../../core/cluster.ts';
+
+import type { Asked } from '../../core/buttons/undo.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Extras } from '../../core/command/command.ts';
 import { freezeRefusal } from '../../core/freeze/freeze.ts';
-import { type Group, unreadability } from '../../core/group.ts';
+import { type Group, unreadableReason } from '../../core/node-group/group.ts';
 import { type Refusal, type Refused, say } from '../../core/phrase.ts';
 import { freezesAt } from '../../core/request/asides.ts';
 import { previewChange } from '../../core/request/preview.ts';
 import { type Change, owedOn, type Request } from '../../core/request/request.ts';
-import type { Asked } from '../../core/revisit/undo.ts';
 import { previewStart } from '../../core/start/direction.ts';
 import type { Listing, Member } from '../../core/target/members.ts';
 import { loadFreezes } from '../freezes/record.ts';
+import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { locks } from '../request/keys.ts';
 import { describeHolder, loadDebtors } from '../request/queries.ts';
-import type { CloseReading } from './read-closely.ts';
 
 /** What is wanted of a group, given how it stands now. */
 export type Ask = (group: Group, cluster: Cluster, isAlone: boolean) => Asked | Refused | Promise<Asked | Refused>;
 
 export type Preview = { kind: 'preview'; changes: Change[]; groups: Group[]; unchanged: Request['unchanged'] };
 /** A refusal, and the member that it is about. */
-export type Blamed = Refused & { member: Member };
+export type GroupRefusal = Refused & { member: Member };
 export type Timing = { startsAt?: number; timed: boolean; extras: Extras };
 
 async function withHolder(context: Context, { ref }: Group, refusal: Refusal): Promise<Refusal> {
@@ -33,26 +34,30 @@ async function withHolder(context: Context, { ref }: Group, refusal: Refusal): P
 
 export async function preview(
   context: Context,
-  reads: CloseReading[],
+  reads: DetailedReading[],
   listings: Listing[],
   ask: Ask,
   { startsAt, timed, extras }: Timing,
-): Promise<Preview | Blamed> {
+): Promise<Preview | GroupRefusal> {
   const freezes = freezesAt(await loadFreezes(context), startsAt);
   const answers = await Promise.all(
     reads.map(async ({ cluster, locator, reading, ...around }) => {
-      const blame = (refusal: Refusal): Blamed => ({ kind: 'refused', refusal, member: { cluster, locator } });
+      const refuseGroup = (refusal: Refusal): GroupRefusal => ({
+        kind: 'refused',
+        refusal,
+        member: { cluster, locator },
+      });
       const frozen = freezeRefusal(freezes, cluster, locator.name);
-      if (frozen) return blame(frozen);
-      if (reading.kind !== 'found') return blame(unreadability(`${cluster.alias}/${locator.label}`, reading));
+      if (frozen) return refuseGroup(frozen);
+      if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
       const { group } = reading;
       const [wanted, debtors] = await Promise.all([
         ask(group, cluster, reads.length === 1),
         loadDebtors(context, group.ref.arn),
       ]);
       return wanted.kind === 'refused'
-        ? blame(wanted.refusal)
-        : { ...wanted, cluster, group, around, blame, waiting: owedOn(debtors, group.ref.arn) };
+        ? refuseGroup(wanted.refusal)
+        : { ...wanted, cluster, group, around, blame: refuseGroup, waiting: owedOn(debtors, group.ref.arn) };
     }),
   );
   const refused = answers.find((one) => one.kind === 'refused');

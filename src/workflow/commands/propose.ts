@@ -4,9 +4,9 @@ import type { Context } from '../ports.ts';
 import { type Opened, openRequest } from '../request/open.ts';
 import { type Caller, profileOf } from '../roles.ts';
 import { draft, type Proposal } from './draft.ts';
-import { auditRefusal, typedSubjects } from './refusals.ts';
+import { withWorkingOffers } from './offers.ts';
+import { auditRefusal, typedGroups } from './refusals.ts';
 import { type Proposing, proposalOf } from './typed.ts';
-import { vetted } from './vet.ts';
 
 export async function propose(context: Context, caller: Caller, proposal: Proposal): Promise<Opened | Refused> {
   const drafted = await draft(context, caller, proposal);
@@ -19,9 +19,9 @@ export async function propose(context: Context, caller: Caller, proposal: Propos
       cluster: cluster.alias,
       group: locator.name,
       groupShortNames: locator.shortNames,
-    })) ?? typedSubjects(drafted.clusters ?? [], proposal.target.names);
+    })) ?? typedGroups(drafted.clusters ?? [], proposal.target.names);
   await auditRefusal(context, caller, drafted.refusal, subjects, { reason: proposal.extras.reason });
-  return vetted(context, caller, drafted);
+  return withWorkingOffers(context, caller, drafted);
 }
 
 export const proposeTyped = (context: Context, caller: Caller, command: Proposing) =>

@@ -1,21 +1,21 @@
 // The Raise button, on an alert or a status.
 import { z } from 'zod';
-import { placeOf } from '../../core/cluster.ts';
+import { timerForRaise } from '../../core/buttons/raise.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
-import { timerForRaise } from '../../core/revisit/raise.ts';
 import { indexes } from '../request/keys.ts';
 import { loadIndex } from '../request/queries.ts';
 import { HISTORY_LENGTH } from '../request/record.ts';
-import { type Button, proposeFromButton } from './buttons.ts';
+import { type ButtonHandler, proposeFromButton } from './buttons.ts';
 
 /** Buttons already posted carry this as JSON, so it must always be readable. */
 const valueSchema = z.object({ cluster: z.string(), group: z.string(), max: z.number(), why: z.string() });
 
-export const raiseButton: Button = async (context, press) => {
+export const onRaise: ButtonHandler = async (context, press) => {
   const { cluster: alias, group: name, max, why } = valueSchema.parse(JSON.parse(press.value));
   const cluster = context.config.clusters.find((one) => one.alias === alias);
   if (!cluster) return { kind: 'refused', refusal: UNCONFIGURED };
-  const place = placeOf(cluster);
+  const place = clusterIdOf(cluster);
   const recent = await loadIndex(context, indexes.history(place, name), HISTORY_LENGTH);
   return proposeFromButton(context, press, {
     verb: 'scale',

@@ -1,11 +1,12 @@
 // The Reapply button, under a change that no longer holds.
+
+import { reapplying } from '../../core/buttons/reapply.ts';
 import { refuse, say } from '../../core/phrase.ts';
 import { changeTo } from '../../core/request/request.ts';
-import { reapplying } from '../../core/revisit/reapply.ts';
 import { loadSettings } from '../request/queries.ts';
-import { revisiting } from './buttons.ts';
+import { requestButton } from './buttons.ts';
 
-export const reapplyButton = revisiting('reapply', (context) => ({
+export const onReapply = requestButton('reapply', (context) => ({
   picks: ({ changedSince }) => changedSince !== undefined,
   none: 'There is nothing to reapply: I have not seen that change undone.',
   want(request) {

@@ -1,7 +1,7 @@
 // Records a command that a rule refused. Anyone can be refused, so what one command stores is bounded.
 import { auditEvent } from '../../core/audit.ts';
 import { clip, type Refusal } from '../../core/phrase.ts';
-import { explained, isAudited } from '../../core/reasons.ts';
+import { auditReason, isAudited } from '../../core/reasons.ts';
 import { commitEvents } from '../engine/transact.ts';
 import type { Context } from '../ports.ts';
 import type { Caller } from '../roles.ts';
@@ -9,9 +9,9 @@ import type { Caller } from '../roles.ts';
 /** Of those whose names are only what someone typed. */
 const MOST_TYPED = 5;
 
-export type Subject = { cluster: string; group?: string; groupShortNames?: string[] };
+export type RefusedGroup = { cluster: string; group?: string; groupShortNames?: string[] };
 
-export function typedSubjects(clusters: { alias: string }[], names: string[]): Subject[] {
+export function typedGroups(clusters: { alias: string }[], names: string[]): RefusedGroup[] {
   const groups = names.length ? names.slice(0, MOST_TYPED).map((name) => clip(name, 100)) : [undefined];
   return clusters
     .slice(0, MOST_TYPED)
@@ -23,11 +23,11 @@ export async function auditRefusal(
   context: Context,
   caller: Caller,
   refusal: Refusal,
-  subjects: Subject[],
+  subjects: RefusedGroup[],
   { reason, verb }: { reason?: string; verb?: string },
 ) {
   if (!isAudited(refusal) || !subjects.length) return;
-  const { code, detail } = explained(refusal);
+  const { code, detail } = auditReason(refusal);
   const details = {
     user: caller.user,
     reason,

@@ -1,13 +1,13 @@
 // What Kubernetes and IAM add to the card of a removal. No other card asks them anything.
-import { type Cluster, clusterOf } from '../../core/cluster.ts';
+import { type Cluster, findCluster } from '../../core/cluster/cluster.ts';
 import { type Extras, scaleCommand } from '../../core/command/command.ts';
 import { chooseNodes } from '../../core/drain/choice.ts';
+import { terminationRefusal, terminationWarning } from '../../core/drain/termination-right.ts';
 import { SECOND } from '../../core/duration.ts';
-import { type Group, title } from '../../core/group.ts';
 import { exposure } from '../../core/kubernetes/budgets.ts';
-import { type Message, offering, type Phrase, type Refused, refuse, say, someOf } from '../../core/phrase.ts';
+import { type Group, title } from '../../core/node-group/group.ts';
+import { listSome, type Message, type Phrase, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { drains, goingBeside, nameNodes, takesNodes, undrainable } from '../../core/removal/naming.ts';
-import { terminationRefusal, terminationWarning } from '../../core/removal/right.ts';
 import { type Change, homeOf, type Request } from '../../core/request/request.ts';
 import { plural } from '../../core/sizes.ts';
 import { surveyCluster } from '../drain/survey.ts';
@@ -29,7 +29,7 @@ async function readExposure({ kubernetes }: Context, cluster: Cluster): Promise<
     if (budgets.kind !== 'read') return unknown(budgets.problem);
     const exposed = exposure(group, nodes.value, pods.value, budgets.value);
     const ignored = exposed.budgets.length
-      ? ` AWS will ignore these disruption budgets: ${someOf(exposed.budgets, 5)}.`
+      ? ` AWS will ignore these disruption budgets: ${listSome(exposed.budgets, 5)}.`
       : '';
     return say`${title(group.ref)} runs ${plural(exposed.pods, 'pod')}, and those on the nodes that go are killed.${ignored}`;
   };
@@ -88,7 +88,7 @@ export function removalPreviewer(context: Context, extras: Extras) {
         say`That leaves ${title(group.ref)} with ${plural(desired, 'node')}, below its min of ${min}.`,
         'remove',
       );
-      return offering(
+      return withOffer(
         refused,
         'To lower min too:',
         scaleCommand(group.ref, { ...wanted.asked, min: desired }, extras).command,
@@ -109,7 +109,7 @@ export function removalPreviewer(context: Context, extras: Extras) {
   async function completeBeside(named: Change[], request: Request, groups: Group[]): Promise<Change[] | Refused> {
     const changes: Change[] = [];
     for (const change of request.changes) {
-      const cluster = clusterOf(context.config, homeOf(change));
+      const cluster = findCluster(context.config, homeOf(change));
       const group = groups.find(({ ref }) => ref.arn === change.group.arn);
       if ((!takesNodes(change) && !extras.remove) || !group || !cluster || cluster.policy.kubernetes === 'off')
         changes.push(change);

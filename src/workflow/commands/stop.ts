@@ -1,5 +1,5 @@
 // The Stop button of a drain.
-import { clusterOf } from '../../core/cluster.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
 import { stopDrains } from '../../core/request/answers.ts';
@@ -13,7 +13,7 @@ import { admitApprover, admitMember, admitResponder } from '../roles.ts';
 import { deny } from './decide.ts';
 
 async function refusalOf(context: Context, { requester, terms }: Request, user: string): Promise<Refused | undefined> {
-  const clusters = terms.flatMap((one) => clusterOf(context.config, one) ?? []);
+  const clusters = terms.flatMap((one) => findCluster(context.config, one) ?? []);
   const standings = await Promise.all(
     user === requester
       ? [admitMember(context, user)]
@@ -30,7 +30,7 @@ async function refusalOf(context: Context, { requester, terms }: Request, user: 
 }
 
 /** Returns why the click did not count, if it did not. */
-export async function stop(context: Context, id: string, user: string): Promise<Refused | undefined> {
+export async function stopRequest(context: Context, id: string, user: string): Promise<Refused | undefined> {
   const request = await loadRequest(context, id);
   if (!request) return UNKNOWN_REQUEST;
   const barred = await refusalOf(context, request, user);

@@ -1,11 +1,12 @@
 // The proposals that typed commands make.
-import { placeOf } from '../../core/cluster.ts';
+
+import { type Asked, type Nothing, undoing } from '../../core/buttons/undo.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { absolute, type Command, type Extras, scaleCommand } from '../../core/command/command.ts';
-import { type Group, title } from '../../core/group.ts';
-import { offering, type Refused, refuse, say } from '../../core/phrase.ts';
+import { type Group, title } from '../../core/node-group/group.ts';
+import { type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { changeTo, isUndoable, type Request } from '../../core/request/request.ts';
 import { settingsOn } from '../../core/request/settings.ts';
-import { type Asked, type Nothing, undoing } from '../../core/revisit/undo.ts';
 import type { Context } from '../ports.ts';
 import { loadRecent } from '../request/queries.ts';
 import type { Proposal } from './draft.ts';
@@ -18,7 +19,7 @@ export const askUndo =
   (context: Context, request?: Request, extras?: Extras): Ask =>
   async (group: Group, cluster, isAlone): Promise<Asked | Refused> => {
     const { arn } = group.ref;
-    const recent = await loadRecent(context, { place: placeOf(cluster), group: group.ref });
+    const recent = await loadRecent(context, { place: clusterIdOf(cluster), group: group.ref });
     const [last] = (request ? [request] : recent).flatMap((one) =>
       [changeTo(one, arn) ?? []]
         .flat()
@@ -33,7 +34,7 @@ export const askUndo =
     if (!isAlone) return { kind: 'asked', asked: {} };
     const refused = refuse('nothing-to-undo', say`There is nothing to undo: ${wanted.why}`);
     if (!wanted.instead) return refused;
-    return offering(refused, 'To lower it:', scaleCommand(group.ref, wanted.instead, extras).command);
+    return withOffer(refused, 'To lower it:', scaleCommand(group.ref, wanted.instead, extras).command);
   };
 
 export function proposalOf(context: Context, command: Proposing): Proposal {

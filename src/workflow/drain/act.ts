@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
-import type { Cluster } from '../../core/cluster.ts';
-import type { Answered, DrainEffect, Terminated, Termination } from '../../core/drain/step.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import type { DrainAnswer, DrainEffect, Terminated, Termination } from '../../core/drain/input.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
-import type { Kubernetes } from '../kubernetes/port.ts';
+import type { Kubernetes } from '../kubernetes-port.ts';
 
 const WRITES_AT_ONCE = 32;
 const TOO_LATE: Unreadable = {
@@ -11,7 +11,7 @@ const TOO_LATE: Unreadable = {
   problem: 'The last read of Kubernetes had grown too old to act on.',
 };
 
-type Hands = {
+type DrainPorts = {
   kubernetes: Kubernetes;
   /** Sends at most once, never after the deadline, and never throws. */
   terminate(termination: Termination): Promise<Terminated>;
@@ -19,9 +19,14 @@ type Hands = {
 };
 
 /** Makes each write once, side by side. Only the process that committed the effects may call it. */
-export function carryOut(hands: Hands, cluster: Cluster, request: string, effects: DrainEffect[]): Promise<Answered[]> {
-  const { kubernetes, terminate, now } = hands;
-  return pLimit(WRITES_AT_ONCE).map(effects, async (effect): Promise<Answered> => {
+export function sendDrainEffects(
+  ports: DrainPorts,
+  cluster: Cluster,
+  request: string,
+  effects: DrainEffect[],
+): Promise<DrainAnswer[]> {
+  const { kubernetes, terminate, now } = ports;
+  return pLimit(WRITES_AT_ONCE).map(effects, async (effect): Promise<DrainAnswer> => {
     const isLate = 'deadline' in effect && now() >= effect.deadline;
     switch (effect.kind) {
       case 'cordon':

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
-import type { Cluster } from '../../core/cluster.ts';
-import type { Drain, In } from '../../core/drain/drain.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import type { Drain, DrainIn } from '../../core/drain/drain.ts';
+import type { DrainObservation, Workloads } from '../../core/drain/input.ts';
 import { mustMove } from '../../core/drain/obstacle.ts';
-import type { DrainObservation, Workloads } from '../../core/drain/step.ts';
-import type { Reading } from '../../core/group.ts';
 import type { Pod, Read } from '../../core/kubernetes/objects.ts';
-import type { Kubernetes, PodScope } from '../kubernetes/port.ts';
+import type { Reading } from '../../core/node-group/group.ts';
+import type { Kubernetes, PodScope } from '../kubernetes-port.ts';
 
 /** Pods that would stop the drain are looked for this many nodes ahead. Each node costs a call on every look. */
 const NODES_AHEAD = 4;
@@ -27,7 +27,7 @@ async function podsIn(kubernetes: Kubernetes, cluster: Cluster, scopes: PodScope
 async function readWorkloads(
   kubernetes: Kubernetes,
   cluster: Cluster,
-  drain: In<'evicting'>,
+  drain: DrainIn<'evicting'>,
 ): Promise<Read<Workloads>> {
   const scopes = drain.left.slice(0, 1 + NODES_AHEAD).flatMap(({ node }) => (node ? [{ node }] : []));
   const [pods, budgets] = await Promise.all([podsIn(kubernetes, cluster, scopes), kubernetes.budgets(cluster)]);
@@ -46,7 +46,7 @@ async function readWorkloads(
 }
 
 /** Emptiness proves something only if it is read after the cordon was, so a node that may be empty is read again. */
-async function withLastLook(kubernetes: Kubernetes, cluster: Cluster, workloads: Read<Workloads>, node?: string) {
+async function withNodeReadAgain(kubernetes: Kubernetes, cluster: Cluster, workloads: Read<Workloads>, node?: string) {
   if (workloads.kind === 'unreadable' || !node) return workloads;
   const { pods } = workloads.value;
   if (pods.some((pod) => pod.node === node && mustMove(pod))) return workloads;
@@ -80,6 +80,6 @@ export async function observeDrain(sources: Sources, cluster: Cluster, drain: Dr
     at,
     group,
     nodes,
-    workloads: await withLastLook(kubernetes, cluster, workloads, drain.left[0]?.node),
+    workloads: await withNodeReadAgain(kubernetes, cluster, workloads, drain.left[0]?.node),
   };
 }

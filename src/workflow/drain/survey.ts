@@ -1,10 +1,10 @@
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Survey } from '../../core/drain/candidates.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
-import type { Kubernetes, Patience } from '../kubernetes/port.ts';
+import type { Kubernetes, Patience } from '../kubernetes-port.ts';
 
-const blind = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', say`I cannot drain. ${problem}`);
+const unreadable = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', say`I cannot drain. ${problem}`);
 
 /** The reads behind a card or a click. One survey serves every group of the cluster. */
 export async function surveyCluster(
@@ -18,14 +18,14 @@ export async function surveyCluster(
     kubernetes.pods(cluster, 'all', patience),
     kubernetes.budgets(cluster, patience),
   ]);
-  if (rights.kind === 'unreadable') return blind(rights);
+  if (rights.kind === 'unreadable') return unreadable(rights);
   if (rights.value.length) {
     const grant = { literal: 'nodegroup-bot rbac' };
     const text = say`I cannot drain: Kubernetes does not let me ${rights.value.join(', ')} in ${cluster.alias}. ${grant} prints the role that I need.`;
     return refuse('kubernetes-rights', text);
   }
-  if (nodes.kind === 'unreadable') return blind(nodes);
-  if (pods.kind === 'unreadable') return blind(pods);
-  if (budgets.kind === 'unreadable') return blind(budgets);
+  if (nodes.kind === 'unreadable') return unreadable(nodes);
+  if (pods.kind === 'unreadable') return unreadable(pods);
+  if (budgets.kind === 'unreadable') return unreadable(budgets);
   return { kind: 'survey', survey: { nodes: nodes.value, pods: pods.value, budgets: budgets.value } };
 }

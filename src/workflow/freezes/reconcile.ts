@@ -1,6 +1,6 @@
 // When a freeze begins or ends, open cards show it, and what it was holding goes on.
 import pLimit from 'p-limit';
-import { thaw } from '../../core/freeze/thaw.ts';
+import { onFreezeLifted } from '../../core/freeze/thaw.ts';
 import { type Lane, skipUnreadable } from '../engine/kind.ts';
 import { LEASE } from '../engine/lease.ts';
 import { edit } from '../engine/transact.ts';
@@ -20,7 +20,7 @@ async function wakeRequests(context: Context) {
   ]);
   await pLimit(16).map(new Set(lists.flat().map(({ member }) => member)), (id) =>
     edit(context, REQUESTS, id, (request, transaction) => {
-      const thawed = thaw(request, transaction.now);
+      const thawed = onFreezeLifted(request, transaction.now);
       if (thawed) saveTransition(transaction, config, thawed);
     }).catch(skipUnreadable(context)),
   );

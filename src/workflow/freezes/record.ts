@@ -1,6 +1,6 @@
 // The freezes, all in one record.
 import { NEVER } from '../../core/duration.ts';
-import { type Freeze, type FreezeList, freezeListSchema, inForce } from '../../core/freeze/freeze.ts';
+import { type Freeze, type FreezeList, freezeListSchema, isFreezeInForce } from '../../core/freeze/freeze.ts';
 import { type Kind, load } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
 
@@ -22,5 +22,5 @@ export const FREEZES: Kind<FreezeList> = {
 /** Those in force. */
 export async function loadFreezes(context: Context): Promise<Freeze[]> {
   const list = await load(context, FREEZES, FREEZES_ID);
-  return list?.freezes.filter((freeze) => inForce(freeze, context.clock.now())) ?? [];
+  return list?.freezes.filter((freeze) => isFreezeInForce(freeze, context.clock.now())) ?? [];
 }

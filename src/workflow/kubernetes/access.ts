@@ -1,4 +1,4 @@
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Read } from '../../core/kubernetes/objects.ts';
 
 /** How to reach a cluster's API now. `certificate` is its CA's, as PEM. */

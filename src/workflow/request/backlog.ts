@@ -3,7 +3,7 @@ import { NEVER, SECOND } from '../../core/duration.ts';
 import { drainOf } from '../../core/removal/removal.ts';
 import type { Lane } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
-import { census, type TroubleCount } from '../watch/census.ts';
+import { loadTroubleCounts, type TroubleCount } from '../watch/trouble-counts.ts';
 import { indexes, locks } from './keys.ts';
 import { loadIndex } from './queries.ts';
 import { lockedChanges } from './record.ts';
@@ -29,7 +29,7 @@ export async function backlog(context: Context, lanes: Lane[]): Promise<Backlog>
     loadIndex(context, indexes.owing(), MOST),
     loadIndex(context, indexes.open(), MOST),
     store.latest(indexes.undelivered, MOST),
-    census(context),
+    loadTroubleCounts(context),
   ]);
   // A drain may rightly hold its locks for hours, so they count from its last progress.
   const sinces = locking.flatMap((request) => {

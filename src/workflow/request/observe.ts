@@ -1,10 +1,11 @@
 // The reads behind one step of a request.
 import type { Attempt } from '../../core/attempt/attempt.ts';
 import type { Observation } from '../../core/attempt/observation.ts';
-import { type Cluster, clusterOf } from '../../core/cluster.ts';
+import { type Cluster, findCluster } from '../../core/cluster/cluster.ts';
 import { NEVER, SECOND } from '../../core/duration.ts';
-import type { Group, Reading } from '../../core/group.ts';
-import { plain } from '../../core/phrase.ts';
+import type { Group, Reading } from '../../core/node-group/group.ts';
+import { shortBy } from '../../core/node-group/shortage.ts';
+import { plainText } from '../../core/phrase.ts';
 import { planChange } from '../../core/plan.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
 import { drains, undrainable } from '../../core/removal/naming.ts';
@@ -12,10 +13,9 @@ import { drainOf } from '../../core/removal/removal.ts';
 import { dueAtOf } from '../../core/request/due.ts';
 import { type Change, homeOf, planOf, type Request } from '../../core/request/request.ts';
 import { sameSizes } from '../../core/sizes.ts';
-import { shortBy } from '../../core/trouble/shortage.ts';
 import { observeDrain } from '../drain/observe.ts';
 import { surveyCluster } from '../drain/survey.ts';
-import type { Actor, Context } from '../ports.ts';
+import type { CloudTrailActor, Context } from '../ports.ts';
 import { loadSettings } from './queries.ts';
 
 /** A count can do without Kubernetes, so it does not wait long for it. */
@@ -23,7 +23,7 @@ const PATIENCE = { timeoutMs: 5 * SECOND };
 
 const unread = (problem: string, lasting = false): Reading => ({ kind: 'unreadable', problem, lasting });
 
-export const actorOf = ({ requester, id }: Request): Actor => ({ user: requester, request: id });
+export const actorOf = ({ requester, id }: Request): CloudTrailActor => ({ user: requester, request: id });
 
 const dueAttempt = ({ attempt, restore }: Change, now: number): Attempt | undefined =>
   [restore?.attempt, attempt].find((one) => dueAtOf(one) <= now);
@@ -34,7 +34,7 @@ async function vouched(
   cluster: Cluster,
   { group, place }: Change,
   reading: Reading,
-  actor: Actor,
+  actor: CloudTrailActor,
 ): Promise<Reading> {
   if (reading.kind === 'unreadable' || (reading.kind === 'found' && reading.group.ref.arn === group.arn))
     return reading;
@@ -139,7 +139,7 @@ async function observeCluster(context: Context, request: Request, cluster: Clust
 
 /** A drain goes on reaching the cluster that it began in, so that it can uncordon whatever the config says by now. */
 export function clusterFor({ config }: Context, change: Change): Cluster | undefined {
-  const cluster = clusterOf(config, homeOf(change));
+  const cluster = findCluster(config, homeOf(change));
   const access = change.removal && 'access' in change.removal ? change.removal.access : undefined;
   const base = cluster ?? config.clusters[0];
   if (!access || !base || (cluster?.name === access.name && cluster.region === access.region)) return cluster;
@@ -160,7 +160,7 @@ async function observeItsDrain(context: Context, request: Request, change: Chang
 async function observeGroups(context: Context, request: Request, changes: Change[]): Promise<Map<string, Observation>> {
   const seen = [...new Set(changes.map(({ place }) => place))].map((place) => {
     const own = changes.filter((change) => change.place === place);
-    const cluster = own[0] && clusterOf(context.config, homeOf(own[0]));
+    const cluster = own[0] && findCluster(context.config, homeOf(own[0]));
     return cluster ? observeCluster(context, request, cluster, own) : [];
   });
   return new Map((await Promise.all(seen)).flat());
@@ -172,7 +172,7 @@ export async function observe(
   request: Request,
   changes: Change[],
 ): Promise<Map<string, Observation>> {
-  const unobserved = { at: context.clock.now(), reading: unread(plain(UNCONFIGURED.text)) };
+  const unobserved = { at: context.clock.now(), reading: unread(plainText(UNCONFIGURED.text)) };
   const [groups, drained] = await Promise.all([
     observeGroups(
       context,

@@ -1,6 +1,6 @@
 // Reading stored requests.
-import { EMERGENCY_WINDOW, type Spent, spentOn } from '../../core/approval/emergency.ts';
-import { clusterOf } from '../../core/cluster.ts';
+import { EMERGENCY_WINDOW, type EmergencyUse, spentOn } from '../../core/approval/emergency.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
 import { type Phrase, refuse, say } from '../../core/phrase.ts';
 import { canStop } from '../../core/removal/turns.ts';
 import { type Change, cardOf, homeOf, type Request } from '../../core/request/request.ts';
@@ -54,7 +54,7 @@ export async function loadSettings(context: Context, located: Located, except?: 
   );
 }
 
-async function spentBy(context: Context, { group, place }: Located, except: string): Promise<Spent> {
+async function spentBy(context: Context, { group, place }: Located, except: string): Promise<EmergencyUse> {
   const { store, clock } = context;
   const now = clock.now();
   const [lock, history] = await Promise.all([
@@ -75,8 +75,8 @@ async function spentBy(context: Context, { group, place }: Located, except: stri
 }
 
 /** By group ARN: what other requests have taken from its emergency budget. */
-export async function loadSpent(context: Context, { id, changes }: Request): Promise<Map<string, Spent>> {
-  const budgeted = changes.filter((change) => clusterOf(context.config, homeOf(change))?.policy.emergency);
+export async function loadSpent(context: Context, { id, changes }: Request): Promise<Map<string, EmergencyUse>> {
+  const budgeted = changes.filter((change) => findCluster(context.config, homeOf(change))?.policy.emergency);
   return new Map(
     await Promise.all(budgeted.map(async (change) => [change.group.arn, await spentBy(context, change, id)] as const)),
   );

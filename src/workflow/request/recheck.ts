@@ -1,14 +1,14 @@
 // At a start time, days may have passed since the approval: Slack is asked again about everyone it rests on.
 import { approvalsIn, changesIn } from '../../core/approval/terms.ts';
-import { clusterOf } from '../../core/cluster.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
+import { approvalsNeeded } from '../../core/cluster/policy.ts';
 import { type Message, say } from '../../core/phrase.ts';
-import { approvalsNeeded } from '../../core/policy.ts';
 import type { Request, Terms } from '../../core/request/request.ts';
 import type { Context } from '../ports.ts';
 import { admitApprover, admitRequester } from '../roles.ts';
 
 async function doubtAbout(context: Context, request: Request, terms: Terms): Promise<Message | undefined> {
-  const cluster = clusterOf(context.config, terms);
+  const cluster = findCluster(context.config, terms);
   if (!cluster) return undefined;
   const needs = approvalsNeeded(cluster.policy, changesIn(request, terms.place));
   const approvers = needs ? approvalsIn(request, terms.place).filter(({ user }) => user !== request.requester) : [];

@@ -1,7 +1,7 @@
 // Does whatever a request has due on the AWS side: claim, observe, decide, commit, and only then act.
 import { holdsLock } from '../../core/attempt/attempt.ts';
-import { clusterOf } from '../../core/cluster.ts';
-import type { Termination } from '../../core/drain/step.ts';
+import { findCluster } from '../../core/cluster/cluster.ts';
+import type { Termination } from '../../core/drain/input.ts';
 import { type Answered, takeAnswers } from '../../core/request/answers.ts';
 import { dueChanges, leaseOf } from '../../core/request/due.ts';
 import type { Effect } from '../../core/request/effect.ts';
@@ -10,7 +10,7 @@ import { type Change, changeTo, homeOf, owedOn, type Request } from '../../core/
 import { fireTimers } from '../../core/request/timers.ts';
 import { yieldTo } from '../../core/restore/handover.ts';
 import type { Transition } from '../../core/transition.ts';
-import { carryOut } from '../drain/act.ts';
+import { sendDrainEffects } from '../drain/act.ts';
 import { type Lane, type Rest, skipUnreadable } from '../engine/kind.ts';
 import { LEASE, renewing } from '../engine/lease.ts';
 import { edit, type Transaction } from '../engine/transact.ts';
@@ -83,13 +83,18 @@ async function perform(context: Context, request: Request, deed: Deed): Promise<
   const { config, fleet, kubernetes, clock } = context;
   const { arn } = deed.group;
   const change = changeTo(request, arn);
-  const cluster = change && (deed.kind === 'write' ? clusterOf(config, homeOf(change)) : clusterFor(context, change));
+  const cluster = change && (deed.kind === 'write' ? findCluster(config, homeOf(change)) : clusterFor(context, change));
   if (!cluster) return [];
   const actor = actorOf(request);
   if (deed.kind === 'write')
     return [{ arn, write: deed.write, answer: await fleet.send(cluster, deed.group, deed.write, actor) }];
   const terminate = (termination: Termination) => fleet.terminate(cluster, termination, actor);
-  return [{ arn, drain: await carryOut({ kubernetes, terminate, now: clock.now }, cluster, request.id, deed.effects) }];
+  return [
+    {
+      arn,
+      drain: await sendDrainEffects({ kubernetes, terminate, now: clock.now }, cluster, request.id, deed.effects),
+    },
+  ];
 }
 
 async function act({ context, id, token }: Turn, request: Request, lease: string, deeds: Deed[]) {

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { EMERGENCY_WINDOW, spendsEmergency } from '../../core/approval/emergency.ts';
 import { holdsLock } from '../../core/attempt/attempt.ts';
 import type { AuditEvent } from '../../core/audit.ts';
-import type { Config } from '../../core/cluster.ts';
+import type { Config } from '../../core/cluster/cluster.ts';
 import { DAY, NEVER } from '../../core/duration.ts';
 import { decodeRequest, encodeRequest, formatOf } from '../../core/request/codec.ts';
 import { slackDueAt, timersDueAt, workDueAt } from '../../core/request/due.ts';

@@ -1,7 +1,7 @@
 // What the bot itself has pending, for a status.
-import { type Cluster, clusterOf, placeOf } from '../../core/cluster.ts';
-import { covers, type Freeze, isOn } from '../../core/freeze/freeze.ts';
-import type { Group } from '../../core/group.ts';
+import { type Cluster, clusterIdOf, findCluster } from '../../core/cluster/cluster.ts';
+import { coversGroup, type Freeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
+import type { Group } from '../../core/node-group/group.ts';
 import type { Phrase } from '../../core/phrase.ts';
 import { type Change, homeOf, type Request } from '../../core/request/request.ts';
 import { loadFreezes } from '../freezes/record.ts';
@@ -18,7 +18,7 @@ export type Pending = { freezes: Freeze[]; restores: Entry[]; scheduled: Entry[]
 async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {
   const arn = group?.ref.arn;
   const isWhole = clusters.length === context.config.clusters.length && !group;
-  const scopes = arn ? [arn] : isWhole ? [undefined] : clusters.map(placeOf);
+  const scopes = arn ? [arn] : isWhole ? [undefined] : clusters.map(clusterIdOf);
   const [freezes, owing, scheduled, open, lock] = await Promise.all([
     loadFreezes(context),
     loadIndex(context, indexes.owing(arn), MOST_RESTORES),
@@ -29,7 +29,7 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
   const isAsked = (change: Change) =>
     arn
       ? change.group.arn === arn
-      : isWhole || clusters.some((cluster) => cluster === clusterOf(context.config, homeOf(change)));
+      : isWhole || clusters.some((cluster) => cluster === findCluster(context.config, homeOf(change)));
   const entriesOf = (requests: Request[]) =>
     [...new Map(requests.map((request) => [request.id, request])).values()].flatMap((request) =>
       request.changes.filter(isAsked).map((change) => ({ request, change })),
@@ -37,7 +37,8 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
   return {
     freezes: freezes.filter(
       (freeze) =>
-        (isWhole || clusters.some((cluster) => isOn(freeze, cluster))) && (!group || covers(freeze, group.ref.name)),
+        (isWhole || clusters.some((cluster) => isFreezeOnCluster(freeze, cluster))) &&
+        (!group || coversGroup(freeze, group.ref.name)),
     ),
     restores: entriesOf(owing).filter(({ change }) => change.restore?.owed.length),
     scheduled: entriesOf(scheduled.flat()).filter(

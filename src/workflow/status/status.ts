@@ -1,21 +1,21 @@
 // The status command: live sizes from AWS, beside what the bot itself has pending.
-import type { Cluster } from '../../core/cluster.ts';
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import { SECOND } from '../../core/duration.ts';
-import { type Group, unavailability, unreadability } from '../../core/group.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { locate } from '../../core/names.ts';
+import { type Group, unavailableReason, unreadableReason } from '../../core/node-group/group.ts';
+import { warningsFor } from '../../core/node-group/warnings.ts';
 import type { Message, Refused } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
 import { isSingle } from '../../core/target/target.ts';
-import { warningsFor } from '../../core/warnings.ts';
-import { listGroups } from '../commands/lookup.ts';
-import { readClosely } from '../commands/read-closely.ts';
+import { listGroups } from '../groups/find.ts';
+import { readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadPending, type Pending } from './pending.ts';
-import { type Inside, lookInside } from './pods.ts';
-import { complete, glanceAt, isShort, type Row, sortRows } from './survey.ts';
+import { type KubernetesStatus, readKubernetesStatus } from './pods.ts';
+import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
 
 const MOST_ROWS = 30;
 /** With several clusters, the wait ends at the first quiet spell after the least wait. Those left are named as unread. */
@@ -24,11 +24,11 @@ const MOST_SHORT_A_CLUSTER = 5;
 
 export type Unread = { cluster: Cluster; problem: string };
 
-export type Status = { pending?: Pending; inside?: Inside | Unreadable } & (
-  | { kind: 'fleet'; clusters: { cluster: Cluster; rows: Row[] }[]; unread: Unread[] }
+export type Status = { pending?: Pending; kubernetes?: KubernetesStatus | Unreadable } & (
+  | { kind: 'fleet'; clusters: { cluster: Cluster; rows: StatusRow[] }[]; unread: Unread[] }
   /** `rows` are listed, and `others` only counted. */
-  | { kind: 'groups'; clusters: Cluster[]; rows: Row[]; others: Row[]; unread: Unread[] }
-  | { kind: 'group'; row: Row; group: Group; warnings: Message[] }
+  | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[] }
+  | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[] }
 );
 
 const membersOf = ({ cluster, entries }: Listing): Member[] =>
@@ -59,9 +59,9 @@ async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Statu
   const surveys = listings.map(async (listed) => {
     const listing = await listed;
     if ('problem' in listing) return listing;
-    const rows = sortRows(membersOf(listing).map(glanceAt));
-    const short = rows.filter(isShort).slice(0, MOST_SHORT_A_CLUSTER);
-    const closer = await Promise.race([complete(context, short), deadline.then(() => short)]);
+    const rows = sortRows(membersOf(listing).map(rowFromListing));
+    const short = rows.filter(isShortOrUnread).slice(0, MOST_SHORT_A_CLUSTER);
+    const closer = await Promise.race([readInFull(context, short), deadline.then(() => short)]);
     return { cluster: listing.cluster, rows: [...closer, ...rows.filter((row) => !short.includes(row))] };
   });
   const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
@@ -75,26 +75,26 @@ async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Statu
 
 async function groupStatus(context: Context, member: Member, listing: Listing): Promise<Status | Refused> {
   const { cluster, locator } = member;
-  const reads = readClosely(context, [member]);
+  const reads = readInDetail(context, [member]);
   const others = membersOf(listing)
     .filter((other) => other.locator.name !== locator.name)
-    .map(glanceAt);
+    .map(rowFromListing);
   const [[read], inside] = await Promise.all([
     reads,
-    lookInside(context, cluster, { read: reads, glances: others }, ({ ref }) => ref.name === locator.name),
+    readKubernetesStatus(context, cluster, { read: reads, glances: others }, ({ ref }) => ref.name === locator.name),
   ]);
   const reading = read?.reading ?? { kind: 'gone' };
   if (reading.kind !== 'found')
-    return { kind: 'refused', refusal: unreadability(`${cluster.alias}/${locator.label}`, reading) };
+    return { kind: 'refused', refusal: unreadableReason(`${cluster.alias}/${locator.label}`, reading) };
   const { group } = reading;
-  const around = { ...read, othersEmpty: false, remarks: [unavailability(group) ?? []].flat() };
+  const around = { ...read, othersEmpty: false, remarks: [unavailableReason(group) ?? []].flat() };
   const row = { ...member, reading, shortage: read?.shortage };
   return {
     kind: 'group',
     row,
     group,
-    warnings: warningsFor({ cluster, group, around }),
-    inside,
+    warnings: warningsFor({ cluster, group, previewContext: around }),
+    kubernetes: inside,
     pending: await loadPending(context, [cluster], group),
   };
 }
@@ -106,9 +106,9 @@ async function groupsStatus(
   unread: Unread[],
 ): Promise<Status> {
   const clusters = listings.map(({ cluster }) => cluster);
-  const glances = sortRows(members.map(glanceAt));
-  const listed = glances.slice(0, MOST_ROWS);
-  const completed = complete(context, listed);
+  const fromListing = sortRows(members.map(rowFromListing));
+  const listed = fromListing.slice(0, MOST_ROWS);
+  const completed = readInFull(context, listed);
   const [only] = listings.length + unread.length === 1 ? listings : [];
   const rest = (only ? membersOf(only) : []).filter(
     ({ locator }) => !listed.some((row) => row.locator.name === locator.name),
@@ -116,10 +116,19 @@ async function groupsStatus(
   const isShown = ({ ref }: Group) => members.some(({ locator }) => locator.name === ref.name);
   const [rows, inside, pending] = await Promise.all([
     completed,
-    only && lookInside(context, only.cluster, { read: completed, glances: rest.map(glanceAt) }, isShown),
+    only &&
+      readKubernetesStatus(context, only.cluster, { read: completed, glances: rest.map(rowFromListing) }, isShown),
     loadPending(context, clusters),
   ]);
-  return { kind: 'groups', clusters, rows: sortRows(rows), others: glances.slice(MOST_ROWS), unread, inside, pending };
+  return {
+    kind: 'groups',
+    clusters,
+    rows: sortRows(rows),
+    others: fromListing.slice(MOST_ROWS),
+    unread,
+    kubernetes: inside,
+    pending,
+  };
 }
 
 export async function status(context: Context, target?: Target): Promise<Status | Refused> {

@@ -1,6 +1,6 @@
 // A cluster's recent requests. Every release lists them, so the watch needs no word from whoever made them.
 import { createHash } from 'node:crypto';
-import { type Cluster, placeOf } from '../../core/cluster.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { DAY } from '../../core/duration.ts';
 import { WATCHED_FOR } from '../../core/watch/bounds.ts';
 import type { Watch } from '../../core/watch/watch.ts';
@@ -11,7 +11,7 @@ import { HISTORY_LENGTH } from '../request/record.ts';
 
 /** `digest` changes whenever a request is added, and is missing if none is recent. */
 export async function recentHistory({ store, clock }: Context, cluster: Cluster) {
-  const entries = await store.latest(indexes.history(placeOf(cluster)), HISTORY_LENGTH);
+  const entries = await store.latest(indexes.history(clusterIdOf(cluster)), HISTORY_LENGTH);
   // A request is listed by its approval or its start, and its write may come later.
   const ids = entries.filter(({ score }) => score > clock.now() - WATCHED_FOR - DAY).map(({ member }) => member);
   const digest = createHash('sha256').update(entries.map(({ member }) => member).join());

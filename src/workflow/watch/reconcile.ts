@@ -1,18 +1,18 @@
 // A watch's step, under one lease: a look if one is due, then the alerts that Slack has yet to show.
-import { type Cluster, placeOf } from '../../core/cluster.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { NEVER } from '../../core/duration.ts';
 import { reportChanged } from '../../core/watch/changed-since.ts';
 import { afterPosting, afterRound, type Posting } from '../../core/watch/delivery.ts';
-import { afterLook, withoutLook } from '../../core/watch/look.ts';
-import { deliveryDueAt, paceOf, respread, rest, watchDueAt } from '../../core/watch/pace.ts';
-import { unshown, type Watch } from '../../core/watch/watch.ts';
+import { afterPoll, withoutLook } from '../../core/watch/poll.ts';
+import { deliveryDueAt, pauseWatch, pollScheduleOf, spreadOverduePoll, watchDueAt } from '../../core/watch/schedule.ts';
+import { unsentAlerts, type Watch } from '../../core/watch/watch.ts';
 import type { Lane, Rest } from '../engine/kind.ts';
 import { LEASE, renewing } from '../engine/lease.ts';
 import { edit, type Transaction } from '../engine/transact.ts';
 import type { Context, Delivery } from '../ports.ts';
 import { REQUESTS, saveTransition } from '../request/record.ts';
 import { loadWatched } from './history.ts';
-import { observe } from './observe.ts';
+import { pollCluster } from './poll.ts';
 import { DUE_WATCHES, WATCHES } from './record.ts';
 
 /** Saves the next state and returns it, unless another replica has taken the lease. */
@@ -35,9 +35,9 @@ async function look(context: Context, cluster: Cluster, watch: Watch, advance: A
   const { requests, digest } = await loadWatched(context, cluster, watch);
   const idle = (one: Watch) => withoutLook(one, cluster, requests, digest, clock.now());
   if (idle(watch)) return advance((latest) => idle(latest) ?? latest);
-  const seen = await observe(context, cluster, watch, requests);
+  const seen = await pollCluster(context, cluster, watch, requests);
   return advance(async (latest, transaction) => {
-    const { state, effects: differences = [] } = afterLook(latest, cluster, paceOf(config, cluster), seen);
+    const { state, effects: differences = [] } = afterPoll(latest, cluster, pollScheduleOf(config, cluster), seen);
     for (const id of new Set(differences.map(({ request }) => request))) {
       const request = await transaction.open(REQUESTS, id);
       const reported = request && reportChanged(request, differences, transaction.now);
@@ -53,7 +53,7 @@ const postingOf = (delivery: Delivery): Posting =>
     : { ...delivery, kind: 'failed', isFinal: delivery.kind === 'gone' || delivery.kind === 'lasting' };
 
 async function deliver(context: Context, place: string, watch: Watch, advance: Advance) {
-  for (const alert of unshown(watch)) {
+  for (const alert of unsentAlerts(watch)) {
     const delivery = await context.messenger.showAlert(alert);
     // A post is recorded whoever has the lease by now, or it would be made again.
     await edit(context, WATCHES, place, (latest, transaction) =>
@@ -66,20 +66,20 @@ async function deliver(context: Context, place: string, watch: Watch, advance: A
 async function step(context: Context, cluster: Cluster, claimed: Watch, advance: Advance) {
   const { clock } = context;
   const watch = (claimed.lookAt ?? NEVER) <= clock.now() ? await look(context, cluster, claimed, advance) : claimed;
-  if (watch && deliveryDueAt(watch, 0) <= clock.now()) await deliver(context, placeOf(cluster), watch, advance);
+  if (watch && deliveryDueAt(watch, 0) <= clock.now()) await deliver(context, clusterIdOf(cluster), watch, advance);
   await advance((latest) => ({ ...afterRound(latest), lease: undefined }));
 }
 
 async function claim(context: Context, place: string): Promise<Rest | undefined> {
   const { config, clock } = context;
-  const cluster = config.clusters.find((one) => one.policy.watch && placeOf(one) === place);
+  const cluster = config.clusters.find((one) => one.policy.watch && clusterIdOf(one) === place);
   const token = clock.uuid();
   const { value: claimed } = await edit(context, WATCHES, place, (watch, transaction) => {
     const { now } = transaction;
     transaction.reschedule(WATCHES, place, DUE_WATCHES);
     if (watchDueAt(watch, now) > now) return undefined;
     const free = { ...watch, lease: undefined };
-    const instead = cluster ? respread(free, paceOf(config, cluster), now) : rest(free);
+    const instead = cluster ? spreadOverduePoll(free, pollScheduleOf(config, cluster), now) : pauseWatch(free);
     transaction.save(WATCHES, place, instead ?? { ...watch, lease: { token, until: now + LEASE } });
     return instead ? undefined : watch;
   });

@@ -1,6 +1,6 @@
 // A cluster's watch as a kind of record. Its id is the cluster's place.
 import { DAY } from '../../core/duration.ts';
-import { watchDueAt } from '../../core/watch/pace.ts';
+import { watchDueAt } from '../../core/watch/schedule.ts';
 import { type Watch, watchSchema } from '../../core/watch/watch.ts';
 import type { Kind } from '../engine/kind.ts';
 

@@ -4,9 +4,9 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { awsAccess } from '../../../src/aws/access.ts';
 import { sendTermination } from '../../../src/aws/terminate.ts';
 import { chooseNodes } from '../../../src/core/drain/choice.ts';
-import { beginDrain, hasEnded, outcomeOf } from '../../../src/core/drain/drain.ts';
-import { reconcileDrain, takeAnswers } from '../../../src/core/drain/reconcile.ts';
-import { carryOut } from '../../../src/workflow/drain/act.ts';
+import { beginDrain, drainOutcomeOf, hasEnded } from '../../../src/core/drain/drain.ts';
+import { reconcileDrain, takeDrainAnswers } from '../../../src/core/drain/reconcile.ts';
+import { sendDrainEffects } from '../../../src/workflow/drain/act.ts';
 import { observeDrain } from '../../../src/workflow/drain/observe.ts';
 import { surveyCluster } from '../../../src/workflow/drain/survey.ts';
 import { openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
@@ -47,12 +47,12 @@ test('6 nodes to 3 under maxUnavailable 1, with the answers to every other batch
     await sleep(Math.max(drain.dueAt - Date.now(), 0));
     const step = reconcileDrain(drain, await observeDrain(ports, PROD, drain), circumstances());
     commit(step);
-    const answered = await carryOut(ports, PROD, 'r1', step.effects ?? []);
+    const answered = await sendDrainEffects(ports, PROD, 'r1', step.effects ?? []);
     fewestUp = Math.min(fewestUp, (await kube.podsOf('checkout')).filter(isUp).length);
-    if (answered.length && batches++ % 2) commit(takeAnswers(drain, answered, circumstances()));
+    if (answered.length && batches++ % 2) commit(takeDrainAnswers(drain, answered, circumstances()));
   }
 
-  expect(outcomeOf(drain)).toMatchObject({ isReached: true, removed: choice.instances });
+  expect(drainOutcomeOf(drain)).toMatchObject({ isReached: true, removed: choice.instances });
   expect([web.sizes, web.terminations.length, evicted]).toEqual(['1/3/6', 3, 6]);
   expect(fewestUp).toBeGreaterThanOrEqual(11);
   const cordons = async () => (await valueIn(api.nodes(PROD))).map(({ isCordoned }) => isCordoned);

@@ -3,9 +3,9 @@ import seedrandom from 'seedrandom';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { demandOf } from '../../../src/core/kubernetes/demand.ts';
 import { freeOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
-import { covers } from '../../../src/core/kubernetes/resources.ts';
+import { hasEnough } from '../../../src/core/kubernetes/resources.ts';
 import { podSchema } from '../../../src/kubernetes/wire/pod.ts';
-import { readInsight } from '../../../src/workflow/kubernetes/insight.ts';
+import { readWorkloads } from '../../../src/workflow/kubernetes/workloads.ts';
 import { podPath } from '../../support/kubelets.ts';
 import { allOf, openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
 import { startRealKubernetes } from '../../support/real-kubernetes.ts';
@@ -135,7 +135,7 @@ test('a raise of the suggested size places nearly every pod, and leaves no node 
     }),
   );
   for (const [name, spec] of workloads) await kube.workload(name, spec);
-  const { needs } = (await readInsight(api, PROD, allOf(...groups), 60_000)).demand;
+  const { needs } = (await readWorkloads(api, PROD, allOf(...groups), 60_000)).demand;
   for (const { group, raiseTo } of needs)
     groups.find(({ name }) => name === group.ref.name).edit({ max: raiseTo, desired: raiseTo });
   await kube.nodesJoined();
@@ -146,7 +146,7 @@ test('a raise of the suggested size places nearly every pod, and leaves no node 
     'the scheduler to finish',
     async () => {
       const [nodes, all] = [await valueIn(api.nodes(PROD)), await valueIn(api.pods(PROD, 'all'))];
-      const hasPlace = (pod) => nodes.some((node) => mayRunOn(pod, node) && covers(freeOn(node, all), pod.requests));
+      const hasPlace = (pod) => nodes.some((node) => mayRunOn(pod, node) && hasEnough(freeOn(node, all), pod.requests));
       return !all.some((pod) => !pod.node && hasPlace(pod)) && all;
     },
     120_000,

@@ -1,6 +1,6 @@
 // A watched cluster: bounds that someone sets back, and groups that reach their max.
 import { MINUTE, SECOND } from '../../../src/core/duration.ts';
-import { rouseWatch } from '../../../src/workflow/watch/rouse.ts';
+import { wakeClusterWatch } from '../../../src/workflow/watch/wake.ts';
 import { PROD, REQUESTER } from '../world.ts';
 import { someCommand } from './ordinary.ts';
 import { BUSY, moveGroups, repeat, someGroup } from './people.ts';
@@ -21,7 +21,8 @@ export const watch = {
     const { between, pick, chance } = time;
     world.watchedUntil = calmAt + ATTENTION;
     if (world.outage) world.outage.to = Math.min(world.outage.to, calmAt);
-    const rouseAll = (context) => Promise.all(context.config.clusters.map((cluster) => rouseWatch(context, cluster)));
+    const rouseAll = (context) =>
+      Promise.all(context.config.clusters.map((cluster) => wakeClusterWatch(context, cluster)));
     for (let at = time.now; at < calmAt + 5 * MINUTE; at += 45 * SECOND) time.at(at, () => world.deliver(rouseAll));
 
     repeat(world, between(1, 2), BUSY / 3, () => world.type(REQUESTER, someCommand(world)));

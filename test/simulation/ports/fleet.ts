@@ -150,8 +150,8 @@ export function simulatedFleet(world, replica) {
       .filter((group) => world.clusterOf(group) === cluster.name)
       .map((group) => {
         const { ref, eksCopy: _, ...seen } = watched(group, describe(group, cluster));
-        const glance = { ...seen, ref: { ...ref, arn: group.asgArn }, status: 'ACTIVE' };
-        return { kind: ref.kind, name: ref.name, shortNames: [], asgName: ref.asgName, sizes: seen.sizes, glance };
+        const fromAsg = { ...seen, ref: { ...ref, arn: group.asgArn }, status: 'ACTIVE' };
+        return { kind: ref.kind, name: ref.name, shortNames: [], asgName: ref.asgName, sizes: seen.sizes, fromAsg };
       });
     return { entries };
   }
@@ -159,9 +159,9 @@ export function simulatedFleet(world, replica) {
   return {
     list: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
 
-    outline: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
+    listNames: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'No answer.' }),
 
-    glance: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'Rate exceeded.', isThrottled: true }),
+    listAsgs: (cluster) => roundTrip(cluster, () => listing(cluster), { problem: 'Rate exceeded.', isThrottled: true }),
 
     async read(cluster, locators, purpose) {
       if (!locators.length) return [];

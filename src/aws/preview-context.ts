@@ -1,0 +1,56 @@
+// What else acts on an Auto Scaling group. These reads only feed warnings.
+import { DescribeInstanceRefreshesCommand, DescribeScheduledActionsCommand } from '@aws-sdk/client-auto-scaling';
+import { SECOND } from '../core/duration.ts';
+import type { ScheduledAction } from '../core/node-group/group.ts';
+import { allPages, type Reader } from './access.ts';
+import { batched } from './batch.ts';
+
+/** A warning is not worth a long wait. */
+export const FOR_A_WARNING = { timeout: 3 * SECOND, retries: 1 };
+
+const CAPACITY_BLOCK_ACTION = 'Amazon EKS Node Group Capacity Scaledown Before Reservation End';
+
+async function pageOfActions(read: Reader, AutoScalingGroupName?: string, NextToken?: string) {
+  const command = new DescribeScheduledActionsCommand({ AutoScalingGroupName, MaxRecords: 100, NextToken });
+  return read(({ autoScaling }, options) => autoScaling.send(command, options), FOR_A_WARNING);
+}
+
+/** A call names one ASG or none. For several, the whole region's are asked for, and used if they fit on a page. */
+const describeActions = batched(async (read, names) => {
+  const region = new Set(names).size > 1 ? await pageOfActions(read) : undefined;
+  if (region && !region.NextToken)
+    return names.map(
+      (name) => region.ScheduledUpdateGroupActions?.filter((action) => action.AutoScalingGroupName === name) ?? [],
+    );
+  const actionsOf = (name: string) =>
+    allPages(async (token) => {
+      const page = await pageOfActions(read, name, token);
+      return [page.ScheduledUpdateGroupActions, page.NextToken];
+    });
+  return Promise.all(names.map((name) => actionsOf(name).catch((error: Error) => error)));
+});
+
+export async function scheduledActions(read: Reader, asgName: string): Promise<ScheduledAction[]> {
+  const actions = await describeActions(read, asgName);
+  const now = new Date();
+  return actions
+    .filter(({ EndTime, StartTime, Recurrence }) => (Recurrence ? (EndTime ?? now) : (StartTime ?? now)) >= now)
+    .map((action) => ({
+      name: action.ScheduledActionName ?? '',
+      sizes: { min: action.MinSize, desired: action.DesiredCapacity, max: action.MaxSize },
+      startsAt: action.StartTime?.getTime(),
+      recurrence: action.Recurrence,
+      timeZone: action.TimeZone,
+      isCapacityBlock: action.ScheduledActionName === CAPACITY_BLOCK_ACTION || undefined,
+    }));
+}
+
+/** The newest comes first, and only one runs at a time. */
+export async function isRefreshing(read: Reader, AutoScalingGroupName: string): Promise<boolean> {
+  const command = new DescribeInstanceRefreshesCommand({ AutoScalingGroupName, MaxRecords: 1 });
+  const { InstanceRefreshes = [] } = await read(
+    ({ autoScaling }, options) => autoScaling.send(command, options),
+    FOR_A_WARNING,
+  );
+  return InstanceRefreshes.some(({ Status = '' }) => /^(Pending|InProgress|RollbackInProgress|Baking)$/.test(Status));
+}

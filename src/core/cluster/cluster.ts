@@ -1,0 +1,55 @@
+export type Policy = {
+  approvers: string[];
+  requesters?: string[];
+  channels?: string[];
+  approvals: number;
+  removalApprovals: number;
+  maxGroupSize?: number;
+  protect: string[];
+  expiresAfterMs: number;
+  emergency?: { responders: string[]; maxIncrease: number };
+  readOnly: boolean;
+  requireReason: boolean;
+  remindAfterMs: number;
+  kubernetes: 'off' | 'read' | 'drain';
+  /** For one node. */
+  drainTimeoutMs: number;
+  watch: boolean;
+  alerts?: { channel: string; afterMs: number; ignore: string[] };
+  owner?: string;
+  /** In the config's order. For each key, the first pattern that matches a group and sets the key wins. */
+  groups: { pattern: string; maxGroupSize?: number; owner?: string }[];
+};
+
+export type Cluster = {
+  /** What people type. */
+  alias: string;
+  /** What EKS calls it. */
+  name: string;
+  region: string;
+  roleArn?: string;
+  accountId?: string;
+  externalId?: string;
+  policy: Policy;
+};
+
+export type Config = { command: string; clusters: Cluster[] };
+
+/** A policy's lists hold the Slack IDs of people and of user groups alike. */
+export const isUserGroup = (id: string) => id.startsWith('S');
+
+export const accountOf = (arn: string) => arn.split(':')[4] ?? '';
+
+/** Where a cluster is: unlike its alias, this survives a rename and differs between accounts. */
+export const clusterIdOf = ({ roleArn, region, name }: Cluster) =>
+  `${roleArn ? accountOf(roleArn) : 'own'}/${region}/${name}`;
+
+const clustersById = new WeakMap<Config, Map<string, Cluster>>();
+
+/** The cluster that a stored record belongs to, under today's config. */
+export function findCluster(config: Config, record: { place: string; cluster: string }): Cluster | undefined {
+  const { clusters } = config;
+  const byId = clustersById.get(config) ?? new Map(clusters.map((cluster) => [clusterIdOf(cluster), cluster]));
+  clustersById.set(config, byId);
+  return byId.get(record.place) ?? clusters.find(({ alias }) => alias === record.cluster);
+}

@@ -1,0 +1,71 @@
+// What goes into a step of a drain, and what comes out.
+import { MINUTE, SECOND } from '../duration.ts';
+import type { DisruptionBudget, Evicted, Node, Patched, Pod, Read } from '../kubernetes/objects.ts';
+import type { Reading } from '../node-group/group.ts';
+import type { Message } from '../phrase.ts';
+import type { AuditDraft, Transition } from '../transition.ts';
+import type { Drain } from './drain.ts';
+
+/** From a read to the last moment at which a write may leave on its strength. */
+export const SEND_WITHIN = 10 * SECOND;
+/** How long past its deadline a write without an answer is looked out for. */
+export const MAY_LAND_FOR = 2 * MINUTE;
+
+export type DrainInput = {
+  now: number;
+  /** The request's id, which is its mark on a node. */
+  request: string;
+  /** The group's title. */
+  name: string;
+  timeoutMs: number;
+  /** A freeze, or config that no longer allows the drain. */
+  halt?: Message;
+  /** The request's end. No termination leaves after it. */
+  notAfter?: number;
+};
+
+export type Workloads = {
+  /** On the node in hand and the next few. */
+  pods: Pod[];
+  /** Every pod in the namespaces of the controllers concerned. */
+  peers: Pod[];
+  budgets: DisruptionBudget[];
+};
+
+/** Only what the drain's state needs is there. */
+export type DrainObservation = {
+  /** Of the drain that it was made for. */
+  version: number;
+  /** Just before the group and the nodes were read. */
+  at: number;
+  group?: Reading;
+  nodes?: Read<Node[]>;
+  workloads?: Read<Workloads>;
+};
+
+type Sent = { attempt: number; instance: string; deadline: number };
+export type Termination = Sent & { kind: 'terminate' };
+export type DrainEffect =
+  | Termination
+  | (Sent & { kind: 'cordon'; node: Node })
+  | (Sent & { kind: 'evict'; pod: Pod })
+  // An uncordon is conditional and only gives back, so it is never too late for one.
+  | { kind: 'uncordon'; attempt: number; instance: string; node: Node };
+
+/** `deferred`: it is certain that nothing happened, and worth asking again. */
+export type Terminated =
+  | { kind: 'accepted'; awsRequestId?: string }
+  | { kind: 'deferred' | 'refused' | 'unanswered'; problem: string; awsRequestId?: string };
+
+export type AnswerTo<Kind extends DrainEffect['kind']> = {
+  effect: Extract<DrainEffect, { kind: Kind }>;
+  answer: { cordon: Patched; uncordon: Patched; evict: Evicted; terminate: Terminated }[Kind];
+};
+export type DrainAnswer = AnswerTo<'cordon'> | AnswerTo<'uncordon'> | AnswerTo<'evict'> | AnswerTo<'terminate'>;
+
+export type DrainTransition = Transition<Drain, DrainEffect>;
+
+export const withEventsFirst = (events: AuditDraft[], step: DrainTransition): DrainTransition => ({
+  ...step,
+  events: [...events, ...(step.events ?? [])],
+});

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import type { Taint } from '../kubernetes/objects.ts';
+import { type Refusal, say } from '../phrase.ts';
+import { type Sizes, unitSchema } from '../sizes.ts';
+
+/** What stays the same about a group, and is stored with a change to it. */
+export const groupRefSchema = z.object({
+  arn: z.string(),
+  kind: z.enum(['managed', 'self-managed']),
+  /** The cluster as people type it. */
+  cluster: z.string(),
+  /** The EKS name of a managed group, the ASG name of a self-managed one. */
+  name: z.string(),
+  shortNames: z.array(z.string()),
+  /** The handiest name that resolves to this group alone. */
+  label: z.string(),
+  asgName: z.string(),
+  account: z.string(),
+  region: z.string(),
+  unit: unitSchema,
+  instanceTypes: z.array(z.string()),
+});
+export type GroupRef = z.infer<typeof groupRefSchema>;
+
+/** A group as a cluster's listing shows it. The ASG is missing where no tag leads to it. */
+export type GroupEntry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & {
+  asgName?: string;
+  sizes?: Sizes;
+  /** The group as its ASG alone shows it, with the ASG's ARN and nothing of EKS. Enough to spot trouble, never to plan. */
+  fromAsg?: Group;
+};
+export type Locator = GroupEntry & { label: string };
+
+export type Instance = {
+  id: string;
+  zone: string;
+  /** One on standby is outside desired. One that is leaving is being terminated or detached. */
+  state: 'launching' | 'in-service' | 'standby' | 'leaving';
+  isProtected: boolean;
+  isTerminating?: boolean;
+};
+
+/** A group as it is right now. */
+export type Group = {
+  ref: GroupRef;
+  /** Always the ASG's. */
+  sizes: Sizes;
+  eksCopy?: Sizes;
+  /** In EKS's words, for both kinds: ACTIVE, DEGRADED, UPDATING, DELETING… */
+  status: string;
+  /** In the group's unit; missing where AWS gives no weight to count by. */
+  capacity?: { inService: number; started: number; largestInstance: number };
+  /** What its smallest instance counts for, in the group's unit. */
+  smallestWeight: number;
+  version?: string;
+  createdAt?: number;
+  health: { code: string; message: string }[];
+  suspended: string[];
+  instances: Instance[];
+  zones: string[];
+  /** What a new node would carry, by EKS's settings and the autoscaler's node-template tags. */
+  declared: { labels: Record<string, string>; taints: Taint[] };
+  tagKeys: string[];
+  operator?: string;
+};
+
+export type Reading =
+  | { kind: 'found'; group: Group }
+  | { kind: 'gone' }
+  /** `lasting`: asking again will not help. */
+  | { kind: 'unreadable'; problem: string; lasting: boolean; isThrottled?: boolean };
+
+export const scheduledActionSchema = z.object({
+  name: z.string(),
+  sizes: z.object({ min: z.number(), desired: z.number(), max: z.number() }).partial(),
+  startsAt: z.number().optional(),
+  recurrence: z.string().optional(),
+  timeZone: z.string().optional(),
+  /** EKS's own, which empties the group before its reservation ends. */
+  isCapacityBlock: z.boolean().optional(),
+});
+export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
+
+export const title = (ref: Pick<GroupRef, 'cluster' | 'label'>) => `${ref.cluster}/${ref.label}`;
+export const targetOf = (ref: Pick<GroupRef, 'cluster' | 'label'>) => ({ cluster: ref.cluster, names: [ref.label] });
+export const isUpdating = (group: Group) => group.status === 'UPDATING';
+
+/** Why the group takes no write just now, if it does not. */
+export function unavailableReason(group: Group): Refusal | undefined {
+  const name = title(group.ref);
+  if (group.operator) {
+    return { code: 'operated', text: say`${name} is run by ${group.operator}, and AWS lets nobody else resize it.` };
+  }
+  if (isUpdating(group)) {
+    return {
+      code: 'updating',
+      text: say`${name} is being updated. Try again when EKS has finished: a resize is short, a version upgrade can take 40 minutes.`,
+    };
+  }
+  if (group.status === 'ACTIVE' || group.status === 'DEGRADED') return undefined;
+  const state = { CREATING: 'still being created', DELETING: 'being deleted' }[group.status] ?? 'broken';
+  return { code: 'unavailable', text: say`${name} is ${state} (${group.status}) and cannot be resized.` };
+}
+
+export function unreadableReason(name: string, reading: Exclude<Reading, { kind: 'found' }>): Refusal {
+  return reading.kind === 'gone'
+    ? { code: 'gone', text: say`${name} is gone: it no longer exists in AWS.` }
+    : { code: 'unreadable', text: say`I could not read ${name}. ${reading.problem}` };
+}
+
+/** The group that `ref` was made from, unless it is gone or another has taken its name. */
+export function sameGroup(ref: GroupRef, reading: Reading): { group: Group } | { why: Refusal; lasting: boolean } {
+  if (reading.kind !== 'found') {
+    return { why: unreadableReason(title(ref), reading), lasting: reading.kind === 'gone' || reading.lasting };
+  }
+  if (reading.group.ref.arn === ref.arn) return { group: reading.group };
+  return {
+    why: { code: 'replaced', text: say`${title(ref)} was replaced by a new group of that name.` },
+    lasting: true,
+  };
+}

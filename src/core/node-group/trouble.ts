@@ -1,0 +1,51 @@
+// What is wrong with a group. Every status and alert counts and sorts by this.
+
+import type { Sizes } from '../sizes.ts';
+import type { Group, Reading } from './group.ts';
+import { currentFailure, type Shortage, shortBy } from './shortage.ts';
+
+/** The worst first. */
+export const TROUBLES = ['unreadable', 'launch_failing', 'short', 'unhealthy', 'at_max'] as const;
+export type Trouble = (typeof TROUBLES)[number];
+
+export type GroupCondition = { reading: Reading; shortage?: Shortage };
+
+/** A group of one fixed size is meant to be at its max. */
+export const isAtMax = ({ min, desired, max }: Sizes) => min < max && desired >= max;
+
+const isUnhealthy = ({ status, health }: Group) => health.length > 0 || /^DEGRADED$|FAILED$/.test(status);
+
+/** The worst first. */
+export function troublesOf({ reading, shortage }: GroupCondition): Trouble[] {
+  if (reading.kind !== 'found') return ['unreadable'];
+  const { group } = reading;
+  const has: Record<Trouble, unknown> = {
+    unreadable: false,
+    launch_failing: shortBy(group) && currentFailure(group, shortage),
+    short: shortBy(group),
+    unhealthy: isUnhealthy(group),
+    at_max: isAtMax(group.sizes),
+  };
+  return TROUBLES.filter((trouble) => has[trouble]);
+}
+
+/** Lower is worse. */
+export const rankOf = (worst?: Trouble) => (worst ? TROUBLES.indexOf(worst) : TROUBLES.length);
+
+const usage = ({ reading }: GroupCondition) => {
+  const sizes = reading.kind === 'found' ? reading.group.sizes : undefined;
+  return sizes && sizes.min < sizes.max ? sizes.desired / sizes.max : 0;
+};
+
+/** The worst first, then the fullest. */
+export const byTrouble = (a: GroupCondition, b: GroupCondition) =>
+  rankOf(troublesOf(a)[0]) - rankOf(troublesOf(b)[0]) || usage(b) - usage(a);
+
+/** Each group counts once, for its worst trouble. */
+export function countTroubles(conditions: GroupCondition[]): [Trouble, number][] {
+  const worst = conditions.map((condition) => troublesOf(condition)[0]);
+  return TROUBLES.flatMap((trouble) => {
+    const { length } = worst.filter((one) => one === trouble);
+    return length ? [[trouble, length]] : [];
+  });
+}

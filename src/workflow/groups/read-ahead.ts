@@ -1,0 +1,48 @@
+// Saves a card a wave of calls: the groups that its target meant at the last listing are read at once.
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import { LIMITS, type Target } from '../../core/command/command.ts';
+import type { Refused } from '../../core/phrase.ts';
+import { type Member, resolveMembers } from '../../core/target/members.ts';
+import type { Retype } from '../../core/target/target.ts';
+import type { Context } from '../ports.ts';
+import { type Found, findGroups } from './find.ts';
+import { readInDetail } from './read-in-detail.ts';
+
+const identityOf = (members: Member[]) =>
+  JSON.stringify(
+    members.map(({ cluster, locator }) => [
+      cluster.alias,
+      locator.kind,
+      locator.name,
+      locator.label,
+      locator.shortNames,
+      locator.asgName,
+    ]),
+  );
+
+/** `needsSizes`: of the clusters' other groups, which only a listing gives. */
+export function readAhead(context: Context, clusters: Cluster[], target: Target, retype: Retype, needsSizes: boolean) {
+  const listings = clusters.map((cluster) => ({ cluster, entries: context.fleet.remembered(cluster) ?? [] }));
+  const guess = resolveMembers(listings, target, retype);
+  const guessed = guess.kind === 'members' && guess.members.length <= LIMITS.groups ? guess.members : [];
+  // A full name wins over any other, so no group made since can change what it means.
+  const areFullNames =
+    guessed.length > 0 &&
+    guessed.length === clusters.length * target.names.length &&
+    guessed.every(({ locator }) => locator.kind === 'managed' && target.names.includes(locator.name));
+  const list = () => findGroups(context, clusters, target, retype);
+  // The listings leave first, since their answers take the longest to parse.
+  const listed = areFullNames && !needsSizes ? undefined : list();
+  const early = readInDetail(context, guessed);
+
+  return {
+    /** Where EKS's answers about the members settle it, the listings are the remembered ones, which have no sizes. */
+    async find(): Promise<Found | Refused> {
+      if (listed) return listed;
+      const isAnyGone = (await early).some(({ reading }) => reading.kind === 'gone');
+      return isAnyGone ? list() : { kind: 'members', members: guessed, unmatched: [], listings };
+    },
+    /** The early reads if the members are still the same, and otherwise fresh ones. */
+    read: (members: Member[]) => (identityOf(members) === identityOf(guessed) ? early : readInDetail(context, members)),
+  };
+}

@@ -1,0 +1,36 @@
+import type { Cluster } from '../core/cluster/cluster.ts';
+import type {
+  AutoscalerStatus,
+  DisruptionBudget,
+  Evicted,
+  Node,
+  Patched,
+  Pod,
+  Read,
+} from '../core/kubernetes/objects.ts';
+
+/** `pending` means those that wait for a node. */
+export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string };
+
+/** For the whole call, with every page and the token. Default: 8 s for each page. */
+export type Patience = {
+  timeoutMs?: number;
+  /** Pods may come from the API server's cache, which is far quicker and can be behind. Never for a drain. */
+  mayBeStale?: boolean;
+};
+
+/** No method throws, and none repeats a write. */
+export type Kubernetes = {
+  nodes(cluster: Cluster, patience?: Patience): Promise<Read<Node[]>>;
+  pods(cluster: Cluster, scope: PodScope, patience?: Patience): Promise<Read<Pod[]>>;
+  budgets(cluster: Cluster, patience?: Patience): Promise<Read<DisruptionBudget[]>>;
+  /** Undefined where the autoscaler publishes none that can be read. */
+  autoscaler(cluster: Cluster, patience?: Patience): Promise<Read<AutoscalerStatus | undefined>>;
+  /** The rights that the level needs and the bot lacks, such as "patch nodes". */
+  missingRights(cluster: Cluster, level: 'read' | 'drain', patience?: Patience): Promise<Read<string[]>>;
+  /** Cordons and marks in one patch, if the node is still as it was read. */
+  cordon(cluster: Cluster, node: Node, request: string): Promise<Patched>;
+  /** Uncordons and takes the mark away in one patch, if the node is still as it was read. */
+  uncordon(cluster: Cluster, node: Node): Promise<Patched>;
+  evict(cluster: Cluster, pod: Pod): Promise<Evicted>;
+};

@@ -1,0 +1,108 @@
+// One look at a cluster: a single listing, and a closer read of just the groups that are in doubt. It only reads.
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import { SECOND } from '../../core/duration.ts';
+import { locate } from '../../core/names.ts';
+import type { Group, GroupEntry, Locator, Reading } from '../../core/node-group/group.ts';
+import { shortBy } from '../../core/node-group/shortage.ts';
+import { isAtMax } from '../../core/node-group/trouble.ts';
+import type { Request } from '../../core/request/request.ts';
+import { isAlertable } from '../../core/watch/alerts.ts';
+import { boundsToWatch, type Poll, type PolledGroup } from '../../core/watch/poll.ts';
+import { ongoingFindings, type Watch } from '../../core/watch/watch.ts';
+import { readWorkloads } from '../kubernetes/workloads.ts';
+import type { Context } from '../ports.ts';
+import { locks } from '../request/keys.ts';
+import { loadWatched } from './history.ts';
+
+const KUBERNETES_PATIENCE = 8 * SECOND;
+const UNLISTED: Reading = { kind: 'unreadable', problem: 'The listing does not show its sizes.', lasting: false };
+
+const groupIn = ({ reading }: PolledGroup) => (reading.kind === 'found' ? reading.group : undefined);
+const isFull = (cluster: Cluster, group?: Group) => group && isAtMax(group.sizes) && isAlertable(cluster, group.ref);
+
+/** False only if Kubernetes says that no pod waits, which makes a group at its max no trouble. */
+async function mayPodsWait({ kubernetes }: Context, cluster: Cluster): Promise<boolean> {
+  if (cluster.policy.kubernetes === 'off') return true;
+  const pending = await kubernetes.pods(cluster, 'pending', { timeoutMs: KUBERNETES_PATIENCE, mayBeStale: true });
+  return pending.kind !== 'read' || pending.value.some(({ unschedulable }) => unschedulable !== undefined);
+}
+
+async function withPods(context: Context, cluster: Cluster, rows: PolledGroup[]): Promise<PolledGroup[]> {
+  const insight = await readWorkloads(context.kubernetes, cluster, () => rows, KUBERNETES_PATIENCE);
+  if (insight.kind === 'unreadable') return rows.map((row) => ({ ...row, pods: 'unreadable' }));
+  const needs = insight.demand.needs.filter(({ isHeldByMax }) => isHeldByMax);
+  return rows.map((row) => ({ ...row, pods: needs.find(({ group }) => group.ref.asgName === row.asgName) ?? 'none' }));
+}
+
+async function readInDetail({ fleet }: Context, cluster: Cluster, locators: Locator[]): Promise<PolledGroup[]> {
+  const readings = locators.length ? await fleet.read(cluster, locators, 'background') : [];
+  return Promise.all(
+    readings.map(async (found, index) => {
+      const asgName = locators[index]?.asgName ?? '';
+      // A new group of the same name has another ASG.
+      const reading: Reading = found.kind === 'found' && found.group.ref.asgName !== asgName ? { kind: 'gone' } : found;
+      const isShort = reading.kind === 'found' && shortBy(reading.group) > 0;
+      const shortage = isShort ? await fleet.shortage(cluster, asgName, 'background') : undefined;
+      return { asgName, reading, shortage, isRead: true };
+    }),
+  );
+}
+
+function fromListing(entries: GroupEntry[], entry: GroupEntry): PolledGroup {
+  const { fromAsg: glance, label, asgName = '' } = locate(entries, entry);
+  return {
+    asgName,
+    reading: glance ? { kind: 'found', group: { ...glance, ref: { ...glance.ref, label } } } : UNLISTED,
+  };
+}
+
+export async function pollCluster(context: Context, cluster: Cluster, watch: Watch, known: Request[]): Promise<Poll> {
+  const { fleet, store, clock } = context;
+  const at = clock.now();
+  const listing = await fleet.listAsgs(cluster);
+  if ('problem' in listing) {
+    context.observer.fault(new Error(listing.problem), `looking at ${cluster.alias}`);
+    return { kind: 'unreadable', at, isThrottled: listing.isThrottled };
+  }
+
+  const bounds = boundsToWatch(watch, cluster, known, at);
+  const alerted = cluster.policy.alerts ? ongoingFindings(watch).map(({ group }) => group) : [];
+  const hasFull = listing.entries.some(({ fromAsg: glance }) => isFull(cluster, glance));
+  const mayBeHeldByMax = hasFull && (await mayPodsWait(context, cluster));
+  const asksKubernetes = mayBeHeldByMax && cluster.policy.kubernetes !== 'off';
+  const isInDoubt = ({ asgName, fromAsg: glance }: GroupEntry) =>
+    glance &&
+    (shortBy(glance) > 0 ||
+      (mayBeHeldByMax && isFull(cluster, glance)) ||
+      // Only EKS knows the labels and taints of a group that has no node.
+      (asksKubernetes && !glance.instances.length) ||
+      alerted.some((group) => group.asgName === asgName) ||
+      bounds.some(({ group, bound, value }) => group.asgName === asgName && glance.sizes[bound] !== value));
+
+  // Tags alone cannot prove that an ASG is not a managed group's.
+  const needsEks = listing.entries.some((entry) => entry.kind === 'self-managed' && isInDoubt(entry));
+  const settled = needsEks ? await fleet.list(cluster, 'background') : listing;
+  if ('problem' in settled) return { kind: 'unreadable', at, isThrottled: settled.isThrottled };
+  const entries = settled.entries.filter(({ asgName }) => asgName);
+  const unlisted = [...alerted, ...bounds.map(({ group }) => group)].filter(
+    ({ asgName }) => !entries.some((entry) => entry.asgName === asgName),
+  );
+  const read = await readInDetail(context, cluster, [
+    ...entries.filter(isInDoubt).map((entry) => locate(entries, entry)),
+    ...new Map(unlisted.map((group) => [group.asgName, group])).values(),
+  ]);
+  const seen = [...read, ...entries.filter((entry) => !isInDoubt(entry)).map((entry) => fromListing(entries, entry))];
+  const rows = asksKubernetes
+    ? await withPods(context, cluster, seen)
+    : // Nothing waits, or the group came to its max only after the listing, and is the next look's to judge.
+      seen.map((row): PolledGroup => (cluster.policy.kubernetes === 'off' ? row : { ...row, pods: 'none' }));
+  if (!read.length) return { kind: 'seen', at, rows, requests: known };
+
+  // A write is on record before it is sent, so whatever the reads showed of the bot's own doing is in these.
+  const isLocked = async (row: PolledGroup) => {
+    const group = row.isRead && groupIn(row);
+    return group ? (await store.lock(locks.group(group.ref.arn))) !== undefined : false;
+  };
+  const locked = await Promise.all(rows.map(async (row) => ({ ...row, isLocked: await isLocked(row) })));
+  return { kind: 'seen', at, rows: locked, requests: (await loadWatched(context, cluster, watch)).requests };
+}
