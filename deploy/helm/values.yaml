@@ -6,6 +6,11 @@ image:
 
 replicas: 2
 
+# By default an upgrade stops every old pod before it starts a new one, because releases can differ in the format that
+# they store in Redis. The bot does not answer in between. With true, old and new pods overlap and there is no gap:
+# use it only while the image stays the same, such as for a change of config.
+rollingUpdate: false
+
 # A Secret of yours with SLACK_BOT_TOKEN, SLACK_APP_TOKEN or SLACK_SIGNING_SECRET, and REDIS_URL.
 existingSecret: nodegroup-bot
 

@@ -55,7 +55,9 @@ export async function startControlPlane() {
   const pool = new Pool(server, { connect: { ca: tls.cert }, connections: 32 });
 
   const plane = {
-    /** An exchange as `user`, with the answer's bytes left as they are. */
+    /** The path of the admin's kubeconfig file. */
+    kubeconfig,
+    /** Sends a request as `user`, and returns the response's bytes unchanged. */
     async pass(user, { method, path, headers, body }) {
       const answer = await pool.request({
         method,
@@ -65,14 +67,14 @@ export async function startControlPlane() {
       });
       return { status: answer.statusCode, headers: answer.headers, body: Buffer.from(await answer.body.arrayBuffer()) };
     },
-    /** A call as the admin. It throws unless it succeeds. */
+    /** Calls the API as the admin, and throws unless the call succeeds. */
     async call(method, path, object?) {
       const headers = { 'content-type': `application/${method === 'PATCH' ? 'merge-patch+' : ''}json` };
       const { status, body } = await plane.pass('admin', { method, path, headers, body: JSON.stringify(object) });
       if (status >= 300) throw new Error(`${method} ${path}: ${status} ${body}`);
       return JSON.parse(body.toString());
     },
-    /** As the admin. Resolves to its output. */
+    /** Runs kubectl as the admin, and resolves to its output. */
     async kubectl(args, input = '') {
       const options = { env: { HOME: folder, KUBECONFIG: kubeconfig }, maxBuffer: 2 ** 28 };
       const pending = promisify(execFile)(kubernetesProgram('kubectl'), args, options);
@@ -108,7 +110,7 @@ export async function startControlPlane() {
     'service-account-signing-key-file': signingKey,
     'service-cluster-ip-range': '127.0.2.0/24',
     'endpoint-reconciler-type': 'none',
-    // Each needs a controller that does not run here.
+    // Each of these plugins needs a controller that does not run here.
     'disable-admission-plugins': 'ServiceAccount,TaintNodesByCondition',
   });
   const answers = (path) =>

@@ -6,14 +6,21 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
+    {{- if .Values.rollingUpdate }}
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+    {{- else }}
+    # Releases can differ in the format that they store in Redis, so every old pod must stop before a new one starts.
+    # Kubernetes refuses Recreate beside a rollingUpdate block. Helm removes that block on upgrade, because the
+    # earlier manifest spelled out both of its fields.
+    type: Recreate
+    {{- end }}
   selector:
     matchLabels: {{- include "selector" . | nindent 6 }}
   template:
     metadata:
       labels: {{- include "selector" . | nindent 8 }}
       annotations:
-        # The config is read at start-up, so a change must roll the pods.
+        # The config is read at start-up, so a change must replace the pods.
         checksum/config: {{ sha256sum .Values.config }}
         {{- range $name, $value := .Values.podAnnotations }}
         {{ $name }}: {{ include "text" $value | quote }}

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { startControlPlane } from '../../support/control-plane.ts';
@@ -71,4 +71,22 @@ test('the API server takes the chart, plain and with every setting', async ({ on
   });
   expect(full.PrometheusRule.spec).toEqual(parse(readFileSync('deploy/helm/alerts.yml', 'utf8')));
   expect(full.Deployment.spec.template.metadata.labels[full.PodMonitor.spec.jobLabel]).toBe('nodegroup-bot');
+});
+
+test('upgrading a release that used rolling updates stops the old pods before it starts new ones', async ({
+  onTestFinished,
+}) => {
+  const plane = await startControlPlane();
+  onTestFinished(plane.stop);
+  async function strategyAfter(command, ...flags) {
+    const args = [command, 'bot', 'deploy/helm', '--set-file', 'config=nodegroup.example.yml', ...flags];
+    execFileSync(helmProgram(), args, { env: { HOME: dirname(plane.kubeconfig), KUBECONFIG: plane.kubeconfig } });
+    return (await plane.call('GET', '/apis/apps/v1/namespaces/default/deployments/bot')).spec.strategy;
+  }
+  const rolling = { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: 0, maxSurge: 1 } };
+
+  // With rollingUpdate=true the chart renders the same strategy block as the earlier charts, which had no such setting.
+  expect(await strategyAfter('install', '--set', 'image.repository=bot,rollingUpdate=true')).toEqual(rolling);
+  expect(await strategyAfter('upgrade', '--set', 'image.repository=bot,image.tag=next')).toEqual({ type: 'Recreate' });
+  expect(await strategyAfter('upgrade', '--reuse-values', '--set', 'rollingUpdate=true')).toEqual(rolling);
 });
