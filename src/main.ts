@@ -16,7 +16,7 @@ const SUBCOMMANDS = new Map<string, () => Promise<Subcommand>>([
   ['audit', () => import('./cli/audit.ts')],
 ]);
 
-const ONLINE = ['start', 'doctor'];
+const NETWORK_SUBCOMMANDS = ['start', 'doctor'];
 
 const HELP = `Resize Amazon EKS node groups from Slack, with a preview and an approval.
 
@@ -46,7 +46,7 @@ Usage: nodegroup-bot SUBCOMMAND
 
 Exit codes: 0 done, 1 failed or set up wrongly, 2 called wrongly.`;
 
-function calledWrongly(problem: string): number {
+function usageError(problem: string): number {
   console.error(`${problem}\nSee nodegroup-bot --help`);
   return 2;
 }
@@ -62,29 +62,31 @@ async function main([name, ...args]: string[]): Promise<number> {
   }
   const load = SUBCOMMANDS.get(name ?? '');
   if (!load)
-    return calledWrongly(
+    return usageError(
       `${name ? `There is no subcommand "${name}".` : 'Name a subcommand.'} Use ${[...SUBCOMMANDS.keys()].join(', ')}.`,
     );
 
   // The SDK's notice about Node 20 would be the one line on stderr that is not ours.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  // Left alone, V8 doubles the process's memory in a burst. A limit on the heap cannot be set this late, but its growth can.
+  // By default V8 doubles the process's memory in a burst. It is too late to set a heap limit here, but the heap's
+  // growth can still be slowed.
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30');
   try {
-    if (ONLINE.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
+    if (NETWORK_SUBCOMMANDS.includes(name ?? '')) (await import('./cli/network.ts')).setUpNetwork();
     return await (await load()).run(args);
   } catch (error) {
     if (error instanceof Error && 'code' in error && String(error.code).startsWith('ERR_PARSE_ARGS'))
-      return calledWrongly(error.message);
+      return usageError(error.message);
     if (!(error instanceof SetupError)) throw error;
-    if (error.isUsage) return calledWrongly(error.message);
+    if (error.isUsage) return usageError(error.message);
     console.error(error.message);
     return 1;
   }
 }
 
-// A time-out's timer does not hold the process open, so a request that hangs could let it end without a word.
+// A time-out's timer does not keep the process alive, so without this interval a hanging request could make the process
+// exit silently.
 setInterval(() => {}, 60_000);
 const code = await main(process.argv.slice(2));
-// Idle keep-alive connections would hold the process open, so it exits as soon as its output is out.
+// Idle keep-alive connections would keep the process alive, so exit as soon as stdout is flushed.
 process.stdout.write('', () => process.exit(code));

@@ -10,14 +10,14 @@ import type { Cluster } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { CloudTrailActor } from '../workflow/ports.ts';
 import { proxySettings } from './proxy.ts';
-import { patientQueue, promptQueue, READ_TIMEOUT, REQUEST_AT_ONCE, type ReadQueue } from './reader.ts';
+import { fixedTimeoutQueue, READ_TIMEOUT, REQUEST_CONCURRENCY, type ReadQueue, slidingTimeoutQueue } from './reader.ts';
 
 export { within } from './reader.ts';
 
 export type AwsOptions = {
-  /** Replaces the SDK's own settings from the environment. The demo uses it to stay on loopback whatever is set. */
+  /** Replaces the SDK's settings from the environment. The demo sets this so that every call stays on loopback. */
   override?: { endpoint: string; credentials: { accessKeyId: string; secretAccessKey: string } };
-  /** The clock that a write's deadline was set by. */
+  /** The clock against which the deadline of a write is checked. */
   now?(): number;
   onError?(code: string): void;
 };
@@ -25,10 +25,13 @@ export type AwsOptions = {
 export type Clients = { eks: EKSClient; autoScaling: AutoScalingClient };
 type Call<T> = (clients: Clients, options: { abortSignal: AbortSignal }) => Promise<T>;
 
-/** Makes one read: bounded in parallelism and time, and retried when AWS throttles or stumbles. */
-export type Reader = <T>(call: Call<T>, patience?: { timeout: number; retries: number }) => Promise<T>;
+/** Makes one read call, with a limit on concurrency and time, and retries after throttling or a transient error. */
+export type Reader = <T>(call: Call<T>, limits?: { timeout: number; retries: number }) => Promise<T>;
 
-/** STS in an opt-in region refuses an account that has not enabled it, and a VPC endpoint serves one region. */
+/**
+ * Prefers the bot's own region: STS in an opt-in region refuses an account that has not enabled that region, and a VPC
+ * endpoint serves only one region.
+ */
 function stsRegion(clusterRegion: string, ownRegion = clusterRegion): string {
   return partition(ownRegion).name === partition(clusterRegion).name ? ownRegion : clusterRegion;
 }
@@ -41,7 +44,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
     ...(override && { ...override, useFipsEndpoint: false, useDualstackEndpoint: false }),
   };
   const ownRegion = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined;
-  // The region is given as the parent's, since in `clientConfig` it would replace an SSO profile's own.
+  // The region goes in `parentClientConfig`, because in `clientConfig` it would override an SSO profile's region.
   const chainSettings = {
     clientConfig: proxied,
     ...(ownRegion && { parentClientConfig: { region: ownRegion } }),
@@ -58,7 +61,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
           clientConfig: sts,
         })
       : ownCredentials;
-    // The client caches credentials and renews them before they expire. The others share that cache.
+    // The EKS client caches credentials and renews them before they expire. The other clients share that cache.
     const eks = new EKSClient({ ...base, region, credentials });
     const settings = { ...base, region, credentials: eks.config.credentials };
     const stsSettings = { ...settings, region: sts.region };
@@ -67,37 +70,41 @@ export function awsAccess({ override, onError }: AwsOptions) {
 
   const keyOf = ({ roleArn, externalId, region }: Cluster) => JSON.stringify([roleArn, externalId, region]);
 
-  const places = new Map<string, ReturnType<typeof open>>();
-  function open(cluster: Cluster) {
+  const accountsAndRegions = new Map<string, ReturnType<typeof openAccountAndRegion>>();
+  function openAccountAndRegion(cluster: Cluster) {
     const clients = connect(cluster, 'nodegroup-bot');
     const reader =
-      (lane: ReadQueue): Reader =>
-      (call, patience) =>
-        lane(async (abortSignal) => {
-          // Calls that start in one turn of the event loop leave only once all of them are signed.
+      (queue: ReadQueue): Reader =>
+      (call, limits) =>
+        queue(async (abortSignal) => {
+          // Yield first. Otherwise calls that start in the same turn of the event loop are sent only once all are
+          // signed.
           await setImmediate();
           return call(clients, { abortSignal });
-        }, patience);
+        }, limits);
     return {
       clients,
-      preview: reader(patientQueue(onError)),
-      approved: reader(promptQueue(onError)),
-      background: reader(promptQueue(onError)),
-      writes: pLimit(REQUEST_AT_ONCE),
+      preview: reader(slidingTimeoutQueue(onError)),
+      approved: reader(fixedTimeoutQueue(onError)),
+      background: reader(fixedTimeoutQueue(onError)),
+      writes: pLimit(REQUEST_CONCURRENCY),
     };
   }
 
-  /** AWS's rate limits are per account and region, and so are ours. Previews, approved work and the watch queue apart. */
+  /**
+   * AWS limits calls per account and region, so the bot does too. Previews, approved changes and the background watch
+   * each have their own queue.
+   */
   function at(cluster: Cluster) {
     const key = keyOf(cluster);
-    const place = places.get(key) ?? open(cluster);
-    places.set(key, place);
-    return place;
+    const accountAndRegion = accountsAndRegions.get(key) ?? openAccountAndRegion(cluster);
+    accountsAndRegions.set(key, accountAndRegion);
+    return accountAndRegion;
   }
 
   const sessions = new LRUCache<string, Clients>({ max: 50, ttl: 15 * MINUTE });
 
-  /** Clients whose role session names the requester and the request, so that CloudTrail does too. */
+  /** Returns clients whose role session is named after the requester and the request, so CloudTrail shows both. */
   function writerFor(cluster: Cluster, { user, request }: CloudTrailActor): Clients {
     if (!cluster.roleArn) return at(cluster).clients;
     const name = `${user}-${request}`.slice(0, 64);
@@ -110,10 +117,10 @@ export function awsAccess({ override, onError }: AwsOptions) {
   return { at, writerFor };
 }
 
-/** The clients and lanes of one role in one region. */
+/** The clients and call queues of one role in one region. */
 export type AccountAndRegion = ReturnType<ReturnType<typeof awsAccess>['at']>;
 
-/** Every page of a listing. A short or empty page may still carry a token. */
+/** Reads every page of a listing. A short or empty page may still carry a token for the next one. */
 export async function allPages<T>(
   page: (token?: string) => Promise<[items: T[] | undefined, next: string | undefined]>,
 ): Promise<T[]> {

@@ -1,4 +1,4 @@
-// Reading Auto Scaling groups, which hold the true sizes of both kinds of group.
+// Reads Auto Scaling groups (ASGs), which hold the true sizes of both managed and self-managed node groups.
 import {
   type AutoScalingGroup,
   type AutoScalingGroupNamesType,
@@ -17,7 +17,7 @@ export const describeAsgs = (read: Reader, query: AutoScalingGroupNamesType) =>
     return [page.AutoScalingGroups, page.NextToken];
   });
 
-/** Undefined if there is none of that name. */
+/** Resolves to undefined if there is no ASG of that name. */
 export const describeAsg = batched(async (read, names) => {
   const asgs = await describeAsgs(read, { AutoScalingGroupNames: [...new Set(names)] });
   return names.map((name) => asgs.find(({ AutoScalingGroupName }) => AutoScalingGroupName === name));
@@ -25,7 +25,7 @@ export const describeAsg = batched(async (read, names) => {
 
 export const tagsOf = (asg: AutoScalingGroup) => new Map(asg.Tags?.map(({ Key = '', Value = '' }) => [Key, Value]));
 
-/** Undefined unless all three are there: a missing size must never be taken for 0. */
+/** Returns undefined unless all three sizes are present, because a missing size must never be taken for 0. */
 export function sizesFrom(min?: number, desired?: number, max?: number): Sizes | undefined {
   return min === undefined || desired === undefined || max === undefined ? undefined : { min, desired, max };
 }

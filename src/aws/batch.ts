@@ -1,13 +1,16 @@
-// Reads that are asked for together share a call, which spares the rate limit that the autoscaler also draws on.
+// Combines simultaneous reads into one AWS call, to save the rate limit that the bot shares with the autoscaler.
 import DataLoader from 'dataloader';
 import type { Reader } from './access.ts';
 
-const NAMES_A_CALL = 50;
+const MAX_NAMES_PER_CALL = 50;
 
-/** `readAll` answers each name, in order. A call that has left is never joined, so no answer is older than its question. */
+/**
+ * `readAll` returns one result for each name, in order. A read never joins a call that was already sent, so a result is
+ * never older than the read that asked for it.
+ */
 export function batched<T>(readAll: (read: Reader, names: string[]) => Promise<(T | Error)[]>) {
   const loaders = new WeakMap<Reader, DataLoader<string, T>>();
-  const options = { cache: false, maxBatchSize: NAMES_A_CALL, batchScheduleFn: setImmediate };
+  const options = { cache: false, maxBatchSize: MAX_NAMES_PER_CALL, batchScheduleFn: setImmediate };
   return (read: Reader, name: string): Promise<T> => {
     const loader =
       loaders.get(read) ?? new DataLoader((names: readonly string[]) => readAll(read, [...names]), options);

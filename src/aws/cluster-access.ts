@@ -1,4 +1,5 @@
-// The way into a cluster's Kubernetes API: its endpoint and certificate from EKS, and a token signed as its AWS identity.
+// Gets what is needed to call a cluster's Kubernetes API: the endpoint and certificate from EKS, and a token signed
+// with the bot's AWS identity for that cluster.
 import { DescribeClusterCommand } from '@aws-sdk/client-eks';
 import { STSClient } from '@aws-sdk/client-sts';
 import { SignatureV4 } from '@smithy/signature-v4';
@@ -12,7 +13,7 @@ import { classify } from './errors.ts';
 
 const keyOf = ({ roleArn, region, name }: Cluster) => `${roleArn} ${region} ${name}`;
 
-const noWayIn = (why: string): Unreadable => ({
+const accessFailure = (why: string): Unreadable => ({
   kind: 'unreadable',
   cause: 'aws',
   problem: `I could not get access to Kubernetes from AWS. ${why}`,
@@ -21,7 +22,7 @@ const noWayIn = (why: string): Unreadable => ({
 export function clusterAccess(options: AwsOptions): ClusterAccess {
   const { at } = awsAccess(options);
 
-  // A known endpoint outlasts an outage of EKS's own API, so that an uncordon need not wait for that.
+  // The cached endpoint stays in use while the EKS API is down, so that an uncordon need not wait for EKS to recover.
   const descriptions = new LRUCache<string, { arn: string; endpoint: string; certificate: string }, Cluster>({
     max: 1000,
     ttl: 5 * MINUTE,
@@ -35,19 +36,19 @@ export function clusterAccess(options: AwsOptions): ClusterAccess {
     },
   });
 
-  // EKS honours a token for 15 minutes, and asks STS about each new one.
+  // Tokens are cached, because EKS accepts a token for 15 minutes and calls STS to check each new one.
   const tokens = new LRUCache<string, string>({ max: 1000, ttl: 5 * MINUTE });
 
   async function tokenFor(cluster: Cluster): Promise<string> {
     const { region, name } = cluster;
     const { settings, eks } = at(cluster).clients;
     const credentials = await settings.credentials();
-    // A token dies with its credentials, so renewed ones get a new token.
+    // A token expires with the credentials that signed it, so renewed credentials get a new token.
     const key = `${keyOf(cluster)} ${credentials.accessKeyId}`;
     const known = tokens.get(key);
     if (known) return known;
 
-    // EKS fetches this URL, not the bot, so it is the region's public one whatever endpoint the bot itself uses.
+    // EKS fetches this URL itself, so the host is the region's public STS endpoint even if the bot uses another.
     const { host } = new STSClient(settings).config.endpointProvider({ Region: region }).url;
     const signer = new SignatureV4({ service: 'sts', region, credentials, sha256: eks.config.sha256 });
     const { query = {} } = await signer.presign(
@@ -70,13 +71,15 @@ export function clusterAccess(options: AwsOptions): ClusterAccess {
   return async (cluster) => {
     try {
       const described = await descriptions.fetch(keyOf(cluster), { context: cluster });
-      if (!described) return noWayIn(`EKS gives no endpoint for ${cluster.name} yet.`);
+      if (!described) return accessFailure(`EKS gives no endpoint for ${cluster.name} yet.`);
       const { arn, endpoint, certificate } = described;
       if (cluster.accountId && accountOf(arn) !== cluster.accountId)
-        return noWayIn(`This ${cluster.name} is in account ${accountOf(arn)}, but accountId is ${cluster.accountId}.`);
+        return accessFailure(
+          `This ${cluster.name} is in account ${accountOf(arn)}, but accountId is ${cluster.accountId}.`,
+        );
       return { kind: 'read', value: { endpoint, certificate, token: await tokenFor(cluster) } };
     } catch (error) {
-      return noWayIn(classify(error).problem);
+      return accessFailure(classify(error).problem);
     }
   };
 }

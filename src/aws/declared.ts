@@ -1,23 +1,25 @@
-// What a new node of a group would carry, which is all that is known of a group with none.
+// The labels and taints that a group declares for new nodes. For a group with no nodes, nothing else is known.
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { Nodegroup } from '@aws-sdk/client-eks';
 import type { Taint } from '../core/kubernetes/objects.ts';
 import type { Group } from '../core/node-group/group.ts';
 import { tagsOf } from './asg.ts';
 
-const TEMPLATE = 'k8s.io/cluster-autoscaler/node-template/';
+const NODE_TEMPLATE_TAG_PREFIX = 'k8s.io/cluster-autoscaler/node-template/';
 const EFFECTS: Taint['effect'][] = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 
-/** EKS spells an effect NO_SCHEDULE. */
-function taintOf(key = '', value: string | undefined, spelled = ''): Taint[] {
-  const effect = EFFECTS.find((one) => one.toLowerCase() === spelled.replaceAll('_', '').toLowerCase());
+/** Accepts both spellings of an effect: NO_SCHEDULE from EKS, and NoSchedule from Kubernetes. */
+function taintOf(key = '', value: string | undefined, effectName = ''): Taint[] {
+  const effect = EFFECTS.find((one) => one.toLowerCase() === effectName.replaceAll('_', '').toLowerCase());
   return effect ? [{ key, value: value || undefined, effect }] : [];
 }
 
 export function declaredBy(asg: AutoScalingGroup, nodegroup?: Nodegroup): Group['declared'] {
   const tagged = (kind: string) =>
     [...tagsOf(asg)].flatMap(([key, value]) =>
-      key.startsWith(`${TEMPLATE}${kind}/`) ? [[key.slice(TEMPLATE.length + kind.length + 1), value] as const] : [],
+      key.startsWith(`${NODE_TEMPLATE_TAG_PREFIX}${kind}/`)
+        ? [[key.slice(NODE_TEMPLATE_TAG_PREFIX.length + kind.length + 1), value] as const]
+        : [],
     );
   return {
     labels: { ...Object.fromEntries(tagged('label')), ...nodegroup?.labels },

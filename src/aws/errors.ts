@@ -1,11 +1,14 @@
 import { clip } from '../core/phrase.ts';
 
-// A contended ASG answers with a 500, but by name it is a refusal that passes, like throttling.
+// ResourceContention comes with status 500, but it is a temporary refusal, so it is treated as throttling.
 const THROTTLING =
   /^(TooManyRequestsException|Throttling(Exception)?|RequestLimitExceeded|ResourceContention(Fault)?)$/;
 
 export type Failure = {
-  /** `refused`: AWS said no. `unanswered`: a time-out, a broken connection or a 5xx, after which anything may be true. */
+  /**
+   * `refused`: AWS rejected the call. `unanswered`: a time-out, a broken connection or a 5xx status, so the call may or
+   * may not have taken effect.
+   */
   kind: 'throttled' | 'refused' | 'unanswered';
   code: string;
   problem: string;
@@ -17,7 +20,7 @@ type SdkError = Error & { code?: string; $metadata?: { httpStatusCode?: number; 
 export function classify(thrown: unknown): Failure {
   const error: SdkError = thrown instanceof Error ? thrown : new Error(String(thrown));
   const { httpStatusCode: status = 0, requestId: awsRequestId } = error.$metadata ?? {};
-  // The SDK calls a reset connection a time-out too, but leaves its code on it.
+  // The SDK also names a connection reset TimeoutError, but only a reset has a `code`.
   if (error.name === 'AbortError' || (error.name === 'TimeoutError' && !error.code)) {
     return { kind: 'unanswered', code: 'Timeout', problem: 'AWS did not answer in time.' };
   }
@@ -32,7 +35,7 @@ export function classify(thrown: unknown): Failure {
   const code = status ? error.name : (error.code ?? error.name);
   const words = clip(`${code}: ${error.message}`, 700).replace(/(?<![.…])$/, '.');
   const problem = status ? `AWS said: ${words}` : `The connection to AWS failed: ${words}`;
-  // EKS also throttles under a name that it uses for other things.
+  // EKS also reports throttling as InvalidRequestException, a name that it uses for other errors too.
   const isThrottled =
     status === 429 ||
     THROTTLING.test(code) ||

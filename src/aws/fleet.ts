@@ -14,7 +14,7 @@ import { sendWrite } from './send.ts';
 import { sendTermination } from './terminate.ts';
 import { terminationRight } from './termination-right.ts';
 
-function unlisted(error: unknown) {
+function listingFailure(error: unknown) {
   const { problem, kind } = classify(error);
   return { problem, isThrottled: kind === 'throttled' };
 }
@@ -24,33 +24,34 @@ export function awsFleet(options: AwsOptions): Fleet {
   const { now = Date.now } = options;
   const readerOf = (cluster: Cluster, purpose: Purpose = 'preview') =>
     at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];
-  const listed = new Map<string, GroupEntry[]>();
+  const lastListings = new Map<string, GroupEntry[]>();
 
-  const remembering = (cluster: Cluster, listing: Promise<GroupEntry[]>) =>
+  const cacheListing = (cluster: Cluster, listing: Promise<GroupEntry[]>) =>
     listing.then((entries) => {
-      listed.set(
+      lastListings.set(
         clusterIdOf(cluster),
         entries.map(({ kind, name, shortNames, asgName }) => ({ kind, name, shortNames, asgName })),
       );
       return { entries };
-    }, unlisted);
+    }, listingFailure);
 
   return {
-    list: (cluster, purpose) => remembering(cluster, discover(readerOf(cluster, purpose), cluster)),
+    list: (cluster, purpose) => cacheListing(cluster, discover(readerOf(cluster, purpose), cluster)),
 
-    listNames: (cluster) => remembering(cluster, listNames(readerOf(cluster), cluster)),
+    listNames: (cluster) => cacheListing(cluster, listNames(readerOf(cluster), cluster)),
 
-    // The next look is the retry. An earlier one would only add to what AWS is throttling.
+    // No retries: the next poll tries again, and an earlier retry would add load while AWS is throttling.
     listAsgs: (cluster) =>
       listAsgs((call) => at(cluster).background(call, { timeout: READ_TIMEOUT, retries: 0 }), cluster).then(
         (entries) => ({ entries }),
-        unlisted,
+        listingFailure,
       ),
 
-    remembered: (cluster) => listed.get(clusterIdOf(cluster)),
+    remembered: (cluster) => lastListings.get(clusterIdOf(cluster)),
 
     read(cluster, groups, purpose) {
-      // The write's own role session is fetched beside the read. If that fails, sending tries again and reports it.
+      // Fetch the credentials for the coming write in parallel with the read. If the fetch fails, the write fetches
+      // them again and reports the error.
       if (typeof purpose === 'object')
         writerFor(cluster, purpose)
           .eks.config.credentials()
@@ -69,13 +70,13 @@ export function awsFleet(options: AwsOptions): Fleet {
 
     scheduledActions: (cluster, asgName) => scheduledActions(readerOf(cluster), asgName).catch(() => undefined),
 
-    // An IAM policy from before this call was made denies it, and that is no cause for a warning.
+    // IAM policies printed by earlier releases deny this call, and that denial should not cause a warning.
     isRefreshing: (cluster, asgName) => isRefreshing(readerOf(cluster), asgName).catch(() => false),
 
     shortage: (cluster, asgName, purpose) =>
       readShortage(readerOf(cluster, purpose), asgName, now()).catch((error) => ({
         isUnread: true,
-        isThrottled: unlisted(error).isThrottled || undefined,
+        isThrottled: listingFailure(error).isThrottled || undefined,
       })),
 
     send: (cluster, group, write, actor) =>
@@ -87,6 +88,8 @@ export function awsFleet(options: AwsOptions): Fleet {
     terminationRight: (cluster, asgName) => terminationRight(at(cluster), cluster, asgName),
 
     updateStatus: (cluster, group, updateId) =>
-      updateStatus(at(cluster).approved, cluster.name, group.name, updateId).catch(() => ({ kind: 'unreadable' })),
+      updateStatus(at(cluster).approved, cluster.name, group.name, updateId).catch(() => ({
+        kind: 'unreadable',
+      })),
   };
 }

@@ -1,4 +1,4 @@
-// Reads groups in full: EKS's view of each managed one, and all the ASGs in batches, side by side.
+// Reads groups in full. Each managed group is described by EKS while, in parallel, the ASGs are read in batches.
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { Nodegroup } from '@aws-sdk/client-eks';
 import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
@@ -27,7 +27,7 @@ function failed(error: unknown): Reading {
     : { kind: 'unreadable', problem, lasting: kind === 'refused', isThrottled: kind === 'throttled' || undefined };
 }
 
-const unusable = (problem: string): Reading => ({ kind: 'unreadable', problem, lasting: true });
+const permanentlyUnreadable = (problem: string): Reading => ({ kind: 'unreadable', problem, lasting: true });
 
 async function readAsgs(read: Reader, names: string[]): Promise<Map<string, AutoScalingGroup | Reading | undefined>> {
   const asgs = await Promise.all(names.map((name) => describeAsg(read, name).catch(failed)));
@@ -43,8 +43,8 @@ async function readNodegroup(read: Reader, clusterName: string, nodegroupName: s
   }
 }
 
-/** Without `nodegroup`, it is the group as its ASG alone shows it. */
-export function assemble(
+/** Builds a group from AWS's replies. Without `nodegroup`, the result holds only what the ASG shows. */
+export function buildGroupReading(
   cluster: Cluster,
   { kind, name, shortNames, label }: Locator,
   asg: AutoScalingGroup,
@@ -86,7 +86,7 @@ export function assemble(
       zones: asg.AvailabilityZones ?? [],
       declared: declaredBy(asg, nodegroup),
       tagKeys: [...tagsOf(asg).keys(), ...Object.keys(nodegroup?.tags ?? {})],
-      // A managed group is written through EKS, so an operator of its ASG is no obstacle.
+      // A managed group is written through EKS, so a service that operates its ASG does not block the write.
       operator: kind === 'managed' ? undefined : asg.Operator?.Principal,
     },
   };
@@ -100,7 +100,7 @@ export async function readGroups(read: Reader, cluster: Cluster, locators: Locat
       locators.map(({ kind, name }) => (kind === 'managed' ? readNodegroup(read, cluster.name, name) : undefined)),
     ),
   ]);
-  // Tags only guess at a managed group's ASG. EKS has the last word, at the price of another wave.
+  // The ASG name from the tags is only a guess. If EKS names another ASG, read that one in a second round of calls.
   const missed = nodegroups
     .flatMap((one) => (one && !('kind' in one) ? asgNamesOf(one) : []))
     .filter((name) => !guessed.includes(name));
@@ -110,12 +110,12 @@ export async function readGroups(read: Reader, cluster: Cluster, locators: Locat
     const nodegroup = nodegroups[index];
     if (nodegroup && 'kind' in nodegroup) return nodegroup;
     const [asgName = '', ...others] = nodegroup ? asgNamesOf(nodegroup) : [locator.name];
-    if (others.length) return unusable('It has several Auto Scaling groups, so I cannot tell its sizes.');
+    if (others.length) return permanentlyUnreadable('It has several Auto Scaling groups, so I cannot tell its sizes.');
     const asg = asgs.get(asgName);
     if (!asg)
       return nodegroup
-        ? unusable(`It is ${nodegroup.status} and has no Auto Scaling group to take its sizes from.`)
+        ? permanentlyUnreadable(`It is ${nodegroup.status} and has no Auto Scaling group to take its sizes from.`)
         : { kind: 'gone' };
-    return 'kind' in asg ? asg : assemble(cluster, locator, asg, nodegroup);
+    return 'kind' in asg ? asg : buildGroupReading(cluster, locator, asg, nodegroup);
   });
 }

@@ -1,10 +1,10 @@
-// The IAM policies for the calls that this folder makes. A test holds the two together.
+// The IAM policies for the calls that this folder makes. A test checks that the policies and the calls match.
 import { partition } from '@aws-sdk/core/client';
 import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
 import { clusterTag, MANAGED_TAG } from './discovery.ts';
 
-/** For a managed policy. IAM does not count white space. */
-export const LONGEST_POLICY = 6144;
+/** The most characters that a managed policy may have. IAM does not count white space. */
+export const MAX_POLICY_LENGTH = 6144;
 
 type Statement = {
   Effect: 'Allow' | 'Deny';
@@ -15,7 +15,7 @@ type Statement = {
 };
 export type PolicyDocument = { Version: '2012-10-17'; Statement: Statement[] };
 
-const UNSCOPED = [
+const UNSCOPED_ACTIONS = [
   'eks:ListClusters',
   'autoscaling:DescribeAutoScalingGroups',
   'autoscaling:DescribeScheduledActions',
@@ -25,7 +25,7 @@ const UNSCOPED = [
 const UPDATE_ASG = 'autoscaling:UpdateAutoScalingGroup';
 export const TERMINATE = 'autoscaling:TerminateInstanceInAutoScalingGroup';
 // Pod Identity tags its sessions, and the tags pass on to the next role only where TagSession is allowed.
-const ASSUMING = ['sts:AssumeRole', 'sts:TagSession'];
+const ASSUME_ROLE_ACTIONS = ['sts:AssumeRole', 'sts:TagSession'];
 
 const unique = (values: string[]) => [...new Set(values)];
 const document = (Statement: Statement[]): PolicyDocument => ({ Version: '2012-10-17', Statement });
@@ -48,7 +48,10 @@ const tagged = (key: string) => ({ Null: { [`aws:ResourceTag/${key}`]: 'false' }
 
 export const rolesOf = (clusters: Cluster[]) => unique(clusters.flatMap(({ roleArn }) => roleArn ?? []));
 
-/** Whom the bot acts as in a cluster. The config does not name its own role, so without `principal` that is any. */
+/**
+ * The identity that the bot uses for a cluster. The config does not name the bot's own role, so without `roleArn` or
+ * `principal` the ARN matches any role.
+ */
 const actorArn = ({ roleArn, region, accountId = '*' }: Cluster, principal?: string) =>
   roleArn ?? principal ?? `arn:${partition(region).name}:iam::${accountId}:role/*`;
 
@@ -58,7 +61,7 @@ function policyFor(clusters: Cluster[], roles: string[], principal?: string): Po
   const asgWrites = ({ policy }: Cluster) => (policy.kubernetes === 'drain' ? [UPDATE_ASG, TERMINATE] : [UPDATE_ASG]);
 
   return document([
-    ...allow(UNSCOPED, clusters.length ? ['*'] : [], inRegions),
+    ...allow(UNSCOPED_ACTIONS, clusters.length ? ['*'] : [], inRegions),
     ...allow(['eks:ListNodegroups'], clusters.map(clusterArn)),
     ...allow(['eks:DescribeCluster'], clusters.filter(({ policy }) => policy.kubernetes !== 'off').map(clusterArn)),
     ...allow(['eks:DescribeNodegroup'], clusters.map(nodegroupArn)),
@@ -71,21 +74,21 @@ function policyFor(clusters: Cluster[], roles: string[], principal?: string): Po
       ['iam:SimulatePrincipalPolicy'],
       writable.filter(({ policy }) => policy.kubernetes === 'drain').map((cluster) => actorArn(cluster, principal)),
     ),
-    // A self-managed ASG may copy EKS's tag, or be named eks-…, but EKS's own have both.
+    // A self-managed ASG may have EKS's tag or a name that starts with eks-, but the ASGs that EKS creates have both.
     ...deny(
       [UPDATE_ASG],
       writable.map((cluster) => asgArn(cluster, 'eks-*')),
       tagged(MANAGED_TAG),
     ),
-    ...allow(ASSUMING, roles),
+    ...allow(ASSUME_ROLE_ACTIONS, roles),
   ]);
 }
 
 /**
- * What `roleArn` needs; without one, what the bot's own identity needs. It comes in as many documents as IAM's limit
- * takes, and each is whole for its own clusters.
+ * The permissions that `roleArn` needs or, without `roleArn`, that the bot's own identity needs. They are split into as
+ * many documents as IAM's size limit requires, and each document is complete for the clusters that it covers.
  */
-export function permissions(all: Cluster[], roleArn?: string, principal?: string): PolicyDocument[] {
+export function permissionPolicies(all: Cluster[], roleArn?: string, principal?: string): PolicyDocument[] {
   const needs = [...all.filter((cluster) => cluster.roleArn === roleArn), ...(roleArn ? [] : rolesOf(all))];
   const documentOf = (part: typeof needs) =>
     policyFor(
@@ -97,17 +100,17 @@ export function permissions(all: Cluster[], roleArn?: string, principal?: string
   const parts: (typeof needs)[] = [];
   for (const need of needs) {
     const last = parts.at(-1);
-    if (last && JSON.stringify(documentOf([...last, need])).length <= LONGEST_POLICY) last.push(need);
+    if (last && JSON.stringify(documentOf([...last, need])).length <= MAX_POLICY_LENGTH) last.push(need);
     else parts.push([need]);
   }
   return parts.map(documentOf);
 }
 
-/** For a role that `clusters` use. It can ask for an external ID only if each of them sends one. */
-export function trust(principal: string, clusters: Cluster[]): PolicyDocument {
+/** The trust policy of the role that `clusters` use. It requires an external ID only if every cluster sends one. */
+export function trustPolicy(principal: string, clusters: Cluster[]): PolicyDocument {
   const trusted = { Effect: 'Allow', Principal: { AWS: principal } } as const;
   const ids = clusters.flatMap(({ externalId }) => externalId ?? []);
-  if (!ids.length || ids.length < clusters.length) return document([{ ...trusted, Action: ASSUMING }]);
+  if (!ids.length || ids.length < clusters.length) return document([{ ...trusted, Action: ASSUME_ROLE_ACTIONS }]);
   return document([
     { ...trusted, Action: ['sts:AssumeRole'], Condition: { StringEquals: { 'sts:ExternalId': unique(ids) } } },
     { ...trusted, Action: ['sts:TagSession'] },

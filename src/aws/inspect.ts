@@ -1,4 +1,4 @@
-// What `doctor` asks of AWS. Reads only.
+// The AWS calls that `doctor` makes. All of them are reads.
 import { ListClustersCommand } from '@aws-sdk/client-eks';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { Cluster } from '../core/cluster/cluster.ts';
@@ -14,7 +14,7 @@ import { terminationRight } from './termination-right.ts';
 
 const NO_SUCH_UPDATE = '00000000-0000-0000-0000-000000000000';
 
-const tried = <T>(pending: Promise<T>): Promise<{ value: T } | Failure> =>
+const valueOrFailure = <T>(pending: Promise<T>): Promise<{ value: T } | Failure> =>
   pending.then((value) => ({ value }), classify);
 
 export function awsInspector(options: AwsOptions) {
@@ -23,21 +23,23 @@ export function awsInspector(options: AwsOptions) {
     const { preview: read, clients } = at(cluster);
     return {
       identity: () =>
-        tried(read((_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort))),
+        valueOrFailure(
+          read((_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort)),
+        ),
 
-      groups: () => tried(discover(read, cluster)),
+      groups: () => valueOrFailure(discover(read, cluster)),
 
       terminationRight: (asgName: string) => terminationRight(at(cluster), cluster, asgName),
 
       clusterNames: () =>
-        tried(
+        valueOrFailure(
           allPages(async (nextToken) => {
             const page = await read(({ eks }, abort) => eks.send(new ListClustersCommand({ nextToken }), abort));
             return [page.clusters, page.nextToken];
           }),
         ),
 
-      /** Makes each kind of read that a change would, on one group, and returns the problems. */
+      /** On one group, makes each kind of read that a change would make, and returns the problems. */
       async readProblems(entry: GroupEntry): Promise<Pick<Failure, 'kind' | 'problem'>[]> {
         const [reading] = await readGroups(read, cluster, [{ ...entry, label: entry.name }]);
         if (reading?.kind === 'unreadable')
@@ -45,11 +47,13 @@ export function awsInspector(options: AwsOptions) {
         if (reading?.kind !== 'found') return [{ kind: 'unanswered', problem: 'It vanished while being read.' }];
         const { asgName } = reading.group.ref;
         const results = await Promise.all([
-          tried(scheduledActions(read, asgName)),
-          tried(readShortage(read, asgName, Date.now())),
-          ...(entry.kind === 'managed' ? [tried(updateStatus(read, cluster.name, entry.name, NO_SUCH_UPDATE))] : []),
+          valueOrFailure(scheduledActions(read, asgName)),
+          valueOrFailure(readShortage(read, asgName, Date.now())),
+          ...(entry.kind === 'managed'
+            ? [valueOrFailure(updateStatus(read, cluster.name, entry.name, NO_SUCH_UPDATE))]
+            : []),
         ]);
-        // "No such update" shows that asking is allowed.
+        // A "no such update" error shows that the call itself is allowed.
         return results.flatMap((result) =>
           'problem' in result && result.code !== 'ResourceNotFoundException' ? result : [],
         );

@@ -1,10 +1,11 @@
-// Why a group is short, from its scaling activities. AWS gives the cause only as prose around an error code.
+// Finds out from a group's scaling activities why it has fewer instances than desired. AWS gives the cause only as a
+// sentence that contains an error code.
 import { type Activity, DescribeScalingActivitiesCommand } from '@aws-sdk/client-auto-scaling';
 import { DAY, MINUTE } from '../core/duration.ts';
 import type { LaunchCause, Shortage } from '../core/node-group/shortage.ts';
 import { clip } from '../core/phrase.ts';
 import type { Reader } from './access.ts';
-import { FOR_A_WARNING } from './preview-context.ts';
+import { WARNING_READ_LIMITS } from './preview-context.ts';
 
 const CAUSES = new Map<string, LaunchCause>([
   ['VcpuLimitExceeded', 'vcpu-quota'],
@@ -15,24 +16,24 @@ const CAUSES = new Map<string, LaunchCause>([
   ['UnfulfillableCapacity', 'no-capacity'],
 ]);
 
-/** As in "Could not launch Spot Instances. InvalidFleetConfiguration - Your requested…". */
+/** Finds the code in a message such as "Could not launch Spot Instances. InvalidFleetConfiguration - Your…". */
 const ERROR_CODE = /(?:^|[.:] )([A-Z]\w+(?:\.[A-Z]\w+)?)(?: - |: |\.?$)/;
 
-/** The launches of one scale-out start within this of each other, and some may fail while others succeed. */
-const SAME_BATCH = MINUTE;
+/** The launches of one scale-out start within 1 minute of each other, and some may fail while others succeed. */
+const SCALE_OUT_WINDOW = MINUTE;
 
 const causeOf = (message: string) => CAUSES.get(ERROR_CODE.exec(message)?.[1] ?? '');
 
 const startOf = ({ StartTime }: Activity) => StartTime?.getTime() ?? 0;
 const hasFailed = ({ StatusCode }: Activity) => StatusCode === 'Failed' || StatusCode === 'Cancelled';
 
-/** A failure is current unless a later launch has gone well. One page, the newest, is enough for that. */
+/** A failure counts as current unless a later launch succeeded. The newest page of activities is enough to tell. */
 export async function readShortage(read: Reader, AutoScalingGroupName: string, now: number): Promise<Shortage> {
   const Filters = [{ Name: 'StartTimeLowerBound', Values: [new Date(now - DAY).toISOString()] }];
   const command = new DescribeScalingActivitiesCommand({ AutoScalingGroupName, Filters, MaxRecords: 100 });
   const { Activities = [] } = await read(
     ({ autoScaling }, options) => autoScaling.send(command, options),
-    FOR_A_WARNING,
+    WARNING_READ_LIMITS,
   );
   const launches = Activities.filter(({ Description = '' }) => Description.startsWith('Launching')).sort(
     (a, b) => startOf(b) - startOf(a),
@@ -40,7 +41,8 @@ export async function readShortage(read: Reader, AutoScalingGroupName: string, n
 
   const lastSuccess = launches.find(({ StatusCode }) => StatusCode === 'Successful');
   const unfinished = launches.filter(
-    (one) => one.StatusCode !== 'Successful' && startOf(one) > (lastSuccess ? startOf(lastSuccess) - SAME_BATCH : 0),
+    (one) =>
+      one.StatusCode !== 'Successful' && startOf(one) > (lastSuccess ? startOf(lastSuccess) - SCALE_OUT_WINDOW : 0),
   );
   const failed = unfinished.find(hasFailed);
   const message = clip(failed?.StatusMessage ?? failed?.Description ?? '', 700);

@@ -1,4 +1,4 @@
-// Reading EKS's side of managed groups.
+// Reads managed node groups from the EKS API.
 import {
   DescribeNodegroupCommand,
   DescribeUpdateCommand,

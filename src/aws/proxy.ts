@@ -1,7 +1,7 @@
 import { UndiciHttpHandler } from '@smithy/undici-http-handler';
 import { EnvHttpProxyAgent, getGlobalDispatcher } from 'undici';
 
-/** undici reports a proxy's refusal as an abort, which would pass for a time-out. */
+/** Renames the error for a proxy's refusal. undici reports that as an abort, which would be taken for a time-out. */
 class ProxiedHandler extends UndiciHttpHandler {
   override handle(...[request, options]: Parameters<UndiciHttpHandler['handle']>) {
     return super.handle(request, options).catch((error: Error) => {
@@ -11,6 +11,9 @@ class ProxiedHandler extends UndiciHttpHandler {
   }
 }
 
-/** What sends a client's calls through the process's proxy. Pod Identity and instance metadata use no client. */
+/**
+ * Client settings that route calls through the process's proxy. Pod Identity and instance metadata are fetched without
+ * an SDK client, so these settings do not affect them.
+ */
 export const proxySettings = () =>
   getGlobalDispatcher() instanceof EnvHttpProxyAgent ? { requestHandler: new ProxiedHandler() } : {};

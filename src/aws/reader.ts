@@ -4,21 +4,24 @@ import pRetry from 'p-retry';
 import { SECOND } from '../core/duration.ts';
 import { classify } from './errors.ts';
 
-const CALLS_AT_ONCE = 16;
-/** The largest request's reads make one wave, or a slow AWS would leave no time to send on the first of them. */
-export const REQUEST_AT_ONCE = 32;
+const PREVIEW_CONCURRENCY = 16;
+/**
+ * Enough to read all groups of the largest request at once. If those reads took two rounds on a slow AWS, the first
+ * results would be too old to base a write on.
+ */
+export const REQUEST_CONCURRENCY = 32;
 export const READ_TIMEOUT = 8 * SECOND;
 const RETRIES = { retries: 3, minTimeout: 200, randomize: true };
 
 type Work<T> = (abortSignal: AbortSignal) => Promise<T>;
-type Patience = { timeout: number; retries: number };
-export type ReadQueue = <T>(work: Work<T>, patience?: Patience) => Promise<T>;
+type ReadLimits = { timeout: number; retries: number };
+export type ReadQueue = <T>(work: Work<T>, patience?: ReadLimits) => Promise<T>;
 type OnError = ((code: string) => void) | undefined;
 
-const USUAL: Patience = { timeout: READ_TIMEOUT, retries: RETRIES.retries };
+const DEFAULT_LIMITS: ReadLimits = { timeout: READ_TIMEOUT, retries: RETRIES.retries };
 
-/** `work`, given up on when `signal` aborts, whether or not it listens. */
-function until<T>(signal: AbortSignal, work: Work<T>): Promise<T> {
+/** Runs `work`, and rejects when `signal` aborts even if `work` ignores the signal. */
+function untilAborted<T>(signal: AbortSignal, work: Work<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const giveUp = () => reject(signal.reason);
@@ -29,13 +32,16 @@ function until<T>(signal: AbortSignal, work: Work<T>): Promise<T> {
   });
 }
 
-/** Also covers what the SDK does before the request, such as fetching credentials, which no signal reaches. */
+/**
+ * Limits `work` to `ms`. The limit includes the SDK's steps before the request, such as fetching credentials, which an
+ * abort signal does not stop.
+ */
 export async function within<T>(ms: number, work: Work<T>): Promise<T> {
   const controller = new AbortController();
   const timer = setTimeout(() => controller.abort(), ms);
   if (ms <= 0) controller.abort();
   try {
-    return await until(controller.signal, work);
+    return await untilAborted(controller.signal, work);
   } finally {
     clearTimeout(timer);
   }
@@ -43,7 +49,7 @@ export async function within<T>(ms: number, work: Work<T>): Promise<T> {
 
 const isTimeout = (error: unknown) => classify(error).code === 'Timeout';
 
-const retried = <T>(attempt: () => Promise<T>, retries: number, onError: OnError) =>
+const withRetries = <T>(attempt: () => Promise<T>, retries: number, onError: OnError) =>
   pRetry(attempt, {
     ...RETRIES,
     retries,
@@ -51,23 +57,24 @@ const retried = <T>(attempt: () => Promise<T>, retries: number, onError: OnError
     shouldRetry: ({ error }) => classify(error).kind !== 'refused' && !isTimeout(error),
   });
 
-/** A read's time-out covers its wait in the queue and all its tries. */
-export function promptQueue(onError: OnError): ReadQueue {
-  const limit = pLimit(REQUEST_AT_ONCE);
-  return (work, { timeout, retries } = USUAL) =>
-    within(timeout, (signal) => retried(() => limit(() => until(signal, work)), retries, onError));
+/** A queue in which a read's time-out covers both its wait in the queue and all its attempts. */
+export function fixedTimeoutQueue(onError: OnError): ReadQueue {
+  const limit = pLimit(REQUEST_CONCURRENCY);
+  return (work, { timeout, retries } = DEFAULT_LIMITS) =>
+    within(timeout, (signal) => withRetries(() => limit(() => untilAborted(signal, work)), retries, onError));
 }
 
-/** A read may queue for as long as those ahead of it are being answered, so that a burst is served in full. */
-export function patientQueue(onError: OnError): ReadQueue {
-  const limit = pLimit(CALLS_AT_ONCE);
+/** A queue in which a read's time-out restarts whenever another read is answered, so a burst is served in full. */
+export function slidingTimeoutQueue(onError: OnError): ReadQueue {
+  const limit = pLimit(PREVIEW_CONCURRENCY);
   let answeredAt = 0;
   let timeouts: number[] = [];
 
-  // One lost call is no reason to fail a queue. Half the lane is, even if another of the region's services answers.
+  // One lost call should not fail the queued reads. But when 8 of the 16 slots have recently timed out, answers stop
+  // extending time-outs, since they may come from another service in the region.
   function isHanging() {
     timeouts = timeouts.filter((at) => at > performance.now() - READ_TIMEOUT);
-    return timeouts.length >= CALLS_AT_ONCE / 2;
+    return timeouts.length >= PREVIEW_CONCURRENCY / 2;
   }
 
   async function attempt<T>(work: Work<T>, timeout: number, queuedAt: number) {
@@ -83,6 +90,6 @@ export function patientQueue(onError: OnError): ReadQueue {
     }
   }
 
-  return (work, { timeout, retries } = USUAL) =>
-    retried(() => limit(attempt, work, timeout, performance.now()) as ReturnType<typeof work>, retries, onError);
+  return (work, { timeout, retries } = DEFAULT_LIMITS) =>
+    withRetries(() => limit(attempt, work, timeout, performance.now()) as ReturnType<typeof work>, retries, onError);
 }

@@ -44,18 +44,18 @@ export async function sendWrite(
   { now = Date.now, onError }: AwsOptions,
 ): Promise<Answer> {
   const timeLeft = () => write.deadline - now();
-  let hasLeft = false;
+  let wasSent = false;
   try {
-    // Fetched apart, because a failure here proves that the write never left.
+    // Fetch the credentials separately, because a failure here proves that the write was never sent.
     await within(timeLeft(), () => clients.eks.config.credentials());
     if (timeLeft() <= 0)
       return { kind: 'deferred', code: 'TooOld', problem: 'The read behind the plan had grown too old to send on.' };
-    hasLeft = true;
+    wasSent = true;
     return await within(timeLeft(), (abortSignal) => transmit(clients, cluster, group, write, abortSignal));
   } catch (error) {
     const { kind, code, problem, awsRequestId } = classify(error);
     onError?.(code);
-    const isDeferred = kind === 'throttled' || (kind === 'unanswered' && !hasLeft);
+    const isDeferred = kind === 'throttled' || (kind === 'unanswered' && !wasSent);
     return { kind: isDeferred ? 'deferred' : kind, code, problem, awsRequestId };
   }
 }

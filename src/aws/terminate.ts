@@ -4,7 +4,7 @@ import type { Terminated, Termination } from '../core/drain/input.ts';
 import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 
-// By name alone: a bare 429 may come from a proxy, and says nothing of what AWS did.
+// Only the error's name counts: a bare 429 may come from a proxy, and says nothing about what AWS did.
 const TRY_LATER = /^(Throttling(Exception)?|(ScalingActivityInProgress|ResourceContention)(Fault)?)$/;
 
 export async function sendTermination(
@@ -17,18 +17,18 @@ export async function sendTermination(
     InstanceId: instance,
     ShouldDecrementDesiredCapacity: true,
   });
-  let hasLeft = false;
+  let wasSent = false;
   try {
-    // Fetched apart, because a failure here proves that the termination never left.
+    // Fetch the credentials separately, because a failure here proves that the termination was never sent.
     await within(Math.max(timeLeft(), 0), () => clients.eks.config.credentials());
     if (timeLeft() <= 0) return { kind: 'deferred', problem: 'The read behind it had grown too old to send on.' };
-    hasLeft = true;
+    wasSent = true;
     const { $metadata } = await within(timeLeft(), (abortSignal) => clients.autoScaling.send(command, { abortSignal }));
     return { kind: 'accepted', awsRequestId: $metadata.requestId };
   } catch (error) {
     const { kind, code, problem, awsRequestId } = classify(error);
     onError?.(code);
-    const isDeferred = hasLeft ? TRY_LATER.test(code) : kind !== 'refused';
+    const isDeferred = wasSent ? TRY_LATER.test(code) : kind !== 'refused';
     return { kind: isDeferred ? 'deferred' : kind === 'refused' ? 'refused' : 'unanswered', problem, awsRequestId };
   }
 }

@@ -8,18 +8,18 @@ import type { AccountAndRegion } from './access.ts';
 import { describeAsg, tagsOf } from './asg.ts';
 import { classify } from './errors.ts';
 import { TERMINATE } from './iam.ts';
-import { FOR_A_WARNING } from './preview-context.ts';
+import { WARNING_READ_LIMITS } from './preview-context.ts';
 
-/** The simulator takes a role, and not one of its sessions. */
+/** Returns the ARN of the bot's role, because the simulator does not accept the ARN of a role session. */
 async function ownPrincipal({ preview, clients }: AccountAndRegion) {
   const { Arn } = await preview(
     (_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort),
-    FOR_A_WARNING,
+    WARNING_READ_LIMITS,
   );
   return Arn?.replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ':iam::$1:role/$2');
 }
 
-/** The simulator looks nothing up: a condition key that is not given counts as absent. */
+/** The simulator does not look up condition keys: a key that is not passed counts as absent. */
 function contextOf({ region }: Cluster, asg: AutoScalingGroup): ContextEntry[] {
   const tags = [...tagsOf(asg)].flatMap(([key, value]) =>
     ['aws', 'autoscaling'].map((prefix) => [`${prefix}:ResourceTag/${key}`, value] as const),
@@ -31,14 +31,17 @@ function contextOf({ region }: Cluster, asg: AutoScalingGroup): ContextEntry[] {
   }));
 }
 
-/** A denial is believed only where the simulator had all that it needed. It is known to misjudge an organization's conditions. */
+/**
+ * A denial counts as certain only if the simulator had every value that it needed. A denial by a service control policy
+ * is doubted, because the simulator is known to misjudge the conditions in those.
+ */
 function verdictOf(result: EvaluationResult | undefined): TerminationRight {
   if (!result?.EvalDecision) return { kind: 'unknown', problem: 'IAM sent an empty reply.' };
   if (result.EvalDecision === 'allowed') return { kind: 'allowed' };
   const parts = [result, ...(result.ResourceSpecificResults ?? [])];
   if (result.OrganizationsDecisionDetail?.AllowedByOrganizations === false)
     return { kind: 'doubted', problem: "A service control policy may deny it, by IAM's simulator." };
-  // The bot's own policy asks for the tags of its other clusters too, which this group rightly lacks.
+  // Missing tag keys are expected: the bot's policy also tests the tags of other clusters, which this group lacks.
   const missing = parts
     .flatMap((part) => part.MissingContextValues ?? [])
     .find((key) => !key.includes(':ResourceTag/'));
@@ -46,15 +49,18 @@ function verdictOf(result: EvaluationResult | undefined): TerminationRight {
 }
 
 export async function terminationRight(
-  place: AccountAndRegion,
+  accountAndRegion: AccountAndRegion,
   cluster: Cluster,
   asgName: string,
 ): Promise<TerminationRight> {
-  const { preview, clients } = place;
-  // Loaded here, since it is large and most bots never drain.
+  const { preview, clients } = accountAndRegion;
+  // The IAM client is loaded on demand, because it is large and most installations never drain.
   const { IAMClient, SimulatePrincipalPolicyCommand } = await import('@aws-sdk/client-iam');
   try {
-    const [principal, asg] = await Promise.all([cluster.roleArn ?? ownPrincipal(place), describeAsg(preview, asgName)]);
+    const [principal, asg] = await Promise.all([
+      cluster.roleArn ?? ownPrincipal(accountAndRegion),
+      describeAsg(preview, asgName),
+    ]);
     if (!asg?.AutoScalingGroupARN) return { kind: 'unknown', problem: 'Its Auto Scaling group is gone.' };
     const command = new SimulatePrincipalPolicyCommand({
       PolicySourceArn: principal,
@@ -62,11 +68,14 @@ export async function terminationRight(
       ResourceArns: [asg.AutoScalingGroupARN],
       ContextEntries: contextOf(cluster, asg),
     });
-    const reply = await preview((_, abort) => new IAMClient(clients.settings).send(command, abort), FOR_A_WARNING);
+    const reply = await preview(
+      (_, abort) => new IAMClient(clients.settings).send(command, abort),
+      WARNING_READ_LIMITS,
+    );
     return verdictOf(reply.EvaluationResults?.[0]);
   } catch (error) {
     const { code, problem } = classify(error);
-    // The printed policy grants both calls, so whoever lacks this one is likely to lack the other.
+    // The policy from `iam-policy` grants both calls, so a role that may not simulate probably may not terminate.
     return code.startsWith('AccessDenied')
       ? { kind: 'doubted', problem: 'It does not let me ask (iam:SimulatePrincipalPolicy).' }
       : { kind: 'unknown', problem };

@@ -53,7 +53,7 @@ export async function run(args: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof StoreUnavailable)
       throw new SetupError(`${error.message}. The export is incomplete: check REDIS_URL.`);
-    // The reader, such as `head`, has had enough.
+    // EPIPE only means that the reading program, such as `head`, has closed the pipe.
     if (!(error instanceof Error && 'code' in error && error.code === 'EPIPE')) throw error;
   }
   if (damaged) throw new SetupError(`${damaged} damaged entries of the audit stream were left out.`);

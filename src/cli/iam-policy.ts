@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { LONGEST_POLICY, type PolicyDocument, permissions, rolesOf, trust } from '../aws/iam.ts';
+import { MAX_POLICY_LENGTH, type PolicyDocument, permissionPolicies, rolesOf, trustPolicy } from '../aws/iam.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
@@ -16,7 +16,7 @@ function print(heading: string, policy: PolicyDocument) {
 function printPermissions(holder: string, parts: PolicyDocument[]) {
   if (parts.length > 1) {
     console.error(
-      `# One policy holds ${LONGEST_POLICY} characters, so these are ${parts.length}. Attach each as a managed policy.`,
+      `# One policy holds ${MAX_POLICY_LENGTH} characters, so these are ${parts.length}. Attach each as a managed policy.`,
     );
   }
   for (const [index, part] of parts.entries())
@@ -27,7 +27,7 @@ function printPermissions(holder: string, parts: PolicyDocument[]) {
 function printTrust(clusters: Cluster[], roles: string[], principal?: string) {
   const hint = principal ? '' : ". Give --principal to fill in the bot's own role";
   const policyOf = (role?: string) =>
-    trust(
+    trustPolicy(
       principal ?? PLACEHOLDER,
       clusters.filter(({ roleArn }) => roleArn === role),
     );
@@ -58,8 +58,8 @@ export async function run(args: string[]): Promise<number> {
   const printsAll = !values.own && !values.role && !values.trust;
   const wanted = values.role ? [values.role] : roles;
   if (printsAll || values.own)
-    printPermissions("the bot's own identity", permissions(clusters, undefined, values.principal));
-  if (printsAll || values.role) for (const role of wanted) printPermissions(role, permissions(clusters, role));
+    printPermissions("the bot's own identity", permissionPolicies(clusters, undefined, values.principal));
+  if (printsAll || values.role) for (const role of wanted) printPermissions(role, permissionPolicies(clusters, role));
   if (values.trust || (printsAll && roles.length)) printTrust(clusters, wanted, values.principal);
   return 0;
 }

@@ -8,7 +8,7 @@ import { type Level, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes
 import { plainText } from '../core/phrase.ts';
 import { resolveClusters } from '../core/target/clusters.ts';
 
-/** Of the roles, their bindings, and the Kubernetes group that the access entry puts the bot in. */
+/** The name of the roles, of their bindings, and of the Kubernetes group that the access entry puts the bot in. */
 const NAME = 'nodegroup-bot';
 const API = 'rbac.authorization.k8s.io';
 
@@ -42,7 +42,7 @@ export const accessEntryCommand = ({ name, region, roleArn }: Cluster, ownRole =
   `aws eks create-access-entry --region ${region} --cluster-name ${name} --principal-arn ${roleArn ?? ownRole} --kubernetes-groups ${NAME}`;
 
 export function setUpFor(clusters: Cluster[], ownRole?: string) {
-  // The output may be applied to any cluster that it names, so it holds only what all of them may have.
+  // The output may be applied to any cluster that it names, so it grants only the rights that all of them may have.
   const level = clusters.every(({ policy }) => policy.kubernetes === 'drain') ? 'drain' : 'read';
   const served = clusters.filter(({ policy }) => policy.kubernetes === level);
   const leftOut = clusters
@@ -58,7 +58,7 @@ export function setUpFor(clusters: Cluster[], ownRole?: string) {
   return { yaml: [...heading, rbacFor(level).trimEnd()].join('\n'), leftOut };
 }
 
-function chosen(typed: string | undefined): Cluster[] {
+function selectClusters(typed: string | undefined): Cluster[] {
   const config = loadConfig(readEnvironment(['NODEGROUP_CONFIG']).NODEGROUP_CONFIG);
   if (typed === undefined) return config.clusters;
   const found = resolveClusters(config, { cluster: typed, names: [] }, ({ cluster }) => cluster);
@@ -70,14 +70,14 @@ export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: { cluster: { type: 'string' }, principal: { type: 'string' } } });
   if (values.principal && !/^arn:aws[a-z-]*:iam::\d{12}:[\w+=,.@/-]+$/.test(values.principal))
     throw new SetupError("--principal takes the ARN of the bot's own IAM role.", { isUsage: true });
-  const clusters = chosen(values.cluster).filter(({ policy }) => policy.kubernetes !== 'off');
+  const clusters = selectClusters(values.cluster).filter(({ policy }) => policy.kubernetes !== 'off');
   if (!clusters.length) {
     const subject = values.cluster ? `${values.cluster} does not use` : 'No cluster uses';
     throw new SetupError(`${subject} Kubernetes. Set kubernetes: read or kubernetes: drain in the config first.`);
   }
 
   const { yaml, leftOut } = setUpFor(clusters, values.principal);
-  // Piped to kubectl, the comments would never be seen.
+  // Repeat these comments on stderr, because nobody sees them when stdout is piped to kubectl.
   for (const line of leftOut) console.error(line);
   console.log(yaml);
   return 0;

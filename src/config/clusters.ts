@@ -1,4 +1,4 @@
-// From the file's shape to core's, and the rules that span several keys.
+// Converts the config file to core's types, and checks the rules that involve several keys.
 import { accountOf, type Cluster, clusterIdOf, isUserGroup, type Policy } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
@@ -7,8 +7,10 @@ export type Mistake = { path: PropertyKey[]; message: string };
 
 type Block = NonNullable<ConfigFile['defaults']>;
 
-/** A cluster's own `watch: false` or `alerts` overrules the other key under defaults. */
-function watching(defaults: Block, own: Block): Pick<Policy, 'watch' | 'alerts'> {
+/**
+ * A cluster's `watch: false` overrides `alerts` under defaults, and its `alerts` overrides a default `watch: false`.
+ */
+function watchSettings(defaults: Block, own: Block): Pick<Policy, 'watch' | 'alerts'> {
   const watch = own.watch ?? (own.alerts ? true : (defaults.watch ?? true));
   const alerts = own.alerts ?? defaults.alerts;
   if (!watch || !alerts) return { watch };
@@ -34,7 +36,7 @@ function toPolicy(defaults: Block, own: Block, patterns: string[]): Policy {
     remindAfterMs: keys.remindAfter ?? 5 * MINUTE,
     kubernetes: keys.kubernetes ?? 'off',
     drainTimeoutMs: keys.drainTimeout ?? 10 * MINUTE,
-    ...watching(defaults, own),
+    ...watchSettings(defaults, own),
     owner,
     groups: patterns.map((pattern) => ({ pattern, ...keys.groups?.[pattern] })),
   };
@@ -52,7 +54,7 @@ export function toClusters(file: ConfigFile, keysAt: (path: string[]) => string[
   });
 }
 
-function isSame(a: Cluster, b: Cluster): boolean {
+function isSameCluster(a: Cluster, b: Cluster): boolean {
   const [accountA, accountB] = [a, b].map(({ roleArn, accountId }) => (roleArn ? accountOf(roleArn) : accountId));
   return clusterIdOf(a) === clusterIdOf(b) || (a.name === b.name && a.region === b.region && accountA === accountB);
 }
@@ -89,7 +91,7 @@ export function contradictions(file: ConfigFile, clusters: Cluster[]): Mistake[]
     }
 
     for (const earlier of clusters.slice(0, index)) {
-      if (isSame(earlier, cluster))
+      if (isSameCluster(earlier, cluster))
         add(`is the same cluster as ${earlier.alias} (${cluster.name} in ${cluster.region}): remove one`);
       else if (earlier.alias.toLowerCase() === cluster.alias.toLowerCase())
         add(`differs from ${earlier.alias} only in case: rename one`);

@@ -1,4 +1,4 @@
-// The environment's shape. No message repeats a value, since most of them are secrets.
+// The schema of the environment variables. No error message repeats a value, since most values are secrets.
 import { unescape as percentDecoded } from 'node:querystring';
 import { z } from 'zod';
 import { parseRedisUrl } from '../core/redis-url.ts';
@@ -13,7 +13,7 @@ const LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as
 const REDIS_ERROR =
   'must be a redis:// or rediss:// URL, redis+sentinel://host:port,host:port/name or redis+cluster://host:port, with special characters in its password percent-encoded';
 
-/** As for curl, a proxy with no scheme speaks HTTP. */
+/** As in curl, a proxy address with no scheme means http://. */
 const proxy = z
   .string()
   .transform((typed) => (typed.includes('://') ? typed : `http://${typed}`))
@@ -50,7 +50,7 @@ export const REDIS_VARIABLES = ['REDIS_URL', 'REDIS_PREFIX'] as const;
 export const PROXY_VARIABLES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'] as const;
 export const ALL_VARIABLES = environmentSchema.keyof().options;
 
-/** Redis Cluster puts keys in one slot if they agree between their first pair of braces. */
+/** Redis Cluster puts keys in the same slot if the text in their first pair of braces is the same. */
 const HASH_TAG = /^[^{]*\{[^}]+}/;
 
 /** Reads only `names`, so that each subcommand demands only what it uses. An empty variable counts as unset. */
@@ -77,7 +77,7 @@ export function readEnvironment<N extends Name>(names: readonly N[], source = pr
   return values as Pick<Environment, N>;
 }
 
-/** A URL's passwords, as they are written in it and as they are sent. */
+/** Returns the passwords in a URL, both percent-encoded and decoded. */
 function passwordsIn(url = ''): string[] {
   const written = [/\/\/[^:/]*:([^/?#]*)@/, /[?&]password=([^&]*)/, /[?&]sentinelPassword=([^&]*)/];
   return written.flatMap((pattern) => pattern.exec(url)?.[1] ?? []).flatMap((text) => [text, percentDecoded(text)]);

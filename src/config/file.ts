@@ -10,7 +10,9 @@ import { SetupError } from './setup-error.ts';
 
 const TEXT_KEYS: unknown[] = ['accountId', 'name', 'externalId', 'owner', 'protect', 'ignore'];
 
-/** As a number, the account id 012345678901 would lose its zero. */
+/**
+ * Keeps keys and text values as they were written. Read as a number, the account ID 012345678901 would lose its zero.
+ */
 function keepDigitsAsText(document: Document) {
   visit(document, {
     Pair(_, { key, value }) {
@@ -22,8 +24,12 @@ function keepDigitsAsText(document: Document) {
   });
 }
 
-/** Where a key or an item is written, and its value. Aliases and merge keys are followed to their anchors. */
-function childOf(document: Document, parent: unknown, step: PropertyKey): [place: unknown, value: unknown] | undefined {
+/** Returns the YAML node of a key or list item, and its value. Aliases and merge keys are followed to their anchors. */
+function childOf(
+  document: Document,
+  parent: unknown,
+  step: PropertyKey,
+): [keyNode: unknown, value: unknown] | undefined {
   const node = isAlias(parent) ? parent.resolve(document) : parent;
   if (isSeq(node)) return [node.items[Number(step)], node.items[Number(step)]];
   if (!isMap(node)) return undefined;
@@ -39,9 +45,9 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {
-    const [place, value] = childOf(document, node, step) ?? [];
-    if (!isNode(place)) break;
-    offset = place.range?.[0] ?? offset;
+    const [keyNode, value] = childOf(document, node, step) ?? [];
+    if (!isNode(keyNode)) break;
+    offset = keyNode.range?.[0] ?? offset;
     node = value;
   }
   return offset;
@@ -75,11 +81,11 @@ function toValue(document: Document, name: string, { mapAsMap = false } = {}): u
 
 export function parseConfig(source: string, name: string): Config {
   const lineCounter = new LineCounter();
-  // Text copied from a web page brings no-break spaces, and no value here can hold one.
+  // Text copied from a web page can contain no-break spaces, and no config value may contain one.
   const text = source.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
   const at = (offset: number) => `${name}, line ${Math.max(lineCounter.linePos(offset).line, 1)}`;
-  // Before the syntax, because a key such as *-gpu upsets what follows it.
+  // Check aliases before syntax errors, because an unquoted key such as *-gpu causes misleading errors after it.
   visit(document, {
     Alias(_, alias) {
       if (alias.resolve(document)) return;

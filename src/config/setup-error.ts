@@ -1,4 +1,7 @@
-/** A mistake in how the program was set up, or with `isUsage` in how it was called. It is shown as it is, with no stack. */
+/**
+ * A mistake in how the program was set up or, with `isUsage`, in its arguments. Only the message is printed, with no
+ * stack trace.
+ */
 export class SetupError extends Error {
   readonly isUsage: boolean;
 

@@ -17,7 +17,7 @@ const withoutExtensions = (value: unknown) =>
     ? Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith('x-')))
     : value;
 
-/** Takes no key but those of `shape`, and `x-` keys, which hold anchors and are ignored. */
+/** Accepts only the keys of `shape` and keys that start with `x-`. The `x-` keys hold YAML anchors and are ignored. */
 export const mapping = <T extends z.ZodRawShape>(shape: T, example: string) =>
   z.preprocess(
     withoutExtensions,

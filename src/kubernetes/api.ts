@@ -3,17 +3,17 @@ import type { Cluster } from '../core/cluster/cluster.ts';
 import type { Node, Patched, Read } from '../core/kubernetes/objects.ts';
 import { CORDON_MARK, RIGHTS, type Right, rightInWords, rightsNeeded } from '../core/kubernetes/rights.ts';
 import type { Kubernetes, Patience, PodScope } from '../workflow/kubernetes-port.ts';
-import { type ClientOptions, failureOf, kubernetesClient, NONSENSE, parsed } from './client.ts';
+import { type ClientOptions, failureOf, INVALID_RESPONSE, kubernetesClient, parseResponse } from './client.ts';
 import { autoscalerSchema } from './wire/autoscaler.ts';
 import { budgetSchema } from './wire/budget.ts';
 import { nodeSchema } from './wire/node.ts';
 import { podSchema } from './wire/pod.ts';
 import { evictionOutcome, isStatus } from './wire/status.ts';
 
-/** Only one page is ever held whole, so this bounds the memory that a listing takes. */
-const PAGE = 250;
-/** Past Kubernetes's own limit of 150,000 pods. */
-const MOST_PAGES = 1000;
+/** Only one raw page is in memory at a time, so the page size bounds the memory that a listing takes. */
+const PAGE_SIZE = 250;
+/** 1,000 pages of 250 items is more than Kubernetes's own limit of 150,000 pods. */
+const MAX_PAGES = 1000;
 
 const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
   right,
@@ -40,10 +40,11 @@ function podsIn(scope: PodScope): { path: string; fieldSelector?: string } {
 }
 
 /**
- * Asks for the server's cache, since etcd has no index and would decode every pod. Version 0 always gets it but ignores
- * the page size, so it is only for one node's pods. "1 or newer" keeps the pages, and older servers answer it from etcd.
+ * Asks for the API server's cache, since etcd has no index and every pod would be decoded. resourceVersion 0 always
+ * uses the cache but ignores the page size, so it is used only for one node's pods. "1 or newer" keeps paging, though
+ * older servers answer that from etcd.
  */
-const cached = (scope: PodScope) => ({
+const cacheParameters = (scope: PodScope) => ({
   resourceVersion: typeof scope === 'object' && 'node' in scope ? '0' : '1',
   resourceVersionMatch: 'NotOlderThan',
 });
@@ -58,11 +59,11 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     { timeoutMs }: Patience = {},
   ): Promise<Read<T[]>> {
     const startedAt = performance.now();
-    const query = new URLSearchParams({ ...filter, limit: String(PAGE) });
+    const query = new URLSearchParams({ ...filter, limit: String(PAGE_SIZE) });
     const all: T[] = [];
-    for (let pages = 0; pages < MOST_PAGES; pages++) {
+    for (let pages = 0; pages < MAX_PAGES; pages++) {
       const left = timeoutMs && timeoutMs - (performance.now() - startedAt);
-      const page = parsed(
+      const page = parseResponse(
         await send(cluster, { method: 'GET', path: `${path}?${query}`, timeoutMs: left }),
         schema,
         right,
@@ -73,14 +74,14 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       if (!metadata.continue) return { kind: 'read', value: all };
       if (metadata.continue === query.get('continue')) break;
       query.set('continue', metadata.continue);
-      // The token holds the version, and may not be given with one.
+      // The continue token contains the resourceVersion, and Kubernetes refuses a request that gives both.
       query.delete('resourceVersion');
       query.delete('resourceVersionMatch');
     }
-    return NONSENSE;
+    return INVALID_RESPONSE;
   }
 
-  async function isAllowed(cluster: Cluster, right: Right, patience?: Patience) {
+  async function isAllowed(cluster: Cluster, right: Right, readOptions?: Patience) {
     const [resource, subresource] = right.resource.split('/');
     const body = {
       apiVersion: 'authorization.k8s.io/v1',
@@ -88,10 +89,13 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       spec: { resourceAttributes: { ...right, resource, subresource } },
     };
     const path = '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews';
-    return parsed(await send(cluster, { method: 'POST', path, body, ...patience }), reviewSchema);
+    return parseResponse(await send(cluster, { method: 'POST', path, body, ...readOptions }), reviewSchema);
   }
 
-  /** A null mark takes the annotation away, and the cordon with it. */
+  /**
+   * Cordons the node and annotates it with `mark`, the request's ID. A null `mark` removes the annotation and
+   * uncordons.
+   */
   async function setCordon(cluster: Cluster, { name, version }: Node, mark: string | null): Promise<Patched> {
     const answer = await send(cluster, {
       method: 'PATCH',
@@ -104,28 +108,29 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     if (answer.kind === 'unreadable') return answer;
     if (isStatus(answer, 409)) return { kind: 'conflict' };
     if (isStatus(answer, 404)) return { kind: 'gone' };
-    const patched = parsed(answer, nodeSchema, RIGHTS.cordon);
+    const patched = parseResponse(answer, nodeSchema, RIGHTS.cordon);
     if (patched.kind === 'unreadable') return patched;
     // An admission webhook can rewrite a patch.
-    return patched.value.isCordoned === (mark !== null) ? { kind: 'patched' } : NONSENSE;
+    return patched.value.isCordoned === (mark !== null) ? { kind: 'patched' } : INVALID_RESPONSE;
   }
 
   return {
-    nodes: (cluster, patience) => list(cluster, NODES, { path: '/api/v1/nodes' }, patience),
-    pods: (cluster, scope, patience) =>
-      list(cluster, PODS, { ...podsIn(scope), ...(patience?.mayBeStale && cached(scope)) }, patience),
-    budgets: (cluster, patience) => list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, patience),
+    nodes: (cluster, readOptions) => list(cluster, NODES, { path: '/api/v1/nodes' }, readOptions),
+    pods: (cluster, scope, readOptions) =>
+      list(cluster, PODS, { ...podsIn(scope), ...(readOptions?.mayBeStale && cacheParameters(scope)) }, readOptions),
+    budgets: (cluster, readOptions) =>
+      list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, readOptions),
 
-    async autoscaler(cluster, patience) {
+    async autoscaler(cluster, readOptions) {
       const { namespace, name } = RIGHTS.autoscaler;
       const path = `${inNamespace(namespace)}/configmaps/${name}`;
-      const answer = await send(cluster, { method: 'GET', path, ...patience });
+      const answer = await send(cluster, { method: 'GET', path, ...readOptions });
       if (answer.kind === 'answer' && isStatus(answer, 404)) return { kind: 'read', value: undefined };
-      return parsed(answer, autoscalerSchema, RIGHTS.autoscaler);
+      return parseResponse(answer, autoscalerSchema, RIGHTS.autoscaler);
     },
 
-    async missingRights(cluster, level, patience) {
-      const reviews = rightsNeeded(level).map((right) => ({ right, pending: isAllowed(cluster, right, patience) }));
+    async missingRights(cluster, level, readOptions) {
+      const reviews = rightsNeeded(level).map((right) => ({ right, pending: isAllowed(cluster, right, readOptions) }));
       const missing: string[] = [];
       for (const { right, pending } of reviews) {
         const review = await pending;
@@ -142,7 +147,8 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       const answer = await send(cluster, {
         method: 'POST',
         path: `${inNamespace(namespace)}/pods/${encodeURIComponent(name)}/eviction`,
-        // A StatefulSet's next pod has the same name, and is on another node.
+        // The UID precondition protects a StatefulSet's replacement pod, which has the same name but is on another
+        // node.
         body: {
           apiVersion: 'policy/v1',
           kind: 'Eviction',

@@ -1,4 +1,4 @@
-// One exchange with a cluster's API. No failure quotes what was sent or what came back: either may hold a secret.
+// Makes one call to a cluster's API. Errors never quote the request or the response, since either may hold a secret.
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
@@ -11,7 +11,7 @@ import { type Right, rightInWords } from '../core/kubernetes/rights.ts';
 import type { ClusterAccess, Credentials } from '../workflow/kubernetes/access.ts';
 
 const TIMEOUT = 8 * SECOND;
-const LARGEST_ANSWER = 64 * 2 ** 20;
+const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 
 export type ClientOptions = {
   access: ClusterAccess;
@@ -27,18 +27,18 @@ const unreadable = (cause: Unreadable['cause'], problem: string): Unreadable => 
   cause,
   problem,
 });
-const TOO_SLOW = unreadable('unreachable', 'Kubernetes did not answer in time.');
-export const NONSENSE = unreadable('nonsense', 'Kubernetes gave an answer that I could not understand.');
+const TIMED_OUT = unreadable('unreachable', 'Kubernetes did not answer in time.');
+export const INVALID_RESPONSE = unreadable('nonsense', 'Kubernetes gave an answer that I could not understand.');
 
-function broken(error: unknown): Unreadable {
+function connectionFailure(error: unknown): Unreadable {
   const code = error instanceof Error && 'code' in error ? String(error.code) : 'no error code';
-  if (/^Z_|TOO_LARGE|MAX_SIZE/.test(code)) return NONSENSE;
+  if (/^Z_|TOO_LARGE|MAX_SIZE/.test(code)) return INVALID_RESPONSE;
   return /CERT|SIGNATURE/.test(code)
     ? unreadable('unreachable', `The Kubernetes endpoint's certificate is not the one that EKS vouches for (${code}).`)
     : unreadable('unreachable', `The connection to Kubernetes failed (${code}).`);
 }
 
-/** What an answer means when it is not the one hoped for. */
+/** Turns an unexpected response into a failure. */
 export function failureOf({ status }: Answer, right?: Right): Unreadable {
   if (status === 401) return unreadable('unauthorized', "Kubernetes does not accept the bot's AWS identity (401).");
   if (status === 403)
@@ -46,14 +46,14 @@ export function failureOf({ status }: Answer, right?: Right): Unreadable {
   // 410: a listing took so long that its next page has expired.
   if (status >= 500 || status === 429 || status === 410)
     return unreadable('unreachable', `Kubernetes is overloaded or failing (${status}).`);
-  return status < 300 ? NONSENSE : unreadable('nonsense', `Kubernetes gave an unexpected answer (${status}).`);
+  return status < 300 ? INVALID_RESPONSE : unreadable('nonsense', `Kubernetes gave an unexpected answer (${status}).`);
 }
 
-export function parsed<T>(answer: Answer | Unreadable, schema: z.ZodType<T>, right?: Right): Read<T> {
+export function parseResponse<T>(answer: Answer | Unreadable, schema: z.ZodType<T>, right?: Right): Read<T> {
   if (answer.kind === 'unreadable') return answer;
   if (answer.status >= 300) return failureOf(answer, right);
   const result = schema.safeParse(answer.body);
-  return result.success ? { kind: 'read', value: result.data } : NONSENSE;
+  return result.success ? { kind: 'read', value: result.data } : INVALID_RESPONSE;
 }
 
 function jsonIn(bytes: Buffer): unknown {
@@ -65,15 +65,19 @@ function jsonIn(bytes: Buffer): unknown {
 }
 
 export function kubernetesClient({ access, noProxy }: ClientOptions) {
-  // An agent that is dropped closes its own idle connections.
+  // An agent that drops out of the cache closes its own idle connections.
   const agents = new LRUCache<string, EnvHttpProxyAgent>({
     max: 1000,
     memoMethod: (ca) =>
-      new EnvHttpProxyAgent({ noProxy, connect: { ca, rejectUnauthorized: true }, maxResponseSize: LARGEST_ANSWER }),
+      new EnvHttpProxyAgent({
+        noProxy,
+        connect: { ca, rejectUnauthorized: true },
+        maxResponseSize: MAX_RESPONSE_BYTES,
+      }),
   });
 
   async function exchange({ endpoint, certificate, token }: Credentials, call: Call, signal: AbortSignal) {
-    // Without a certificate, Node would trust the public authorities in its place.
+    // Without the cluster's certificate, Node would trust the public certificate authorities instead.
     if (!endpoint.startsWith('https://') || !certificate)
       return unreadable('aws', 'EKS gives a Kubernetes endpoint that cannot be verified by TLS.');
     const { statusCode, headers, body } = await request(new URL(call.path, endpoint), {
@@ -91,22 +95,23 @@ export function kubernetesClient({ access, noProxy }: ClientOptions) {
     });
     const sent = Buffer.from(await body.arrayBuffer());
     const isZipped = headers['content-encoding'] === 'gzip';
-    const bytes = isZipped ? await promisify(gunzip)(sent, { maxOutputLength: LARGEST_ANSWER }) : sent;
+    const bytes = isZipped ? await promisify(gunzip)(sent, { maxOutputLength: MAX_RESPONSE_BYTES }) : sent;
     return { kind: 'answer', status: statusCode, body: jsonIn(bytes) } satisfies Answer;
   }
 
   return async function send(cluster: Cluster, call: Call): Promise<Answer | Unreadable> {
     const { timeoutMs = TIMEOUT } = call;
-    if (timeoutMs <= 0) return TOO_SLOW;
+    if (timeoutMs <= 0) return TIMED_OUT;
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), timeoutMs);
     const { signal } = controller;
-    // The signal alone ends neither a wait for AWS nor a handshake. It does keep a late call from being sent.
-    const cutOff = new Promise<Unreadable>((resolve) => signal.addEventListener('abort', () => resolve(TOO_SLOW)));
+    // The abort signal stops a late call from being sent, but does not end a wait for AWS or a TLS handshake. This
+    // promise ends those waits.
+    const cutOff = new Promise<Unreadable>((resolve) => signal.addEventListener('abort', () => resolve(TIMED_OUT)));
     const attempt = async () => {
-      const way = await access(cluster);
-      return way.kind === 'read' ? exchange(way.value, call, signal) : way;
+      const credentials = await access(cluster);
+      return credentials.kind === 'read' ? exchange(credentials.value, call, signal) : credentials;
     };
-    return Promise.race([cutOff, attempt().catch(broken)]).finally(() => clearTimeout(timer));
+    return Promise.race([cutOff, attempt().catch(connectionFailure)]).finally(() => clearTimeout(timer));
   };
 }

@@ -5,13 +5,13 @@ import { SECOND } from '../core/duration.ts';
 import { uploadReader } from './uploads.ts';
 
 const TIMEOUTS = { requestTimeout: 10 * SECOND, headersTimeout: 10 * SECOND, connectionsCheckingInterval: SECOND / 2 };
-/** Time for what is already on the wire to arrive. */
+/** How long data that is already in transit gets to arrive before a connection is closed. */
 const GRACE = SECOND;
 
 export type Routes = {
   /** Present in HTTP mode only. */
   slackEvents?: RequestListener;
-  /** What keeps the bot from working just now. */
+  /** Returns the reasons why the bot is not ready, if any. */
   obstacles(): Promise<string[]>;
   metrics(): Promise<{ type: string; body: string }>;
 };
@@ -36,8 +36,11 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
   }
 }
 
-/** Ending the response would read the rest of the body, and closing at once would reset the answer away. */
-function turnAway(response: ServerResponse, status: number, problem: string) {
+/**
+ * Sends an error and closes the connection 1 second later. Ending the response normally would read the rest of the
+ * request body, and closing at once could reset the connection before the client reads the error.
+ */
+function rejectUpload(response: ServerResponse, status: number, problem: string) {
   const body = `${problem}\n`;
   const headers = { 'content-type': 'text/plain', 'content-length': body.length, connection: 'close' };
   response.writeHead(status, headers).write(body);
@@ -55,7 +58,7 @@ export async function serve(routes: Routes, host: string | undefined, port: numb
 
   const server = createServer(TIMEOUTS, async (request, response) => {
     const upload = await readUpload(request);
-    if ('problem' in upload) return turnAway(response, upload.status, upload.problem);
+    if ('problem' in upload) return rejectUpload(response, upload.status, upload.problem);
     answering.set(request.socket, response);
     if (!server.listening) response.setHeader('connection', 'close');
     // Bolt takes a body that has already been read from `rawBody`.
@@ -66,7 +69,7 @@ export async function serve(routes: Routes, host: string | undefined, port: numb
 
   return {
     port: (server.address() as AddressInfo).port,
-    /** Resolves once every request that has arrived whole has had its answer. */
+    /** Resolves once every fully received request has been answered. */
     async close() {
       const cutAt = performance.now() + GRACE;
       const sweep = setInterval(() => {

@@ -2,21 +2,23 @@ import { type Logger, pino } from 'pino';
 
 export type Log = Logger;
 
-/** Errors are logged by name, message and stack alone: libraries hang requests and passwords on the rest. */
+/**
+ * Only an error's name, message and stack are logged, because libraries put requests and passwords in other properties.
+ */
 const describe = (error: unknown) =>
   error instanceof Error
     ? { type: error.name, message: error.message, stack: error.stack }
     : { message: String(error) };
 
-/** Shorter ones would blank out ordinary words and numbers. */
+/** Shorter secrets are not redacted, because that would also blank out ordinary words and numbers. */
 const SHORTEST_SECRET = 8;
 
 export function createLog(level: string, secrets: string[]): Log {
   const hidden = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    // A line is JSON by then, with its quotes and backslashes escaped.
+    // Redaction runs on the JSON line, in which quotes and backslashes are escaped.
     .map((secret) => JSON.stringify(secret).slice(1, -1))
-    // One secret may be a part of another.
+    // Redact the longest first, because one secret may contain another.
     .sort((a, b) => b.length - a.length);
   return pino({
     level,

@@ -1,8 +1,9 @@
-// Anyone who reaches the port can send a body, and its signature can be checked only once it is whole.
+// Limits request bodies. Anyone who reaches the port can send one, and a signature can be checked only on a complete
+// body.
 import type { IncomingMessage } from 'node:http';
 
 const LARGEST_BODY = 2 ** 20;
-/** Slack's payloads are nearly always smaller, and these are taken however many large ones are under way. */
+/** Slack's payloads are nearly always under 64 KiB. Such bodies are accepted however many large ones are being read. */
 const ORDINARY_BODY = 64 * 2 ** 10;
 const LARGE_BODIES_AT_ONCE = 8;
 
@@ -11,7 +12,10 @@ export type Upload = { body: Buffer } | { status: number; problem: string };
 const TOO_LARGE = { status: 413, problem: 'the body is over 1 MB' };
 const TOO_MANY = { status: 503, problem: 'too many large bodies at once' };
 
-/** Returns a function that reads a body, or stops reading and says why not. It never settles if the sender gives up. */
+/**
+ * Returns a function that reads a body, or stops reading and gives the reason. Its promise never settles if the sender
+ * disconnects.
+ */
 export function uploadReader() {
   const large = new Set<IncomingMessage>();
   return (request: IncomingMessage) =>

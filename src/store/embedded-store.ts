@@ -2,7 +2,7 @@ import type { Lock, Scored, Store } from '../workflow/ports.ts';
 
 type Expiring = { expiresAt: number };
 
-/** The store in memory, for the demo and for simulations. One contract test holds it to Redis's behaviour. */
+/** An in-memory store for the demo and for simulations. A shared contract test checks that it behaves like Redis. */
 export function embeddedStore(now: () => number): Store {
   const records = new Map<string, { version: number; body: string } & Expiring>();
   const locks = new Map<string, { lock: Lock } & Expiring>();

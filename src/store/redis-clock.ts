@@ -1,11 +1,11 @@
-// Leases, deadlines and timers are compared across replicas, so all of them go by one clock: Redis's.
+// Leases, deadlines and timers are compared across replicas, so every replica uses Redis's clock.
 import { MINUTE, SECOND } from '../core/duration.ts';
 import type { RedisClient } from './redis-connection.ts';
 
-/** A smaller difference does no harm, and following it would make the time jitter. */
+/** A difference under 1 second does no harm, and correcting it would make the time jitter. */
 const TOLERANCE = SECOND;
 
-/** The process's own time until Redis has given its own, and wherever an ACL refuses TIME. */
+/** Returns a clock that follows Redis. It gives local time until Redis first answers, or if an ACL refuses TIME. */
 export function redisClock(redis: RedisClient): () => number {
   let offset = 0;
   async function synchronise() {

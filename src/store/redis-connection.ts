@@ -11,7 +11,7 @@ export type RedisClient = Redis | Cluster;
 
 const retryStrategy = (tries: number) => Math.min(tries * 100, 1000);
 
-const EVERY_NODE = {
+const NODE_OPTIONS = {
   autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
   connectTimeout: TIMEOUT_MS,
@@ -20,24 +20,25 @@ const EVERY_NODE = {
   socketTimeout: 2 * TIMEOUT_MS,
 } satisfies RedisOptions;
 
-const ONE_PRIMARY = {
-  ...EVERY_NODE,
+const SINGLE_PRIMARY_OPTIONS = {
+  ...NODE_OPTIONS,
   enableOfflineQueue: false,
   retryStrategy,
-  // After a failover the old primary still answers; the same address, or Sentinel, leads to the new one.
+  // After a failover the old primary still answers, as a replica. Reconnecting, to the same address or through
+  // Sentinel, reaches the new primary.
   reconnectOnError: (error) => error.message.includes('READONLY'),
 } satisfies RedisOptions;
 
 function clientFor(url: string): RedisClient {
   const target = parseRedisUrl(url);
-  if (!target || target.kind === 'single') return new Redis(url, ONE_PRIMARY);
+  if (!target || target.kind === 'single') return new Redis(url, SINGLE_PRIMARY_OPTIONS);
 
   const { nodes, username, password, isTls } = target;
   const tls = isTls ? {} : undefined;
   if (target.kind === 'sentinel') {
     const { name, db, sentinelUsername, sentinelPassword } = target;
     return new Redis({
-      ...ONE_PRIMARY,
+      ...SINGLE_PRIMARY_OPTIONS,
       ...{ sentinels: nodes, name, db, username, password, sentinelUsername, sentinelPassword },
       ...{ tls, sentinelTLS: tls, enableTLSForSentinelMode: isTls },
       sentinelRetryStrategy: retryStrategy,
@@ -47,7 +48,7 @@ function clientFor(url: string): RedisClient {
     });
   }
   const cluster = new Cluster(nodes, {
-    redisOptions: { ...EVERY_NODE, username, password, tls },
+    redisOptions: { ...NODE_OPTIONS, username, password, tls },
     enableOfflineQueue: false,
     clusterRetryStrategy: retryStrategy,
     // Otherwise a command whose connection closed is sent again, though it may have run.
@@ -55,10 +56,11 @@ function clientFor(url: string): RedisClient {
     retryDelayOnClusterDown: 0,
     slotsRefreshTimeout: TIMEOUT_MS,
     slotsRefreshInterval: TIMEOUT_MS,
-    // Names stay names, since certificates are issued for them.
+    // Host names are not resolved to addresses here, because TLS certificates are issued for the names.
     dnsLookup: (host, found) => found(null, host),
   });
-  // A node is connected on first use. With no queue at all, every command but the first would fail meanwhile.
+  // ioredis connects to a cluster node on first use. Without the offline queue, every command but the first would fail
+  // while that connection opens.
   cluster.on('ready', () => Object.assign(cluster.options, { enableOfflineQueue: true }));
   cluster.on('close', () => Object.assign(cluster.options, { enableOfflineQueue: false }));
   return cluster;
@@ -68,11 +70,11 @@ function clientFor(url: string): RedisClient {
 const causeOf = (error: Error) =>
   'lastNodeError' in error && error.lastNodeError instanceof Error ? error.lastNodeError : error;
 
-/** A client that fails at once while Redis is away, and never sends a command twice. */
+/** Creates a client that fails at once while Redis is unreachable, and never sends a command twice. */
 export function connectRedis(url: string, onError: (error: Error) => void): RedisClient {
   const redis = clientFor(url);
 
-  // One report an outage, not one a second.
+  // Report each kind of error once for each outage, and not on every reconnection attempt.
   const reported = new LRUCache<string, true>({ max: 20, ttl: MINUTE });
   function report(error: Error) {
     const kind = error.message.replace(/\d+/g, '');
@@ -81,19 +83,22 @@ export function connectRedis(url: string, onError: (error: Error) => void): Redi
   }
   redis.on('ready', () => reported.clear());
   redis.on('error', (error: Error) => report(causeOf(error)));
-  // A cluster stays ready while one of its nodes is away. It is the node that explains a wrong password, too.
+  // A cluster stays ready while one node is down, so only 'node error' reports that. It also reports a wrong password.
   redis.on('node error', report);
   return redis;
 }
 
-/** Of a cluster or a sentinel, ioredis says only that the connection closed. A plain one to the same host says why. */
+/**
+ * For a cluster or Sentinel, ioredis says only that the connection closed. A plain connection to the same host gives
+ * the reason.
+ */
 async function whyClosed(url: string): Promise<Error | undefined> {
   const target = parseRedisUrl(url);
   if (!target || target.kind === 'single') return undefined;
   const { username, password } =
     target.kind === 'sentinel' ? { username: target.sentinelUsername, password: target.sentinelPassword } : target;
   const tls = target.isTls ? {} : undefined;
-  const node = new Redis({ ...ONE_PRIMARY, ...target.nodes.at(-1), username, password, tls });
+  const node = new Redis({ ...SINGLE_PRIMARY_OPTIONS, ...target.nodes.at(-1), username, password, tls });
   const error = await once(node, 'ready', { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
     () => undefined,
     (thrown: Error) => (thrown.name === 'AbortError' ? undefined : thrown),
@@ -102,7 +107,7 @@ async function whyClosed(url: string): Promise<Error | undefined> {
   return error;
 }
 
-/** For a command that runs once: connected, or the reason why not. */
+/** Connects for a subcommand that runs once, or throws an error that says why it could not. */
 export async function openRedis(url: string): Promise<RedisClient> {
   let firstError: Error | undefined;
   const redis = connectRedis(url, (error) => {

@@ -1,10 +1,10 @@
-// What `doctor` asks of Redis. It leaves no key behind.
+// The Redis commands that `doctor` runs. They leave no key behind.
 import { randomUUID } from 'node:crypto';
 import { Cluster, type Redis } from 'ioredis';
 import type { RedisClient } from './redis-connection.ts';
 
-/** Each command of the store, with arguments that make no key where there is none. A test holds the two together. */
-const TRIALS: Record<string, (string | number)[]> = {
+/** Each command that the store uses, with arguments that create no key. A test checks this list against the store. */
+const HARMLESS_ARGUMENTS: Record<string, (string | number)[]> = {
   DEL: [],
   HGET: ['a'],
   HMGET: ['a'],
@@ -31,17 +31,17 @@ export async function tryCommands(redis: RedisClient, prefix: string): Promise<R
     pending.catch((error: Error) => refusals.push({ command, error: error.message }));
 
   await Promise.all([
-    ...Object.entries(TRIALS).map(([command, args]) => attempt(command, redis.call(command, key, ...args))),
+    ...Object.entries(HARMLESS_ARGUMENTS).map(([command, args]) => attempt(command, redis.call(command, key, ...args))),
     attempt('EVAL', redis.eval('return cjson.decode(ARGV[1])', 1, key, '1')),
   ]);
   await attempt('MULTI and EXEC', redis.multi().zcard(key).exec());
-  // HSET has no harmless form, so it is tried only where its key can be removed, and in one step with that.
+  // HSET always creates a key, so it is tried only if DEL and EVAL work, in one script that also deletes the key.
   if (!refusals.some(({ command }) => command === 'DEL' || command === 'EVAL'))
     await attempt('HSET', redis.eval("redis.call('HSET', KEYS[1], 'a', '') redis.call('DEL', KEYS[1])", 1, key));
   return refusals;
 }
 
-/** What a server leaves out of INFO, as hosted ones do, is undefined. */
+/** A field is undefined if the server leaves it out of INFO, as hosted services do. */
 export type Durability = {
   service?: 'ElastiCache' | 'ElastiCache Serverless' | 'MemoryDB';
   version?: string;
@@ -67,7 +67,7 @@ export function durabilityOf(info: string, host = ''): Durability {
   };
 }
 
-/** From INFO, since hosted services switch CONFIG off. Of every primary, since a cluster may move the bot's slot. */
+/** Uses INFO, since hosted services disable CONFIG. Asks every primary, since a cluster may move the bot's slot. */
 export function readDurability(redis: RedisClient): Promise<Durability[]> {
   const read = async (node: Redis) => durabilityOf(await node.info().catch(() => ''), node.options.host);
   return Promise.all((redis instanceof Cluster ? redis.nodes('master') : [redis]).map(read));

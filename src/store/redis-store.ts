@@ -9,7 +9,8 @@ import {
 } from '../workflow/ports.ts';
 import type { RedisClient } from './redis-connection.ts';
 
-// Checks first, then writes. Redis refuses a script only at its first write (full, or read-only), so none is half done.
+// The script does all checks before any write. A full or read-only Redis refuses a script only at its first write, so a
+// commit is never half done.
 const COMMIT = `
 local commit = cjson.decode(ARGV[1])
 for _, check in ipairs(commit.versions) do
@@ -27,17 +28,17 @@ for _, claim in ipairs(commit.free) do
 end
 return {'saved'}`;
 
-const EVENTS_A_PAGE = 1000;
+const EVENTS_PER_PAGE = 1000;
 
 function compile({ saves = [], take = [], free = [], add = [], remove = [], events = [] }: Commit, prefix: string) {
   const keys = new Map<string, number>();
-  const slot = (key: string) => {
+  const keyIndex = (key: string) => {
     if (!keys.has(prefix + key)) keys.set(prefix + key, keys.size + 1);
     return keys.get(prefix + key);
   };
   const writes: unknown[][] = [];
   const write = (command: string, key: string, ...args: (string | number)[]) =>
-    writes.push([command, slot(key), ...args.map(String)]);
+    writes.push([command, keyIndex(key), ...args.map(String)]);
   const expire = (key: string, ttlMs?: number) =>
     ttlMs === undefined ? write('PERSIST', key) : write('PEXPIRE', key, ttlMs);
 
@@ -57,15 +58,15 @@ function compile({ saves = [], take = [], free = [], add = [], remove = [], even
   for (const event of events) write('XADD', 'audit', '*', 'event', event);
 
   const script = JSON.stringify({
-    versions: saves.map(({ key, version }) => [slot(key), String(version)]),
-    take: take.map(({ name, owner }) => [slot(`lock:${name}`), owner, name]),
-    free: free.map(({ name, owner }) => [slot(`lock:${name}`), owner]),
+    versions: saves.map(({ key, version }) => [keyIndex(key), String(version)]),
+    take: take.map(({ name, owner }) => [keyIndex(`lock:${name}`), owner, name]),
+    free: free.map(({ name, owner }) => [keyIndex(`lock:${name}`), owner]),
     writes,
   });
   return { keys: [...keys.keys()], script };
 }
 
-async function guarded<T>(pending: Promise<T>): Promise<T> {
+async function orStoreUnavailable<T>(pending: Promise<T>): Promise<T> {
   try {
     return await pending;
   } catch (error) {
@@ -83,7 +84,7 @@ export function redisStore(redis: RedisClient, prefix: string): Store {
   return {
     async commit(commit): Promise<Committed> {
       const { keys, script } = compile(commit, prefix);
-      const [kind, name = '', owner, since] = (await guarded(
+      const [kind, name = '', owner, since] = (await orStoreUnavailable(
         redis.eval(COMMIT, keys.length, ...keys, script),
       )) as string[];
       const lock = toLock(name, owner, since);
@@ -91,28 +92,31 @@ export function redisStore(redis: RedisClient, prefix: string): Store {
     },
 
     async read(key) {
-      const [version, body] = await guarded(redis.hmget(prefix + key, 'version', 'body'));
+      const [version, body] = await orStoreUnavailable(redis.hmget(prefix + key, 'version', 'body'));
       return version ? { version: Number(version), body: body ?? '' } : undefined;
     },
 
-    lock: async (name) => toLock(name, ...(await guarded(redis.hmget(`${prefix}lock:${name}`, 'owner', 'since')))),
+    lock: async (name) =>
+      toLock(name, ...(await orStoreUnavailable(redis.hmget(`${prefix}lock:${name}`, 'owner', 'since')))),
 
     latest: async (index, limit) =>
-      scored(await guarded(redis.zrevrange(`${prefix}index:${index}`, 0, limit - 1, 'WITHSCORES'))),
+      scored(await orStoreUnavailable(redis.zrevrange(`${prefix}index:${index}`, 0, limit - 1, 'WITHSCORES'))),
 
     upTo: async (index, score, limit) =>
       scored(
-        await guarded(redis.zrangebyscore(`${prefix}index:${index}`, '-inf', score, 'WITHSCORES', 'LIMIT', 0, limit)),
+        await orStoreUnavailable(
+          redis.zrangebyscore(`${prefix}index:${index}`, '-inf', score, 'WITHSCORES', 'LIMIT', 0, limit),
+        ),
       ),
 
     async *events() {
       for (let from = '-'; ; ) {
-        const page = await guarded(redis.xrange(`${prefix}audit`, from, '+', 'COUNT', EVENTS_A_PAGE));
+        const page = await orStoreUnavailable(redis.xrange(`${prefix}audit`, from, '+', 'COUNT', EVENTS_PER_PAGE));
         for (const [id, [, event = '']] of page) {
           from = `(${id}`;
           yield event;
         }
-        if (page.length < EVENTS_A_PAGE) return;
+        if (page.length < EVENTS_PER_PAGE) return;
       }
     },
 
@@ -124,7 +128,7 @@ export function redisStore(redis: RedisClient, prefix: string): Store {
         .zremrangebyscore(key, '-inf', now - windowMs)
         .pexpire(key, windowMs)
         .zcard(key);
-      return Number((await guarded(uses.exec()))?.at(-1)?.[1]);
+      return Number((await orStoreUnavailable(uses.exec()))?.at(-1)?.[1]);
     },
 
     // XX on a key that never exists writes nothing, yet a full or read-only Redis refuses it.

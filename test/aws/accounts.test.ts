@@ -5,13 +5,13 @@ import { runBin } from '../support/processes.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 
-const AWAY = { account: '222222222222', region: 'eu-west-1' };
+const OTHER_ACCOUNT = { account: '222222222222', region: 'eu-west-1' };
 const roleArn = 'arn:aws:iam::222222222222:role/nodegroup-bot';
 const clusters = { home: { name: 'main', region: 'eu-west-1' }, away: { name: 'main', region: 'eu-west-1', roleArn } };
 
 test('a write through a role names the requester and the request', async ({ empty: stage }) => {
   await stage.start({ clusters });
-  const web = stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
+  const web = stage.cloud.managedGroup('main/web', '1/2/4', {}, OTHER_ACCOUNT);
   await stage.apply('scale away/web max=5');
   const [{ request }] = await stage.audit();
   const writes = stage.calls('UpdateNodegroupConfig');
@@ -23,7 +23,7 @@ test('clusters of one name in two accounts share no lock, history or freeze', as
   await stage.start({ clusters });
   const groups = [
     stage.cloud.selfManagedGroup('main/web', '1/2/4'),
-    stage.cloud.selfManagedGroup('main/web', '1/2/4', {}, AWAY),
+    stage.cloud.selfManagedGroup('main/web', '1/2/4', {}, OTHER_ACCOUNT),
   ];
   const card = await stage.card('scale home/web max=5');
   const write = hold(stage.aws.traffic, 'UpdateAutoScalingGroup');
@@ -43,7 +43,7 @@ test("a role's credentials are reused while fresh, and renewed before they expir
   const assumed = async (sessionMs) => {
     const stage = await open({ sessionMs });
     await stage.start({ clusters });
-    stage.cloud.managedGroup('main/web', '1/2/4', {}, AWAY);
+    stage.cloud.managedGroup('main/web', '1/2/4', {}, OTHER_ACCOUNT);
     await stage.privately('status away');
     const count = () => stage.calls('AssumeRole').length;
     const before = count();

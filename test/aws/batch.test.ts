@@ -1,10 +1,12 @@
-// Reads that share a call still get each group its own answer.
+// When reads are combined into one AWS call, each group must still get its own result.
 import { expect, test } from '../support/test.ts';
 
 const emptying = (name) => ({ name, recurrence: '0 20 * * *', sizes: { max: 1 } });
 const namesIn = (calls) => calls.map(({ input }) => input.AutoScalingGroupName);
 
-test("one call reads a card's scheduled actions, and each is told of its own group", async ({ stage }) => {
+test('one call reads the scheduled actions for a card, and each action is shown with its own group', async ({
+  stage,
+}) => {
   stage.cloud.selfManagedGroup('prod/web-a', '1/1/4');
   stage.cloud.selfManagedGroup('prod/web-b', '1/1/4', { scheduled: [emptying('nightly')] });
   stage.cloud.selfManagedGroup('prod/batch', '1/1/4', { scheduled: [emptying('unrelated')] });
@@ -13,7 +15,7 @@ test("one call reads a card's scheduled actions, and each is told of its own gro
   expect(namesIn(stage.calls('DescribeScheduledActions'))).toEqual([undefined]);
 });
 
-test('where a region has more than a page of them, each group is asked by name', async ({ stage }) => {
+test('if a region has more than one page of scheduled actions, each group is queried by name', async ({ stage }) => {
   const many = Array.from({ length: 101 }, (_, i) => emptying(`unrelated${i}`));
   stage.cloud.selfManagedGroup('prod/batch', '1/1/4', { scheduled: many });
   stage.cloud.selfManagedGroup('prod/web-a', '1/1/4');

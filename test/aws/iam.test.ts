@@ -1,11 +1,11 @@
-import { permissions } from '../../src/aws/iam.ts';
+import { permissionPolicies } from '../../src/aws/iam.ts';
 import { parseConfig } from '../../src/config/file.ts';
 import { matchesGlob } from '../../src/core/names.ts';
 import { runBin } from '../support/processes.ts';
 import { expect, test } from '../support/test.ts';
 
 const roleArn = 'arn:aws:iam::222222222222:role/nodegroup-bot';
-const AWAY = { account: '222222222222', region: 'us-east-1' };
+const OTHER_ACCOUNT = { account: '222222222222', region: 'us-east-1' };
 const clusters = {
   home: { region: 'eu-west-1', accountId: '111111111111' },
   away: { name: 'main', region: 'us-east-1', roleArn },
@@ -15,7 +15,7 @@ const policyOf = async (environment, ...flags) =>
   JSON.parse((await runBin(['iam-policy', ...flags], environment)).stdout).Statement;
 
 /** What IAM would be asked for a call: each resource that it touches, with the condition keys. */
-function questionsOf({ cloud }, call) {
+function authorizationRequestsOf({ cloud }, call) {
   const { service, action, input, region, account } = call;
   const groups = cloud.clustersAt(call).flatMap((cluster) => cluster.groups);
   const cluster = `arn:aws:eks:${region}:${account}:cluster/${input.cluster}`;
@@ -57,7 +57,7 @@ test('the policies allow every call that the bot makes, and the bot makes every 
   await stage.start({ clusters });
   for (const [alias, name, place] of [
     ['home', 'home'],
-    ['away', 'main', AWAY],
+    ['away', 'main', OTHER_ACCOUNT],
   ]) {
     stage.cloud.managedGroup(`${name}/web`, '1/2/4', {}, place);
     stage.cloud.selfManagedGroup(`${name}/gpu`, '0/0/4', { launchError: 'VcpuLimitExceeded' }, place);
@@ -79,7 +79,7 @@ test('the policies allow every call that the bot makes, and the bot makes every 
       (call) =>
         call.role === role && call.action !== 'GetCallerIdentity' && !['a', 'typo'].includes(call.input.cluster),
     );
-    const questions = calls.flatMap((call) => questionsOf(stage, call));
+    const questions = calls.flatMap((call) => authorizationRequestsOf(stage, call));
     expect(questions.filter((question) => !allows(statements, question))).toEqual([]);
 
     const grants = statements
@@ -105,7 +105,7 @@ test('each write is allowed on just the groups that the config calls for', async
   };
   const statements = await policyOf(stage.environment({ clusters: config }), '--own');
   const may = (service, action, input) =>
-    allows(statements, questionsOf(stage, { service, action, account: '111111111111', region, input })[0]);
+    allows(statements, authorizationRequestsOf(stage, { service, action, account: '111111111111', region, input })[0]);
 
   const { cloud } = stage;
   const copy = cloud.selfManagedGroup('home/copy', '1/1/1');
@@ -137,7 +137,7 @@ test.for([
   ['us-isob-east-1', 'aws-iso-b'],
   ['eusc-de-east-1', 'aws-eusc'],
 ])('%s is in the partition %s', ([region, partition]) => {
-  const text = JSON.stringify(permissions(configOf({ prod: { region } }).clusters));
+  const text = JSON.stringify(permissionPolicies(configOf({ prod: { region } }).clusters));
   expect(new Set(text.match(/arn:[^:]+/g))).toEqual(new Set([`arn:${partition}`]));
 });
 
@@ -161,7 +161,9 @@ test("a policy past IAM's limit is split, and its parts grant just what each clu
         .flatMap(({ Statement }) => Statement)
         .flatMap((statement) => statement.Resource.map((Resource) => JSON.stringify({ ...statement, Resource }))),
     );
-  expect(grantsOf(parts)).toEqual(grantsOf(configOf(many).clusters.flatMap((cluster) => permissions([cluster]))));
+  expect(grantsOf(parts)).toEqual(
+    grantsOf(configOf(many).clusters.flatMap((cluster) => permissionPolicies([cluster]))),
+  );
 });
 
 test("a role's trust policy asks for its own external id", async ({ empty: stage }) => {

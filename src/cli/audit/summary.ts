@@ -1,48 +1,58 @@
-// From a stream of events to one line a request, holding only the requests that are recent or still open.
+// Turns a stream of events into one line for each request. Only recent or open requests are kept in memory.
 import { stringify } from 'csv-stringify/sync';
 import type { AuditEvent } from '../../core/audit.ts';
 import type { Filter } from './filter.ts';
-import { add, begin, isOutcome, isOver, type Story, type Summary, summaryOf } from './story.ts';
+import {
+  addEvent,
+  isFinished,
+  isOutcome,
+  type RequestHistory,
+  type Summary,
+  startHistory,
+  summaryOf,
+} from './request-history.ts';
 
-/** A request's line waits until so many later ones have begun, which keeps the lines in order. */
-const WINDOW = 2000;
+/** A request's line is held back until this many later requests have begun, which keeps the lines in order. */
+const ORDERING_WINDOW = 2000;
 
-type Held = { story: Story; isWanted: boolean };
+type TrackedRequest = { history: RequestHistory; isWanted: boolean };
 
 export async function* summarise(events: AsyncIterable<AuditEvent>, filter: Filter): AsyncIterable<Summary> {
-  const recent = new Map<string, Held>();
-  const lingering = new Map<string, Held>();
-  const linesOf = ({ story, isWanted }: Held) => (isWanted && filter.isInPeriod(story.time) ? [summaryOf(story)] : []);
+  const recent = new Map<string, TrackedRequest>();
+  const olderUnfinished = new Map<string, TrackedRequest>();
+  const linesOf = ({ history, isWanted }: TrackedRequest) =>
+    isWanted && filter.isInPeriod(history.time) ? [summaryOf(history)] : [];
 
   for await (const event of events) {
     const { request: id } = event;
     if (!id) continue;
-    let held = recent.get(id) ?? lingering.get(id);
-    // A request whose beginning was trimmed away is met at its outcome. Nothing else may follow a finished line.
-    if (!held && (event.restore || (event.event !== 'requested' && !isOutcome(event)))) continue;
-    if (!held) {
-      held = { story: begin(event), isWanted: false };
-      recent.set(id, held);
+    let tracked = recent.get(id) ?? olderUnfinished.get(id);
+    // If a request's first events were trimmed from the stream, its outcome starts the summary. Other events of an
+    // unknown request are skipped, because they may belong to a line that was already printed.
+    if (!tracked && (event.restore || (event.event !== 'requested' && !isOutcome(event)))) continue;
+    if (!tracked) {
+      tracked = { history: startHistory(event), isWanted: false };
+      recent.set(id, tracked);
     }
-    add(held.story, event);
-    held.isWanted ||= filter.concerns(event);
-    if (isOver(held.story) && lingering.delete(id)) yield* linesOf(held);
+    addEvent(tracked.history, event);
+    tracked.isWanted ||= filter.concerns(event);
+    if (isFinished(tracked.history) && olderUnfinished.delete(id)) yield* linesOf(tracked);
 
     for (const [oldId, old] of recent) {
-      if (recent.size <= WINDOW) break;
+      if (recent.size <= ORDERING_WINDOW) break;
       recent.delete(oldId);
-      if (isOver(old.story)) yield* linesOf(old);
-      else lingering.set(oldId, old);
+      if (isFinished(old.history)) yield* linesOf(old);
+      else olderUnfinished.set(oldId, old);
     }
   }
-  for (const held of [...lingering.values(), ...recent.values()]) yield* linesOf(held);
+  for (const tracked of [...olderUnfinished.values(), ...recent.values()]) yield* linesOf(tracked);
 }
 
 /** A spreadsheet would take 1/2/4 for a date. */
-const spelled = (sizes: string) => sizes.replace(/(.+)\/(.+)\/(.+)/, 'min $1 desired $2 max $3');
+const labelSizes = (sizes: string) => sizes.replace(/(.+)\/(.+)\/(.+)/, 'min $1 desired $2 max $3');
 
 function cellsOf(summary: Summary) {
-  const values = { ...summary, before: summary.before.map(spelled), after: summary.after.map(spelled) };
+  const values = { ...summary, before: summary.before.map(labelSizes), after: summary.after.map(labelSizes) };
   const textOf = (value: string | boolean | string[]) =>
     Array.isArray(value) ? (value.some(Boolean) ? value.join(' | ') : '') : String(value);
   // A spreadsheet may skip spaces before a formula, and a line break would end the request's one line.

@@ -51,7 +51,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
     ...policy.protect.map((glob) => ['protect', glob] as const),
     ...policy.groups.map(({ pattern }) => ['groups', pattern] as const),
   ];
-  const idle = globs.filter(([, glob]) => !entries.some((entry) => protects(cluster, glob, entry)));
+  const unmatchedGlobs = globs.filter(([, glob]) => !entries.some((entry) => protects(cluster, glob, entry)));
   return [
     ok(
       `${alias}: ${plural(entries.length, 'group')}: ${listSome(
@@ -63,7 +63,7 @@ async function checkGroups(cluster: Cluster, aws: Inspection): Promise<Finding[]
       ? problems.map((problem) => fail(`${alias}: a read failed. ${advice(problem, GRANT)}`))
       : [ok(`${alias}: every kind of read is allowed`)]),
     ...(await checkTermination(cluster, aws, entries)),
-    ...idle.map(([key, glob]) => warn(`${alias}: ${key}: ${glob} matches no group. Check its spelling.`)),
+    ...unmatchedGlobs.map(([key, glob]) => warn(`${alias}: ${key}: ${glob} matches no group. Check its spelling.`)),
   ];
 }
 

@@ -1,4 +1,4 @@
-/** One line of the report. Its text begins with its subject and a colon. A `FAIL` or `warn` says what to do. */
+/** One line of the report. The text begins with a subject and a colon. A `FAIL` or `warn` also says what to do. */
 export type Finding = { level: 'ok' | 'warn' | 'FAIL'; text: string };
 
 export const ok = (text: string): Finding => ({ level: 'ok', text });

@@ -38,11 +38,12 @@ export const checkDurability = (durability: Durability) => [checkPersistence(dur
 function checkCommands(refusals: Refusal[], prefix: string): Finding {
   const [first] = refusals;
   if (!first) return ok('Redis: every command that the bot uses works');
-  const met = (pattern: RegExp) => refusals.some(({ error }) => pattern.test(error));
-  if (met(/^READONLY/)) return fail("Redis: this is a read-only replica. Point REDIS_URL at the primary's address.");
-  if (met(/^MOVED/)) return fail('Redis: this is a node of a cluster. Begin REDIS_URL with redis+cluster://');
+  const hasError = (pattern: RegExp) => refusals.some(({ error }) => pattern.test(error));
+  if (hasError(/^READONLY/))
+    return fail("Redis: this is a read-only replica. Point REDIS_URL at the primary's address.");
+  if (hasError(/^MOVED/)) return fail('Redis: this is a node of a cluster. Begin REDIS_URL with redis+cluster://');
   const commands = refusals.map(({ command }) => command).join(', ');
-  const fix = met(/^NOPERM|can't run this command|ACL failure/)
+  const fix = hasError(/^NOPERM|can't run this command|ACL failure/)
     ? `Allow its user these commands, on the keys ${prefix}*`
     : 'The bot needs Redis 7 or Valkey, with room to write.';
   return fail(`Redis: ${commands} failed (${first.error}). ${fix}`);

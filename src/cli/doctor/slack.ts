@@ -6,7 +6,7 @@ import { appTokenError, channelError, inspectSlack, SCOPES } from '../../slack/i
 import type { Directory } from '../../workflow/ports.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
-/** Errors that say nothing about what was asked. */
+/** Errors that mean Slack is unavailable, and so say nothing about the thing being checked. */
 const OUTAGE = /(no_answer|ratelimited|http_\d+|service_unavailable|internal_error|fatal_error)$/;
 
 const advice = (error: string, ifRefused: string) =>
@@ -103,7 +103,7 @@ export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
   );
   for (const channel of new Set(clusters.flatMap(({ policy }) => policy.alerts?.channel ?? [])))
     findings.push(await checkAlertChannel(options, channel));
-  // A look-up that fails has its line above.
+  // Errors are ignored here, because `checkPerson` has already reported each failed look-up.
   for (const cluster of clusters) findings.push(...(await checkQuorum(slack.directory, cluster).catch(() => [])));
   return findings;
 }

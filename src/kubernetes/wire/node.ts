@@ -9,7 +9,7 @@ export const nodeSchema = z
   .object({
     metadata: z.object({
       name: z.string(),
-      // With an empty one, a patch would be unconditional.
+      // An empty resourceVersion would make a patch unconditional.
       resourceVersion: z.string().min(1),
       labels: labelsSchema,
       annotations: z

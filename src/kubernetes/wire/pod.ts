@@ -1,4 +1,5 @@
-// zod drops every field that is not named here, which is what keeps a pod's environment and annotations in the cluster.
+// zod drops every field that is not named here, so a pod's environment and other annotations never reach the rest of
+// the bot.
 import { z } from 'zod';
 import type { Pod, Requirement, Resources } from '../../core/kubernetes/objects.ts';
 import { largestResources, sumResources } from '../../core/kubernetes/resources.ts';
@@ -63,7 +64,10 @@ const statusSchema = z.object({
 type Metadata = z.infer<typeof metadataSchema>;
 type Spec = z.infer<typeof specSchema>;
 
-/** The most that it needs at once: an init container runs beside the sidecars before it, and the rest all together. */
+/**
+ * The pod's peak resource requests. Each init container runs beside the sidecars listed before it, and the main
+ * containers run together with all sidecars.
+ */
 function requestsOf({ containers, initContainers, resources, overhead }: Spec): Resources {
   const sidecars: Resources[] = [];
   const starting: Resources[] = [];
@@ -72,7 +76,7 @@ function requestsOf({ containers, initContainers, resources, overhead }: Spec): 
     else starting.push(sumResources([...sidecars, own.requests]));
   }
   const running = sumResources([...sidecars, ...containers.map((container) => container.resources.requests)]);
-  // Requests set on the pod itself stand in for its containers'.
+  // Pod-level requests replace the requests of the containers.
   return sumResources([{ ...largestResources([running, ...starting]), ...resources.requests }, overhead]);
 }
 
@@ -95,7 +99,7 @@ function workloadOf({ name, labels }: Metadata, owner?: Metadata['ownerReference
 
 function pinOf({ annotations }: Metadata): Pod['pinnedBy'] {
   if (annotations[SAFE_TO_EVICT] === 'false') return 'safe-to-evict';
-  // Any other value, such as a duration, is still a wish to be left alone.
+  // Any value but "false", such as a duration, still asks that the pod not be disrupted.
   return (annotations[DO_NOT_DISRUPT] ?? 'false') === 'false' ? undefined : 'do-not-disrupt';
 }
 

@@ -1,4 +1,5 @@
-// Kubernetes's Status object, which is how it refuses. A bare status code could be a proxy's, and proves nothing.
+// Reads the Status object that Kubernetes sends with a refusal. A status code without that object could come from a
+// proxy, and proves nothing.
 import { z } from 'zod';
 import type { Evicted } from '../../core/kubernetes/objects.ts';
 import type { Answer } from '../client.ts';
@@ -16,7 +17,10 @@ const statusSchema = z.object({
 export const isStatus = ({ status, body }: Answer, code: number) =>
   status === code && statusSchema.safeParse(body).success;
 
-/** Undefined for an answer that says nothing about the pod. Only names are taken from a message, never its words. */
+/**
+ * Returns undefined if the response says nothing about the pod. Only names are copied from its message, never other
+ * text.
+ */
 export function evictionOutcome({ status, body }: Answer, pod: string): Evicted | undefined {
   const { data } = statusSchema.safeParse(body);
   if (!data) return undefined;
@@ -30,11 +34,11 @@ export function evictionOutcome({ status, body }: Answer, pod: string): Evicted 
   const refuser = /^admission webhook "([\w.-]+)" denied/.exec(message)?.[1];
   if (refuser) return { kind: 'refused', problem: `The admission webhook ${refuser} refuses to evict ${pod}.` };
   if (status === 404) return { kind: 'gone' };
-  // The other conflict is with a write to the budget or the pod, and passes.
+  // A conflict that is not about the UID comes from a concurrent write to the budget or the pod, and is temporary.
   if (status === 409) return /\bUID\b/.test(message) ? { kind: 'gone' } : { kind: 'held' };
-  // The pod is about to go with its namespace.
+  // The pod is about to be deleted with its namespace.
   if (cause('NamespaceTerminating')) return { kind: 'held' };
-  // This one has no code of its own: it is a 500.
+  // Kubernetes reports this case as a plain 500, so only the message identifies it.
   if (message.includes('more than one PodDisruptionBudget'))
     return {
       kind: 'refused',
