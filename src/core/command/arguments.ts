@@ -28,7 +28,7 @@ export const FLAGS = new Map(
   }).flatMap(([key, flags]) => flags.map((flag) => [flag, key] as const)),
 );
 
-// These say how the other tool runs, and nothing about the change.
+// These flags control how eksctl or the AWS CLI runs, and say nothing about the change.
 const IGNORED_SWITCHES = ['--wait', '-w', '--debug', '--no-cli-pager', '--no-honor-cooldown'];
 const IGNORED_WITH_VALUE = [
   '--verbose',
@@ -43,10 +43,10 @@ const IGNORED_WITH_VALUE = [
   '--query',
 ];
 
-/** A bare word has no key. `flag` is how the key was written, where that was as a flag. */
+/** A bare word has no `key`. If the key was written as a flag, `flag` holds that spelling. */
 export type Argument = { key?: string; flag?: string; value: string };
 
-/** A command in pieces, not yet checked. `typed` is the text that they came from. */
+/** A command that is split into parts but not yet checked. `typed` is the original text. */
 export type Draft = { typed: string; verb: string; args: Argument[]; reason?: Reason };
 
 export const isBare = ({ key }: Argument) => key === undefined;

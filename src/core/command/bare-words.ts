@@ -1,4 +1,4 @@
-// The words without a key: the rest of a time, the target, and strays, for which there may be a guess.
+// Handles words that have no key: the rest of a time, the target, and stray words, for which a fix may be suggested.
 import { parseDuration } from '../duration.ts';
 import { clip, say } from '../phrase.ts';
 import { FIELDS } from '../sizes.ts';
@@ -13,17 +13,20 @@ import { splitNames } from './values.ts';
 
 const NOUN = /^(nodegroups?|ng)$/i;
 const FILLER = /^(up|down|out|in|the|cluster|group|please)$/i;
-/** No reason has more words than this, so there is nothing to guess. */
-const MOST_STRAYS = 100;
+/** A reason is not expected to have more words than this, so no fix is suggested for more stray words. */
+const MAX_STRAY_WORDS = 100;
 const NUMBER = /^[+-]?\d+$/;
 
-/** Words such as "by 2" or "at noon" say something about the change, which a reason or a group's name would lose. */
-const saysHow = (word: string) =>
+/** Words such as "by 2" or "at noon" describe the change, and must not be suggested as a reason or a group name. */
+const describesChange = (word: string) =>
   /^[+-]?\d|^!|^(at|until|for|by|up|down|remove|drain|min|max|desired)$/i.test(word) || isMoment(`${word} 06:00`);
 
 const valueFor = (args: Argument[], key: string) => args.find((arg) => arg.key === key)?.value;
 
-/** A time takes every bare word after it, unless the target is still to come. */
+/**
+ * Joins the bare words after at= or until= into the time. If the target has not appeared yet, only the words that read
+ * as a time are joined.
+ */
 export function joinTimes(typed: Argument[]): Argument[] {
   const args: Argument[] = [];
   const rest = [...typed];
@@ -43,10 +46,10 @@ export function joinTimes(typed: Argument[]): Argument[] {
 }
 
 /** The arguments that may name a target, in the order in which they are read. */
-function partsOf(args: Argument[]): Argument[] {
+function targetArguments(args: Argument[]): Argument[] {
   const withKey = (key: string) => args.filter((arg) => arg.key === key);
   const bare = args.filter(isBare);
-  // eksctl puts a noun after the verb. Alone, it could as well be a name.
+  // eksctl puts "nodegroup" after the verb. If no other name is given, that word is taken as the name.
   const hasNoun = NOUN.test(bare[0]?.value ?? '') && (bare.length > 1 || withKey('name').length > 0);
   const asg = withKey('asg');
   // The AWS CLI's Auto Scaling commands name no cluster.
@@ -55,17 +58,19 @@ function partsOf(args: Argument[]): Argument[] {
   return [cluster ?? [], asg, bare.slice(hasNoun ? 1 : 0), withKey('name')].flat();
 }
 
-type Read = { target?: Target; used: Argument[]; strays: Argument[] };
+type TargetReading = { target?: Target; used: Argument[]; strays: Argument[] };
 
-export function readTarget(args: Argument[]): Read {
-  const parts = partsOf(args);
+export function readTarget(args: Argument[]): TargetReading {
+  const parts = targetArguments(args);
   const [head, next] = parts;
   if (!head) return { used: [], strays: [] };
   const [cluster = '', ...path] = head.value.split('/');
-  const isApart = head.key === 'cluster' && !path.length;
+  const isClusterSeparate = head.key === 'cluster' && !path.length;
   const names =
-    isApart && next?.key === 'asg' ? [next.value] : splitNames((isApart ? next?.value : path.join('/')) ?? '');
-  const count = isApart ? 2 : 1;
+    isClusterSeparate && next?.key === 'asg'
+      ? [next.value]
+      : splitNames((isClusterSeparate ? next?.value : path.join('/')) ?? '');
+  const count = isClusterSeparate ? 2 : 1;
   return {
     target: { cluster, names, region: valueFor(args, 'region') },
     used: parts.slice(0, count),
@@ -73,7 +78,7 @@ export function readTarget(args: Argument[]): Read {
   };
 }
 
-/** Tidying drops apostrophes and the like, which a reason should keep. */
+/** Recovers the words as they were typed. Tidying drops apostrophes and similar marks, which a reason should keep. */
 function asTyped({ typed }: Draft, words: string[]): string {
   const tokens = tokenise(splitReason(decode(typed)).rest);
   const tidied = words.join(' ');
@@ -81,22 +86,22 @@ function asTyped({ typed }: Draft, words: string[]): string {
   return tails.find((tail) => wordsOf(tail).join(' ') === tidied)?.replace(/^["“](.*)["”]$/, '$1') ?? tidied;
 }
 
-/** The settings that a word may stand for: one list for each reading. */
-function asSettings(word: string, open: string[]): Argument[][] {
+/** Returns the settings that a word may stand for, as one list for each possible meaning. */
+function asSettings(word: string, unsetKeys: string[]): Argument[][] {
   if (NUMBER.test(word))
-    return ['desired', 'max'].filter((key) => open.includes(key)).map((key) => [{ key, value: word }]);
+    return ['desired', 'max'].filter((key) => unsetKeys.includes(key)).map((key) => [{ key, value: word }]);
   const sizes = /^(\d+)\/(\d+)\/(\d+)$/.exec(word)?.slice(1);
-  if (sizes && open.includes('max')) return [FIELDS.map((key, at) => ({ key, value: sizes[at] ?? '' }))];
-  return 'ms' in parseDuration(word) && open.includes('for') ? [[{ key: 'for', value: word }]] : [];
+  if (sizes && unsetKeys.includes('max')) return [FIELDS.map((key, at) => ({ key, value: sizes[at] ?? '' }))];
+  return 'ms' in parseDuration(word) && unsetKeys.includes('for') ? [[{ key: 'for', value: word }]] : [];
 }
 
-function asTimes(words: string[], open: string[]): Argument[] {
+function asTimes(words: string[], unsetKeys: string[]): Argument[] {
   const [, typed, value = ''] = /^(?:(at|until) )?(.*)$/i.exec(words.join(' ')) ?? [];
   const keys = typed ? [typed.toLowerCase()] : ['at', 'until'];
-  return isMoment(value) ? keys.filter((key) => open.includes(key)).map((key) => ({ key, value })) : [];
+  return isMoment(value) ? keys.filter((key) => unsetKeys.includes(key)).map((key) => ({ key, value })) : [];
 }
 
-export function strayWord(draft: Draft, keys: string[], { target, used, strays }: Read): Mistake | undefined {
+export function strayWord(draft: Draft, keys: string[], { target, used, strays }: TargetReading): Mistake | undefined {
   const [[head], [stray]] = [used, strays];
   if (!target || !head || !stray) return undefined;
   const { args, reason, verb } = draft;
@@ -120,18 +125,18 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
 
   const word = stray.value;
   const shown = clip(word, 40);
-  if (strays.length > MOST_STRAYS) return unclear(word, []);
+  if (strays.length > MAX_STRAY_WORDS) return unclear(word, []);
   if (FILLER.test(head.value) && isBare(head)) return unclear(head.value, [without([head])]);
   if (/^(to|nodes?)$/i.test(word) && verb === 'scale' && target.names.length) return unclear(word, [without([stray])]);
 
-  const open = keys.filter((key) => valueFor(args, key) === undefined);
+  const unsetKeys = keys.filter((key) => valueFor(args, key) === undefined);
   const words = strays.map(({ value }) => value);
-  const times = asTimes(words, open).map((time) => without(strays, time));
+  const times = asTimes(words, unsetKeys).map((time) => without(strays, time));
   if (times.length) return unclear(words.join(' '), times);
   const isNumber = NUMBER.test(word) && verb === 'scale';
-  // Two numbers could be any two sizes.
+  // With several bare numbers, there is no telling which size each one means.
   const isOneOfSeveral = isNumber && strays.filter(({ value }) => NUMBER.test(value)).length > 1;
-  const settings = isOneOfSeveral ? [] : asSettings(word, open).map((added) => without([stray], ...added));
+  const settings = isOneOfSeveral ? [] : asSettings(word, unsetKeys).map((added) => without([stray], ...added));
   if (settings.length || isNumber)
     return unclear(word, settings, `Say which size it is: min=${shown}, desired=${shown} or max=${shown}.`);
 
@@ -144,7 +149,7 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
   }
 
   const asReason =
-    open.includes('reason') && !reason && !words.some(saysHow) && strays.every(isBare)
+    unsetKeys.includes('reason') && !reason && !words.some(describesChange) && strays.every(isBare)
       ? [{ ...without(strays), reason: { text: asTyped(draft, words), quoted: true } }]
       : [];
   const asGroup = retarget(target.cluster, [...target.names, word]);
@@ -159,6 +164,6 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
     return mistake('bad-target', text, ...asReason, asGroup);
   }
   const followsTarget = args[args.indexOf(stray) - 1] === used.at(-1);
-  if (word.startsWith('!') || (followsTarget && !isFreeze && !saysHow(word))) return unclear(word, [asGroup]);
-  return unclear(word, words.length === 1 && !saysHow(word) ? [...asReason, asGroup] : asReason);
+  if (word.startsWith('!') || (followsTarget && !isFreeze && !describesChange(word))) return unclear(word, [asGroup]);
+  return unclear(word, words.length === 1 && !describesChange(word) ? [...asReason, asGroup] : asReason);
 }

@@ -13,10 +13,10 @@ export type Target = { cluster: string; names: string[]; region?: string };
 export type TypedSizes = Partial<Record<Field, string>>;
 export type Extras = {
   forMs?: number;
-  /** Times as they were typed. `resolveTimes` makes instants of them. */
+  /** `at` and `until` hold the times as they were typed. `resolveTimes` converts them to instants. */
   at?: string;
   until?: string;
-  /** The nodes that are to go, by name or instance ID. */
+  /** The nodes to remove, by name or instance ID. */
   remove?: string[];
   drain?: false;
   reason?: string;
@@ -40,7 +40,7 @@ export function absolute(typed: TypedSizes, live: Sizes): Partial<Sizes> {
 
 const quoted = (word: string) => (/\s|^\*.*\*$/.test(word) ? `"${word}"` : word);
 
-/** Names as they are, where that reads back, and otherwise with all that a tidying could touch escaped. */
+/** Writes names unchanged if they parse back the same. Otherwise escapes each character that tidying could alter. */
 function formatNames(lead: string, names: string[]): string {
   const write = (characters: RegExp) => lead + names.map((name) => escapeCharacters(name, characters)).join(',');
   const plain = write(/[,=`]|\\(?=u)/g);
@@ -53,12 +53,15 @@ function formatNames(lead: string, names: string[]): string {
 function formatReason(reason: string): string {
   const readBack = (written: string) => splitReason(decode(`reason=${written}`)).reason?.text === reason;
   if (!/[=`]/.test(reason) && !SETTING.test(reason) && readBack(reason)) return reason;
-  // The command is shown as code, which a backtick would end.
+  // The command is shown in a Slack code span, which a backtick would end.
   const inQuotes = `"${escapeCharacters(reason, /`|\\(?=u)/g)}"`;
   return readBack(inQuotes) ? inQuotes : `"${escapeCharacters(reason, /[`"“”&<]|\\(?=u)/g)}"`;
 }
 
-/** A command as someone would type it, without the slash command's own name. It parses back to the same. */
+/**
+ * Formats a command as someone would type it, without the slash command's name. The text parses back to the same
+ * command.
+ */
 export function formatCommand(
   verb: string,
   { cluster, names, region }: Target,

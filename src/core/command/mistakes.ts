@@ -1,4 +1,4 @@
-// What can be wrong with a command's verb and keys. Each check gives the fact, and the drafts that may have been meant.
+// Checks a command's verb and keys. Each check says what is wrong, and returns the drafts that may have been meant.
 import { distance } from 'fastest-levenshtein';
 import { parseDuration } from '../duration.ts';
 import { nearest } from '../names.ts';
@@ -60,7 +60,7 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
     const more = after.splice(0, continuation(start, after));
     const setting = [start, ...more].join(' ').replace(/[)\]*_`]*[.,;]?$/, '');
     const [first, ...others] = readArguments(wordsOf(setting));
-    // In "max=8 reason=max=5 was too low", the second is part of the reason.
+    // In "max=8 reason=max=5 was too low", max=5 is part of the reason.
     const isProse = args.some(({ key }) => key === first?.key) || (isSize(first?.key) && !keys.includes('max'));
     kept += rest.slice(0, found.index) + (isProse ? `${[marked, ...more].join(' ')} ` : '');
     if (first && !isProse) args.push(first, ...others);
@@ -72,7 +72,7 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
   return mistake('misplaced', text, { ...draft, args, reason: { text: (kept + rest).trim(), quoted: true } });
 }
 
-/** `mix` is as near to min as to max, so it may be either. */
+/** Returns the keys that a mistyped key may mean. `mix` is as close to min as to max, so both are returned. */
 export function keysLike(typed: string, keys: string[]): string[] {
   if (VERBS.scale.includes(typed)) return keys.filter((key) => key === typed);
   const guess = /^(nodes|size|count)$/.test(typed) ? 'desired' : nearest(typed, keys);

@@ -1,4 +1,4 @@
-// The times of at= and until=: how they are written, and which instant they mean.
+// Parses the values of at= and until=, and works out which instant each one means.
 import { Temporal } from 'temporal-polyfill';
 import { DAY, SECOND } from '../duration.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
@@ -43,7 +43,7 @@ function ifValid<T>(make: () => T): T | undefined {
 
 const zoneId = (zone: string) => ifValid(() => new Temporal.ZonedDateTime(0n, zone).timeZoneId);
 
-/** Abbreviations are not taken: BST would be read as Bangladesh, and EST has no summer time. */
+/** Zone abbreviations are rejected: BST would be read as Bangladesh, and EST has no summer time. */
 const namedZone = (name: string) => (name.length > 4 || /^(utc|gmt)$/i.test(name) ? zoneId(name) : undefined);
 
 function readDay(day: string): Pick<Moment, 'inDays' | 'weekday'> | undefined {
@@ -79,7 +79,10 @@ function readMoment(text: string): Moment | undefined {
 
 export const isMoment = (text: string) => readMoment(text) !== undefined;
 
-/** How many of these words a time takes up. One that looks like a zone counts, so that a wrong one is not passed over. */
+/**
+ * Counts the leading words that form a time. A following word that looks like a zone is counted too, so that a wrong
+ * zone is reported and not ignored.
+ */
 export function momentLength(words: string[]): number {
   const length =
     [4, 3, 2].find((count) =>
@@ -100,7 +103,7 @@ export const unreadableTime = (key: Key, text: string) =>
     key,
   );
 
-/** The clock's reading that a moment means: where it names no date, the first after `from`. */
+/** Returns the local date and time that `moment` means. If it has no date, that is the first match after `from`. */
 function nextOccurrence(moment: Moment, zone: string, from: number, now: number): Temporal.PlainDateTime {
   const clockAt = (ms: number) => Temporal.Instant.fromEpochMilliseconds(ms).toZonedDateTimeISO(zone).toPlainDateTime();
   const { time, date, inDays, weekday } = moment;
@@ -110,20 +113,23 @@ function nextOccurrence(moment: Moment, zone: string, from: number, now: number)
   const start = clockAt(from);
   const first = start.add({ days: weekday ? (weekday - start.dayOfWeek + 7) % 7 : 0 }).withPlainTime(time);
   const latest = first.toZonedDateTime(zone, { disambiguation: 'later' });
-  // A reading that has passed comes once more where the clocks are about to go back.
+  // A local time that has passed occurs once more if the clocks are about to go back.
   const comesAgain = latest.epochMilliseconds > from && latest.toPlainDateTime().equals(first);
   return comesAgain || Temporal.PlainDateTime.compare(first, start) > 0 ? first : first.add({ days: weekday ? 7 : 1 });
 }
 
-type Fixed = { kind: 'fixed'; ms: number; zone: string; hasOffset: boolean };
+type ResolvedTime = { kind: 'fixed'; ms: number; zone: string; hasOffset: boolean };
 
-function fix(key: Key, text: string, defaultZone: string, from: number, now: number): Fixed | Refused {
+function resolveTime(key: Key, text: string, defaultZone: string, from: number, now: number): ResolvedTime | Refused {
   const moment = readMoment(text);
   if (!moment) return unreadableTime(key, text);
-  const no = (code: string, problem: string) => refuse(code, say`${key}=${text} ${problem}`, key);
+  const refuseTime = (code: string, problem: string) => refuse(code, say`${key}=${text} ${problem}`, key);
   const zone = moment.offset ?? moment.zone ?? zoneId(defaultZone);
   if (!zone)
-    return no('bad-time', `needs a zone, since I do not know yours. Write ${key}=${text} UTC, or name another.`);
+    return refuseTime(
+      'bad-time',
+      `needs a zone, since I do not know yours. Write ${key}=${text} UTC, or name another.`,
+    );
 
   const clock = nextOccurrence(moment, zone, from, now);
   const earlier = clock.toZonedDateTime(zone, { disambiguation: 'earlier' });
@@ -131,17 +137,20 @@ function fix(key: Key, text: string, defaultZone: string, from: number, now: num
   const ms = later.epochMilliseconds;
   const where = moment.offset ? '' : ` in ${zone}`;
   if (ms <= now)
-    return no('time-past', `is in the past${where}. Give a later time${key === 'at' ? ', or none to start now' : ''}.`);
+    return refuseTime(
+      'time-past',
+      `is in the past${where}. Give a later time${key === 'at' ? ', or none to start now' : ''}.`,
+    );
   if (!earlier.equals(later)) {
     const change = later.toPlainDateTime().equals(clock) ? 'comes twice' : 'is skipped';
-    return no(
+    return refuseTime(
       'clock-change',
       `${change}${where} on ${clock.toPlainDate()}, when the clocks change. Give another time, or one in UTC.`,
     );
   }
-  if (from > now && ms - from < SECOND) return no('time-order', 'is not after the start. Give a later time.');
+  if (from > now && ms - from < SECOND) return refuseTime('time-order', 'is not after the start. Give a later time.');
   if (ms - from > DAYS_AHEAD[key] * DAY) {
-    return no(
+    return refuseTime(
       'time-limit',
       `is more than ${DAYS_AHEAD[key]} days ${from > now ? 'after the start' : 'ahead'}. Give an earlier time.`,
     );
@@ -149,11 +158,12 @@ function fix(key: Key, text: string, defaultZone: string, from: number, now: num
   return { kind: 'fixed', ms, zone: moment.zone ?? zone, hasOffset: moment.offset !== undefined };
 }
 
-/** `zone` is the one for the card to state. There is none where every time came with its own offset. */
+/** The result's `zone` is the time zone to show on the card. It is undefined if every time had its own offset. */
 export function resolveTimes({ at, until }: Typed, defaultZone: string, now: number): Times | Refused {
-  const start = at === undefined ? undefined : fix('at', at, defaultZone, now, now);
+  const start = at === undefined ? undefined : resolveTime('at', at, defaultZone, now, now);
   if (start?.kind === 'refused') return start;
-  const end = until === undefined ? undefined : fix('until', until, start?.zone ?? defaultZone, start?.ms ?? now, now);
+  const end =
+    until === undefined ? undefined : resolveTime('until', until, start?.zone ?? defaultZone, start?.ms ?? now, now);
   if (end?.kind === 'refused') return end;
   const zone = [start, end].find((time) => time && !time.hasOffset)?.zone;
   return { kind: 'times', startsAt: start?.ms, endsAt: end?.ms, zone };

@@ -1,4 +1,5 @@
-// From typed text to a command: decode, tokenise and tidy, sort into arguments, then check.
+// Turns typed text into a command: decodes it, tokenises and tidies it, sorts the words into arguments, and checks
+// them.
 import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
 import { joinTimes, readTarget, strayWord } from './bare-words.ts';
@@ -10,13 +11,13 @@ import { readValues, type TypedValues } from './values.ts';
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
 
-/** More mistakes than this are no longer slips, and what was meant is anyone's guess. */
-const MOST_MENDS = 8;
+/** With more mistakes than this, a suggested command would be a wild guess. */
+const MAX_FIXES = 8;
 
 const parsed = (command: Command): Parsed => ({ kind: 'command', command });
 const isMistake = (result: Parsed | Mistake): result is Mistake => 'meant' in result;
 
-/** `clusterNames` tell Slack's bold, `*prod/web*`, from a glob, `*-eu/web*`. */
+/** `clusterNames` is needed to tell Slack's bold text, `*prod/web*`, from a glob, `*-eu/web*`. */
 export function parseCommand(typed: string, clusterNames: string[] = []): Parsed {
   if (typed.length > LIMITS.command) {
     return refuse(
@@ -24,7 +25,7 @@ export function parseCommand(typed: string, clusterNames: string[] = []): Parsed
       say`The command is too long: ${typed.length} characters, and the limit is ${LIMITS.command}.`,
     );
   }
-  const { words, draft } = sort(typed, clusterNames);
+  const { words, draft } = toDraft(typed, clusterNames);
   if (!words.length && !draft.reason) return parsed({ verb: 'form' });
   if (/^(help|--help|-h|\?)$/i.test(words[0] ?? '') || words.includes('--help')) return parsed({ verb: 'help' });
 
@@ -32,7 +33,7 @@ export function parseCommand(typed: string, clusterNames: string[] = []): Parsed
   return isMistake(result) ? refuseMistake(result) : result;
 }
 
-function sort(typed: string, clusterNames: string[]): { words: string[]; draft: Draft } {
+function toDraft(typed: string, clusterNames: string[]): { words: string[]; draft: Draft } {
   const { rest, reason } = splitReason(decode(typed));
   const words = wordsOf(rest, clusterNames);
   const args = readArguments(words);
@@ -42,13 +43,13 @@ function sort(typed: string, clusterNames: string[]): { words: string[]; draft: 
   return { words, draft: { ...draft, args: args.filter((arg) => arg !== verb) } };
 }
 
-/** What follows this key is free text, so the command is read again from the start. */
+/** Catches a misspelled `reason` key. Free text follows that key, so the command is parsed again with the key fixed. */
 function mistypedReason({ typed, args, reason }: Draft, clusterNames: string[]): Mistake | undefined {
   const isLike = (key = '') =>
     !['reason', 'region'].includes(key) && /^(--)?[a-z]+$/.test(key) && keysLike(key, VERBS.scale).includes('reason');
   const key = reason ? undefined : args.find((arg) => isLike(arg.key))?.key;
   if (!key) return undefined;
-  const { draft } = sort(typed.replace(new RegExp(`(?<=\\s)${key}(?: ?=| )`, 'i'), 'reason='), clusterNames);
+  const { draft } = toDraft(typed.replace(new RegExp(`(?<=\\s)${key}(?: ?=| )`, 'i'), 'reason='), clusterNames);
   return (
     draft.reason &&
     mistake('unknown-key', say`I don't know "${clip(key, 40)}${key.startsWith('-') ? '' : '='}".`, draft)
@@ -96,25 +97,25 @@ function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: Typ
   return parsed({ verb, target, sizes, ...extras });
 }
 
-/** Where a draft ends up once every mistake in it is mended: at commands, or at what cannot be mended. */
-function mend(draft: Draft, left: number): Parsed[] {
+/** Applies the suggested fixes repeatedly. Each result is a valid command, or a mistake that could not be fixed. */
+function applyFixes(draft: Draft, left: number): Parsed[] {
   const result = check(draft);
   if (!isMistake(result) || !result.meant.length || !left) return [result];
-  return result.meant.flatMap((meant) => mend(meant, left - 1));
+  return result.meant.flatMap((meant) => applyFixes(meant, left - 1));
 }
 
-function written(command: Command): string {
+function commandText(command: Command): string {
   if (!('target' in command) || !command.target) return command.verb;
   const sizes = command.verb === 'scale' ? command.sizes : {};
   return formatCommand(command.verb, command.target, sizes, { reason: undefined, ...command });
 }
 
 function refuseMistake({ refusal, meant }: Mistake): Refused {
-  const ends = meant.flatMap((draft) => mend(draft, MOST_MENDS));
-  const commands = ends.flatMap((end) => (end.kind === 'command' ? written(end.command) : []));
+  const results = meant.flatMap((draft) => applyFixes(draft, MAX_FIXES));
+  const commands = results.flatMap((end) => (end.kind === 'command' ? commandText(end.command) : []));
   if (commands.length) return withOffer({ kind: 'refused', refusal }, 'Did you mean', ...new Set(commands));
 
-  const obstacle = ends.find((end) => end.kind === 'refused')?.refusal;
+  const obstacle = results.find((end) => end.kind === 'refused')?.refusal;
   if (!obstacle) return { kind: 'refused', refusal };
   return { kind: 'refused', refusal: { ...obstacle, code: refusal.code, text: say`${refusal.text} ${obstacle.text}` } };
 }

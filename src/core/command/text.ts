@@ -1,4 +1,4 @@
-// A command as one line of text: what Slack did to it on the way, and where its reason, which is free text, begins.
+// Undoes Slack's changes to a command's text, and finds where the reason, which is free text, begins.
 
 const LINK = /<((?:https?:\/\/|mailto:|tel:)([^|>\s]*))(?:\|([^>]*))?>/g;
 const ENTITIES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
@@ -9,13 +9,13 @@ const QUOTED =
 
 const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))|(?:at|until|remove|drain) ?= ?`;
 const FLAGGED = String.raw`(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d)`;
-/** A setting among free text, with any marks or brackets around it. */
+/** Matches a setting inside free text, with any formatting marks or brackets around it. */
 export const SETTING = new RegExp(
   `(?<=^|[ ,;])[\`*_([]*((?:${KEYED}|${FLAGGED})(?:[^\\s\`*_)\\]]|_(?=\\w))*)\\S*`,
   'i',
 );
 
-/** One line, with none of the characters that hide or reorder text. */
+/** Collapses text to one line, and removes the characters that hide or reorder text. */
 export function oneLine(text: string): string {
   return text
     .replace(/[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g, '')
@@ -54,7 +54,10 @@ export const DECODINGS: { name: string; example: [string, string]; apply: (text:
 
 export const decode = (typed: string) => DECODINGS.reduce((text, { apply }) => apply(text), typed);
 
-/** JSON's `\u0060` writes a character that could not be typed in a name or a quoted reason, or shown in Slack's code. */
+/**
+ * Writes characters as JSON escapes such as `\u0060`. This is for characters that cannot be typed in a name or a quoted
+ * reason, or shown in a Slack code span.
+ */
 export const escapeCharacters = (text: string, characters: RegExp) =>
   text.replace(characters, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 

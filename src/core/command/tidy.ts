@@ -3,7 +3,7 @@ import { DURATION_TERM } from '../duration.ts';
 import {
   applyRewrites,
   dropEmphasis,
-  glue,
+  joinNeighbours,
   joinQuoted,
   matchRun,
   type Rewrite,
@@ -22,7 +22,7 @@ const AWS_SIZES = `(?:--scaling-config[= ]|"?scalingConfig"?[:=])?(?:[ "{\\\\]{0
 const asSizes = (found: string) =>
   [...found.matchAll(new RegExp(AWS_SIZE, 'gi'))].map(([, field, size]) => `${field}=${size}`).join(' ');
 
-/** In the order in which they are applied. An example is what was typed, then the tokens that it becomes. */
+/** The rules, in the order in which they are applied. Each example is the typed text, then the resulting tokens. */
 export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Rewrite }[] = [
   { name: 'code marks', example: ['`max=5`', 'max=5'], apply: rewriteWithin(/`/g, '') },
   {
@@ -69,14 +69,14 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
     name: 'a sign before the equals sign',
     example: ['max += 2', 'max=+', '2'],
     apply: applyRewrites(
-      glue(/\b(min|max|desired)$/i, /^[+-]=/),
+      joinNeighbours(/\b(min|max|desired)$/i, /^[+-]=/),
       rewriteWithin(/\b(min|max|desired)([+-])=/gi, '$1=$2'),
     ),
   },
   {
     name: 'spaces around the equals sign',
     example: ['min = 2 max=+ 2', 'min=2', 'max=+2'],
-    apply: applyRewrites(glue(ANY, /^=/), glue(/=[+-]?$/, /^(?![a-z]+=)/i)),
+    apply: applyRewrites(joinNeighbours(ANY, /^=/), joinNeighbours(/=[+-]?$/, /^(?![a-z]+=)/i)),
   },
   {
     name: 'settings in a list',
@@ -87,7 +87,7 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
     name: 'a colon or a space for the equals sign',
     example: ['min: 2 max 5', 'min=2', 'max=5'],
     apply: applyRewrites(
-      glue(/^(min|max|desired|for|at|until):?$/i, /^[+-]?\d/, ':'),
+      joinNeighbours(/^(min|max|desired|for|at|until):?$/i, /^[+-]?\d/, ':'),
       rewriteWithin(/^(min|max|desired|for|at|until)::?(?=[+-]?\d)/i, '$1='),
     ),
   },
@@ -99,7 +99,7 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'spaces in a list of nodes',
     example: ['remove=a, b', 'remove=a,b'],
-    apply: glue(/^remove=.*,$/i, NO_SETTING),
+    apply: joinNeighbours(/^remove=.*,$/i, NO_SETTING),
   },
   { name: 'a comma after a setting', example: ['max=5,', 'max=5'], apply: rewriteWithin(/(=[^,;]+)[,;]$/, '$1') },
   {
@@ -110,17 +110,17 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'spaces around the slash',
     example: ['prod / web', 'prod/web'],
-    apply: applyRewrites(glue(/\w$/, /^\//), glue(/\w\/$/, ANY)),
+    apply: applyRewrites(joinNeighbours(/\w$/, /^\//), joinNeighbours(/\w\/$/, ANY)),
   },
   {
     name: 'spaces in a list of names',
     example: ['prod/web , api, gpu', 'prod/web,api,gpu'],
-    apply: applyRewrites(glue(ANY, /^,$/), glue(/,$/, NO_SETTING)),
+    apply: applyRewrites(joinNeighbours(ANY, /^,$/), joinNeighbours(/,$/, NO_SETTING)),
   },
   { name: 'quotes', example: ['"prod/batch workers"', 'prod/batch workers'], apply: joinQuoted },
 ];
 
 const tidy = applyRewrites(...TIDYINGS.map(({ apply }) => apply));
 
-/** The words of a command that has no reason in it. */
+/** Splits a command into tidied words. The reason must already have been removed. */
 export const wordsOf = (text: string, clusterNames: string[] = []) => tidy(tokenise(text), clusterNames);

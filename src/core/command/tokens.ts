@@ -1,4 +1,4 @@
-// A token is what stands between two spaces. These are the ways in which a list of them is rewritten.
+// Building blocks for rewriting a list of tokens. A token is the text between two spaces.
 
 export type Rewrite = (tokens: string[], clusterNames: string[]) => string[];
 
@@ -15,20 +15,21 @@ export const rewriteWithin =
   (tokens) =>
     tokens.flatMap((token) => tokenise(token.replace(pattern, replacement)));
 
-/** Makes one token of each two neighbours that fit. */
-export const glue =
+/** Joins two neighbouring tokens when the first matches `left` and the second matches `right`. */
+export const joinNeighbours =
   (left: RegExp, right: RegExp, between = ''): Rewrite =>
   (tokens) => {
-    const glued: string[] = [];
+    const joined: string[] = [];
     for (const token of tokens) {
-      const last = glued.at(-1);
-      if (last !== undefined && right.test(token) && left.test(last)) glued[glued.length - 1] = last + between + token;
-      else glued.push(token);
+      const last = joined.at(-1);
+      if (last !== undefined && right.test(token) && left.test(last))
+        joined[joined.length - 1] = last + between + token;
+      else joined.push(token);
     }
-    return glued;
+    return joined;
   };
 
-/** Replaces each run of whole tokens that fits `pattern`, in which a space stands between two tokens. */
+/** Replaces each run of whole tokens that matches `pattern`. A space in `pattern` separates two tokens. */
 export function matchRun(pattern: string, replace: (found: string) => string): Rewrite {
   const whole = new RegExp(`(?<=^| )(?:${pattern})(?= |$)`, 'gi');
   return (tokens) => tokenise(tokens.join(' ').replace(whole, replace));
@@ -37,7 +38,10 @@ export function matchRun(pattern: string, replace: (found: string) => string): R
 const KEYWORD =
   /^["_]?(?:(?:scale|status|history|undo|(?:un)?freeze|help|eksctl|aws|get|ng|nodegroups?|min|max|desired|for)(?![\w*/,-])|[a-z]+[+-]?=|[-–—]{2}|[–—]|-[a-z]\d*(?![\w*/,-])|\/nodegroup )/i;
 
-/** `*eu/web*` could be bold or a glob. It is bold where a cluster is named, at its start or outside it. */
+/**
+ * `*eu/web*` could be bold text or a glob. It counts as bold if it starts with a cluster's name, or if another token
+ * names a cluster.
+ */
 function isGlob(inside: string, outside: string[], clusterNames: string[]): boolean {
   const names = clusterNames.map((name) => name.toLowerCase());
   const others = outside.map(

@@ -12,7 +12,7 @@ type Typed = Partial<Record<string, string>>;
 
 export const splitNames = (list: string) => list.split(',').flatMap((name) => unescaped(name.trim()) || []);
 
-/** The bot's own examples end in reason=…, and pasting one gives no reason. */
+/** The bot's examples end in reason=…, so a reason made only of dots does not count. */
 export const isReason = (text: string | undefined): text is string => /[^ .…]/.test(oneLine(text ?? ''));
 
 function readTimes(typed: Typed): Extras | Refused {

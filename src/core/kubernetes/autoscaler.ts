@@ -4,14 +4,14 @@ import { type Phrase, say } from '../phrase.ts';
 import { assignments, BOUNDS } from '../sizes.ts';
 import type { AutoscalerStatus } from './objects.ts';
 
-/** It writes its status every ten seconds, and leaves the last one behind when it dies. */
+/** cluster-autoscaler writes its status every 10 seconds, and the last status stays in place if it dies. */
 const STALE_AFTER = 10 * MINUTE;
 
 export type AutoscalerRemarks = {
   backOff?: Phrase;
-  /** Missing where the status does not say. */
+  /** Whether the autoscaler sees the group's current min and max. Undefined if its status does not list them. */
   seesBounds?: boolean;
-  /** Worth saying only once it has had 3 minutes to notice a change. */
+  /** Show this only after the autoscaler has had 3 minutes to notice a change. */
   unseenBounds?: Phrase;
 };
 

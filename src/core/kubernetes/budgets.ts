@@ -6,13 +6,16 @@ import { nodesOf } from './readiness.ts';
 export const budgetsOver = ({ namespace, labels }: Pod, budgets: DisruptionBudget[]): DisruptionBudget[] =>
   budgets.filter((budget) => budget.namespace === namespace && budget.selector?.every((each) => meets(labels, each)));
 
-/** It comes and goes with its node. */
+/** Mirror pods and DaemonSet pods start and end with their node. */
 export const isPartOfNode = (pod: Pod) => pod.isMirror || pod.controller?.kind === 'DaemonSet';
 
-/** Whether it would need another place if its node went. */
+/** Whether the pod would need another node if its node were removed. */
 export const isMovable = (pod: Pod) => !isPartOfNode(pod) && !pod.isFinished;
 
-/** What a removal without a drain puts at risk. AWS picks the nodes, so it is all of the group's. Budgets are `namespace/name`. */
+/**
+ * The pods and disruption budgets (as `namespace/name`) that a scale-in without a drain puts at risk. AWS picks the
+ * nodes, so every node of the group counts.
+ */
 export function exposure(
   group: Group,
   nodes: Node[],

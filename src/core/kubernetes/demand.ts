@@ -4,57 +4,57 @@ import type { Node, Pod, Resources } from './objects.ts';
 import { footprint } from './placement.ts';
 import { nodesOf } from './readiness.ts';
 import { hasEnough, subtractResources } from './resources.ts';
-import { likelyFits, sampleOf, type Template, templatesOf } from './templates.ts';
+import { likelyFits, type NodeTemplate, sampleNodeOf, templatesOf } from './templates.ts';
 
 /** The pods of one workload that fit the same groups. */
 export type WaitingWorkload = {
   namespace: string;
   workload: string;
   pods: number;
-  /** Those that they likely fit; none if no raise would help. */
+  /** The groups that the pods probably fit. Empty if raising no group would help. */
   groups: Group[];
-  /** The scheduler's own words. */
+  /** The scheduler's message about why the pods are unschedulable. */
   why: string;
 };
 
-/** What falls to one group. Each pod is counted towards one group only. */
+/** The waiting pods assigned to one group, and the nodes that they need. Each pod counts towards one group only. */
 export type Need = {
   group: Group;
   pods: number;
   workloads: string[];
-  /** On top of the nodes that it has. */
+  /** How many nodes are needed in addition to the group's current nodes. */
   nodes: number;
-  /** False where the size of its nodes is unknown, so that `nodes` is only the least. */
+  /** False if the size of the group's nodes is unknown. `nodes` is then only a lower bound. */
   isSized: boolean;
-  /** How many of `nodes` desired already asks for. */
+  /** How many of `nodes` are already covered by the group's desired size. */
   coming: number;
-  /** It is at its max, and no other group that they fit has room. */
+  /** The group is at its max, and no other group that the pods fit has room. */
   isHeldByMax: boolean;
-  /** The max that would then hold them, where sizes are node counts. */
+  /** The max that would make room for the pods. Set only if the group is held by its max and its sizes count nodes. */
   raiseTo?: number;
 };
 
 export type Demand = {
-  /** The most pods first, as are the needs. */
+  /** `waiting` and `needs` are both sorted by number of pods, largest first. */
   waiting: WaitingWorkload[];
   needs: Need[];
-  /** Nodes of Karpenter or Auto Mode, which are not the bot's to resize. */
+  /** The number of Karpenter or Auto Mode nodes, which the bot does not resize. */
   karpenterNodes: number;
 };
 
 /** A group, and what would keep it from growing. */
 export type GroupWithLimits = { group: Group; isFailing?: boolean; isAtCeiling?: boolean };
 
-type NewNode = { template: Template; free?: Resources };
-type GrowingGroup = GroupWithLimits & { templates: Template[]; present: number; added: NewNode[]; pods: Pod[] };
-type Option = { candidate: GrowingGroup; templates: Template[] };
+type NewNode = { template: NodeTemplate; free?: Resources };
+type GrowingGroup = GroupWithLimits & { templates: NodeTemplate[]; present: number; added: NewNode[]; pods: Pod[] };
+type Option = { candidate: GrowingGroup; templates: NodeTemplate[] };
 
 export const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
 const canLaunch = ({ group: { suspended, status }, isFailing }: GroupWithLimits) =>
   !isFailing && !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
 const hasRoom = ({ sizes }: Group) => sizes.desired < sizes.max;
 
-/** Lower is better. */
+/** Ranks a group as the one to get the next node. Lower is better. */
 function rank(candidate: GrowingGroup): number {
   const { group, present, added } = candidate;
   const next = present + added.length + 1;
@@ -66,7 +66,7 @@ function rank(candidate: GrowingGroup): number {
   return group.sizes.min < group.sizes.max ? 3 : 4;
 }
 
-/** First fit: on a node that another pod has already called for, or else on a new one in the best group. */
+/** Places a pod by first fit: on a node already planned for another pod, or else on a new node in the best group. */
 function placePod(pod: Pod, options: Option[]) {
   const wanted = footprint(pod);
   const take = (candidate: GrowingGroup, node: NewNode) => {
@@ -74,9 +74,9 @@ function placePod(pod: Pod, options: Option[]) {
     candidate.pods.push(pod);
   };
   const ranked = options.toSorted((a, b) => rank(a.candidate) - rank(b.candidate));
-  // While a group has room, its pods must add nothing to another group's raise.
+  // If a group that the pod fits has room, the pod must not add to the raise suggested for another group.
   const withRoom = ranked.filter(({ candidate }) => hasRoom(candidate.group) && canLaunch(candidate));
-  // Nor may they fill a node that will never come, while another group could be raised for them.
+  // The pod must also not be planned onto a node that cannot launch, if another group could be raised for it.
   const raisable = ranked.filter(({ candidate }) => canLaunch(candidate) && !candidate.isAtCeiling);
   for (const { candidate, templates } of [withRoom, raisable].find(({ length }) => length) ?? ranked) {
     const node = candidate.added.find(
@@ -111,13 +111,13 @@ function needOf({ group, present, added, pods }: GrowingGroup): Need {
 const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
   (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
 
-/** `pods` holds the pending ones, and those of the nodes that `nodesToSample` names. Others do no harm. */
+/** `pods` must hold the pending pods, and the pods on the nodes from `nodesToSample`. Extra pods do no harm. */
 export function demandOf(groups: GroupWithLimits[], nodes: Node[], pods: Pod[]): Demand {
   const candidates = groups.map(
-    (prospect): GrowingGroup => ({
-      ...prospect,
-      templates: templatesOf(prospect.group, nodes, pods),
-      present: nodesOf(prospect.group, nodes).length,
+    (groupWithLimits): GrowingGroup => ({
+      ...groupWithLimits,
+      templates: templatesOf(groupWithLimits.group, nodes, pods),
+      present: nodesOf(groupWithLimits.group, nodes).length,
       added: [],
       pods: [],
     }),
@@ -134,7 +134,7 @@ export function demandOf(groups: GroupWithLimits[], nodes: Node[], pods: Pod[]):
         }))
         .filter(({ templates }) => templates.length),
     }))
-    // Those with the least choice go first, and the others fill the gaps on their nodes.
+    // Pods that fit the fewest groups are placed first, and the other pods fill the gaps on those nodes.
     .sort((a, b) => a.options.length - b.options.length);
 
   const waiting = new Map<string, WaitingWorkload>();
@@ -156,11 +156,11 @@ export function demandOf(groups: GroupWithLimits[], nodes: Node[], pods: Pod[]):
   };
 }
 
-/** The nodes whose pods must be read to know what DaemonSets take: one for each group that a pending pod may fit. */
+/** The nodes whose pods must be read to learn what DaemonSets use: one for each group that a pending pod may fit. */
 export function nodesToSample(groups: Group[], nodes: Node[], pending: Pod[]): string[] {
   const waiting = pending.filter(isWaiting);
   const wanted = groups.filter((group) =>
     templatesOf(group, nodes, []).some((template) => waiting.some((pod) => likelyFits(pod, group, template))),
   );
-  return [...new Set(wanted.flatMap((group) => sampleOf(group, nodes)?.name ?? []))];
+  return [...new Set(wanted.flatMap((group) => sampleNodeOf(group, nodes)?.name ?? []))];
 }

@@ -1,6 +1,6 @@
-// The few fields of Kubernetes objects that the bot needs. Nothing else of them leaves the adapter.
+// The fields of Kubernetes objects that the bot needs. No other field leaves the Kubernetes adapter.
 
-/** By resource name. CPU is in millicores, and everything else in its base unit. */
+/** Amounts by resource name. CPU is in millicores, and everything else is in its base unit. */
 export type Resources = Record<string, number>;
 
 export type Taint = { key: string; value?: string; effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute' };
@@ -15,11 +15,11 @@ export type Node = {
   name: string;
   /** The resourceVersion, which makes a patch conditional. */
   version: string;
-  /** From the providerID. Missing for a node that is no EC2 instance. */
+  /** Taken from the providerID. Undefined for a node that is not an EC2 instance. */
   instanceId?: string;
   isReady: boolean;
   isCordoned: boolean;
-  /** The request whose mark is on it. */
+  /** The ID of the request that cordoned the node, from the bot's annotation. */
   cordonedBy?: string;
   scaleDownDisabled: boolean;
   labels: Record<string, string>;
@@ -31,24 +31,24 @@ export type Pod = {
   uid: string;
   namespace: string;
   name: string;
-  /** What people call it: a Deployment's name without the hash, another controller's name, or its own. */
+  /** The Deployment's name without the hash, or the name of another controller, or else the pod's own name. */
   workload: string;
   controller?: { uid: string; kind: string };
   node?: string;
   labels: Record<string, string>;
-  /** As the scheduler counts them, with init containers, sidecars and overhead. */
+  /** Resource requests as the scheduler counts them, including init containers, sidecars and overhead. */
   requests: Resources;
-  /** It can run on a node that meets every requirement of any one term. The node selector is part of each term. */
+  /** The pod can run on a node that meets every requirement of any one term. Each term includes the node selector. */
   nodeTerms: Requirement[][];
   tolerations: Toleration[];
-  /** The scheduler's own words, while it finds no node. */
+  /** The scheduler's message, set while it finds no node for the pod. */
   unschedulable?: string;
   isFinished: boolean;
   isMirror: boolean;
   hasEmptyDir: boolean;
-  /** The annotation that forbids moving it. */
+  /** The annotation that forbids evicting the pod. */
   pinnedBy?: 'safe-to-evict' | 'do-not-disrupt';
-  /** Set once it is being deleted: the end of its grace period. */
+  /** The end of the pod's grace period. Set once the pod is being deleted. */
   graceEndsAt?: number;
 };
 
@@ -77,6 +77,9 @@ export type Read<T> = { kind: 'read'; value: T } | Unreadable;
 /** `conflict`: the node has changed since it was read, and nothing was patched. */
 export type Patched = { kind: 'patched' | 'conflict' | 'gone' } | Unreadable;
 
-/** `held`: a budget refuses for now. `refused`: asking again will not help, as under two budgets. */
+/**
+ * `held`: a disruption budget refuses the eviction for now. `refused`: retrying will not help, for example because two
+ * budgets cover the pod.
+ */
 export type Evicted =
   { kind: 'evicted' | 'gone' } | { kind: 'held'; budget?: string } | { kind: 'refused'; problem: string } | Unreadable;

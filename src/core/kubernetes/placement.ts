@@ -36,14 +36,14 @@ export const selects = ({ nodeTerms }: Pod, { name, labels }: Pick<Node, 'name' 
 export const toleratesAll = ({ tolerations }: Pod, taints: Taint[]) =>
   taints.every((taint) => taint.effect === 'PreferNoSchedule' || tolerations.some((each) => tolerates(each, taint)));
 
-/** Leaving aside whether there is room. */
+/** Checks selectors, affinity and taints, but not whether the node has room. */
 export const mayRunOn = (pod: Pod, node: Pick<Node, 'name' | 'labels' | 'taints'>) =>
   selects(pod, node) && toleratesAll(pod, node.taints);
 
-/** Its requests, and one of the node's places for a pod. */
+/** What a pod uses on a node: its resource requests, and one of the node's pod slots. */
 export const footprint = ({ requests }: Pod): Resources => ({ ...requests, pods: 1 });
 
-/** What is left of a node, given pods among which are its own. */
+/** The node's allocatable resources minus what its pods use. `pods` may include pods of other nodes. */
 export const freeOn = ({ name, allocatable }: Node, pods: Pod[]): Resources =>
   subtractResources(
     allocatable,

@@ -1,7 +1,7 @@
 import type { Group } from '../node-group/group.ts';
 import type { Node } from './objects.ts';
 
-/** Those of its instances that count towards desired. */
+/** Returns the Nodes of the group's instances that count towards desired. */
 export function nodesOf({ instances }: Group, nodes: Node[]): Node[] {
   const ids = new Set(
     instances.flatMap(({ id, state }) => (state === 'in-service' || state === 'launching' ? id : [])),
@@ -9,7 +9,7 @@ export function nodesOf({ instances }: Group, nodes: Node[]): Node[] {
   return nodes.filter(({ instanceId = '' }) => ids.has(instanceId));
 }
 
-/** Of the instances in service: how many have a Ready Node, and the ids of the others. It counts instances, not weights. */
+/** Counts the in-service instances that have a Ready Node, and lists the IDs of the others. Weights are ignored. */
 export function readiness({ instances }: Group, nodes: Node[]): { ready: number; unjoined: string[] } {
   const ready = new Set(nodes.filter(({ isReady }) => isReady).map(({ instanceId }) => instanceId));
   const inService = instances.filter(({ state }) => state === 'in-service').map(({ id }) => id);

@@ -1,4 +1,4 @@
-// What the bot touches in a cluster. `rbac` prints these rights, and the adapter asks for no others.
+// The Kubernetes permissions that the bot uses. `rbac` prints these, and the adapter needs no others.
 
 export type Level = 'read' | 'drain';
 export type Right = { verb: string; group: string; resource: string; namespace?: string; name?: string };
@@ -21,7 +21,7 @@ export const RIGHTS = {
   },
 } satisfies Record<string, Right>;
 
-/** The autoscaler's status is not among them: everything works without it. */
+/** The right to read the autoscaler's status is left out, because everything works without it. */
 export function rightsNeeded(level: Level): Right[] {
   const { nodes, pods, budgets, cordon, evict } = RIGHTS;
   return [nodes, pods, budgets, ...(level === 'drain' ? [cordon, evict] : [])];

@@ -9,30 +9,33 @@ import { hasEnough, subtractResources, sumResources } from './resources.ts';
 const ZONE = 'topology.kubernetes.io/zone';
 const TYPE = 'node.kubernetes.io/instance-type';
 /** No real node can have this name. */
-const NEW = '(new)';
+const NEW_NODE_NAME = '(new)';
 
-/** Taints that tell of one node's state, which a new node would not have, or not for long. */
-const PASSING_TAINT =
+/** Taints that describe one node's current state. A new node would not have them, or only briefly. */
+const TEMPORARY_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|ToBeDeletedByClusterAutoscaler|DeletionCandidateOfClusterAutoscaler|aws-node-termination-handler\/|(ignore|startup|status)-taint\.cluster-autoscaler)|\/agent-not-ready$/;
 
 /** The instance families that offer an extended resource. */
 const FAMILIES: Record<string, RegExp> = { 'nvidia.com/gpu': /^[gp]r?\d/, 'aws.amazon.com/neuron': /^(inf|trn)\d/ };
 
-export type Template = Pick<Node, 'name' | 'labels' | 'taints'> & {
-  /** Allocatable less DaemonSets. Missing where no node shows what this kind of instance has. */
+export type NodeTemplate = Pick<Node, 'name' | 'labels' | 'taints'> & {
+  /** Allocatable resources minus what DaemonSets use. Undefined if no existing node has this instance type. */
   free?: Resources;
 };
 
-const fitness = ({ isReady, isCordoned }: Node) => Number(isReady) * 2 + Number(!isCordoned);
-const fittestFirst = (nodes: Node[]) => nodes.toSorted((a, b) => fitness(b) - fitness(a));
+const healthScore = ({ isReady, isCordoned }: Node) => Number(isReady) * 2 + Number(!isCordoned);
+const healthiestFirst = (nodes: Node[]) => nodes.toSorted((a, b) => healthScore(b) - healthScore(a));
 
-/** The node whose DaemonSets stand for the group's: one of its own, or failing that one of the same instance type. */
-export function sampleOf(group: Group, nodes: Node[]): Node | undefined {
+/**
+ * Picks the node from which to estimate the group's DaemonSets: one in the group, or else one of the same instance
+ * type.
+ */
+export function sampleNodeOf(group: Group, nodes: Node[]): Node | undefined {
   const alike = nodes.filter(({ labels }) => group.ref.instanceTypes.includes(labels[TYPE] ?? ''));
-  return fittestFirst(nodesOf(group, nodes))[0] ?? fittestFirst(alike)[0];
+  return healthiestFirst(nodesOf(group, nodes))[0] ?? healthiestFirst(alike)[0];
 }
 
-/** What the kubelet and EKS put on every node, as far as AWS's description tells. */
+/** The labels that the kubelet and EKS put on every node, as far as they follow from AWS's description of the group. */
 function usualLabels({ ref }: Group): Record<string, string> {
   const [type] = ref.instanceTypes;
   return {
@@ -43,31 +46,37 @@ function usualLabels({ ref }: Group): Record<string, string> {
   };
 }
 
-/** One for each instance type and zone, the smallest first. */
-export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): Template[] {
-  const sample = sampleOf(group, nodes);
+/** Returns one node template for each instance type and zone, the smallest first. */
+export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): NodeTemplate[] {
+  const sample = sampleNodeOf(group, nodes);
   const daemons = pods.filter((pod) => sample && pod.node === sample.name && isPartOfNode(pod) && !pod.isFinished);
   const free = ({ allocatable }: Node) => subtractResources(allocatable, sumResources(daemons.map(footprint)));
 
-  const kinds = fittestFirst(nodesOf(group, nodes))
+  const kinds = healthiestFirst(nodesOf(group, nodes))
     .filter((node, index, all) => all.findIndex(({ labels }) => labels[TYPE] === node.labels[TYPE]) === index)
     .sort((a, b) => (a.allocatable.cpu ?? 0) - (b.allocatable.cpu ?? 0))
-    .map((node) => ({ ...node, taints: node.taints.filter(({ key }) => !PASSING_TAINT.test(key)), free: free(node) }));
+    .map((node) => ({
+      ...node,
+      taints: node.taints.filter(({ key }) => !TEMPORARY_TAINT.test(key)),
+      free: free(node),
+    }));
   const { labels, taints } = group.declared;
   const declared = { labels: { ...usualLabels(group), ...labels }, taints, free: sample && free(sample) };
 
   const zones = group.zones.length ? group.zones.map((zone) => ({ [ZONE]: zone })) : [{}];
   return (kinds.length ? kinds : [declared]).flatMap((kind) =>
     zones.map((zone) => ({
-      name: NEW,
-      labels: { ...kind.labels, ...zone, 'kubernetes.io/hostname': NEW },
+      name: NEW_NODE_NAME,
+      labels: { ...kind.labels, ...zone, 'kubernetes.io/hostname': NEW_NODE_NAME },
       taints: kind.taints,
       free: kind.free,
     })),
   );
 }
 
-/** With no node to go by, CPU and memory get the benefit of the doubt. A GPU needs a sign that the group has one. */
+/**
+ * With no node to measure, CPU and memory are assumed to fit. A GPU fits only if something suggests the group has one.
+ */
 function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boolean {
   return (
     !resource.includes('/') ||
@@ -77,7 +86,7 @@ function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boo
   );
 }
 
-export function likelyFits(pod: Pod, group: Group, template: Template): boolean {
+export function likelyFits(pod: Pod, group: Group, template: NodeTemplate): boolean {
   if (!mayRunOn(pod, template)) return false;
   return template.free
     ? hasEnough(template.free, footprint(pod))

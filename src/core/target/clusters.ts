@@ -4,7 +4,7 @@ import { isGlob, matchesGlob, nearest } from '../names.ts';
 import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
 
-/** By alias, regardless of case; else by the name in EKS, which a glob does not match. */
+/** Matches by alias, ignoring case. If no alias matches, tries the exact EKS name, for which globs do not work. */
 function clustersNamed(clusters: Cluster[], typed: string): Cluster[] {
   const byAlias = clusters.filter(({ alias }) => matchesGlob(typed.toLowerCase(), alias.toLowerCase()));
   return byAlias.length ? byAlias : clusters.filter(({ name }) => name === typed);
@@ -20,8 +20,8 @@ function unknownClusters(clusters: Cluster[], target: Target, unknown: string[],
   const guesses = unknown.flatMap((term) => (isGlob(term) ? [] : (nearest(nameIn(term), aliases) ?? [])));
   if (guesses.length < unknown.length) return refused;
 
-  const mended = clusterTerms(target).map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
-  return withOffer(refused, `Did you mean ${guesses.join(', ')}?`, retype({ ...target, cluster: mended.join(',') }));
+  const corrected = clusterTerms(target).map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
+  return withOffer(refused, `Did you mean ${guesses.join(', ')}?`, retype({ ...target, cluster: corrected.join(',') }));
 }
 
 export function resolveClusters(
@@ -39,14 +39,17 @@ export function resolveClusters(
     const named = clustersNamed(clusters, term);
     const found = named.filter(({ region }) => region === (target.region ?? region));
     const shown = clip(term, 100);
-    const places = listSome(
+    const aliasesWithRegions = listSome(
       named.map(({ alias, region }) => `${alias} in ${region}`),
       10,
     );
     if (!found.length)
-      return refuse('wrong-region', say`There is no ${shown} in ${clip(target.region ?? '', 40)}, only ${places}.`);
+      return refuse(
+        'wrong-region',
+        say`There is no ${shown} in ${clip(target.region ?? '', 40)}, only ${aliasesWithRegions}.`,
+      );
     if (found.length > 1 && !isGlob(term))
-      return refuse('ambiguous-cluster', say`Several clusters are called ${shown}. Name one: ${places}.`);
+      return refuse('ambiguous-cluster', say`Several clusters are called ${shown}. Name one: ${aliasesWithRegions}.`);
     for (const cluster of found) chosen.add(cluster);
   }
   for (const term of terms.filter(isExclusion)) {

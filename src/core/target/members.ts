@@ -31,7 +31,7 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
     names.map((name) => `"${clip(name, 100)}"`),
     5,
   )}.`;
-  // What stands before a slash may be another cluster, which a guess among these groups would drop.
+  // The text before a slash may name another cluster, which a suggestion from these groups would drop.
   const guesses = names.flatMap((name) => (/[*/]/.test(name) ? [] : (nearest(name, labels) ?? [])));
   if (guesses.length < unknown.length) {
     const rule = names.some((name) => name.includes('/'))
@@ -42,11 +42,11 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
       say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} groups: ${listSome(labels, 10)}.`,
     );
   }
-  const mended = target.names.map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
+  const corrected = target.names.map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
   return withOffer(
     refuse('unknown-group', fact),
     `Did you mean ${guesses.join(', ')}?`,
-    retype({ ...target, names: mended }),
+    retype({ ...target, names: corrected }),
   );
 }
 
@@ -69,7 +69,7 @@ function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
   return [...chosen].map((entry) => ({ cluster, locator: locate(entries, entry) }));
 }
 
-/** The groups that a target means. Without names, that is all of them. */
+/** Returns the groups that a target selects. A target with no names selects every group. */
 export function resolveMembers(
   listings: Listing[],
   target: Target,
@@ -98,8 +98,8 @@ export function resolveMembers(
 }
 
 /**
- * The same target without one cluster. Given the listings that could be read, it also drops the names that only that
- * cluster had, for which the rest would be refused.
+ * Returns the same target without one cluster. Given the listings that could be read, it also drops the group names
+ * that only that cluster had, because those names would get the remaining command refused.
  */
 export function excluding(target: Target, cluster: Cluster, listings?: Listing[]): Target {
   const terms = clusterTerms(target);

@@ -1,4 +1,4 @@
-// What clusters and groups share: a list of terms, each a name, a glob or an exclusion.
+// Helpers for both parts of a target. Clusters and groups are each a list of terms: names, globs or exclusions.
 import type { Target } from '../command/command.ts';
 import { isGlob } from '../names.ts';
 import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
@@ -15,7 +15,7 @@ export const clusterTerms = ({ cluster }: Target) => cluster.split(',').flatMap(
 const isOneName = ([term, ...more]: string[]) =>
   term !== undefined && !more.length && !isGlob(term) && !isExclusion(term);
 
-/** One cluster and one group, both by name. */
+/** Whether the target names exactly one cluster and one group, with no glob or exclusion. */
 export const isSingle = (target: Target) => isOneName(clusterTerms(target)) && isOneName(target.names);
 
 export function onlyExclusions(terms: string[], command: string): Refused {
