@@ -1,14 +1,14 @@
-// The real bot, on the sandbox and the embedded store.
+// Runs the real bot against the sandbox, with the in-memory store.
 import { parseArgs } from 'node:util';
 import { readEnvironment } from '../config/environment.ts';
 import { parseConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
 import { createLog } from '../ops/log.ts';
 import { startAws } from '../sandbox/aws/server.ts';
-import { WentWrong } from '../sandbox/demo/narrator.ts';
 import { servePage } from '../sandbox/demo/page-server.ts';
-import { openShop } from '../sandbox/demo/shop.ts';
-import { everything, raiseMax } from '../sandbox/demo/story.ts';
+import { ScenarioFailure } from '../sandbox/demo/scenario-helpers.ts';
+import { allScenarios, raiseMax } from '../sandbox/demo/scenarios.ts';
+import { startShopCluster } from '../sandbox/demo/shop.ts';
 import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
 import { overHttp } from '../sandbox/slack/delivery.ts';
 import { slackHands } from '../sandbox/slack/hands.ts';
@@ -24,7 +24,7 @@ export async function run(args: string[]): Promise<number> {
   const [slack, aws, shop] = await Promise.all([
     startSlack(world.workspace),
     startAws(world.cloud),
-    openShop(world.cloud),
+    startShopCluster(world.cloud),
   ]);
   const bot = await startBot({
     config: parseConfig(CONFIG, 'the demo'),
@@ -39,20 +39,20 @@ export async function run(args: string[]): Promise<number> {
     log: createLog('warn', []),
     aws: aws.override,
   });
-  const hands = slackHands(
+  const slackUser = slackHands(
     world.workspace,
     slack.url,
     overHttp(() => bot.port),
   );
 
   console.log('This is the real bot against a simulated Slack, AWS and Kubernetes. Nothing leaves this machine.');
-  // On the page, the later stories are the visitor's to play.
-  await (values.once ? everything : raiseMax)(world, hands, shop).catch((error) => {
-    throw error instanceof WentWrong ? new SetupError(`The demo went wrong: ${error.message}.`) : error;
+  // Without --once, play only the first scenario. The visitor plays the others on the page.
+  await (values.once ? allScenarios : raiseMax)(world, slackUser, shop).catch((error) => {
+    throw error instanceof ScenarioFailure ? new SetupError(`The demo went wrong: ${error.message}.`) : error;
   });
   if (values.once) return 0;
 
-  const page = await servePage(world, hands, PORT, shop).catch((error) => {
+  const page = await servePage(world, slackUser, PORT, shop).catch((error) => {
     throw new SetupError(`Cannot serve the page (${error}). Set PORT to another port, or to 0 for any free one.`);
   });
   console.log(`\nTry it yourself at ${page.url}  (Ctrl-C stops it)`);

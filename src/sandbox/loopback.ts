@@ -12,7 +12,7 @@ export const json = (value: unknown, status = 200, headers: Reply['headers'] = {
   body: JSON.stringify(value),
 });
 
-/** A server on 127.0.0.1. Where `handle` gives no reply, the connection is cut. */
+/** Starts a server on 127.0.0.1. If `handle` returns no reply, the connection is cut. */
 export async function serveOnLoopback(handle: (incoming: Incoming) => Promise<Reply | undefined>, port = 0) {
   const server = createServer(async (request, response) => {
     const { method = '', url = '', headers } = request;
@@ -24,7 +24,7 @@ export async function serveOnLoopback(handle: (incoming: Incoming) => Promise<Re
       response.writeHead(500).end(String(error));
     }
   });
-  // Never closing an idle connection spares clients the reset that comes of reusing one just then.
+  // Idle connections are never closed, because a client that reused one at that moment would get a reset.
   server.keepAliveTimeout = 0;
   await once(server.listen({ host: '127.0.0.1', port, backlog: 2048 }), 'listening');
   return {
@@ -43,7 +43,7 @@ export class Traffic<Call extends { action: string }> {
   readonly calls: Call[] = [];
   #interceptors: { action: string; left: number; run: Interceptor<Call> }[] = [];
 
-  /** Hands the next `times` calls of `action`, or of any for `*`, to `run`. Returns what ends that early. */
+  /** Passes the next `times` calls of `action` (`*` for any) to `run`. Returns a function that stops intercepting. */
   intercept(action: string, run: Interceptor<Call>, times = 1): () => void {
     const interceptor = { action, left: times, run };
     this.#interceptors.push(interceptor);

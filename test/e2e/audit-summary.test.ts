@@ -87,7 +87,9 @@ test('the outcome follows revisions, start times, drains and several clusters', 
   ]);
 });
 
-test('a request that outlasts thousands of others is one line, dated by its beginning', async ({ empty: stage }) => {
+test('a request that stays open during thousands of others is one line, dated by its first event', async ({
+  empty: stage,
+}) => {
   const later = { time: '2026-04-01T00:00:00.000Z' };
   const others = Array.from({ length: 2500 }, (_, i) => linesOf(`r${i}`, ['requested', later], ['expired', later]));
   await record(stage, linesOf('slow', 'requested'), ...others, linesOf('slow', ['applied', later], ['settled', later]));
@@ -101,7 +103,7 @@ test.for([
   ['-2+3', "'-2+3"],
   ['a;=1', '"a;=1"'],
   ['say "hi"\r\n=1', '"say ""hi"" =1"'],
-])('in CSV, %j stays text, and sizes are no date', async ([reason, cell], { empty: stage }) => {
+])('in CSV, %j stays text, and sizes cannot be read as a date', async ([reason, cell], { empty: stage }) => {
   await record(stage, linesOf('r', ['requested', { reason, names: { [ONCALL]: '+Zoë' } }]));
   const [header, row, ...rest] = (await printed(stage, '--csv')).split('\r\n');
   expect([header, rest]).toEqual([expect.stringMatching(/^\ufefftime,request,requester,/), ['']]);

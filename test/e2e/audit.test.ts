@@ -11,7 +11,7 @@ async function exported({ redisUrl, prefix }, ...flags) {
     .map((line) => JSON.parse(line));
 }
 
-test('the export tells the whole story of a change, with only Redis to go on', async ({ stage }) => {
+test('the export has every event of a change, and needs only Redis', async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5 reason==cmd|"x" <b>');
   await card.answerTo(MEMBER, 'approve');

@@ -82,7 +82,7 @@ test('a service that drops the connection is called unreachable, and no credenti
   ]);
 });
 
-test('an alerts channel is tried, and no message is left', async ({ open }) => {
+test('an alerts channel is checked without leaving a message in it', async ({ open }) => {
   const { stage } = await withOwnRedis(open);
   const environment = stage.environment({ policy: { alerts: { channel: CHANNEL } } });
   stage.slack.traffic.intercept('chat.update', slackError('channel_not_found'));
@@ -114,7 +114,7 @@ test.for([
   ['os:Amazon ElastiCache aof_enabled:0 maxmemory_policy:volatile-lru', '', /^FAIL.*Multi-AZ.*\nFAIL.*parameter group/],
   ['os:Amazon MemoryDB aof_enabled:0 maxmemory_policy:noeviction', '', /^ok.*\nok/],
   ['redis_mode:cluster', 'bot-abc123.serverless.euw1.cache.amazonaws.com', /^ok.*\nwarn.*storage limit/],
-])('a hosted Redis that says "%s" gets advice that it can take', ([fields, host, expected]) => {
+])('a hosted Redis that says "%s" gets advice that applies to that service', ([fields, host, expected]) => {
   const findings = checkDurability(durabilityOf(fields.replace(/ (?=\w+:)/g, '\r\n'), host));
   expect(findings.map(({ level, text }) => `${level} ${text}`).join('\n')).toMatch(expected);
 });

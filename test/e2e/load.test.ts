@@ -1,4 +1,4 @@
-// Work that is slower than a lease, and more than Slack takes at once.
+// Load tests: work that outlasts a lease, and more messages than Slack's rate limit allows.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE } from '../../src/core/duration.ts';
 import { Shown } from '../support/shown.ts';
@@ -38,6 +38,6 @@ test('at one post a second, each of 40 people gets a card, and one only', { time
   await stage.idle();
   expect(cards().map((card) => new Shown(stage, card).buttons[0])).toEqual(people.map(() => 'approve'));
   expect(told().join()).toContain('Your card follows within 2 minutes');
-  // If each tried again every second, there would be some 800.
+  // If each card were retried every second, there would be about 800 calls.
   expect(stage.calls('chat.postMessage').length).toBeLessThan(300);
 });

@@ -10,7 +10,7 @@ import { expect, test } from '../support/test.ts';
 const LOGIN = `Basic ${Buffer.from('bot:p@ss-word-42').toString('base64')}`;
 const portOf = (url) => new URL(url).port;
 
-/** Leads only to loopback. `hide` gives a server an address at which nothing but the proxy finds it. */
+/** A proxy that connects only to loopback. `hide` gives a server an address that only the proxy can reach. */
 async function startProxy(stage) {
   const routes = new Map();
   const tunnels = [];

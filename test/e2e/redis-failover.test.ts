@@ -41,7 +41,9 @@ test.for(Object.keys(TOPOLOGIES))(
   },
 );
 
-test('both work over TLS, and a wrong password or an unknown certificate is named', async ({ empty: stage }) => {
+test('Sentinel and Cluster both work over TLS, and a wrong password or an unknown certificate is named', async ({
+  empty: stage,
+}) => {
   const redis = await startOverTls();
   stage.onClose(redis.remove);
   const audit = (REDIS_URL, NODE_EXTRA_CA_CERTS) => runBin(['audit'], { REDIS_URL, NODE_EXTRA_CA_CERTS });

@@ -7,33 +7,36 @@ import { APPROVER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
-test.for([false, true])('the main job, its log and its metrics (Socket Mode: %s)', async (socketMode, { open }) => {
-  const stage = await open({ socketMode });
-  const bot = await stage.replica({}, { LOG_LEVEL: 'trace' });
-  const web = stage.cloud.managedGroup('prod/web', '1/2/4');
-  await stage.apply('scale prod/web max=5 for=1h');
-  expect(web.sizes).toBe('1/2/5');
-  expect((await bot.get('/healthz')).status).toBe(200);
+test.for([false, true])(
+  'a resize is applied, logged and counted in the metrics (Socket Mode: %s)',
+  async (socketMode, { open }) => {
+    const stage = await open({ socketMode });
+    const bot = await stage.replica({}, { LOG_LEVEL: 'trace' });
+    const web = stage.cloud.managedGroup('prod/web', '1/2/4');
+    await stage.apply('scale prod/web max=5 for=1h');
+    expect(web.sizes).toBe('1/2/5');
+    expect((await bot.get('/healthz')).status).toBe(200);
 
-  const metrics = await (await bot.get('/metrics')).text();
-  const lines = [
-    'requests_total{outcome="applied"} 1',
-    'time_to_card_seconds_count 1',
-    'time_to_applied_seconds_count 1',
-    'restores_owed 1',
-    'oldest_lock_seconds 0',
-  ];
-  for (const line of lines) expect(metrics).toContain(`\nnodegroup_${line}\n`);
+    const metrics = await (await bot.get('/metrics')).text();
+    const lines = [
+      'requests_total{outcome="applied"} 1',
+      'time_to_card_seconds_count 1',
+      'time_to_applied_seconds_count 1',
+      'restores_owed 1',
+      'oldest_lock_seconds 0',
+    ];
+    for (const line of lines) expect(metrics).toContain(`\nnodegroup_${line}\n`);
 
-  expect(await bot.end('SIGTERM')).toBe(0);
-  const logged = bot.stdout
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-  expect(logged.flatMap(({ audit }) => audit ?? [])).toEqual(await stage.audit());
-  for (const secret of [...Object.values(TOKENS), '/respond/']) expect(bot.stdout).not.toContain(secret);
-  expect(bot.stderr).toBe('');
-});
+    expect(await bot.end('SIGTERM')).toBe(0);
+    const logged = bot.stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(logged.flatMap(({ audit }) => audit ?? [])).toEqual(await stage.audit());
+    for (const secret of [...Object.values(TOKENS), '/respond/']) expect(bot.stdout).not.toContain(secret);
+    expect(bot.stderr).toBe('');
+  },
+);
 
 test('a request with a wrong signature is turned away', async ({ stage }) => {
   const forged = overHttp(() => stage.bot.port, 'another secret');
@@ -75,7 +78,7 @@ test('--help and --version need no set-up, and a wrong call exits with 2', async
   for (const args of [[], ['strat'], ['audit', '--sinse']]) expect((await runBin(args)).code).toBe(2);
 });
 
-test('the demo plays its story, whatever the environment says of AWS and Slack', async ({ empty: stage }) => {
+test('the demo runs its scenarios, and ignores AWS and Slack settings in the environment', async ({ empty: stage }) => {
   const { code, stdout } = await runBin(['demo', '--once'], stage.environment());
   expect([code, stdout]).toEqual([0, expect.stringContaining('AWS now has 2/4/5')]);
   expect([...stage.aws.traffic.calls, ...stage.slack.traffic.calls]).toEqual([]);

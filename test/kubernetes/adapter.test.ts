@@ -1,4 +1,4 @@
-// The adapter when things go wrong, and the way in through AWS.
+// Tests the Kubernetes adapter's failure handling, and how it gets its endpoint and token from AWS.
 import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
@@ -8,7 +8,7 @@ import { checkKubernetes } from '../../src/cli/doctor/kubernetes.ts';
 import { kubernetesApi } from '../../src/kubernetes/api.ts';
 import { AwsError } from '../../src/sandbox/aws/behaviour.ts';
 import { failure } from '../../src/sandbox/aws/wire.ts';
-import { status } from '../../src/sandbox/kubernetes/front.ts';
+import { status } from '../../src/sandbox/kubernetes/endpoint.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { json } from '../../src/sandbox/loopback.ts';
 import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
@@ -39,23 +39,28 @@ test.for([
   ['an empty object', () => json({}), 'nonsense'],
   ['items of another shape', () => json({ kind: 'PodList', metadata: {}, items: [{ canary: 1 }] }), 'nonsense'],
   ['a broken gzip', () => page('canary', 200, { 'content-encoding': 'gzip' }), 'nonsense'],
-])('%s makes every call unreadable, once and without quoting it', async ([, reply, cause], { rig: { api, kube } }) => {
-  const [[node], [pod]] = [kube.model.nodes(), kube.model.pods()];
-  kube.traffic.intercept('*', reply, Number.POSITIVE_INFINITY);
-  const results = await Promise.all([
-    api.nodes(PROD),
-    api.pods(PROD, 'all'),
-    api.budgets(PROD),
-    api.autoscaler(PROD),
-    api.missingRights(PROD, 'read'),
-    api.cordon(PROD, node, 'r1'),
-    api.uncordon(PROD, node),
-    api.evict(PROD, pod),
-  ]);
-  expect(results).toEqual(Array(8).fill({ kind: 'unreadable', cause, problem: expect.stringContaining('Kubernetes') }));
-  expect(JSON.stringify(results)).not.toMatch(/canary|k8s-aws/);
-  expect(kube.traffic.calls.filter(({ action }) => /^patch|eviction/.test(action))).toHaveLength(3);
-});
+])(
+  '%s makes every call unreadable, with no retry and without quoting the response',
+  async ([, reply, cause], { rig: { api, kube } }) => {
+    const [[node], [pod]] = [kube.model.nodes(), kube.model.pods()];
+    kube.traffic.intercept('*', reply, Number.POSITIVE_INFINITY);
+    const results = await Promise.all([
+      api.nodes(PROD),
+      api.pods(PROD, 'all'),
+      api.budgets(PROD),
+      api.autoscaler(PROD),
+      api.missingRights(PROD, 'read'),
+      api.cordon(PROD, node, 'r1'),
+      api.uncordon(PROD, node),
+      api.evict(PROD, pod),
+    ]);
+    expect(results).toEqual(
+      Array(8).fill({ kind: 'unreadable', cause, problem: expect.stringContaining('Kubernetes') }),
+    );
+    expect(JSON.stringify(results)).not.toMatch(/canary|k8s-aws/);
+    expect(kube.traffic.calls.filter(({ action }) => /^patch|eviction/.test(action))).toHaveLength(3);
+  },
+);
 
 test('a hanging API, handshake or AWS is given up on', async ({ rig: { api, kube, aws, cloud, web } }) => {
   const tooSlow = { cause: 'unreachable', problem: 'Kubernetes did not answer in time.' };
@@ -95,7 +100,7 @@ test.for([
   expect(await api.evict(PROD, kube.model.pods()[0])).toMatchObject(outcome);
 });
 
-test('no token goes to a server that the cluster does not vouch for', async ({ rig: { api, kube, cloud } }) => {
+test('no token is sent to a server whose certificate EKS did not provide', async ({ rig: { api, kube, cloud } }) => {
   vi.stubEnv('NODE_TLS_REJECT_UNAUTHORIZED', '0');
   const impostor = await startKubernetes(cloud, 'impostor');
   cloud.cluster('prod').api.endpoint = impostor.url;
@@ -168,7 +173,9 @@ test("a cluster of that name in another account than accountId's is not touched"
   expect(kube.traffic.calls).toEqual([]);
 });
 
-test("insight reads one node's pods, and does without the autoscaler", async ({ rig: { api, kube, web, cloud } }) => {
+test("readInsight reads one node's pods, and works without the autoscaler's status", async ({
+  rig: { api, kube, web, cloud },
+}) => {
   const other = cloud.managedGroup('prod/other', '1/2/2', { taints: [{ key: 'other', effect: 'NoSchedule' }] });
   kube.model.denied.add('get configmaps');
   const { demand, autoscaler } = await readWorkloads(api, PROD, allOf(web, other), 20_000);

@@ -1,4 +1,4 @@
-// What the adapter gets from Kubernetes. The sandbox is held to the real one by passing the same tests.
+// What the adapter expects of Kubernetes. The sandbox and a real control plane must both pass these tests.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readiness } from '../../src/core/kubernetes/readiness.ts';
 import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
@@ -26,7 +26,7 @@ export function kubernetesContract(startKubernetes) {
     return { group, hosts, spec: { nodeSelector: { pool: name }, tolerations: [{ ...taint, operator: 'Equal' }] } };
   }
 
-  test('nodes belong to instances, count once Ready, and go with them', async () => {
+  test('a node maps to its instance, counts once it is Ready, and disappears with the instance', async () => {
     const { group, hosts } = await pool('nodes', '0/3/3', { joinLimit: 2, allocatable: { 'nvidia.com/gpu': 1 } });
     const ids = group.machines.map(({ id }) => id);
     await kube.editNode(hosts[1], { isReady: false, scaleDownDisabled: true });
@@ -47,7 +47,7 @@ export function kubernetesContract(startKubernetes) {
     expect(await api.cordon(PROD, node, 'r1')).toEqual({ kind: 'gone' });
   });
 
-  test('a cordon and its mark are one patch, which a change since the read defeats', async () => {
+  test('a cordon and its annotation are one patch, which fails if the node changed since it was read', async () => {
     const [name] = (await pool('cordon', '0/1/1')).hosts;
     const before = await nodeNamed(name);
     expect(await api.cordon(PROD, before, 'r1')).toEqual({ kind: 'patched' });
@@ -60,7 +60,7 @@ export function kubernetesContract(startKubernetes) {
     expect(await nodeNamed(name)).toMatchObject({ isCordoned: false, cordonedBy: undefined, scaleDownDisabled: true });
   });
 
-  test("a node's pods say what a drain must know, and nothing of their environment", async () => {
+  test("a node's pods have the fields that a drain needs, and no environment variables", async () => {
     const { hosts, spec } = await pool('kinds', '0/2/2');
     const env = { PASSWORD: 'canary' };
     await kube.workload('cache', { ...spec, on: hosts, cpu: 250, hasEmptyDir: true, pinnedBy: 'safe-to-evict', env });
@@ -77,7 +77,7 @@ export function kubernetesContract(startKubernetes) {
     expect(await valueIn(api.pods(PROD, { namespace: 'kube-system' }))).toEqual([]);
   });
 
-  test('the raise that Pending pods call for is the one that places them', async () => {
+  test('the raise suggested for Pending pods gets them scheduled', async () => {
     const { group, spec } = await pool('web', '1/2/2');
     await kube.daemonSet('logs', { ...spec, cpu: 300 });
     await kube.workload('checkout', { ...spec, replicas: 6, cpu: 900 });
@@ -126,7 +126,7 @@ export function kubernetesContract(startKubernetes) {
     expect(evicted).toEqual({ kind: 'refused', problem: expect.stringContaining('more than one disruption budget') });
   });
 
-  test("a StatefulSet's next pod is not evicted in place of the last", async () => {
+  test("a StatefulSet's replacement pod is not evicted in place of the old pod of that name", async () => {
     const { spec } = await pool('state', '0/1/1');
     await kube.workload('db', { ...spec, kind: 'StatefulSet', replicas: 1 });
     const [first] = await podsOf('db');
@@ -154,7 +154,7 @@ export function kubernetesContract(startKubernetes) {
     expect([cached.filter(({ workload }) => workload === 'many').length, kube.traffic.calls.length]).toEqual([260, 4]);
   });
 
-  test('the rights to read are not those to drain', async () => {
+  test('the RBAC for reading does not allow draining', async () => {
     expect(await valueIn(api.missingRights(PROD, 'drain'))).toEqual([]);
     await kube.grant('read');
     const missing = () => valueIn(api.missingRights(PROD, 'drain'));

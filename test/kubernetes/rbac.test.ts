@@ -17,7 +17,7 @@ const rightsIn = (text) =>
     .flatMap((document) => document.toJS().rules ?? [])
     .map(({ verbs, resources, resourceNames = [] }) => [...verbs, ...resources, ...resourceNames].join(' '));
 
-test('a cluster that drains gets two more rights, and the command that lets the bot in', () => {
+test('a cluster that drains gets two more rights, and the command that creates the access entry', () => {
   const { yaml } = setUpFor([PROD], 'arn:aws:iam::111111111111:role/bot');
   expect(rightsIn(yaml).sort()).toEqual([...READ, 'patch nodes', 'create pods/eviction'].sort());
   expect(yaml).toContain(
@@ -25,7 +25,7 @@ test('a cluster that drains gets two more rights, and the command that lets the 
   );
 });
 
-test('beside a cluster that only reads, the rights to drain must be asked for by name', () => {
+test('if any cluster is at level read, the rights to drain are printed only with --cluster', () => {
   const { yaml, leftOut } = setUpFor([PROD, DEV]);
   expect(rightsIn(yaml)).toEqual(READ);
   expect(yaml).toContain(`--cluster-name dev-1 --principal-arn ${DEV.roleArn}`);

@@ -1,6 +1,6 @@
 // What people are told under `kubernetes: read`.
 import { MINUTE } from '../../src/core/duration.ts';
-import { status } from '../../src/sandbox/kubernetes/front.ts';
+import { status } from '../../src/sandbox/kubernetes/endpoint.ts';
 import { json } from '../../src/sandbox/loopback.ts';
 import { loseRequest } from '../support/faults.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
@@ -9,7 +9,9 @@ import { hostsOf, withKubernetes } from './on-stage.ts';
 
 const reading = (stage, policy = {}) => withKubernetes(stage, { kubernetes: 'read', ...policy });
 
-test('Pending pods lead to a raise that is sized for them, and the tick waits for Ready', async ({ empty: stage }) => {
+test('Pending pods lead to a raise that is sized for them, and the check mark waits for Ready nodes', async ({
+  empty: stage,
+}) => {
   const { model } = await reading(stage);
   const web = stage.cloud.managedGroup('prod/web', '1/2/2');
   model.daemonSet('logs', { cpu: 100 });
@@ -84,7 +86,7 @@ test.for([
   ['does not know the bot', () => status(401, 'Unauthorized')],
   ['answers with a web page', () => ({ status: 200, body: '<html>Sign in</html>' })],
   ['answers with other JSON', () => json({ items: [{ metadata: 7 }] })],
-])("when the API %s, all works from AWS's counts and says so", async ([, fault], { empty: stage }) => {
+])("when the API %s, the bot falls back to AWS's counts and says so", async ([, fault], { empty: stage }) => {
   const { traffic } = await reading(stage);
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const writesByThen = [];
@@ -127,7 +129,7 @@ test('no raise is offered for a group whose launches fail', async ({ empty: stag
   expect([text, raisesIn(text)]).toEqual([expect.stringContaining('12 pods Pending'), []]);
 });
 
-test("one group's status heeds the taints that only EKS knows of another", async ({ empty: stage }) => {
+test("one group's status allows for another group's taints, which only EKS reports", async ({ empty: stage }) => {
   const { model } = await reading(stage);
   stage.cloud.managedGroup('prod/web', '1/2/2');
   stage.cloud.managedGroup('prod/ml', '0/0/9', { taints: [{ key: 'dedicated', effect: 'NoSchedule' }] });

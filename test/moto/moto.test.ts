@@ -1,4 +1,4 @@
-// The self-managed path and AssumeRole against moto, an AWS that someone else wrote.
+// Tests self-managed groups and AssumeRole against moto, an independent simulator of AWS.
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EKS } from '@aws-sdk/client-eks';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
@@ -75,7 +75,9 @@ test('tag filters, paging, a kept desired, clamping and a restore', async ({ emp
   expect(await aws.sizesOf('web & more')).toBe('0/4/8');
 });
 
-test("a role reaches another account, and leaves this account's namesake alone", async ({ empty: stage }) => {
+test('a role reaches another account, and leaves the group of the same name in this account alone', async ({
+  empty: stage,
+}) => {
   const roleArn = 'arn:aws:iam::222222222222:role/nodegroup-bot';
   const [here, there] = [await seed('main', ['api']), await seed('main', ['api'], roleArn)];
   const config = { policy: { name: 'main', roleArn, accountId: '222222222222' } };

@@ -36,7 +36,7 @@ test('a body of 1 MB is taken and a larger one refused, with or without a length
   }
 });
 
-test('few large uploads are held at once, and an ordinary request passes them', async ({ onTestFinished }) => {
+test('concurrent large uploads are limited, and an ordinary request still gets through', async ({ onTestFinished }) => {
   const { port, post } = await served(onTestFinished);
   const uploads = Array.from({ length: 30 }, () => unfinished(port, `content-length: ${MB}`, 'x'.repeat(MB / 8)));
   await until('all but 8 to be refused', () => uploads.filter(({ answer }) => / 503 /.test(answer)).length === 22);

@@ -56,8 +56,8 @@ async function openBare(width) {
   // The page's scripts exist only once built.
   const { servePage } = await import(new URL('../../dist/sandbox/demo/page-server.js', import.meta.url).href);
   const [world, sent] = [demoWorld(), []];
-  const hands = slackHands(world.workspace, '', async ({ payload }) => sent.push(payload) && {});
-  const server = await servePage(world, hands, 0);
+  const slackUser = slackHands(world.workspace, '', async ({ payload }) => sent.push(payload) && {});
+  const server = await servePage(world, slackUser, 0);
   onTestFinished(server.stop);
   const post = (blocks, rest) => world.workspace.post({ channel: CHANNEL, text: 'a', blocks, ...rest });
   return { ...(await open(server.url, width)), ...world, sent, post };
@@ -114,7 +114,7 @@ test('on a phone: the form, its errors and the App Home, with nothing wider than
   await sizesAre('prod/general-20260505082734383300000010', '1/9/9');
 });
 
-test('a visitor sets off an alert, a revert and a held drain, and sees each through', async () => {
+test('a visitor triggers an alert, a Terraform revert and a blocked drain, and resolves each', async () => {
   const { press, confirm, sees, sizesAre } = await openDemo(1280);
   await press('Traffic spike');
   await press('Raise max to 5');

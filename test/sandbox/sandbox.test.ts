@@ -1,4 +1,4 @@
-// The other tests are only as good as the sandbox is strict.
+// Checks that the sandbox is as strict as the real services, since the other tests rely on that.
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EKS } from '@aws-sdk/client-eks';
 import { breachOf } from '../../src/sandbox/slack/limits.ts';
@@ -7,7 +7,9 @@ import { expect, test } from '../support/test.ts';
 const settings = ({ aws }) => ({ ...aws.override, region: 'eu-west-1', maxAttempts: 1 });
 const WEB = { clusterName: 'prod', nodegroupName: 'web' };
 
-test('EKS rejects, lags, updates later, and pushes its old copy', async ({ empty: stage }) => {
+test('EKS rejects bad sizes, reports stale ones, updates later, and writes its stale sizes to the ASG', async ({
+  empty: stage,
+}) => {
   stage.cloud.behaviour.updateMs = 60_000;
   const web = stage.cloud.managedGroup('prod/web', '1/2/9');
   const eks = new EKS(settings(stage));

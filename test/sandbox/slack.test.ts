@@ -1,4 +1,4 @@
-// The sandbox's Slack, as the real client meets it.
+// Tests the sandbox's Slack through the real Slack client.
 import { WebClient } from '@slack/web-api';
 import { expect, onTestFinished, test } from 'vitest';
 import { slackHands } from '../../src/sandbox/slack/hands.ts';
@@ -19,8 +19,8 @@ async function start() {
     rejectRateLimitedCalls: true,
     retryConfig: { retries: 0 },
   });
-  const hands = slackHands(workspace, slack.url, async ({ payload }) => sent.push(payload) && {});
-  return { workspace, client, hands, sent, post: (channel) => client.chat.postMessage({ channel, text: 'a' }) };
+  const slackUser = slackHands(workspace, slack.url, async ({ payload }) => sent.push(payload) && {});
+  return { workspace, client, slackUser, sent, post: (channel) => client.chat.postMessage({ channel, text: 'a' }) };
 }
 
 test('a person has a name and a zone', async () => {
@@ -43,7 +43,7 @@ test('a deleted message has no permalink, and its ts is not used again', async (
   await expect(link()).rejects.toThrow('message_not_found');
 });
 
-test('a channel that has had its posts for the second answers 429', async () => {
+test('a channel answers 429 once it has reached its limit of posts per second', async () => {
   const { workspace, post } = await start();
   workspace.postsPerSecond = 1;
   const results = await Promise.allSettled(['C1', 'C1', 'C2'].map(post));
@@ -52,7 +52,7 @@ test('a channel that has had its posts for the second answers 429', async () => 
 });
 
 test('a view takes no update with a stale hash', async () => {
-  const { workspace, client, hands, sent } = await start();
+  const { workspace, client, slackUser, sent } = await start();
   const view = (label) => ({
     type: 'modal',
     title: plain('Form'),
@@ -60,9 +60,9 @@ test('a view takes no update with a stale hash', async () => {
       { type: 'input', block_id: 'at', label: plain(label), element: { type: 'datetimepicker', action_id: 'at' } },
     ],
   });
-  await hands.type('U1', 'C1', '');
+  await slackUser.type('U1', 'C1', '');
   await client.views.open({ trigger_id: sent[0].trigger_id, view: view('First') });
-  await hands.pick('U1', 'at', {});
+  await slackUser.pick('U1', 'at', {});
   const { id: view_id, hash, state } = sent[1].view;
   expect(state.values.at.at.selected_date_time).toBeNull();
   await client.views.update({ view_id, hash, view: view('Second') });

@@ -7,7 +7,7 @@ export function clusterWith(policy = {}) {
   return parseConfig(JSON.stringify(config), 'the test').clusters[0];
 }
 
-/** A live group as core sees it. With `copy` it is a managed one. */
+/** A live group as core sees it. With `copy`, which is EKS's copy of the sizes, the group is a managed one. */
 export function groupAt(sizes, { copy, unit = 'nodes', ...rest } = {}) {
   const read = (value) => (typeof value === 'string' ? readSizes(value) : value);
   const names = { cluster: 'prod', name: 'web', label: 'web', asgName: 'web', shortNames: [] };

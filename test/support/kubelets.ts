@@ -33,7 +33,7 @@ export function startKubelets({ call }, cluster, now) {
       await remove();
       if (isMovable(pod)) kubelets.killed.push({ at: now(), pod: name, node });
     } else if (silent.includes(node)) {
-      // A node that is not Ready confirms nothing.
+      // A node that is not Ready does not confirm that its pods have started or stopped.
     } else if (deletionTimestamp) {
       if (!stoppingSince.has(uid)) stoppingSince.set(uid, Date.now());
       if (Date.now() - stoppingSince.get(uid) >= kubelets.timing.shutdownMs) await remove();
@@ -46,14 +46,14 @@ export function startKubelets({ call }, cluster, now) {
       status.conditions[0].status === 'True' ? [] : metadata.name,
     );
     const { items } = await call('GET', '/api/v1/pods?fieldSelector=spec.nodeName!=');
-    // A pod may change or go between the listing and the write. The next round sees to it.
+    // A pod may change or disappear between the listing and the write. The next round handles that pod.
     await Promise.allSettled(items.map((pod) => tendPod(pod, silent)));
   }
 
   let isStopped = false;
   const kubelets = {
     timing: { joinMs: 0, shutdownMs: 300 },
-    /** The movable pods that were still there when their node went. */
+    /** The pods that needed another node but were still running when their node was removed. */
     killed: [],
     /** A benchmark turns this off, so that listing thousands of pods does not load what it measures. */
     tendsPods: true,

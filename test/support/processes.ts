@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const BIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 
-/** Below the range that the system hands out by itself, where another socket could get it before it is used. */
+/** Picks a port below the system's ephemeral range, in which another socket could take the port before it is used. */
 export async function freePort() {
   for (;;) {
     const port = randomInt(12_000, 30_000);

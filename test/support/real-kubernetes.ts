@@ -1,7 +1,7 @@
 // A real Kubernetes for a cluster of the sandbox. It is set up by the same calls as the sandbox's model, but awaited.
 import { rbacFor } from '../../src/cli/rbac.ts';
 import { HOME } from '../../src/sandbox/aws/cloud.ts';
-import { startFront } from '../../src/sandbox/kubernetes/front.ts';
+import { startEndpoint } from '../../src/sandbox/kubernetes/endpoint.ts';
 import { autoscalerManifest, templateManifest } from '../../src/sandbox/kubernetes/manifests.ts';
 import { podTemplate, TEMPLATE_HASH } from '../../src/sandbox/kubernetes/specs.ts';
 import { startControlPlane } from './control-plane.ts';
@@ -29,7 +29,7 @@ function setUpCalls({ call }, kubelets) {
     const template = templateOf(name, spec);
     const owner = kind === 'ReplicaSet' ? `${name}-${TEMPLATE_HASH}` : name;
     if (kind === 'ReplicaSet') template.metadata.labels['pod-template-hash'] = TEMPLATE_HASH;
-    // The controller adopts these.
+    // The workload's controller adopts these pods.
     for (const [index, node] of on.entries()) await createPod(namespace, template, { name: `${owner}-${index}` }, node);
     const path = `/apis/apps/v1/namespaces/${namespace}/${kind.toLowerCase()}s`;
     const own = { ReplicaSet: { replicas }, StatefulSet: { replicas, updateStrategy: { type: 'OnDelete' } } }[kind];
@@ -45,7 +45,7 @@ function setUpCalls({ call }, kubelets) {
 
   return {
     nodesJoined,
-    /** As Kubernetes gives them. */
+    /** Returns pods as raw Kubernetes objects. */
     podsOf,
     workload,
     daemonSet: (name, spec) => workload(name, { cpu: 10, ...spec, kind: 'DaemonSet' }),
@@ -94,7 +94,7 @@ function setUpCalls({ call }, kubelets) {
 export async function startRealKubernetes(cloud, name, { level = 'drain', place = HOME } = {}) {
   const cluster = cloud.cluster(name, place);
   const plane = await startControlPlane();
-  const front = await startFront(cluster, ({ method, url, headers: { accept, ...sent }, body }) => {
+  const front = await startEndpoint(cluster, ({ method, url, headers: { accept, ...sent }, body }) => {
     const headers = { accept, 'accept-encoding': sent['accept-encoding'], 'content-type': sent['content-type'] };
     return plane.pass('bot', { method, path: url.pathname + url.search, headers, body: body || undefined });
   });

@@ -8,7 +8,7 @@ import { startRedis } from './redis.ts';
 import { until } from './wait.ts';
 
 const LOGIN = 'bot:p%40ss-word-42';
-// Just the commands that the manual grants.
+// The bot's Redis user gets only the commands that docs/install.md grants.
 const COMMANDS = readFileSync('docs/install.md', 'utf8').match(/(?<=[ `])\+[a-z|]+/g);
 const NODE = ['--repl-diskless-sync-delay', 0, '--user', 'bot', 'on', '>p@ss-word-42', '~*', ...COMMANDS];
 
@@ -87,7 +87,7 @@ function certificate() {
   return { cert, settings, remove: () => rmSync(dir, { recursive: true }) };
 }
 
-/** One server behind both kinds of URL, each of which leads to TLS ports alone. */
+/** Starts one server that both a Sentinel URL and a Cluster URL reach, through TLS ports only. */
 export async function startOverTls() {
   const tls = certificate();
   const [port, sentinelPort] = [await freePort(), await freePort()];

@@ -45,7 +45,7 @@ export async function startRedis(settings = [], { sentinelConfig } = {}) {
   return redis;
 }
 
-/** A stage on a Redis of its own, which goes when the stage closes. */
+/** Opens a stage with its own Redis, which stops when the stage closes. */
 export async function onOwnRedis(open, settings) {
   const redis = await startRedis(settings);
   const stage = await open({ redisUrl: redis.url });

@@ -28,7 +28,7 @@ export class Shown {
     return this.replies.map(({ text }) => text).join('\n');
   }
 
-  /** The message as it is now, on a phone that will not refresh. */
+  /** A snapshot of the message, as on a phone that does not refresh. */
   get frozen() {
     return new Shown(this.stage, structuredClone(this.message));
   }

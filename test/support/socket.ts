@@ -27,7 +27,7 @@ export async function startSocketServer() {
       return new Promise((acknowledged) => waiting.set(envelope_id, acknowledged));
     },
     drop: () => latest.terminate(),
-    /** Stays open and reads nothing more, as when a NAT forgets the connection. */
+    /** Keeps the socket open but stops reading, as when a NAT drops the connection. */
     goSilent: () => latest.pause(),
     stop() {
       for (const client of server.clients) client.terminate();

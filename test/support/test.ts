@@ -4,7 +4,7 @@ import { Stage } from './stage.ts';
 export { expect };
 
 const staged = base.extend({
-  /** Opens a stage that is closed after the test, which also fails if Slack would have rejected anything. */
+  /** Opens a stage that is closed after the test. The test fails if Slack would have rejected any message. */
   open: async ({ task: _ }, use) => {
     const stages = [];
     await use(async ({ redisUrl = inject('redisUrl'), ...options } = {}) => {
@@ -14,9 +14,9 @@ const staged = base.extend({
     for (const stage of stages) await stage.close();
     expect(stages.flatMap(({ workspace }) => workspace.breaches)).toEqual([]);
   },
-  /** No bot runs on it yet. */
+  /** A stage on which no bot runs yet. */
   empty: async ({ open }, use) => use(await open()),
-  /** The bot runs on it, with the default policy. */
+  /** A stage on which the bot runs with the default policy. */
   stage: async ({ empty }, use) => {
     await empty.start();
     await use(empty);

@@ -10,11 +10,16 @@ import {
 } from './instances.ts';
 import { defaultTraits, type Traits } from './traits.ts';
 
-export type Place = { account: string; region: string };
-export type Surroundings = Place & { now(): number; serial(): number; instanceSerial(): number; behaviour: Behaviour };
+export type AwsLocation = { account: string; region: string };
+export type AsgContext = AwsLocation & {
+  now(): number;
+  serial(): number;
+  instanceSerial(): number;
+  behaviour: Behaviour;
+};
 
-/** A write as AWS received it, and what it did once it took effect. */
-export type Received = {
+/** A write as AWS received it. `landed` is set once the write has taken effect. */
+export type ReceivedWrite = {
   at: number;
   sizes: Partial<Sizes>;
   token?: string;
@@ -38,22 +43,22 @@ export class SandboxAsg {
   readonly asgName: string;
   readonly asgArn: string;
   readonly traits: Traits;
-  readonly writes: Received[] = [];
+  readonly writes: ReceivedWrite[] = [];
   readonly launchFailures: { at: number; message: string }[] = [];
-  /** Those since it was made. */
+  /** The instances launched since the group was created. */
   readonly launches: SandboxInstance[] = [];
   readonly terminations: Termination[] = [];
-  protected readonly around: Surroundings;
+  protected readonly around: AsgContext;
   protected current: Sizes;
   #instances: SandboxInstance[] = [];
 
-  constructor(around: Surroundings, name: string, sizes: Sizes, traits: Partial<Traits>, asgName = name) {
-    const { region, account } = around;
-    this.around = around;
+  constructor(context: AsgContext, name: string, sizes: Sizes, traits: Partial<Traits>, asgName = name) {
+    const { region, account } = context;
+    this.around = context;
     this.name = name;
     this.asgName = asgName;
-    this.asgArn = `arn:aws:autoscaling:${region}:${account}:autoScalingGroup:${around.serial()}:autoScalingGroupName/${asgName}`;
-    this.traits = { ...defaultTraits(region, around.now()), ...traits };
+    this.asgArn = `arn:aws:autoscaling:${region}:${account}:autoScalingGroup:${context.serial()}:autoScalingGroupName/${asgName}`;
+    this.traits = { ...defaultTraits(region, context.now()), ...traits };
     this.current = sizes;
     const { weight, standby, createdAt } = this.traits;
     this.#start(Math.ceil(sizes.desired / weight), createdAt, createdAt);
@@ -69,19 +74,19 @@ export class SandboxAsg {
     return this.current;
   }
 
-  /** As in `2/4/10`. */
+  /** The live sizes as min/desired/max, such as `2/4/10`. */
   get sizes() {
     return formatSizes(this.live);
   }
 
-  /** What a describe call shows, which may be a moment behind a write. */
+  /** The sizes that a describe call returns, which may lag behind a write by `readLagMs`. */
   get shown(): Sizes {
-    const { live, around } = this;
+    const { live, around: context } = this;
     const last = this.writes.at(-1)?.landed;
-    return last?.after === live && around.now() < last.at + around.behaviour.readLagMs ? last.before : live;
+    return last?.after === live && context.now() < last.at + context.behaviour.readLagMs ? last.before : live;
   }
 
-  /** The states of those that count towards desired. */
+  /** The states of the instances that count towards desired. */
   get instances(): ('InService' | 'Pending')[] {
     this.catchUp();
     const now = this.around.now();
@@ -100,7 +105,7 @@ export class SandboxAsg {
     }));
   }
 
-  /** SetInstanceProtection. */
+  /** Simulates SetInstanceProtection. */
   protect(id: string, isProtected = true) {
     this.#find(id).isProtected = isProtected;
   }
@@ -111,9 +116,9 @@ export class SandboxAsg {
     this.retryLaunches();
   }
 
-  /** AWS tries again for what is missing, under the traits as they are now. */
+  /** Simulates AWS retrying the launch of missing instances, with the group's current traits. */
   retryLaunches() {
-    this.become(this.live, this.around.now());
+    this.applySizes(this.live, this.around.now());
   }
 
   /** TerminateInstanceInAutoScalingGroup. Scale-in protection does not stop it. */
@@ -131,32 +136,32 @@ export class SandboxAsg {
     }
     instance.goneAt ??= at + terminateMs;
     this.terminations.push({ at, id, decrement, isRepeat, before, after });
-    this.become(after, at);
+    this.applySizes(after, at);
   }
 
-  /** cluster-autoscaler: it writes to the ASG alone, and stays within the bounds. */
+  /** Simulates cluster-autoscaler, which writes only to the ASG and stays within min and max. */
   autoscaleTo(desired: number) {
     const { min, max } = this.live;
     this.edit({ desired: clamp(desired, min, max) });
   }
 
-  /** Someone in the Auto Scaling console. */
+  /** Simulates a manual edit in the Auto Scaling console. */
   edit(sizes: Partial<Sizes>) {
-    this.become(this.#merged(sizes), this.around.now());
+    this.applySizes(this.#merged(sizes), this.around.now());
   }
 
-  /** UpdateAutoScalingGroup. */
+  /** Simulates UpdateAutoScalingGroup. */
   update(sizes: Partial<Sizes>) {
     const at = this.around.now();
     const [before, after] = [this.live, this.#merged(sizes)];
     this.writes.push({ at, sizes, landed: { at, before, after } });
-    this.become(after, at);
+    this.applySizes(after, at);
   }
 
-  /** Lets whatever was due by now happen. There are no timers, so that any clock will do. */
+  /** Applies every change that is due by now. The sandbox uses no timers, so that it works with any clock. */
   protected catchUp() {}
 
-  protected become(sizes: Sizes, at: number) {
+  protected applySizes(sizes: Sizes, at: number) {
     const { weight, suspended, launchError, protectsInstances } = this.traits;
     this.current = sizes;
     const { launchMs, terminateMs } = this.around.behaviour;

@@ -59,7 +59,7 @@ function filterValues(input: Input, name: string): string[] {
   return key ? members(input, key.replace(/Name$/, 'Values')) : [];
 }
 
-/** Newest first. Of two at the same moment, the failure counts as the later. */
+/** Lists activities newest first. If a launch and a failure have the same time, the failure counts as newer. */
 function describeActivities({ launchFailures, launches }: SandboxAsg, input: Input, now: number) {
   const since = Date.parse(filterValues(input, 'StartTimeLowerBound')[0] ?? '') || 0;
   const statuses = filterValues(input, 'Status');

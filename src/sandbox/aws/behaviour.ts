@@ -1,6 +1,6 @@
 import { MINUTE } from '../../core/duration.ts';
 
-/** How the simulated AWS behaves. All but the first three are points that AWS's docs leave open. */
+/** How the simulated AWS behaves. All settings but the first three are points that AWS's docs leave open. */
 export type Behaviour = {
   updateMs: number;
   launchMs: number;
@@ -8,7 +8,7 @@ export type Behaviour = {
   terminateMs: number;
   /** How long EKS's copy of the sizes stays behind the ASG. */
   copyLagMs: number;
-  /** Where EKS takes an omitted size from when it validates an update. */
+  /** Where EKS takes an omitted size from when it validates an update: its own copy of the sizes, or the ASG. */
   validatesAgainst: 'copy' | 'asg';
   /** Whether an update writes EKS's copy of the omitted sizes to the ASG. */
   pushesOldCopy: boolean;
@@ -20,7 +20,7 @@ export type Behaviour = {
   repeatLowersDesired: boolean;
 };
 
-/** The harsher reading of the points that could cost a node. */
+/** Where AWS's docs are unclear and a node could be lost, the defaults assume the more dangerous behaviour. */
 export const DEFAULT_BEHAVIOUR: Behaviour = {
   updateMs: 300,
   launchMs: 300,

@@ -1,18 +1,18 @@
-import { type Place, readSizes, SandboxAsg, type Surroundings } from './asg.ts';
+import { type AsgContext, type AwsLocation, readSizes, SandboxAsg } from './asg.ts';
 import { type Behaviour, DEFAULT_BEHAVIOUR } from './behaviour.ts';
 import { SandboxNodegroup } from './nodegroup.ts';
 import type { Traits } from './traits.ts';
 
-export const HOME: Place = { account: '111111111111', region: 'eu-west-1' };
+export const HOME: AwsLocation = { account: '111111111111', region: 'eu-west-1' };
 
-export type SandboxCluster = Place & {
+export type SandboxCluster = AwsLocation & {
   name: string;
   groups: SandboxAsg[];
-  /** Where its Kubernetes API is, and the PEM certificate to trust there. */
+  /** The endpoint of the cluster's Kubernetes API, and the PEM certificate to trust there. */
   api?: { endpoint: string; certificate: string };
 };
 
-/** Accounts, clusters and groups, with no network: the wire APIs and the simulation both stand on this. */
+/** Accounts, clusters and groups in memory. Both the simulated HTTP APIs and the simulation tests use this class. */
 export class Cloud {
   readonly behaviour: Behaviour;
   readonly now: () => number;
@@ -25,30 +25,30 @@ export class Cloud {
     this.behaviour = { ...DEFAULT_BEHAVIOUR, ...behaviour };
   }
 
-  clustersAt({ account, region }: Place) {
+  clustersAt({ account, region }: AwsLocation) {
     return this.clusters.filter((cluster) => cluster.account === account && cluster.region === region);
   }
 
-  /** Makes it if it is not there yet. */
-  cluster(name: string, place = HOME): SandboxCluster {
-    const known = this.clustersAt(place).find((cluster) => cluster.name === name);
+  /** Returns the cluster, and creates it if it does not exist yet. */
+  cluster(name: string, location = HOME): SandboxCluster {
+    const known = this.clustersAt(location).find((cluster) => cluster.name === name);
     if (known) return known;
-    const cluster = { ...place, name, groups: [] };
+    const cluster = { ...location, name, groups: [] };
     this.clusters.push(cluster);
     return cluster;
   }
 
-  /** As in `managedGroup('prod/web', '1/2/4')`. */
-  managedGroup(path: string, sizes: string, traits: Partial<Traits> = {}, place = HOME) {
+  /** Adds a managed node group, as in `managedGroup('prod/web', '1/2/4')`. */
+  managedGroup(path: string, sizes: string, traits: Partial<Traits> = {}, location = HOME) {
     return this.#add(
       path,
-      place,
-      (around, cluster, name) => new SandboxNodegroup(around, cluster, name, readSizes(sizes), traits),
+      location,
+      (context, cluster, name) => new SandboxNodegroup(context, cluster, name, readSizes(sizes), traits),
     );
   }
 
-  selfManagedGroup(path: string, sizes: string, traits: Partial<Traits> = {}, place = HOME) {
-    return this.#add(path, place, (around, _, name) => new SandboxAsg(around, name, readSizes(sizes), traits));
+  selfManagedGroup(path: string, sizes: string, traits: Partial<Traits> = {}, location = HOME) {
+    return this.#add(path, location, (context, _, name) => new SandboxAsg(context, name, readSizes(sizes), traits));
   }
 
   remove(group: SandboxAsg) {
@@ -57,20 +57,20 @@ export class Cloud {
 
   #add<T extends SandboxAsg>(
     path: string,
-    place: Place,
-    make: (around: Surroundings, cluster: string, name: string) => T,
+    location: AwsLocation,
+    make: (context: AsgContext, cluster: string, name: string) => T,
   ): T {
     const [cluster = '', ...name] = path.split('/');
-    const around = {
-      ...place,
+    const context = {
+      ...location,
       now: this.now,
       serial: () => ++this.#serial,
       instanceSerial: () => ++this.#instanceSerial,
       behaviour: this.behaviour,
     };
-    const group = make(around, cluster, name.join('/'));
+    const group = make(context, cluster, name.join('/'));
     group.traits.tags = { [`kubernetes.io/cluster/${cluster}`]: 'owned', ...group.traits.tags };
-    this.cluster(cluster, place).groups.push(group);
+    this.cluster(cluster, location).groups.push(group);
     return group;
   }
 }

@@ -3,14 +3,14 @@ export type LifecycleState = 'Pending' | 'InService' | 'Standby' | 'Terminating'
 export type SandboxInstance = {
   readonly id: string;
   readonly zone: string;
-  /** The private DNS name, which is also its Node's name. */
+  /** The private DNS name, which is also the name of the instance's Node. */
   readonly host: string;
   readonly launchedAt: number;
   readonly inServiceAt: number;
-  /** From scale-in. */
+  /** Whether the instance has scale-in protection. */
   isProtected: boolean;
   isStandby: boolean;
-  /** Set once it is terminating. */
+  /** When the instance stops being listed. Set once it is terminating. */
   goneAt?: number;
 };
 

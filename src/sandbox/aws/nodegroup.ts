@@ -1,5 +1,5 @@
 import { clamp, type Sizes } from '../../core/sizes.ts';
-import { type Received, SandboxAsg, type Surroundings } from './asg.ts';
+import { type AsgContext, type ReceivedWrite, SandboxAsg } from './asg.ts';
 import { AwsError } from './behaviour.ts';
 import type { Traits } from './traits.ts';
 
@@ -7,11 +7,11 @@ export type Update = {
   id: string;
   status: 'InProgress' | 'Successful' | 'Failed';
   dueAt: number;
-  write: Received;
+  write: ReceivedWrite;
   error?: string;
 };
 
-const filled = ({ min, desired, max }: Partial<Sizes>, rest: Sizes): Sizes => ({
+const withDefaults = ({ min, desired, max }: Partial<Sizes>, rest: Sizes): Sizes => ({
   min: min ?? rest.min,
   desired: desired ?? rest.desired,
   max: max ?? rest.max,
@@ -29,7 +29,7 @@ function validate({ min, desired, max }: Sizes) {
 /** A managed group: an ASG, and EKS's lagging copy of its sizes. */
 export class SandboxNodegroup extends SandboxAsg {
   readonly health: { code: string; message: string }[] = [];
-  /** Stands in for ACTIVE: DEGRADED, or UPDATING for a version upgrade. */
+  /** A status to report in place of ACTIVE: DEGRADED, or UPDATING for a version upgrade. */
   condition?: string;
   /** The next update fails with this message, and rolls back. */
   nextUpdateError?: string;
@@ -38,11 +38,11 @@ export class SandboxNodegroup extends SandboxAsg {
   #copy: Sizes;
   #copiedAt?: number;
 
-  constructor(around: Surroundings, cluster: string, name: string, sizes: Sizes, traits: Partial<Traits>) {
-    const serial = around.serial();
+  constructor(context: AsgContext, cluster: string, name: string, sizes: Sizes, traits: Partial<Traits>) {
+    const serial = context.serial();
     const tags = { 'eks:cluster-name': cluster, 'eks:nodegroup-name': name, ...traits.tags };
-    super(around, name, sizes, { ...traits, tags }, `eks-${name}-${serial}`);
-    this.#arn = `arn:aws:eks:${around.region}:${around.account}:nodegroup/${cluster}/${name}/${serial}`;
+    super(context, name, sizes, { ...traits, tags }, `eks-${name}-${serial}`);
+    this.#arn = `arn:aws:eks:${context.region}:${context.account}:nodegroup/${cluster}/${name}/${serial}`;
     this.#copy = sizes;
   }
 
@@ -65,21 +65,21 @@ export class SandboxNodegroup extends SandboxAsg {
     return this.#updates.find((update) => update.id === id);
   }
 
-  /** UpdateNodegroupConfig: it never clamps, and takes effect later. */
+  /** Simulates UpdateNodegroupConfig, which rejects a desired size outside the bounds and takes effect later. */
   updateConfig(sizes: Partial<Sizes>, token?: string): Update {
-    const { status, around } = this;
-    const { tokenLifeMs, validatesAgainst, updateMs } = around.behaviour;
-    const at = around.now();
+    const { status, around: context } = this;
+    const { tokenLifeMs, validatesAgainst, updateMs } = context.behaviour;
+    const at = context.now();
     const repeated = this.#updates.find(({ write }) => token && write.token === token && at < write.at + tokenLifeMs);
     if (repeated) return repeated;
     if (status !== 'ACTIVE' && status !== 'DEGRADED') {
       throw new AwsError('ResourceInUseException', `Nodegroup cannot be updated while it is ${status}`, 409);
     }
-    validate(filled(sizes, validatesAgainst === 'copy' ? this.#copy : this.current));
+    validate(withDefaults(sizes, validatesAgainst === 'copy' ? this.#copy : this.current));
 
     const write = { at, sizes, token };
     const update: Update = {
-      id: `update-${around.serial()}`,
+      id: `update-${context.serial()}`,
       status: 'InProgress',
       dueAt: at + updateMs,
       write,
@@ -99,8 +99,8 @@ export class SandboxNodegroup extends SandboxAsg {
     if (isDue) this.#run(update);
   }
 
-  protected override become(sizes: Sizes, at: number) {
-    super.become(sizes, at);
+  protected override applySizes(sizes: Sizes, at: number) {
+    super.applySizes(sizes, at);
     this.#copiedAt ??= at + this.around.behaviour.copyLagMs;
   }
 
@@ -112,11 +112,11 @@ export class SandboxNodegroup extends SandboxAsg {
   #run(update: Update) {
     const { write, dueAt: at, error } = update;
     const before = this.current;
-    const { min, desired, max } = filled(write.sizes, this.around.behaviour.pushesOldCopy ? this.#copy : before);
+    const { min, desired, max } = withDefaults(write.sizes, this.around.behaviour.pushesOldCopy ? this.#copy : before);
     update.status = error || min > max ? 'Failed' : 'Successful';
     if (update.status === 'Failed') return;
     write.landed = { at, before, after: { min, desired: clamp(desired, min, max), max } };
-    this.become(write.landed.after, at);
+    this.applySizes(write.landed.after, at);
     this.#refreshCopy();
   }
 }

@@ -10,7 +10,7 @@ import { type AwsCall, failure, success } from './wire.ts';
 
 const CREDENTIAL_SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//;
 
-/** The sandbox has no policies, and refuses no call for want of one. */
+/** The sandbox has no IAM policies, so the simulator allows every action. */
 function answerIam({ input: { PolicySourceArn = '', ...input } }: AwsCall): object {
   if (!PolicySourceArn.includes(':iam::')) throw new AwsError('InvalidInput', `Invalid Entity Arn: ${PolicySourceArn}`);
   return { EvaluationResults: [{ EvalActionName: input['ActionNames.member.1'], EvalDecision: 'allowed' }] };

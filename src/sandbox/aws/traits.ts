@@ -18,17 +18,20 @@ export type Traits = {
   /** An instance refresh is in progress. */
   isRefreshing?: boolean;
   zones: string[];
-  /** How many instances it starts with on standby, outside desired. */
+  /** How many instances the group starts with on standby. They do not count towards desired. */
   standby: number;
   createdAt: number;
-  /** Of Kubernetes. */
+  /** The Kubernetes version. */
   version: string;
-  /** What its nodes carry. EKS reports them for a managed group; a self-managed one declares them by tags, or not at all. */
+  /**
+   * The labels and taints of the group's nodes. EKS reports them for a managed group. A self-managed group declares
+   * them in tags, or not at all.
+   */
   labels: Record<string, string>;
   taints: Taint[];
-  /** What its nodes have in place of, or on top of, 2 CPUs, 7 GiB and 110 pods. */
+  /** Resources that override or add to each node's default of 2 CPUs, 7 GiB and 110 pods. */
   allocatable?: Resources;
-  /** Instances past this many get no Node. */
+  /** Only this many instances register a Node. */
   joinLimit?: number;
 };
 

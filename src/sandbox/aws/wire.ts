@@ -1,11 +1,11 @@
 // What the simulated APIs share: the shape of a call, paging, and AWS's two wire formats.
 import { randomUUID } from 'node:crypto';
 import { json, type Reply } from '../loopback.ts';
-import type { Place } from './asg.ts';
+import type { AwsLocation } from './asg.ts';
 import type { AwsError } from './behaviour.ts';
 
 /** `role` and `session` are set when the call was signed with an assumed role. */
-type Caller = Place & { role?: string; session?: string };
+type Caller = AwsLocation & { role?: string; session?: string };
 export type AwsCall = Caller & { service: string; action: string; input: Partial<Record<string, string>> };
 
 export function page<T>(items: T[], token: string | undefined, size: number): [T[], string | undefined] {

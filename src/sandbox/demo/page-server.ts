@@ -4,9 +4,9 @@ import { extname } from 'node:path';
 import { z } from 'zod';
 import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import { json, type Reply, serveOnLoopback } from '../loopback.ts';
-import type { Deed, Snapshot } from '../page/protocol.ts';
-import type { Hands } from '../slack/hands.ts';
-import { HAPPENINGS, type Shop } from './shop.ts';
+import type { PageAction, Snapshot } from '../page/protocol.ts';
+import type { SlackUserActions } from '../slack/hands.ts';
+import { EXTERNAL_EVENTS, type ShopCluster } from './shop.ts';
 import { CHANNEL, EXAMPLES, type World } from './world.ts';
 
 const PAGE = new URL('../page/', import.meta.url);
@@ -18,7 +18,7 @@ const TYPES: Partial<Record<string, string>> = {
 };
 
 const values = z.record(z.string(), z.union([z.string(), z.array(z.string())]));
-const deedSchema: z.ZodType<Deed> = z.discriminatedUnion('act', [
+const pageActionSchema: z.ZodType<PageAction> = z.discriminatedUnion('act', [
   z.object({ act: z.literal('type'), text: z.string() }),
   z.object({ act: z.literal('click'), ts: z.string(), actionId: z.string(), value: z.string().optional() }),
   z.object({ act: z.literal('pick'), blockId: z.string(), values }),
@@ -26,9 +26,9 @@ const deedSchema: z.ZodType<Deed> = z.discriminatedUnion('act', [
   z.object({ act: z.literal('dismiss') }),
   z.object({ act: z.literal('home') }),
   z.object({ act: z.literal('nudge'), arn: z.string(), by: z.int() }),
-  z.object({ act: z.literal('happen'), id: z.string() }),
+  z.object({ act: z.literal('trigger'), id: z.string() }),
 ]);
-const orderSchema = z.object({ user: z.string(), deed: deedSchema });
+const requestSchema = z.object({ user: z.string(), pageAction: pageActionSchema });
 
 function snapshot({ workspace, cloud }: World): Snapshot {
   const groups = cloud.clusters.flatMap(({ name: cluster, groups }) =>
@@ -45,7 +45,7 @@ function snapshot({ workspace, cloud }: World): Snapshot {
     people: [...people.keys()],
     names,
     examples: EXAMPLES,
-    happenings: HAPPENINGS,
+    externalEvents: EXTERNAL_EVENTS,
     messages,
     modals: Object.fromEntries(modals),
     homes: Object.fromEntries(homes),
@@ -53,29 +53,35 @@ function snapshot({ workspace, cloud }: World): Snapshot {
   };
 }
 
-function perform({ workspace, cloud }: World, hands: Hands, user: string, deed: Deed, shop?: Shop) {
-  switch (deed.act) {
+function perform(
+  { workspace, cloud }: World,
+  slackUser: SlackUserActions,
+  user: string,
+  pageAction: PageAction,
+  shop?: ShopCluster,
+) {
+  switch (pageAction.act) {
     case 'type':
-      return hands.type(user, CHANNEL, deed.text.replace(/^\s*\/nodegroup\b/, ''));
+      return slackUser.type(user, CHANNEL, pageAction.text.replace(/^\s*\/nodegroup\b/, ''));
     case 'click': {
-      const message = workspace.messages.find(({ ts }) => ts === deed.ts);
-      return message && hands.click(user, message, deed.actionId, deed.value);
+      const message = workspace.messages.find(({ ts }) => ts === pageAction.ts);
+      return message && slackUser.click(user, message, pageAction.actionId, pageAction.value);
     }
     case 'pick':
-      return workspace.modals.has(user) && hands.pick(user, deed.blockId, deed.values);
+      return workspace.modals.has(user) && slackUser.pick(user, pageAction.blockId, pageAction.values);
     case 'submit':
-      return workspace.modals.has(user) && hands.submit(user, deed.values);
+      return workspace.modals.has(user) && slackUser.submit(user, pageAction.values);
     case 'dismiss':
       return workspace.modals.delete(user);
     case 'home':
-      return hands.openHome(user);
-    case 'happen': {
-      const known = HAPPENINGS.find(({ id }) => id === deed.id);
-      return known && shop?.happenings[known.id]();
+      return slackUser.openHome(user);
+    case 'trigger': {
+      const known = EXTERNAL_EVENTS.find(({ id }) => id === pageAction.id);
+      return known && shop?.externalEvents[known.id]();
     }
     case 'nudge': {
-      const group = cloud.clusters.flatMap(({ groups }) => groups).find(({ arn }) => arn === deed.arn);
-      return group?.autoscaleTo(group.live.desired + deed.by);
+      const group = cloud.clusters.flatMap(({ groups }) => groups).find(({ arn }) => arn === pageAction.arn);
+      return group?.autoscaleTo(group.live.desired + pageAction.by);
     }
   }
 }
@@ -96,15 +102,16 @@ function readPage(): Map<string, Reply> {
   return files;
 }
 
-export function servePage(world: World, hands: Hands, port: number, shop?: Shop) {
+export function servePage(world: World, slackUser: SlackUserActions, port: number, shop?: ShopCluster) {
   const files = readPage();
   return serveOnLoopback(async ({ method, url: { pathname }, headers, body }) => {
     if (pathname === '/snapshot') return json(snapshot(world));
-    if (method !== 'POST' || pathname !== '/deed') return files.get(pathname) ?? { status: 404, body: 'not found' };
-    // Another site's page cannot send this content type without asking first.
+    if (method !== 'POST' || pathname !== '/page-action')
+      return files.get(pathname) ?? { status: 404, body: 'not found' };
+    // Another site's page cannot send this content type without a CORS preflight.
     if (headers['content-type'] !== 'application/json') return { status: 415, body: 'send JSON' };
-    const { user, deed } = orderSchema.parse(JSON.parse(body));
-    await perform(world, hands, user, deed, shop);
+    const { user, pageAction } = requestSchema.parse(JSON.parse(body));
+    await perform(world, slackUser, user, pageAction, shop);
     return json({});
   }, port);
 }

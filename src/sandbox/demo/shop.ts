@@ -1,31 +1,32 @@
-// The demo's cluster with Kubernetes: its workloads, its autoscaler, and what can happen to it.
+// The demo's `shop` cluster, which has Kubernetes: its workloads, its autoscaler, and the events that a visitor can
+// trigger.
 import { SECOND } from '../../core/duration.ts';
 import type { Cloud } from '../aws/cloud.ts';
 import { startKubernetes } from '../kubernetes/server.ts';
 
-const PODS_A_NODE = 2;
+const PODS_PER_NODE = 2;
 const IN_TERRAFORM = { min: 1, desired: 3, max: 3 };
 const SEARCH_PODS = 4;
 
-export async function openShop(cloud: Cloud) {
+export async function startShopCluster(cloud: Cloud) {
   const checkout = cloud.managedGroup('shop/checkout', '1/3/3');
   const search = cloud.managedGroup('shop/search', '1/4/6');
   const { model } = await startKubernetes(cloud, 'shop');
   const on = ({ name }: { name: string }) => ({ nodeSelector: { 'eks.amazonaws.com/nodegroup': name } });
-  const usual = IN_TERRAFORM.desired * PODS_A_NODE;
+  const usual = IN_TERRAFORM.desired * PODS_PER_NODE;
   const payments = model.workload('payments', { ...on(checkout), cpu: 900, replicas: usual });
   model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
   const setBudget = model.budget('indexer', 'indexer', { minAvailable: SEARCH_PODS });
 
-  // cluster-autoscaler, which here only adds nodes.
+  // Simulates a cluster-autoscaler that only adds nodes.
   setInterval(() => {
-    const needed = Math.min(Math.ceil(payments.replicas / PODS_A_NODE), checkout.live.max);
+    const needed = Math.min(Math.ceil(payments.replicas / PODS_PER_NODE), checkout.live.max);
     if (needed > checkout.live.desired) checkout.autoscaleTo(needed);
   }, 2 * SECOND).unref();
 
-  const happenings = {
+  const externalEvents = {
     spike() {
-      payments.replicas = (checkout.live.max + 2) * PODS_A_NODE;
+      payments.replicas = (checkout.live.max + 2) * PODS_PER_NODE;
     },
     terraform() {
       payments.replicas = usual;
@@ -34,12 +35,12 @@ export async function openShop(cloud: Cloud) {
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
   };
-  return { checkout, search, model, happenings };
+  return { checkout, search, model, externalEvents };
 }
 
-export type Shop = Awaited<ReturnType<typeof openShop>>;
+export type ShopCluster = Awaited<ReturnType<typeof startShopCluster>>;
 
-export const HAPPENINGS: { id: keyof Shop['happenings']; label: string; outcome: string }[] = [
+export const EXTERNAL_EVENTS: { id: keyof ShopCluster['externalEvents']; label: string; outcome: string }[] = [
   {
     id: 'spike',
     label: 'Traffic spike',

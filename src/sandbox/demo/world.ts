@@ -54,7 +54,7 @@ export function demoWorld() {
   workspace.channels.set(CHANNEL, 'incident').set(ALERTS, 'alerts');
 
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
-  // It heads the page's panel, beside the buttons that act on it. `openShop` gives it its groups.
+  // Created first so that it tops the page's panel, beside its buttons. `startShopCluster` adds its groups.
   cloud.cluster('shop');
   const web = cloud.managedGroup('prod/web', '2/3/4');
   cloud.selfManagedGroup('prod/web-spot', '0/2/6', { instanceType: 'c6i.xlarge' });

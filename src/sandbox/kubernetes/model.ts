@@ -19,14 +19,17 @@ type Scope = 'all' | 'pending' | { node: string } | { namespace: string };
 
 const GRACE_MS = 30_000;
 
-/** One cluster's Kubernetes, with no network and no timers: whatever was due happens when it is next looked at. */
+/** One cluster's Kubernetes, with no network and no timers. Changes that are due are applied at the next access. */
 export class KubernetesModel {
-  /** From in service to a Node; from a pod's placing to Ready; from its eviction to its end. */
+  /**
+   * `joinMs` runs from an instance being in service to its Node appearing, `startMs` from a pod being scheduled to
+   * being Ready, and `shutdownMs` from a pod's eviction to its removal.
+   */
   readonly timing = { joinMs: 0, startMs: 0, shutdownMs: 300 };
   /** Rights that the server refuses, such as `patch nodes`. */
   readonly denied = new Set<string>();
   readonly evictions: { at: number; pod: string; node?: string }[] = [];
-  /** The movable pods that were still there when their node went. */
+  /** The pods that needed another node but were still running when their node was removed. */
   readonly killed: { at: number; pod: string; node: string }[] = [];
   autoscaler?: AutoscalerStatus;
   readonly now: () => number;
@@ -42,7 +45,7 @@ export class KubernetesModel {
     this.now = now;
   }
 
-  /** Its pods carry the label `app: name`. Raising `replicas` on the result adds pods. */
+  /** Adds a workload whose pods carry the label `app: name`. Raising `replicas` on the result adds pods. */
   workload(name: string, spec: WorkloadSpec = {}) {
     const { kind = 'ReplicaSet', on = [], replicas = on.length } = spec;
     const workload: Workload = { ...spec, name, kind, replicas, uid: `uid-${++this.#serial}` };
@@ -57,13 +60,13 @@ export class KubernetesModel {
     this.workload(name, { cpu: 10, ...spec, kind: 'DaemonSet' });
   }
 
-  /** One with no controller. */
+  /** Adds a pod that has no controller. */
   barePod(name: string, node: string, { isFinished = false, ...spec }: PodSpec & { isFinished?: boolean } = {}) {
     const uid = `uid-${++this.#serial}`;
     this.#pods.push({ ...podTemplate(name, spec), uid, name, node, isFinished, env: spec.env, readyAt: this.now() });
   }
 
-  /** Over the pods of one workload. Returns what changes its limit. */
+  /** Adds a disruption budget for the pods of one workload. Returns a function that changes the budget's limit. */
   budget(name: string, workload: string, spec: BudgetSpec) {
     const selector = [{ key: 'app', operator: 'In' as const, values: [workload] }];
     const budget = { namespace: 'default', ...spec, name, selector };
@@ -71,7 +74,7 @@ export class KubernetesModel {
     return (next: BudgetSpec) => void Object.assign(budget, next);
   }
 
-  /** Anyone's change to a node, as in `editNode(name, { isCordoned: true })`. */
+  /** Simulates someone else's change to a node, as in `editNode(name, { isCordoned: true })`. */
   editNode(name: string, change: Partial<Node>) {
     this.#catchUp();
     const node = this.#nodes.get(name);
@@ -109,7 +112,7 @@ export class KubernetesModel {
     });
   }
 
-  /** Without a version it is unconditional, as in Kubernetes. */
+  /** Without a version the patch is unconditional, as in Kubernetes. */
   patchNode({ name, version }: { name: string; version?: string }, change: Partial<Node>): Patched {
     this.#catchUp();
     const node = this.#nodes.get(name);
@@ -127,7 +130,7 @@ export class KubernetesModel {
     return this.patchNode(node, { isCordoned: false, cordonedBy: undefined });
   }
 
-  /** Like the real one, it guards no DaemonSet's, bare or annotated pod. */
+  /** Like the real Eviction API, this does not protect DaemonSet pods, bare pods or annotated pods. */
   evict({ namespace, name, uid }: { namespace: string; name: string; uid?: string }): Evicted {
     const budgets = this.budgets();
     const pod = this.#pods.find((each) => each.namespace === namespace && each.name === name);
@@ -161,7 +164,7 @@ export class KubernetesModel {
   #hasStopped({ evictedAt, node, isFinished }: SandboxPod, now: number): boolean {
     if (evictedAt === undefined) return false;
     if (!node || isFinished) return true;
-    // Only a live kubelet can confirm it.
+    // A pod's deletion completes only when a live kubelet confirms it.
     return evictedAt + this.timing.shutdownMs <= now && Boolean(this.#nodes.get(node)?.isReady);
   }
 

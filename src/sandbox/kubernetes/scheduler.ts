@@ -4,7 +4,7 @@ import { subtractResources } from '../../core/kubernetes/resources.ts';
 
 type Slot = { node: Node; free: Node['allocatable'] };
 
-/** The first obstacle, in the real scheduler's order and words. */
+/** Returns the first reason why the pod does not fit the node, in the real scheduler's order and words. */
 function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
   if (node.isCordoned) return 'node(s) were unschedulable';
   if (!node.isReady || !toleratesAll(pod, node.taints)) return 'node(s) had untolerated taint(s)';
@@ -13,7 +13,7 @@ function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
   return lacking && (lacking === 'pods' ? 'Too many pods' : `Insufficient ${lacking}`);
 }
 
-/** Gives each waiting pod the node with the most CPU to spare, or the reasons why there is none. Returns those it placed. */
+/** Puts each waiting pod on the node with the most free CPU, or records why no node fits. Returns the placed pods. */
 export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
   const waiting = pods.filter(({ node }) => !node);
   const slots = waiting.length ? nodes.map((node) => ({ node, free: freeOn(node, pods) })) : [];

@@ -3,7 +3,7 @@ import { CORDON_MARK } from '../../core/kubernetes/rights.ts';
 import { type Cloud, HOME } from '../aws/cloud.ts';
 import { numberOf, page } from '../aws/wire.ts';
 import { json, type Reply } from '../loopback.ts';
-import { type KubernetesCall, startFront, status } from './front.ts';
+import { type KubernetesCall, startEndpoint, status } from './endpoint.ts';
 import { autoscalerManifest, budgetManifest, nodeManifest, podManifest } from './manifests.ts';
 import { KubernetesModel } from './model.ts';
 
@@ -81,8 +81,8 @@ function answer(model: KubernetesModel, call: KubernetesCall): Reply {
 }
 
 /** Gives a cluster of the sandbox its Kubernetes, as in `(await startKubernetes(cloud, 'prod')).model.workload('web', …)`. */
-export async function startKubernetes(cloud: Cloud, name: string, place = HOME) {
-  const cluster = cloud.cluster(name, place);
+export async function startKubernetes(cloud: Cloud, name: string, location = HOME) {
+  const cluster = cloud.cluster(name, location);
   const model = new KubernetesModel(cluster, cloud.now);
-  return { ...(await startFront(cluster, (call) => answer(model, call))), model };
+  return { ...(await startEndpoint(cluster, (call) => answer(model, call))), model };
 }

@@ -4,17 +4,17 @@ import type { SandboxAsg } from '../aws/asg.ts';
 import type { SandboxInstance } from '../aws/instances.ts';
 
 export type PodSpec = Partial<Pick<Pod, 'namespace' | 'nodeTerms' | 'tolerations' | 'hasEmptyDir' | 'pinnedBy'>> & {
-  /** Millicores, as 900 or `900m`, of a node's 2,000. */
+  /** The CPU request in millicores, as 900 or `900m`. A node has 2,000. */
   cpu?: number | `${number}m`;
   requests?: Resources;
   nodeSelector?: Record<string, string>;
-  /** Served as Kubernetes would, to show that it goes no further. */
+  /** Served as Kubernetes would serve it, so that tests can check that the bot never passes it on. */
   env?: Record<string, string>;
 };
 
 export type WorkloadSpec = PodSpec & {
   kind?: 'ReplicaSet' | 'StatefulSet' | 'DaemonSet';
-  /** Default: as many as `on` names. */
+  /** Default: the number of nodes in `on`. */
   replicas?: number;
   /** The names of the nodes on which its first pods are running already. */
   on?: string[];
@@ -70,7 +70,7 @@ export function nodeFor({ traits }: SandboxAsg, { id, host, zone }: SandboxInsta
   };
 }
 
-/** The instances that have had `joinMs` in service, less those past their group's `joinLimit`. */
+/** The instances that have been in service for `joinMs`, except those beyond their group's `joinLimit`. */
 export const joined = (groups: SandboxAsg[], now: number, joinMs: number) =>
   groups.flatMap((group) =>
     group.machines

@@ -5,7 +5,7 @@ import { drawChannel, idOf, showLatest } from './channel.ts';
 import { confirmFirst, showModal } from './dialogs.ts';
 import { byId, h, redraw } from './dom.ts';
 import { drawGroups } from './groups.ts';
-import type { Deed, Posted, Snapshot } from './protocol.ts';
+import type { PageAction, Posted, Snapshot } from './protocol.ts';
 
 const POLL_MS = 250;
 const TABS = { channel: '# incident', home: 'App Home', groups: 'Live sizes' };
@@ -19,19 +19,19 @@ let latestSeen: string | undefined;
 let offerSeen: string | undefined;
 const underWay = new Set<string>();
 
-/** Returns whether the demo took it. If the demo has stopped, the poll says so. */
-async function act(deed: Deed): Promise<boolean> {
-  const body = JSON.stringify({ user, deed });
+/** Returns whether the demo's server accepted the action. If the server has stopped, `poll` shows that. */
+async function act(pageAction: PageAction): Promise<boolean> {
+  const body = JSON.stringify({ user, pageAction });
   // A key pressed twice sends a click or a form once.
-  if (underWay.has(body) && (deed.act === 'click' || deed.act === 'submit')) return true;
+  if (underWay.has(body) && (pageAction.act === 'click' || pageAction.act === 'submit')) return true;
   underWay.add(body);
   const headers = { 'content-type': 'application/json' };
-  const response = await fetch('deed', { method: 'POST', headers, body }).catch(() => undefined);
+  const response = await fetch('page-action', { method: 'POST', headers, body }).catch(() => undefined);
   underWay.delete(body);
   return response?.ok ?? false;
 }
 
-/** The value is the one that was on the screen, so a dialog left open cannot approve a later revision. */
+/** Sends the button value that was on screen, so a dialog left open cannot approve a later revision. */
 function click({ ts }: Posted, { action_id: actionId = '', value, confirm }: Button) {
   const go = () => act({ act: 'click', ts, actionId, value });
   if (confirm) confirmFirst(confirm, go);
@@ -53,12 +53,12 @@ function suggest(text: string) {
   else act({ act: 'type', text });
 }
 
-async function happen({ id, outcome }: Snapshot['happenings'][number]) {
-  if (await act({ act: 'happen', id })) element('happened').textContent = outcome;
+async function triggerEvent({ id, outcome }: Snapshot['externalEvents'][number]) {
+  if (await act({ act: 'trigger', id })) element('happened').textContent = outcome;
 }
 
 function draw(snapshot: Snapshot) {
-  const { people, names, examples, happenings, messages, homes, modals, groups } = snapshot;
+  const { people, names, examples, externalEvents, messages, homes, modals, groups } = snapshot;
   user ||= people[0] ?? '';
   redraw(element('people'), user, () =>
     people.map((id) => toggle(`@${names[id]}`, id === user, () => choose(id, tab))),
@@ -69,8 +69,8 @@ function draw(snapshot: Snapshot) {
   redraw(element('examples'), examples, () =>
     examples.map(({ label, text }) => h('button', { type: 'button', onclick: () => suggest(text) }, label)),
   );
-  redraw(element('happenings'), happenings, () =>
-    happenings.map((one) => h('button', { type: 'button', onclick: () => happen(one) }, one.label)),
+  redraw(element('external-events'), externalEvents, () =>
+    externalEvents.map((one) => h('button', { type: 'button', onclick: () => triggerEvent(one) }, one.label)),
   );
   redraw(
     element('home'),
@@ -91,7 +91,7 @@ function draw(snapshot: Snapshot) {
   else if (isRedrawn && wasAtEnd) showLatest(channel);
   latestSeen = latest.id;
 
-  // Slack would notify of a reply that asks for a tap. Here it may be far up the channel.
+  // Slack would notify the user of a thread reply with buttons. Here it may be far up the channel, so scroll to it.
   const offer = messages.findLast(({ threadTs, blocks }) => threadTs && blocks.some(({ type }) => type === 'actions'));
   if (!offer || offer.ts <= (offerSeen ?? '')) return;
   offerSeen = offer.ts;
@@ -121,7 +121,7 @@ element('home').addEventListener('click', ({ target }) => {
   choose(user, 'channel');
   latestSeen = element('channel').lastElementChild?.id;
 });
-// The second half of a double click would land on whatever the first has put there, such as Undo or a dialog's Yes.
+// Ignore the second click of a double click. It would hit whatever the first put there, such as Undo or a dialog's Yes.
 document.addEventListener(
   'click',
   (event) => {

@@ -2,7 +2,7 @@
 import type { ConfirmationDialog, InputBlock, PlainTextOption } from '@slack/types';
 import { drawBlock } from './blocks.ts';
 import { byId, h, keepFocus, redraw } from './dom.ts';
-import type { Deed, FormValues, Modal } from './protocol.ts';
+import type { FormValues, Modal, PageAction } from './protocol.ts';
 
 const footer = (dialog: HTMLDialogElement, submit: HTMLButtonElement, cancel = 'Cancel') =>
   h('footer', {}, h('button', { type: 'button', onclick: () => dialog.close() }, cancel), submit);
@@ -26,7 +26,7 @@ function valuesIn(dialog: HTMLDialogElement): FormValues {
   return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).map(String)]));
 }
 
-/** As the browser's own picker writes a time: in its zone, to the minute. */
+/** Formats a time as the browser's picker does: in the local zone, to the minute. */
 function localTime(seconds: number): string {
   const date = new Date(seconds * 1000);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
@@ -59,7 +59,11 @@ function drawControl({ block_id: name = '', element, label, optional }: InputBlo
 }
 
 /** Opens, updates or closes the modal, keeping what has been filled in. */
-export function showModal(modal: Modal | undefined, names: Record<string, string>, act: (deed: Deed) => void) {
+export function showModal(
+  modal: Modal | undefined,
+  names: Record<string, string>,
+  act: (pageAction: PageAction) => void,
+) {
   const dialog = byId('modal', HTMLDialogElement);
   const values = valuesIn(dialog);
 

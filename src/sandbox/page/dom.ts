@@ -17,7 +17,7 @@ export function byId<T extends HTMLElement>(id: string, type: new () => T): T {
   throw new Error(`The page has no #${id}`);
 }
 
-/** What tells a control from its neighbours, and stays the same when it is drawn again. */
+/** A key that distinguishes a control from its neighbours, and stays the same across redraws. */
 const identityOf = (control: Element) =>
   [
     control.closest('[id]')?.id,
@@ -27,7 +27,7 @@ const identityOf = (control: Element) =>
   ].join();
 
 /**
- * Notes where the keyboard's focus is, and returns what puts it back. If that control is gone, the focus goes to its
+ * Remembers the keyboard focus, and returns a function that restores it. If that control is gone, the focus goes to its
  * message or group, and never to the button that took its place.
  */
 export function keepFocus(): () => void {

@@ -1,4 +1,4 @@
-// The panel of live sizes: one square a slot, up to max.
+// The panel of live sizes. Each group shows one square for each possible node, up to max.
 import { h } from './dom.ts';
 import type { LiveGroup } from './protocol.ts';
 

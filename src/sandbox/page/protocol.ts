@@ -1,7 +1,7 @@
 // What the demo's page and its server say to each other.
 import type { KnownBlock, PlainTextElement } from '@slack/types';
 
-/** `only` is set on an ephemeral message. */
+/** On an ephemeral message, `only` is the one user who sees it. */
 export type Posted = {
   ts: string;
   channel: string;
@@ -13,7 +13,7 @@ export type Posted = {
 export type View = { blocks: KnownBlock[]; title?: PlainTextElement; submit?: PlainTextElement };
 /** `hash` changes with each update of the view. */
 export type Modal = { id: string; hash: string; view: View; errors?: Record<string, string> };
-/** By block id. A date and time is given in seconds since the epoch. */
+/** Form values by block ID. A date and time is given in seconds since the epoch. */
 export type FormValues = Record<string, string | string[]>;
 
 export type LiveGroup = {
@@ -29,25 +29,25 @@ export type LiveGroup = {
 };
 
 export type Snapshot = {
-  /** Where commands are typed. */
+  /** The channel in which commands are typed. */
   channel: string;
   people: string[];
   names: Record<string, string>;
   examples: { label: string; text: string }[];
   /** What a visitor can make happen outside Slack. */
-  happenings: { id: string; label: string; outcome: string }[];
+  externalEvents: { id: string; label: string; outcome: string }[];
   messages: Posted[];
   modals: Record<string, Modal>;
   homes: Record<string, View>;
   groups: LiveGroup[];
 };
 
-export type Deed =
+export type PageAction =
   | { act: 'type'; text: string }
   | { act: 'click'; ts: string; actionId: string; value?: string }
   | { act: 'pick'; blockId: string; values: FormValues }
   | { act: 'submit'; values: FormValues }
   | { act: 'dismiss' }
   | { act: 'home' }
-  | { act: 'happen'; id: string }
+  | { act: 'trigger'; id: string }
   | { act: 'nudge'; arn: string; by: number };

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { TOKENS } from './workspace.ts';
 
-/** As Socket Mode wraps them. */
+/** A payload, wrapped as Socket Mode wraps it. */
 type Envelope =
   { type: 'slash_commands'; payload: Record<string, string> } | { type: 'interactive' | 'events_api'; payload: object };
 type Acknowledgement = { errors?: Record<string, string> };
@@ -15,7 +15,7 @@ function encode(envelope: Envelope): string | URLSearchParams {
   return envelope.type === 'interactive' ? new URLSearchParams({ payload }) : payload;
 }
 
-/** Signed requests to the bot's port. */
+/** Delivers payloads as signed HTTP requests to the bot's port. */
 export const overHttp =
   (port: () => number, secret = TOKENS.signingSecret): Deliver =>
   async (envelope) => {

@@ -9,8 +9,8 @@ import { TEAM, type Workspace } from './workspace.ts';
 export const buttonsIn = ({ blocks }: Pick<Posted, 'blocks'>) =>
   nodesOf(blocks).filter(({ type }) => type === 'button');
 
-/** What an input holds: what was put into it, or else what it began with. */
-function heldBy(element: InputBlock['element'], given: FormValues[string] | undefined) {
+/** The state of an input: the value that was entered, or else its initial value. */
+function inputState(element: InputBlock['element'], given: FormValues[string] | undefined) {
   const chosen = (initial?: string | number) => [given ?? initial ?? []].flat().filter(Boolean).map(String);
   switch (element.type) {
     case 'plain_text_input':
@@ -28,13 +28,13 @@ function stateOf(blocks: KnownBlock[], values: FormValues) {
   const inputs = blocks.flatMap((block) => (block.type === 'input' ? block : []));
   const entries = inputs.map(({ block_id = '', element }) => {
     const { type, action_id = '' } = element;
-    return [block_id, { [action_id]: { type, ...heldBy(element, values[block_id]) } }];
+    return [block_id, { [action_id]: { type, ...inputState(element, values[block_id]) } }];
   });
   return { values: Object.fromEntries(entries) };
 }
 
 export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deliver, command = '/nodegroup') {
-  function handles(user: string, channel: string, clicked?: Posted) {
+  function triggerAndResponseUrl(user: string, channel: string, clicked?: Posted) {
     const trigger_id = randomUUID();
     workspace.triggers.set(trigger_id, { user, at: Date.now() });
     const index = workspace.responseUrls.push({ user, channel, clicked, uses: 0 }) - 1;
@@ -59,10 +59,17 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
     type: (user: string, channel: string, text: string) =>
       deliver({
         type: 'slash_commands',
-        payload: { command, text, team_id: TEAM, user_id: user, channel_id: channel, ...handles(user, channel) },
+        payload: {
+          command,
+          text,
+          team_id: TEAM,
+          user_id: user,
+          channel_id: channel,
+          ...triggerAndResponseUrl(user, channel),
+        },
       }),
 
-    /** With a `value`, it is the button as someone's screen showed it, which the message may since have lost. */
+    /** With a `value`, clicks the button as an outdated screen showed it, even if the message no longer has it. */
     click(user: string, message: Posted, actionId: string, value?: string) {
       const found = buttonsIn(message).find((one) => one.action_id === actionId && one.value === (value ?? one.value));
       if (!found && value === undefined) throw new Error(`That message has no ${actionId} button`);
@@ -75,7 +82,7 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
         // Slack keeps no copy of an ephemeral message to send along.
         message: only ? undefined : { ts, thread_ts: threadTs },
         actions: [button],
-        ...handles(user, channel, message),
+        ...triggerAndResponseUrl(user, channel, message),
       });
     },
 
@@ -108,4 +115,4 @@ export function slackHands(workspace: Workspace, slackUrl: string, deliver: Deli
   };
 }
 
-export type Hands = ReturnType<typeof slackHands>;
+export type SlackUserActions = ReturnType<typeof slackHands>;

@@ -10,7 +10,7 @@ const WORKSPACE_URL = 'https://sandbox.invalid/';
 const TRIGGER_LIFE_MS = 3000;
 const RESPONSE_URL_USES = 5;
 
-function need<T>(value: T | undefined | false, error: string): T {
+function orSlackError<T>(value: T | undefined | false, error: string): T {
   if (!value) throw new SlackError(error);
   return value;
 }
@@ -18,11 +18,11 @@ function need<T>(value: T | undefined | false, error: string): T {
 function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) => object>> {
   const { people, userGroups, channels, messages, modals, homes, triggers } = workspace;
   const contentOf = ({ text = '', blocks = '[]' }: Input) => ({ text, blocks: JSON.parse(blocks) });
-  const joined = ({ channel = '' }: Input) => need(channels.has(channel) && channel, 'not_in_channel');
+  const joined = ({ channel = '' }: Input) => orSlackError(channels.has(channel) && channel, 'not_in_channel');
   const viewOf = ({ view = '' }: Input) => workspace.checked(JSON.parse(view));
-  // An ephemeral message is out of the Web API's reach.
+  // The Web API cannot find ephemeral messages.
   const posted = (channel?: string, ts?: string) =>
-    need(
+    orSlackError(
       messages.find((one) => one.ts === ts && one.channel === channel && !one.only),
       'message_not_found',
     );
@@ -50,7 +50,7 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
       return { channel, permalink: `${WORKSPACE_URL}archives/${channel}/p${ts.replace('.', '')}` };
     },
     'users.info'({ user: id = '' }) {
-      const { name, zone = 'UTC', standing } = need(people.get(id), 'user_not_found');
+      const { name, zone = 'UTC', standing } = orSlackError(people.get(id), 'user_not_found');
       return {
         user: {
           id,
@@ -64,23 +64,26 @@ function methodsOf(workspace: Workspace): Partial<Record<string, (input: Input) 
       };
     },
     'usergroups.users.list': ({ usergroup = '' }) => ({
-      users: need(userGroups.get(usergroup), 'no_such_subteam').members,
+      users: orSlackError(userGroups.get(usergroup), 'no_such_subteam').members,
     }),
     'views.open'(input) {
       const { trigger_id: id = '' } = input;
       const trigger = triggers.get(id);
-      const { user } = need(trigger && Date.now() - trigger.at < TRIGGER_LIFE_MS && trigger, 'expired_trigger_id');
+      const { user } = orSlackError(
+        trigger && Date.now() - trigger.at < TRIGGER_LIFE_MS && trigger,
+        'expired_trigger_id',
+      );
       triggers.delete(id);
       const hash = randomUUID();
       modals.set(user, { id, hash, view: viewOf(input) });
       return { view: { id, hash } };
     },
     'views.update'(input) {
-      const modal = need(
+      const modal = orSlackError(
         [...modals.values()].find(({ id }) => id === input.view_id),
         'not_found',
       );
-      need(!input.hash || input.hash === modal.hash, 'hash_conflict');
+      orSlackError(!input.hash || input.hash === modal.hash, 'hash_conflict');
       const { id, hash } = Object.assign(modal, { view: viewOf(input), hash: randomUUID() });
       return { view: { id, hash } };
     },
@@ -110,7 +113,10 @@ function respond(workspace: Workspace, index: number, body: string) {
   return json({ ok: true });
 }
 
-/** Counts a post, unless its channel has had its fill. This is in real time, in which the client waits. */
+/**
+ * Counts a post, or returns false if the channel has reached its limit for this second. It uses real time, because the
+ * Slack client waits in real time.
+ */
 function postLimiter(workspace: Workspace) {
   const posts = new Map<string, number[]>();
   return (channel = '') => {
@@ -121,7 +127,7 @@ function postLimiter(workspace: Workspace) {
   };
 }
 
-/** `socketUrl` is what apps.connections.open hands out. */
+/** `socketUrl` is what apps.connections.open slackUser out. */
 export async function startSlack(workspace: Workspace, socketUrl?: string) {
   const traffic = new Traffic<SlackCall>();
   const takesPost = postLimiter(workspace);
@@ -139,10 +145,10 @@ export async function startSlack(workspace: Workspace, socketUrl?: string) {
     const token = input.token ?? headers.authorization?.replace('Bearer ', '');
     return traffic.pass({ action: name, input }, () => {
       try {
-        need(token === (name.startsWith('apps.') ? TOKENS.app : TOKENS.bot), 'invalid_auth');
+        orSlackError(token === (name.startsWith('apps.') ? TOKENS.app : TOKENS.bot), 'invalid_auth');
         if (name === 'chat.postMessage' && !takesPost(input.channel))
           return json({ ok: false, error: 'ratelimited' }, 429, { 'retry-after': '1' });
-        const result = need(methods[name], 'unknown_method')(input);
+        const result = orSlackError(methods[name], 'unknown_method')(input);
         return json({ ok: true, ...result }, 200, { 'x-oauth-scopes': workspace.scopes.join() });
       } catch (error) {
         if (error instanceof SlackError) return json({ ok: false, error: error.message });

@@ -19,13 +19,13 @@ export class SlackError extends Error {}
 export class Workspace {
   readonly people = new Map<string, Person>();
   readonly userGroups = new Map<string, { name: string; members: string[] }>();
-  /** Those that the bot is a member of, with their names. */
+  /** The channels that the bot is a member of, as a map from ID to name. */
   readonly channels = new Map<string, string>();
   readonly messages: Posted[] = [];
-  /** By user. */
+  /** The open modals and App Home views, by user ID. */
   readonly modals = new Map<string, Modal>();
   readonly homes = new Map<string, View>();
-  /** Whatever was rejected for breaking a limit of Block Kit. */
+  /** The Block Kit limit that each rejected message or view broke. */
   readonly breaches: string[] = [];
   readonly responseUrls: { user: string; channel: string; clicked?: Posted; uses: number }[] = [];
   readonly triggers = new Map<string, { user: string; at: number }>();

@@ -6,7 +6,7 @@ import { APPROVER } from '../../support/stage.ts';
 import { expect, test } from '../../support/test.ts';
 import { until } from '../../support/wait.ts';
 
-const PATIENCE = 120_000;
+const WAIT_TIMEOUT = 120_000;
 const isUp = ({ metadata, status }) => status.phase === 'Running' && !metadata.deletionTimestamp;
 
 test('6 nodes to 3 never has two pods down, with a replica killed on the way', async ({ empty: stage }) => {
@@ -31,15 +31,15 @@ test('6 nodes to 3 never has two pods down, with a replica killed on the way', a
 
   const card = await stage.card('scale prod/web desired=3');
   await card.click(APPROVER, 'approve_removal');
-  await until('the first termination', () => web.terminations.length, PATIENCE);
-  // It dies with an eviction made and its answer unread.
+  await until('the first termination', () => web.terminations.length, WAIT_TIMEOUT);
+  // The replica is killed after an eviction has taken effect and before it reads the response.
   const eviction = hold(kube.traffic, 'create pods/eviction', { after: true });
   await eviction.reached;
   await victim.end();
   eviction.release();
   expect(web.terminations).toHaveLength(1);
   await stage.replica(config);
-  await card.says('✅', PATIENCE);
+  await card.says('✅', WAIT_TIMEOUT);
 
   expect(Math.min(...counts)).toBe(11);
   expect([web.sizes, web.terminations.length, web.writes, kube.killed]).toEqual(['1/3/6', 3, [], []]);

@@ -70,7 +70,7 @@ beforeAll(async () => {
 }, 180_000);
 afterAll(() => rig?.close());
 
-test('a pod likely fits a group just where the scheduler puts it on an empty node of that group', async () => {
+test('likelyFits is true exactly when the scheduler puts the pod on an empty node of the group', async () => {
   const { cloud, kube, api } = rig;
   const { traits, podSpec } = generator('fit');
   const groups = Array.from({ length: 10 }, (_, i) => cloud.managedGroup(`prod/fit-${i}`, '0/1/1', traits(`fit-${i}`)));

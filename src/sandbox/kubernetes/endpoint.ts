@@ -1,4 +1,4 @@
-// What EKS puts before a cluster's API: TLS, and the check of its token. DescribeCluster points here.
+// Simulates the EKS endpoint in front of a cluster's API: TLS and the token check. DescribeCluster returns its address.
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
@@ -8,7 +8,7 @@ import { generate } from 'selfsigned';
 import type { SandboxCluster } from '../aws/cloud.ts';
 import { type Incoming, json, type Reply, Traffic } from '../loopback.ts';
 
-/** `action` is the right that it takes, such as `list pods` or `create pods/eviction`. */
+/** `action` is the permission that the call needs, such as `list pods` or `create pods/eviction`. */
 export type KubernetesCall = Incoming & { action: string; namespace?: string; name?: string };
 
 const PATH = /^\/(?:api|apis\/[^/]+)\/v1(?:\/namespaces\/([^/]+))?\/([^/]+)(?:\/([^/]+))?(\/[^/]+)?$/;
@@ -22,7 +22,7 @@ function readCall(incoming: Incoming): KubernetesCall {
 export const status = (code: number, message: string, details?: object): Reply =>
   json({ kind: 'Status', status: code < 300 ? 'Success' : 'Failure', message, details, code }, code);
 
-/** The shape only: the sandbox checks no signature. */
+/** Checks only the token's format. The sandbox does not verify signatures. */
 function isEksToken(authorization = ''): boolean {
   const address = Buffer.from(/^Bearer k8s-aws-v1\.([\w-]+)$/.exec(authorization)?.[1] ?? '', 'base64url').toString();
   if (!URL.canParse(address)) return false;
@@ -31,7 +31,7 @@ function isEksToken(authorization = ''): boolean {
   return host.startsWith('sts.') && query.get('Action') === 'GetCallerIdentity' && signsCluster;
 }
 
-export async function startFront(cluster: SandboxCluster, answer: (call: KubernetesCall) => Reply) {
+export async function startEndpoint(cluster: SandboxCluster, answer: (call: KubernetesCall) => Reply) {
   const traffic = new Traffic<KubernetesCall>();
   const { cert, private: key } = await generate([{ name: 'commonName', value: 'kubernetes' }], {
     keyType: 'ec',
@@ -46,7 +46,7 @@ export async function startFront(cluster: SandboxCluster, answer: (call: Kuberne
         isEksToken(headers.authorization) ? answer(call) : status(401, 'Unauthorized'),
       );
       if (!reply) return void response.destroy();
-      // Kubernetes zips only large answers too.
+      // Like Kubernetes, compress only large responses.
       const zips =
         reply.body.length > 8192 && !reply.headers?.['content-encoding'] && headers['accept-encoding'] === 'gzip';
       response.writeHead(reply.status, { ...reply.headers, ...(zips && { 'content-encoding': 'gzip' }) });

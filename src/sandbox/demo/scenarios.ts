@@ -1,0 +1,84 @@
+// The demo's scenarios. Each is printed in the terminal, and checks its results as it runs.
+import type { SandboxAsg } from '../aws/asg.ts';
+import type { SlackUserActions } from '../slack/hands.ts';
+import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
+import type { ShopCluster } from './shop.ts';
+import { ALERTS, APPROVER, CHANNEL, DRAIN, ON_CALL, type World } from './world.ts';
+
+type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
+
+function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
+  if (sizes !== wanted) throw new ScenarioFailure(`${name} ended at ${sizes}, not ${wanted}`);
+}
+
+export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
+  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  const text = 'scale prod/web max=5';
+  printStep(`prod/web is at ${web.sizes} (min/desired/max). @on-call types: /nodegroup ${text}`);
+  const card = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, text), 'approve');
+  show(card);
+
+  web.autoscaleTo(4);
+  printStep(
+    `While the card waits, the autoscaler adds a node: ${web.sizes}. EKS still reports desired ${web.copy.desired}.`,
+  );
+  printStep('@approver clicks Approve.');
+  await slackUser.click(APPROVER, card, 'approve');
+  await showWhenMatches(card, /Applied/);
+  expectSizes(web, '2/4/5');
+  printStep(`AWS now has ${web.sizes}: the new max, and the autoscaler's node is still there.`);
+};
+
+const alertAndRevert: Scenario = async ({ workspace }, slackUser, { checkout, model, externalEvents }) => {
+  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  printStep(
+    `Meanwhile traffic has spiked on shop/checkout, which is at ${checkout.sizes}. Nobody types anything. In #alerts:`,
+  );
+  const alert = await until('an alert', () => workspace.messages.find(({ channel }) => channel === ALERTS));
+  show(alert);
+
+  printStep('@on-call taps Raise, and then Emergency on the card that it makes.');
+  const card = await messageAfter(() => slackUser.click(ON_CALL, alert, 'raise'), 'emergency');
+  await slackUser.click(ON_CALL, card, 'emergency');
+  await showWhenMatches(card, /✅ Applied/);
+  await until('the pods to be placed', () => !model.pods('pending').length);
+  expectSizes(checkout, '1/5/5');
+  printStep('The autoscaler adds two nodes, and they turn Ready. /nodegroup status shop/checkout');
+  await showWhenMatches(
+    await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, 'status shop/checkout')),
+    /5 (of 5 )?Ready/,
+  );
+
+  printStep("The spike passes, and Terraform's next apply puts max back to 3. In the card's thread:");
+  const notice = await messageAfter(externalEvents.terraform, 'reapply');
+  show(notice);
+  printStep('@on-call taps Reapply, and @approver approves.');
+  const again = await messageAfter(() => slackUser.click(ON_CALL, notice, 'reapply'), 'approve');
+  await slackUser.click(APPROVER, again, 'approve');
+  await showWhenMatches(again, /✅ Applied/);
+  expectSizes(checkout, '1/3/5');
+};
+
+const drainPastBudget: Scenario = async ({ workspace }, slackUser, { search, model, externalEvents }) => {
+  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  printStep(`shop/search has a node too many. @on-call types: /nodegroup ${DRAIN}`);
+  const card = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, DRAIN), 'approve_removal');
+  show(card);
+  printStep('@approver approves. A disruption budget holds the drain up, and the bot does not force it.');
+  await slackUser.click(APPROVER, card, 'approve_removal');
+  await showWhenMatches(card, /Draining.*budget/s);
+  expectSizes(search, '1/4/6');
+
+  printStep('Its owner relaxes the budget.');
+  externalEvents.relax();
+  await showWhenMatches(card, /Applied/);
+  expectSizes(search, '1/3/6');
+  if (model.killed.some(({ pod }) => pod.startsWith('indexer'))) throw new ScenarioFailure('a pod went with its node');
+  printStep(`AWS now has ${search.sizes}. The pod had moved before its node went.`);
+};
+
+/** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
+export const allScenarios: Scenario = async (world, slackUser, shop) => {
+  shop.externalEvents.spike();
+  for (const scenario of [raiseMax, drainPastBudget, alertAndRevert]) await scenario(world, slackUser, shop);
+};
