@@ -4,7 +4,7 @@ const PAGE = 'test/sandbox/page.test.ts';
 const MOTO = 'test/moto/*.test.ts';
 const KUBERNETES = 'test/kubernetes/real/*.test.ts';
 /** These change what a whole process shares: a codec, the timers or the environment. */
-const ISOLATED = ['test/simulation/*.test.ts', 'test/aws/lanes.test.ts', 'test/kubernetes/adapter.test.ts'];
+const ISOLATED = ['test/simulation/*.test.ts', 'test/aws/read-queues.test.ts', 'test/kubernetes/adapter.test.ts'];
 const globalSetup = 'test/support/global-setup.ts';
 
 export default defineConfig({

@@ -1,4 +1,5 @@
 // Clients, credentials and the limits on calling AWS, for each role and region.
+
 import { setImmediate } from 'node:timers/promises';
 import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
 import { EKSClient } from '@aws-sdk/client-eks';
@@ -95,7 +96,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
    * AWS limits calls per account and region, so the bot does too. Previews, approved changes and the background watch
    * each have their own queue.
    */
-  function at(cluster: Cluster) {
+  function accessFor(cluster: Cluster) {
     const key = keyOf(cluster);
     const accountAndRegion = accountsAndRegions.get(key) ?? openAccountAndRegion(cluster);
     accountsAndRegions.set(key, accountAndRegion);
@@ -106,7 +107,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
 
   /** Returns clients whose role session is named after the requester and the request, so CloudTrail shows both. */
   function writerFor(cluster: Cluster, { user, request }: CloudTrailActor): Clients {
-    if (!cluster.roleArn) return at(cluster).clients;
+    if (!cluster.roleArn) return accessFor(cluster).clients;
     const name = `${user}-${request}`.slice(0, 64);
     const key = `${keyOf(cluster)} ${name}`;
     const clients = sessions.get(key) ?? connect(cluster, name);
@@ -114,7 +115,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
     return clients;
   }
 
-  return { at, writerFor };
+  return { at: accessFor, writerFor };
 }
 
 /** The clients and call queues of one role in one region. */

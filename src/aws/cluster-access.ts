@@ -1,5 +1,6 @@
 // Gets what is needed to call a cluster's Kubernetes API: the endpoint and certificate from EKS, and a token signed
 // with the bot's AWS identity for that cluster.
+
 import { DescribeClusterCommand } from '@aws-sdk/client-eks';
 import { STSClient } from '@aws-sdk/client-sts';
 import { SignatureV4 } from '@smithy/signature-v4';
@@ -7,7 +8,7 @@ import { LRUCache } from 'lru-cache';
 import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { Unreadable } from '../core/kubernetes/objects.ts';
-import type { ClusterAccess } from '../workflow/kubernetes/access.ts';
+import type { ClusterAccess } from '../workflow/kubernetes-port.ts';
 import { type AwsOptions, awsAccess } from './access.ts';
 import { classify } from './errors.ts';
 

@@ -67,7 +67,7 @@ export function buildGroupReading(
   return {
     kind: 'found',
     group: {
-      ref: { arn, kind, name, shortNames, label, ...where, unit: unitOf(asg), instanceTypes },
+      ref: { id: arn, kind, name, shortNames, label, ...where, unit: unitOf(asg), instanceTypes },
       sizes,
       eksCopy,
       // An ASG has a status only while it is being deleted.

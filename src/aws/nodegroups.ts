@@ -1,12 +1,13 @@
 // Reads managed node groups from the EKS API.
+
 import {
   DescribeNodegroupCommand,
   DescribeUpdateCommand,
   ListNodegroupsCommand,
   type Nodegroup,
 } from '@aws-sdk/client-eks';
-import type { UpdateStatus } from '../core/attempt/observation.ts';
 import { clip } from '../core/phrase.ts';
+import type { UpdateStatus } from '../core/resource/resource.ts';
 import { allPages, type Reader } from './access.ts';
 
 export const listNodegroups = (read: Reader, clusterName: string) =>

@@ -1,10 +1,11 @@
 // The only code that writes sizes to AWS.
+
 import { UpdateAutoScalingGroupCommand } from '@aws-sdk/client-auto-scaling';
 import { UpdateNodegroupConfigCommand } from '@aws-sdk/client-eks';
-import type { Write } from '../core/attempt/attempt.ts';
-import type { Answer } from '../core/attempt/send.ts';
 import type { Cluster } from '../core/cluster/cluster.ts';
 import type { GroupRef } from '../core/node-group/group.ts';
+import type { Write } from '../core/resource/outcome.ts';
+import type { WriteAnswer } from '../core/write/send.ts';
 import { type AwsOptions, type Clients, within } from './access.ts';
 import { classify } from './errors.ts';
 
@@ -14,7 +15,7 @@ async function transmit(
   group: GroupRef,
   write: Write,
   abortSignal: AbortSignal,
-): Promise<Answer> {
+): Promise<WriteAnswer> {
   const { min, desired, max } = write.plan.write;
   if (group.kind === 'managed') {
     const command = new UpdateNodegroupConfigCommand({
@@ -42,7 +43,7 @@ export async function sendWrite(
   group: GroupRef,
   write: Write,
   { now = Date.now, onError }: AwsOptions,
-): Promise<Answer> {
+): Promise<WriteAnswer> {
   const timeLeft = () => write.deadline - now();
   let wasSent = false;
   try {

@@ -11,8 +11,8 @@ import { allScenarios, raiseMax } from '../sandbox/demo/scenarios.ts';
 import { startShopCluster } from '../sandbox/demo/shop.ts';
 import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
 import { overHttp } from '../sandbox/slack/delivery.ts';
-import { slackHands } from '../sandbox/slack/hands.ts';
 import { startSlack } from '../sandbox/slack/server.ts';
+import { slackUserActions } from '../sandbox/slack/user-actions.ts';
 import { TOKENS } from '../sandbox/slack/workspace.ts';
 import { embeddedStore } from '../store/embedded-store.ts';
 import { startBot, stopSignal } from './start.ts';
@@ -39,7 +39,7 @@ export async function run(args: string[]): Promise<number> {
     log: createLog('warn', []),
     aws: aws.override,
   });
-  const slackUser = slackHands(
+  const slackUser = slackUserActions(
     world.workspace,
     slack.url,
     overHttp(() => bot.port),

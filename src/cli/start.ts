@@ -1,4 +1,5 @@
 // The one place that wires the parts together.
+
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,8 +10,8 @@ import { awsFleet } from '../aws/fleet.ts';
 import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
-import { type Config, findCluster } from '../core/cluster/cluster.ts';
-import { homeOf, type Request } from '../core/request/request.ts';
+import type { AuditEvent } from '../core/audit.ts';
+import type { Config } from '../core/cluster/cluster.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
 import { serve } from '../ops/http.ts';
 import { createLog, type Log } from '../ops/log.ts';
@@ -23,11 +24,9 @@ import { slackMessenger } from '../slack/messenger.ts';
 import { redisClock } from '../store/redis-clock.ts';
 import { connectRedis } from '../store/redis-connection.ts';
 import { redisStore } from '../store/redis-store.ts';
-import { startWorker } from '../workflow/engine/worker.ts';
-import { LANES } from '../workflow/lanes.ts';
+import { startBackgroundWork } from '../workflow/background/background.ts';
+import { loadBacklog } from '../workflow/background/backlog.ts';
 import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
-import { backlog } from '../workflow/request/backlog.ts';
-import { startWakingWatches } from '../workflow/watch/wake.ts';
 
 /** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
 const LONGEST_STOP_MS = 22_000;
@@ -43,11 +42,11 @@ export type Setup = {
 
 const systemClock: Clock = { now: Date.now, sleep, uuid: randomUUID };
 
-const observerOf = (log: Log, metrics: Metrics, onWrite: (request: Request) => void): Observer => ({
+const observerOf = (log: Log, metrics: Metrics, onEvents: (events: AuditEvent[]) => void): Observer => ({
   recorded(events, request) {
     for (const audit of events) log.info({ audit }, audit.event);
     if (request) metrics.recorded(events, request);
-    if (request && events.some(({ event }) => event === 'write_intended')) onWrite(request);
+    onEvents(events);
   },
   fault: (err, doing) => log.error({ err }, `Failed while ${doing}`),
 });
@@ -82,12 +81,8 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     kubernetes: kubernetesApi({ access: clusterAccess(awsOptions), noProxy: aws && '*' }),
     messenger: slackMessenger(client, style, options),
     directory: slackDirectory(client, identity.workspace, options),
-    observer: observerOf(log, metrics, ({ changes }) =>
-      rousing.sweep(
-        config.clusters.filter((cluster) => changes.some((one) => findCluster(config, homeOf(one)) === cluster)),
-      ),
-    ),
-    wake: () => worker.wake(),
+    observer: observerOf(log, metrics, (events) => background.onEvents(events)),
+    wake: () => background.wake(),
   };
   const credentials = { appToken: environment.SLACK_APP_TOKEN, signingSecret: environment.SLACK_SIGNING_SECRET };
   const slack = slackApp({ context, client, style, options, cardPosted: metrics.cardPosted }, credentials);
@@ -105,21 +100,20 @@ export async function startBot({ config, environment, store, log, aws, clock = s
 
   const routes = {
     slackEvents: slack.requestListener,
-    obstacles: async () => [
+    notReadyReasons: async () => [
       ...((await store.isWritable()) ? [] : ['Redis is unreachable, or takes no writes']),
       ...(identity.workspace() ? [] : ['Slack has not confirmed the token']),
       ...(slack.isOpen() ? [] : ['The socket to Slack is down']),
     ],
     metrics: async () => ({
       type: metrics.contentType,
-      body: await metrics.render(await backlog(context, LANES).catch(() => undefined)),
+      body: await metrics.render(await loadBacklog(context).catch(() => undefined)),
     }),
   };
   const server = await serve(routes, environment.HOST, environment.PORT).catch(
     setupFailure((error) => `Cannot listen (${error}). Check HOST and PORT.`),
   );
-  const worker = startWorker(context, LANES);
-  const rousing = startWakingWatches(context);
+  const background = startBackgroundWork(context);
   const connected = connect();
   await Promise.race([
     connected,
@@ -136,8 +130,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     connected,
     /** Takes nothing new, then finishes what it has acknowledged. */
     async stop() {
-      rousing.stop();
-      const working = worker.stop();
+      const working = background.stop();
       await Promise.all([server.close(), slack.close()]);
       await Promise.all([slack.drain(), working]);
     },

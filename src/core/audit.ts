@@ -1,5 +1,5 @@
 import type { CardRef } from './phrase.ts';
-import type { Sizes } from './sizes.ts';
+import type { FieldValues } from './sizes.ts';
 
 export const AUDIT_EVENTS = [
   'requested',
@@ -41,7 +41,7 @@ export const AUDIT_EVENTS = [
   'partial',
 ] as const;
 
-type Move = { before: Sizes; after: Sizes };
+type Move = { before: FieldValues; after: FieldValues };
 
 /** One line of the export. An event of a request with several groups is one line a group. */
 export type AuditEvent = {
@@ -64,8 +64,8 @@ export type AuditEvent = {
   groupArn?: string;
   previewed?: Move;
   atApply?: Move;
-  sent?: Partial<Sizes>;
-  result?: Sizes;
+  sent?: FieldValues;
+  result?: FieldValues;
   inService?: number;
   updateId?: string;
   awsRequestId?: string;

@@ -36,6 +36,10 @@ export function formatDuration(ms: number): string {
   return text || '0s';
 }
 
+/** The same back-off, but no later than `limit`, which is when something has to be decided. */
+export const retryTime = (since: number, now: number, limit = NEVER) =>
+  Math.min(backOff(since, now), Math.max(limit, now + SECOND));
+
 /** When to try again. Waiting as long as has passed so far gives 1 s, 2 s, 4 s and so on, with no counter to store. */
 export function backOff(since: number, now: number, longest = 2 * MINUTE): number {
   const passed = Math.max(now - since, 0);

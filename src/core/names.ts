@@ -1,7 +1,12 @@
 import { closest, distance } from 'fastest-levenshtein';
-import type { GroupEntry, Locator } from './node-group/group.ts';
 
-type Named = Pick<GroupEntry, 'name' | 'shortNames' | 'asgName'>;
+export type Named = { name: string; shortNames: string[]; asgName?: string };
+
+/** `cluster` is the cluster's alias, and `label` the handiest name that means this resource alone. */
+export type Titled = { cluster: string; label: string };
+
+export const title = ({ cluster, label }: Titled) => `${cluster}/${label}`;
+export const targetOf = ({ cluster, label }: Titled) => ({ cluster, names: [label] });
 
 // Terraform's name_prefix: an 18-digit timestamp and an 8-digit hexadecimal counter.
 const GENERATED_SUFFIX = /-?\d{18}[0-9a-f]{8}$/;
@@ -63,7 +68,8 @@ export function matching<T extends Named>(groups: T[], typed: string): T[] {
   return [];
 }
 
-export function locate(entries: GroupEntry[], entry: GroupEntry): Locator {
+/** Adds the shortest name that means this entry alone. */
+export function locate<T extends Named>(entries: T[], entry: T): T & { label: string } {
   const isOwn = (short: string) =>
     !/[*,"]/.test(short) && entries.every((other) => other === entry || !namesOf(other).includes(short));
   return { ...entry, label: entry.shortNames.find(isOwn) ?? entry.name };

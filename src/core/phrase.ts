@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type ReasonCode, reasonCodeSchema } from './reason-codes.ts';
 
 export const cardRefSchema = z.object({ channel: z.string(), ts: z.string().optional() });
 export type CardRef = z.infer<typeof cardRefSchema>;
@@ -20,7 +21,7 @@ export type Part = z.infer<typeof partSchema>;
  */
 export type Phrase = Part[];
 
-export const messageSchema = z.object({ code: z.string(), text: z.array(partSchema) });
+export const messageSchema = z.object({ code: reasonCodeSchema, text: z.array(partSchema) });
 export type Message = z.infer<typeof messageSchema>;
 
 /** Commands that may be what was meant. They are kept apart from the text, so that they can be tried before they are shown. */
@@ -42,7 +43,7 @@ export function say(strings: TemplateStringsArray, ...values: (Part | Phrase | n
   return phrase;
 }
 
-export const refuse = (code: string, text: Phrase, field?: string): Refused => ({
+export const refuse = (code: ReasonCode, text: Phrase, field?: string): Refused => ({
   kind: 'refused',
   refusal: { code, text, field },
 });

@@ -1,5 +1,6 @@
 // What follows from a reason's code. One that is not listed, such as a typo's, is not audited and does not pass.
 import { type Message, plainText, type Refusal, refusalText, say } from './phrase.ts';
+import type { ReasonCode } from './reason-codes.ts';
 
 type Traits = {
   /** A rule refused a command, which is an auditor's business. */
@@ -8,7 +9,7 @@ type Traits = {
   passes?: true;
 };
 
-const REASONS: Partial<Record<string, Traits>> = {
+const REASONS: Partial<Record<ReasonCode, Traits>> = {
   'not-member': { audited: true },
   'not-requester': { audited: true },
   'not-approver': { audited: true },
@@ -22,6 +23,8 @@ const REASONS: Partial<Record<string, Traits>> = {
   locked: { passes: true },
   updating: { passes: true },
   'restore-first': { passes: true },
+  'start-first': { passes: true },
+  'survey-needed': { passes: true },
   unreadable: { passes: true },
   'kubernetes-unreadable': { passes: true },
   'lookup-failed': { passes: true },

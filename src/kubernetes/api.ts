@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Cluster } from '../core/cluster/cluster.ts';
 import type { Node, Patched, Read } from '../core/kubernetes/objects.ts';
 import { CORDON_MARK, RIGHTS, type Right, rightInWords, rightsNeeded } from '../core/kubernetes/rights.ts';
-import type { Kubernetes, Patience, PodScope } from '../workflow/kubernetes-port.ts';
+import type { Kubernetes, PodScope, ReadOptions } from '../workflow/kubernetes-port.ts';
 import { type ClientOptions, failureOf, INVALID_RESPONSE, kubernetesClient, parseResponse } from './client.ts';
 import { autoscalerSchema } from './wire/autoscaler.ts';
 import { budgetSchema } from './wire/budget.ts';
@@ -56,7 +56,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     cluster: Cluster,
     { page: schema, right }: ReturnType<typeof listingOf<T>>,
     { path, ...filter }: { path: string; fieldSelector?: string },
-    { timeoutMs }: Patience = {},
+    { timeoutMs }: ReadOptions = {},
   ): Promise<Read<T[]>> {
     const startedAt = performance.now();
     const query = new URLSearchParams({ ...filter, limit: String(PAGE_SIZE) });
@@ -81,7 +81,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     return INVALID_RESPONSE;
   }
 
-  async function isAllowed(cluster: Cluster, right: Right, readOptions?: Patience) {
+  async function isAllowed(cluster: Cluster, right: Right, readOptions?: ReadOptions) {
     const [resource, subresource] = right.resource.split('/');
     const body = {
       apiVersion: 'authorization.k8s.io/v1',

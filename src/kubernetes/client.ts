@@ -1,4 +1,5 @@
 // Makes one call to a cluster's API. Errors never quote the request or the response, since either may hold a secret.
+
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
@@ -8,7 +9,7 @@ import type { Cluster } from '../core/cluster/cluster.ts';
 import { SECOND } from '../core/duration.ts';
 import type { Read, Unreadable } from '../core/kubernetes/objects.ts';
 import { type Right, rightInWords } from '../core/kubernetes/rights.ts';
-import type { ClusterAccess, Credentials } from '../workflow/kubernetes/access.ts';
+import type { ClusterAccess, Credentials } from '../workflow/kubernetes-port.ts';
 
 const TIMEOUT = 8 * SECOND;
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;

@@ -12,7 +12,7 @@ export type Routes = {
   /** Present in HTTP mode only. */
   slackEvents?: RequestListener;
   /** Returns the reasons why the bot is not ready, if any. */
-  obstacles(): Promise<string[]>;
+  notReadyReasons(): Promise<string[]>;
   metrics(): Promise<{ type: string; body: string }>;
 };
 
@@ -26,8 +26,8 @@ async function route(routes: Routes, request: IncomingMessage, response: ServerR
   } else if (wanted === 'GET /healthz') {
     answer(200, 'ok\n');
   } else if (wanted === 'GET /readyz') {
-    const obstacles = await routes.obstacles();
-    answer(obstacles.length ? 503 : 200, `${obstacles.join('\n') || 'ok'}\n`);
+    const notReadyReasons = await routes.notReadyReasons();
+    answer(notReadyReasons.length ? 503 : 200, `${notReadyReasons.join('\n') || 'ok'}\n`);
   } else if (wanted === 'GET /metrics') {
     const { body, type } = await routes.metrics();
     answer(200, body, type);

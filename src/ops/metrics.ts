@@ -1,21 +1,21 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { isApplied, isUnderWay } from '../core/attempt/attempt.ts';
 import type { AuditEvent } from '../core/audit.ts';
-import { approvedAt, type Request } from '../core/request/request.ts';
-import type { Backlog } from '../workflow/request/backlog.ts';
+import { isUnderWay, outcomeOf } from '../core/request/change.ts';
+import { beginsAt, type Request } from '../core/request/request.ts';
+import type { Outcome } from '../core/resource/outcome.ts';
+import type { Backlog } from '../workflow/background/backlog.ts';
 
 const OUTCOMES = ['applied', 'partial', 'failed', 'unknown', 'skipped', 'rejected', 'cancelled', 'expired'] as const;
 
 /** The request's outcome, if these very events decided it. */
-function outcomeOf(events: AuditEvent[], { changes }: Request): (typeof OUTCOMES)[number] | undefined {
+function requestOutcomeOf(events: AuditEvent[], { changes }: Request): (typeof OUTCOMES)[number] | undefined {
   const decided = OUTCOMES.find((outcome) => events.some(({ event, restore }) => event === outcome && !restore));
   if (!decided || decided === 'rejected' || decided === 'cancelled' || decided === 'expired') return decided;
-  const attempts = changes.map(({ attempt }) => attempt);
-  const has = (wanted: string) => attempts.some(({ state }) => state === wanted);
-  if (attempts.some(isUnderWay)) return undefined;
+  const has = (kind: Outcome['kind']) => changes.some((change) => outcomeOf(change)?.kind === kind);
+  if (changes.some(isUnderWay)) return undefined;
   if (has('unknown')) return 'unknown';
-  if (has('partial') || has('failed')) return has('partial') || attempts.some(isApplied) ? 'partial' : 'failed';
-  return attempts.some(isApplied) ? 'applied' : 'skipped';
+  if (has('partial') || has('failed')) return has('partial') || has('applied') ? 'partial' : 'failed';
+  return has('applied') ? 'applied' : 'skipped';
 }
 
 export function createMetrics() {
@@ -55,10 +55,10 @@ export function createMetrics() {
     cardPosted: (ms: number) => toCard.observe(ms / 1000),
 
     recorded(events: AuditEvent[], request: Request) {
-      const outcome = outcomeOf(events, request);
+      const outcome = requestOutcomeOf(events, request);
       if (outcome) requests.inc({ outcome });
       for (const { event, restore, time } of events) {
-        const from = Math.max(approvedAt(request), request.startsAt ?? 0);
+        const from = beginsAt(request);
         if (event === 'applied' && !restore) toApplied.observe((Date.parse(time) - from) / 1000);
       }
     },
@@ -67,7 +67,7 @@ export function createMetrics() {
     render(backlog?: Backlog) {
       overdue.set(backlog?.overdue ?? Number.NaN);
       oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
-      restoresOwed.set(backlog?.restoresOwed ?? Number.NaN);
+      restoresOwed.set(backlog?.pendingRestores ?? Number.NaN);
       oldestPending.set((backlog?.oldestPendingMs ?? Number.NaN) / 1000);
       undelivered.set(backlog?.undelivered ?? Number.NaN);
       troubles = backlog?.troubles ?? troubles.map((one) => ({ ...one, groups: Number.NaN }));

@@ -7,7 +7,7 @@ import {
   WebClient,
   type WebClientOptions,
 } from '@slack/web-api';
-import type { Undelivered } from '../workflow/ports.ts';
+import type { Undelivered } from '../core/card/first-post.ts';
 
 export const TIMEOUT_MS = 5000;
 

@@ -1,8 +1,9 @@
 // Which workspace the token belongs to. Timers must not wait for Slack, so the bot starts without knowing.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WebClient } from '@slack/web-api';
+import type { Undelivered } from '../core/card/first-post.ts';
 import { backOff, SECOND } from '../core/duration.ts';
-import type { Undelivered } from '../workflow/ports.ts';
 import { identify, rejectsToken, reportFailure, type SlackOptions, type Workspace } from './client.ts';
 
 export function slackIdentity(client: WebClient, options: SlackOptions) {

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { WebClient } from '@slack/web-api';
+import type { Delivery } from '../core/card/first-post.ts';
 import type { Request } from '../core/request/request.ts';
-import type { Delivery, Messenger } from '../workflow/ports.ts';
+import type { Messenger } from '../workflow/ports.ts';
 import { renderAlert } from './alerts/alert.ts';
 import { renderCard } from './cards/card.ts';
 import { renderNotices } from './cards/notices.ts';

@@ -1,6 +1,7 @@
 // Slack gives every post that it refuses the same wait, so they would all return together and be refused again.
+
 import { LRUCache } from 'lru-cache';
-import type { Delivery } from '../workflow/ports.ts';
+import type { Delivery } from '../core/card/first-post.ts';
 
 /** Slack takes about one post a second in a channel. */
 const TURN_MS = 1100;

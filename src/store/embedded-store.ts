@@ -5,14 +5,14 @@ type Expiring = { expiresAt: number };
 /** An in-memory store for the demo and for simulations. A shared contract test checks that it behaves like Redis. */
 export function embeddedStore(now: () => number): Store {
   const records = new Map<string, { version: number; body: string } & Expiring>();
-  const locks = new Map<string, { lock: Lock } & Expiring>();
+  const locks = new Map<string, Lock>();
   const indexes = new Map<string, Map<string, number>>();
   const tallies = new Map<string, number[]>();
   const audit: string[] = [];
 
   const alive = <T extends Expiring>(entry?: T) => (entry && entry.expiresAt > now() ? entry : undefined);
   const expiry = (ttlMs = Number.POSITIVE_INFINITY) => ({ expiresAt: now() + ttlMs });
-  const lockOf = (name: string) => alive(locks.get(name))?.lock;
+  const lockOf = (name: string) => locks.get(name);
   const ascending = (index: string): Scored[] =>
     [...(indexes.get(index) ?? [])]
       .map(([member, score]) => ({ member, score }))
@@ -29,7 +29,7 @@ export function embeddedStore(now: () => number): Store {
 
       for (const { key, version, body, ttlMs } of saves)
         records.set(key, { version: version + 1, body, ...expiry(ttlMs) });
-      for (const { ttlMs, ...lock } of take) locks.set(lock.name, { lock, ...expiry(ttlMs) });
+      for (const lock of take) locks.set(lock.name, lock);
       for (const { name, owner } of free) if (lockOf(name)?.owner === owner) locks.delete(name);
       for (const { index, member, score, keep } of add) {
         const members = (indexes.get(index) ?? new Map<string, number>()).set(member, score);

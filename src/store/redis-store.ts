@@ -46,10 +46,7 @@ function compile({ saves = [], take = [], free = [], add = [], remove = [], even
     write('HSET', key, 'version', version + 1, 'body', body);
     expire(key, ttlMs);
   }
-  for (const { name, owner, since, ttlMs } of take) {
-    write('HSET', `lock:${name}`, 'owner', owner, 'since', since);
-    expire(`lock:${name}`, ttlMs);
-  }
+  for (const { name, owner, since } of take) write('HSET', `lock:${name}`, 'owner', owner, 'since', since);
   for (const { index, member, score, keep } of add) {
     write('ZADD', `index:${index}`, score, member);
     if (keep) write('ZREMRANGEBYRANK', `index:${index}`, 0, -keep - 1);

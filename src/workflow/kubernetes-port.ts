@@ -13,7 +13,7 @@ import type {
 export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string };
 
 /** For the whole call, with every page and the token. Default: 8 s for each page. */
-export type Patience = {
+export type ReadOptions = {
   timeoutMs?: number;
   /** Pods may come from the API server's cache, which is far quicker and can be behind. Never for a drain. */
   mayBeStale?: boolean;
@@ -21,16 +21,22 @@ export type Patience = {
 
 /** No method throws, and none repeats a write. */
 export type Kubernetes = {
-  nodes(cluster: Cluster, patience?: Patience): Promise<Read<Node[]>>;
-  pods(cluster: Cluster, scope: PodScope, patience?: Patience): Promise<Read<Pod[]>>;
-  budgets(cluster: Cluster, patience?: Patience): Promise<Read<DisruptionBudget[]>>;
+  nodes(cluster: Cluster, patience?: ReadOptions): Promise<Read<Node[]>>;
+  pods(cluster: Cluster, scope: PodScope, patience?: ReadOptions): Promise<Read<Pod[]>>;
+  budgets(cluster: Cluster, patience?: ReadOptions): Promise<Read<DisruptionBudget[]>>;
   /** Undefined where the autoscaler publishes none that can be read. */
-  autoscaler(cluster: Cluster, patience?: Patience): Promise<Read<AutoscalerStatus | undefined>>;
+  autoscaler(cluster: Cluster, patience?: ReadOptions): Promise<Read<AutoscalerStatus | undefined>>;
   /** The rights that the level needs and the bot lacks, such as "patch nodes". */
-  missingRights(cluster: Cluster, level: 'read' | 'drain', patience?: Patience): Promise<Read<string[]>>;
+  missingRights(cluster: Cluster, level: 'read' | 'drain', patience?: ReadOptions): Promise<Read<string[]>>;
   /** Cordons and marks in one patch, if the node is still as it was read. */
   cordon(cluster: Cluster, node: Node, request: string): Promise<Patched>;
   /** Uncordons and takes the mark away in one patch, if the node is still as it was read. */
   uncordon(cluster: Cluster, node: Node): Promise<Patched>;
   evict(cluster: Cluster, pod: Pod): Promise<Evicted>;
 };
+
+/** How to reach a cluster's API now. `certificate` is its CA's, as PEM. */
+export type Credentials = { endpoint: string; certificate: string; token: string };
+
+/** What the AWS adapter gives the Kubernetes one. It never throws. */
+export type ClusterAccess = (cluster: Cluster) => Promise<Read<Credentials>>;

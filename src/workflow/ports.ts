@@ -1,8 +1,7 @@
 // What the workflow needs from the outside. aws/, slack/, store/ and ops/ each supply their part.
-import type { Write } from '../core/attempt/attempt.ts';
-import type { UpdateStatus } from '../core/attempt/observation.ts';
-import type { Answer } from '../core/attempt/send.ts';
+
 import type { AuditEvent } from '../core/audit.ts';
+import type { Delivery } from '../core/card/first-post.ts';
 import type { Cluster, Config } from '../core/cluster/cluster.ts';
 import type { Terminated, Termination } from '../core/drain/input.ts';
 import type { TerminationRight } from '../core/drain/termination-right.ts';
@@ -10,7 +9,10 @@ import type { GroupEntry, GroupRef, Locator, Reading, ScheduledAction } from '..
 import type { Shortage } from '../core/node-group/shortage.ts';
 import type { CardRef, Phrase } from '../core/phrase.ts';
 import type { Notice, Request } from '../core/request/request.ts';
+import type { Write } from '../core/resource/outcome.ts';
+import type { UpdateStatus } from '../core/resource/resource.ts';
 import type { Alert } from '../core/watch/watch.ts';
+import type { WriteAnswer } from '../core/write/send.ts';
 import type { Kubernetes } from './kubernetes-port.ts';
 
 export type Lock = { name: string; owner: string; since: number };
@@ -20,7 +22,7 @@ export type Scored = { member: string; score: number };
 export type Commit = {
   /** `version` is the one that was read: 0 for a new record. */
   saves?: { key: string; version: number; body: string; ttlMs?: number }[];
-  take?: (Lock & { ttlMs?: number })[];
+  take?: Lock[];
   free?: Pick<Lock, 'name' | 'owner'>[];
   /** `keep` trims the index to its highest scores. */
   add?: (Scored & { index: string; keep?: number })[];
@@ -71,22 +73,12 @@ export type Fleet = {
   isRefreshing(cluster: Cluster, asgName: string): Promise<boolean>;
   shortage(cluster: Cluster, asgName: string, purpose?: Purpose): Promise<Shortage>;
   /** Sends at most once, and never after the write's deadline. */
-  send(cluster: Cluster, group: GroupRef, write: Write, actor: CloudTrailActor): Promise<Answer>;
+  send(cluster: Cluster, group: GroupRef, write: Write, actor: CloudTrailActor): Promise<WriteAnswer>;
   /** The same, with a decrement of desired. */
   terminate(cluster: Cluster, termination: Termination, actor: CloudTrailActor): Promise<Terminated>;
   terminationRight(cluster: Cluster, asgName: string): Promise<TerminationRight>;
   updateStatus(cluster: Cluster, group: GroupRef, updateId: string): Promise<UpdateStatus>;
 };
-
-export type Undelivered = {
-  /** `unanswered` may still land. `barred`: the bot is not let into the channel. `lasting` will fail again. */
-  kind: 'limited' | 'unanswered' | 'passing' | 'barred' | 'gone' | 'lasting';
-  error: string;
-  retryAfterMs?: number;
-  /** When a card that was `limited` is likeliest to be taken, given the others that wait. */
-  turnAt?: number;
-};
-export type Delivery = { kind: 'sent'; ts?: string } | Undelivered;
 
 /** No method throws. A card is a function of its request and the time. */
 export type Messenger = {

@@ -1,8 +1,9 @@
 // Who is who. A look-up that fails is a refusal, never a yes.
-import type { Admitted } from '../core/approval/clicks.ts';
+import type { Admitted, Role } from '../core/approval/permissions.ts';
 import { type Cluster, isUserGroup } from '../core/cluster/cluster.ts';
 import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/cluster/policy.ts';
 import { mentionPeople, type Phrase, type Refused, refuse, say } from '../core/phrase.ts';
+import type { ReasonCode } from '../core/reason-codes.ts';
 import type { Context, Profile } from './ports.ts';
 import { membersOf } from './user-groups.ts';
 
@@ -33,7 +34,7 @@ async function admit(
   context: Context,
   user: string,
   list: string[],
-  code: string,
+  code: ReasonCode,
   text: Phrase,
 ): Promise<Admitted | Refused> {
   const member = await admitMember(context, user);
@@ -62,6 +63,11 @@ export function admitResponder(context: Context, { alias, policy }: Cluster, use
   const text = say`Only an emergency responder of ${alias} can do that: ${mentionPeople(responders)}. ${askApprovers(policy)}`;
   return admit(context, user, responders, 'not-responder', text);
 }
+
+export const admitAs = (context: Context, role: Role, cluster: Cluster, user: string) =>
+  role === 'member'
+    ? admitMember(context, user)
+    : (role === 'approver' ? admitApprover : admitResponder)(context, cluster, user);
 
 export async function admitRequester(
   context: Context,

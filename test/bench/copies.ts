@@ -1,7 +1,8 @@
 // Fills a store faster than Slack could, by copying what the bot itself stored.
+
 import { randomUUID } from 'node:crypto';
 import { DAY } from '../../src/core/duration.ts';
-import { REQUESTS } from '../../src/workflow/request/record.ts';
+import { REQUESTS } from '../../src/workflow/records/requests.ts';
 
 const BATCH = 200;
 

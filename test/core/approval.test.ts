@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { roleFor, staleClick } from '../../src/core/approval/clicks.ts';
 import { emergencyRefusal, spentOn } from '../../src/core/approval/emergency.ts';
 import { cancelUnseen, revoke } from '../../src/core/approval/endings.ts';
-import { replan } from '../../src/core/approval/replan.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { replan } from '../../src/core/execution/second-plan.ts';
 import { refuse } from '../../src/core/phrase.ts';
 import { clusterWith } from '../support/groups.ts';
 import {

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
-import { readyAt } from '../../src/core/attempt/attempt.ts';
 import { followCapacity } from '../../src/core/attempt/capacity.ts';
 import { confirm } from '../../src/core/attempt/confirm.ts';
-import { beginSending, conclude, takeAnswer } from '../../src/core/attempt/send.ts';
+import { conclude, takeAnswer } from '../../src/core/attempt/send.ts';
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
-import { planChange } from '../../src/core/plan.ts';
+import { planChange } from '../../src/core/node-group/plan.ts';
+import { readyAt } from '../../src/core/write/attempt.ts';
+import { beginSending } from '../../src/core/write/send.ts';
 import { gist, liveAt, NOW, observed, UNREADABLE } from '../support/requests.ts';
 
 const subject = (now = NOW, told = []) => ({ group: liveAt('1/2/4').ref, told, now });

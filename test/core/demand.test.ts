@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { MINUTE } from '../../src/core/duration.ts';
-import { autoscalerRemarks } from '../../src/core/kubernetes/autoscaler.ts';
-import { budgetsOver, exposure } from '../../src/core/kubernetes/budgets.ts';
-import { demandOf } from '../../src/core/kubernetes/demand.ts';
+import { budgetsCovering } from '../../src/core/kubernetes/budgets.ts';
 import { plainText } from '../../src/core/phrase.ts';
+import { autoscalerRemarks } from '../../src/core/workloads/autoscaler.ts';
+import { demandOf } from '../../src/core/workloads/demand.ts';
+import { podsAtRisk } from '../../src/core/workloads/pods-at-risk.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
 import { podLines } from '../../src/slack/views/pods.ts';
@@ -115,7 +116,7 @@ test("a removal exposes the group's movable pods, and the budgets over them", ()
   model.workload('checkout', { on: web });
   model.workload('search', { on: other });
   for (const name of ['checkout', 'search', 'logs']) model.budget(name, name, { minAvailable: 1 });
-  expect(exposure(seen(groups[0]), model.nodes(), model.pods(), model.budgets())).toEqual({
+  expect(podsAtRisk(seen(groups[0]), model.nodes(), model.pods(), model.budgets())).toEqual({
     pods: 2,
     budgets: ['default/checkout'],
   });
@@ -125,7 +126,7 @@ test("a removal exposes the group's movable pods, and the budgets over them", ()
     { namespace: 'default' },
     { namespace: 'other', selector: [] },
   ];
-  expect(budgetsOver(model.pods()[0], budgets)).toEqual([budgets[0]]);
+  expect(budgetsCovering(model.pods()[0], budgets)).toEqual([budgets[0]]);
 });
 
 test("the autoscaler's back-off and bounds count only while its status is fresh", () => {

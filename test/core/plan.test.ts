@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { absolute } from '../../src/core/command/command.ts';
+import { absoluteSizes } from '../../src/core/command/command.ts';
+import { planChange } from '../../src/core/node-group/plan.ts';
 import { withWidenedBounds } from '../../src/core/node-group/widen.ts';
-import { planChange } from '../../src/core/plan.ts';
 import { formatSizes } from '../../src/core/sizes.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { groupAt } from '../support/groups.ts';
@@ -75,7 +75,7 @@ test('the command that a refusal offers is never refused itself', () => {
     const group = groupAt(live, { copy: isManaged ? live : undefined });
     const planned = planChange(group, asked);
     fc.pre(planned.kind === 'refused');
-    expect(planChange(group, absolute(withWidenedBounds(typed(asked), [group]), live)).kind).not.toBe('refused');
+    expect(planChange(group, absoluteSizes(withWidenedBounds(typed(asked), [group]), live)).kind).not.toBe('refused');
   });
   fc.assert(property, SEEDED);
 });

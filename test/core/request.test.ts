@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
-import { takeAnswers } from '../../src/core/request/answers.ts';
+import { takeAnswers } from '../../src/core/execution/reconcile.ts';
+import { fireTimers } from '../../src/core/execution/timers.ts';
 import { asidesOf } from '../../src/core/request/asides.ts';
 import { decodeRequest, encodeRequest, formatOf } from '../../src/core/request/codec.ts';
 import { timersDueAt, workDueAt } from '../../src/core/request/due.ts';
 import { reconcile } from '../../src/core/request/reconcile.ts';
-import { fireTimers } from '../../src/core/request/timers.ts';
 import { applyTransition, ofChange } from '../../src/core/request/transition.ts';
 import { clusterWith } from '../support/groups.ts';
 import {

@@ -2,11 +2,13 @@ import { expect, test } from 'vitest';
 import { extending, extensionOf, lengthToRepeat } from '../../src/core/buttons/extend.ts';
 import { undoing } from '../../src/core/buttons/undo.ts';
 import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
+import { planChange } from '../../src/core/node-group/plan.ts';
 import { plainText } from '../../src/core/phrase.ts';
-import { planChange } from '../../src/core/plan.ts';
 import { yieldTo } from '../../src/core/restore/handover.ts';
-import { beginTry, finishTry, giveUp, postpone, tryRestore } from '../../src/core/restore/reconcile.ts';
+import { beginTry, finishTry, giveUp } from '../../src/core/restore/reconcile.ts';
 import { timeUp } from '../../src/core/restore/report.ts';
+import { tryRestore } from '../../src/core/restore/try.ts';
+import { postpone } from '../../src/core/write/attempt.ts';
 import { clusterWith } from '../support/groups.ts';
 import { applied, freezeOn, gist, liveAt, NOW, observed, owed, PROD, UNREADABLE } from '../support/requests.ts';
 

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { formatCommand } from '../../src/core/command/command.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { resolveClusters } from '../../src/core/target/clusters.ts';
-import { excluding, resolveMembers } from '../../src/core/target/members.ts';
-import { isSingle } from '../../src/core/target/target.ts';
+import { resolveMembers, withoutCluster } from '../../src/core/target/members.ts';
+import { namesOneGroup } from '../../src/core/target/target.ts';
 
 const listing = (alias, name, region, ...groups) => ({
   cluster: { alias, name, region },
@@ -60,10 +60,10 @@ test.for([
   ['prod-*/web,gpu', 'prod-*,!prod-us/web'],
   ['prod-*/gpu', 'prod-*,!prod-us/gpu'],
 ])('%s without prod-us is %s', ([typed, expected]) => {
-  expect(retype(excluding(targetOf(typed), LISTINGS[1].cluster, LISTINGS))).toBe(expected);
+  expect(retype(withoutCluster(targetOf(typed), LISTINGS[1].cluster, LISTINGS))).toBe(expected);
 });
 
 test('only one plain name in one plain cluster is single', () => {
   const typed = ['dev/web', 'dev', 'dev/a,b', 'dev/a*', 'dev/!a', 'a,b/web', 'd*/web'];
-  expect(typed.filter((one) => isSingle(targetOf(one)))).toEqual(['dev/web']);
+  expect(typed.filter((one) => namesOneGroup(targetOf(one)))).toEqual(['dev/web']);
 });

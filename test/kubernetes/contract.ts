@@ -1,6 +1,6 @@
 // What the adapter expects of Kubernetes. The sandbox and a real control plane must both pass these tests.
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readiness } from '../../src/core/kubernetes/readiness.ts';
+import { readiness } from '../../src/core/workloads/readiness.ts';
 import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
 import { allOf, openRig, PROD, seen, valueIn } from '../support/kubernetes-rig.ts';
 import { until } from '../support/wait.ts';

@@ -8,7 +8,7 @@ import { until } from '../support/wait.ts';
 const MB = 2 ** 20;
 const routes = {
   slackEvents: (request, response) => response.end(`${request.rawBody.length}`),
-  obstacles: async () => [],
+  notReadyReasons: async () => [],
 };
 
 async function served(onTestFinished) {

@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { CHANNEL, demoWorld, ON_CALL } from '../../src/sandbox/demo/world.ts';
-import { slackHands } from '../../src/sandbox/slack/hands.ts';
+import { slackUserActions } from '../../src/sandbox/slack/user-actions.ts';
 import { launchBin } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
@@ -56,7 +56,7 @@ async function openBare(width) {
   // The page's scripts exist only once built.
   const { servePage } = await import(new URL('../../dist/sandbox/demo/page-server.js', import.meta.url).href);
   const [world, sent] = [demoWorld(), []];
-  const slackUser = slackHands(world.workspace, '', async ({ payload }) => sent.push(payload) && {});
+  const slackUser = slackUserActions(world.workspace, '', async ({ payload }) => sent.push(payload) && {});
   const server = await servePage(world, slackUser, 0);
   onTestFinished(server.stop);
   const post = (blocks, rest) => world.workspace.post({ channel: CHANNEL, text: 'a', blocks, ...rest });

@@ -1,7 +1,7 @@
 // Checks that the sandbox is as strict as the real services, since the other tests rely on that.
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EKS } from '@aws-sdk/client-eks';
-import { breachOf } from '../../src/sandbox/slack/limits.ts';
+import { brokenLimitOf } from '../../src/sandbox/slack/limits.ts';
 import { expect, test } from '../support/test.ts';
 
 const settings = ({ aws }) => ({ ...aws.override, region: 'eu-west-1', maxAttempts: 1 });
@@ -102,5 +102,5 @@ test.for([
     'a missing or too long label in a confirm dialog',
   ],
 ])('Block Kit limit %#', ([blocks, breach]) => {
-  expect(breachOf({ blocks })).toBe(breach);
+  expect(brokenLimitOf({ blocks })).toBe(breach);
 });

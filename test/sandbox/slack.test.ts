@@ -1,9 +1,9 @@
 // Tests the sandbox's Slack through the real Slack client.
 import { WebClient } from '@slack/web-api';
 import { expect, onTestFinished, test } from 'vitest';
-import { slackHands } from '../../src/sandbox/slack/hands.ts';
 import { startSlack } from '../../src/sandbox/slack/server.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
+import { slackUserActions } from '../../src/sandbox/slack/user-actions.ts';
 import { TOKENS, Workspace } from '../../src/sandbox/slack/workspace.ts';
 
 const plain = (text) => ({ type: 'plain_text', text });
@@ -19,7 +19,7 @@ async function start() {
     rejectRateLimitedCalls: true,
     retryConfig: { retries: 0 },
   });
-  const slackUser = slackHands(workspace, slack.url, async ({ payload }) => sent.push(payload) && {});
+  const slackUser = slackUserActions(workspace, slack.url, async ({ payload }) => sent.push(payload) && {});
   return { workspace, client, slackUser, sent, post: (channel) => client.chat.postMessage({ channel, text: 'a' }) };
 }
 

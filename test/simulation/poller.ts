@@ -1,13 +1,13 @@
 // Stands in for each replica's worker, without its idle polls. Several replicas may go for the same entry.
 import { SECOND } from '../../src/core/duration.ts';
+import { RECONCILERS } from '../../src/workflow/background/background.ts';
 import { claimDue } from '../../src/workflow/engine/worker.ts';
-import { LANES } from '../../src/workflow/lanes.ts';
 
 /** Turns in a row after which an entry was due again at once, with nothing audited or sent. */
 const SPINNING = 15;
 
 export class Poller {
-  #entries = new Map(LANES.map(({ index }) => [index, new Map()]));
+  #entries = new Map(RECONCILERS.map(({ index }) => [index, new Map()]));
 
   constructor(world) {
     this.world = world;
@@ -17,7 +17,8 @@ export class Poller {
     for (const { index, member: id, score } of add) {
       const entries = this.#entries.get(index);
       if (!entries) continue;
-      if (!entries.has(id)) entries.set(id, { id, lane: LANES.find((lane) => lane.index === index), idle: 0 });
+      if (!entries.has(id))
+        entries.set(id, { id, reconciler: RECONCILERS.find((reconciler) => reconciler.index === index), idle: 0 });
       const entry = entries.get(id);
       if (entry.score === score) continue;
       entry.score = score;
@@ -59,11 +60,11 @@ export class Poller {
     const before = deeds();
     replica.claiming.add(entry);
     replica.handle(async (context) => {
-      const rest = await claimDue(context, entry.lane, entry.id).finally(() => replica.claiming.delete(entry));
-      await rest?.();
+      const work = await claimDue(context, entry.reconciler, entry.id).finally(() => replica.claiming.delete(entry));
+      await work?.();
       entry.idle = entry.score <= replica.now() && deeds() === before ? entry.idle + 1 : 0;
       if (entry.idle < SPINNING) return;
-      ledger.spins.push(`${entry.id} stays in ${entry.lane.index} with nothing to do`);
+      ledger.spins.push(`${entry.id} stays in ${entry.reconciler.index} with nothing to do`);
       entry.score = undefined;
     });
   }

@@ -1,14 +1,16 @@
-// Most of a seed's time would go on decoding the same few requests again and again.
-import { decodeRequest, encodeRequest } from '../../src/core/request/codec.ts';
-import { REQUESTS } from '../../src/workflow/request/record.ts';
+// Most of a seed's time would go on decoding the same few texts again and again.
 
-/** Each stored text is decoded once. Without `usesCodec` a request is kept as it is, and its text is only a name. */
-export function rememberRequests(usesCodec) {
-  const known = new Map();
-  REQUESTS.encode = (request) => {
-    const body = usesCodec ? encodeRequest(request) : String(known.size);
-    known.set(body, usesCodec ? (known.get(body) ?? decodeRequest(body)) : request);
-    return body;
-  };
-  REQUESTS.decode = (body) => known.get(body);
+import { FREEZES } from '../../src/workflow/records/freezes.ts';
+import { REQUESTS } from '../../src/workflow/records/requests.ts';
+import { TIMELINES } from '../../src/workflow/records/timelines.ts';
+import { WATCHES } from '../../src/workflow/records/watches.ts';
+
+const decoders = [REQUESTS, TIMELINES, WATCHES, FREEZES].map((kind) => ({ kind, decode: kind.decode }));
+
+/** Every saved text still goes through the real decoder, but only once. */
+export function decodeEachTextOnce() {
+  for (const { kind, decode } of decoders) {
+    const known = new Map();
+    kind.decode = (body) => known.get(body) ?? known.set(body, decode(body)).get(body);
+  }
 }

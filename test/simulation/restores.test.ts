@@ -72,7 +72,7 @@ test('over boosts, extensions, edits and autoscaler moves, no restore plans a re
     async (steps, isManaged) => {
       const time = new Timeline(1);
       const web = new Cloud(() => time.now)[isManaged ? 'managedGroup' : 'selfManagedGroup']('prod/web', '1/5/21');
-      const world = new World({ time, groups: [web], usesCodec: false });
+      const world = new World({ time, groups: [web] });
       const lasting = await play(world, web, steps);
       await time.run(30 * MINUTE);
       world.move('autoscaler', web, () => web.autoscaleTo(0));

@@ -55,7 +55,6 @@ function build(seed, flavour, without) {
     // Within a second of Redis's clock, or each on its own where TIME is not allowed.
     skewMs: pick([0, 0, 2 * SECOND, 20 * SECOND]),
     postedAt: chance(0.5) ? {} : undefined,
-    usesCodec: chance(0.1),
     calmAt: time.now + 1.5 * BUSY,
   });
   for (const [fault, most] of Object.entries(FAULTS))

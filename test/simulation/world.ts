@@ -9,11 +9,10 @@ import { decide } from '../../src/workflow/commands/decide.ts';
 import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
 import { stopRequest } from '../../src/workflow/commands/stop.ts';
-import { due } from '../../src/workflow/request/keys.ts';
-import { REQUESTS } from '../../src/workflow/request/record.ts';
-import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
+import { due } from '../../src/workflow/records/keys.ts';
+import { REQUESTS } from '../../src/workflow/records/requests.ts';
 import { Poller } from './poller.ts';
-import { rememberRequests } from './records.ts';
+import { decodeEachTextOnce } from './records.ts';
 import { Replica } from './replica.ts';
 
 export const REQUESTER = 'U0ONCALL';
@@ -78,9 +77,9 @@ export class World {
   onCard = () => {};
   #poller = new Poller(this);
 
-  constructor({ time, groups, clusters = { prod: PROD }, replicas = 1, skewMs = 0, usesCodec = true, ...rest }) {
+  constructor({ time, groups, clusters = { prod: PROD }, replicas = 1, skewMs = 0, ...rest }) {
     Object.assign(this, { time, groups, clusters, skewMs, ...rest });
-    rememberRequests(usesCodec);
+    decodeEachTextOnce();
     this.store = embeddedStore(() => time.now);
     this.config = configOf(clusters);
     this.replicas = Array.from({ length: replicas }, () => new Replica(this));
@@ -97,7 +96,7 @@ export class World {
 
   commit = async (commit) => {
     if (this.without === 'lock') commit.take = commit.take?.filter(({ name }) => !name.startsWith('group:'));
-    if (this.without === 'rescheduling') commit.remove = commit.remove?.filter(({ index }) => index !== due.work);
+    if (this.without === 'rescheduling') commit.remove = commit.remove?.filter(({ index }) => index !== due.changes);
     if (this.without === 'version-check') {
       for (const save of commit.saves ?? []) save.version = (await this.store.read(save.key))?.version ?? 0;
     }
@@ -131,14 +130,15 @@ export class World {
   holdOn = ({ arn }) => this.ledger.holds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
 
   /** Once all is calm, a few looks are enough at a watched cluster, or a request that waits for a bound to fit. */
-  restsUntil({ id, lane, polledAt = 0 }) {
+  restsUntil({ id, reconciler, polledAt = 0 }) {
     // With alerts it would look for ever.
-    if (lane.index === DUE_WATCHES && polledAt > this.watchedUntil)
+    if (reconciler.index === due.watches && polledAt > this.watchedUntil)
       return this.clusters.prod.alerts ? NEVER : polledAt + 4 * DAY;
     const request = this.ledger.requests.get(id);
-    const isWaiting = ({ restore }) => !restore?.owed.length || (restore.stuck && !restore.attempt?.dueAt);
+    const isWaiting = ({ restore }) =>
+      !restore?.pending.length || (restore.stuck && !restore.attempt && !restore.applied?.countAt);
     const isResting =
-      /^due:(work|timers)$/.test(lane.index) &&
+      reconciler.index === due.changes &&
       polledAt > this.calmAt &&
       request?.state === 'done' &&
       request.changes.some(({ restore }) => restore?.stuck) &&
@@ -155,7 +155,7 @@ export class World {
     const { saves = [], events = [], take = [], free = [] } = commit;
     const { ledger, time } = this;
     for (const event of events) ledger.events.push(Object.assign(JSON.parse(event), { at: time.now }));
-    for (const { key, body } of saves) if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body));
+    for (const { key, body } of saves) if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body).record);
     for (const { name, owner } of take)
       if (name.startsWith('group:')) ledger.holds.push({ arn: name.slice(6), owner, from: time.now, to: NEVER });
     for (const { name, owner } of free) {
@@ -169,14 +169,14 @@ export class World {
     const { requests, intents } = this.ledger;
     requests.set(request.id, request);
     for (const change of request.changes) {
-      for (const attempt of [change.attempt, change.restore?.attempt]) {
+      for (const attempt of [...change.steps.map((step) => step.attempt), change.restore?.attempt]) {
         const name = attempt?.state === 'sending' && `${attempt.write.token} ${attempt.write.sentAt}`;
         if (name && !intents.has(name))
           intents.set(name, {
             request,
             change,
             write: attempt.write,
-            isRestore: attempt !== change.attempt,
+            isRestore: attempt === change.restore?.attempt,
             at: this.time.now,
           });
       }

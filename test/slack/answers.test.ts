@@ -1,6 +1,7 @@
 // What a person gets for what they paste, mistype or look up.
-import { buttonsIn } from '../../src/sandbox/slack/hands.ts';
+
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
+import { buttonsIn } from '../../src/sandbox/slack/user-actions.ts';
 import { awsError, hold, slackError } from '../support/faults.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/core/duration.ts';
+import { fireTimers } from '../../src/core/execution/timers.ts';
 import { reconcile } from '../../src/core/request/reconcile.ts';
-import { fireTimers } from '../../src/core/request/timers.ts';
 import { applyTransition } from '../../src/core/request/transition.ts';
-import { breachOf } from '../../src/sandbox/slack/limits.ts';
+import { brokenLimitOf } from '../../src/sandbox/slack/limits.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
 import { renderCard } from '../../src/slack/cards/card.ts';
 import { renderNotices } from '../../src/slack/cards/notices.ts';
@@ -47,7 +47,7 @@ test.for(CASES)(
       const card = renderCard(record, STYLE, now);
       const history = renderHistory({ requests: Array(10).fill(record) }, STYLE, now);
       const notices = record.outbox.length ? [renderNotices(record, record.outbox.slice(0, 10), STYLE)] : [];
-      for (const content of [card, history, ...notices]) expect(breachOf(content)).toBeUndefined();
+      for (const content of [card, history, ...notices]) expect(brokenLimitOf(content)).toBeUndefined();
       const rows = transcribe(card, {}).match(/^.*(?= {2}\d+\/\d+\/\d+ → )/gm);
       expect(new Set(rows).size).toBe(30);
       return { ...record, outbox: [] };

@@ -11,7 +11,7 @@ export function clusterWith(policy = {}) {
 export function groupAt(sizes, { copy, unit = 'nodes', ...rest } = {}) {
   const read = (value) => (typeof value === 'string' ? readSizes(value) : value);
   const names = { cluster: 'prod', name: 'web', label: 'web', asgName: 'web', shortNames: [] };
-  const where = { arn: 'arn:web', account: '111111111111', region: 'eu-west-1' };
+  const where = { id: 'arn:web', account: '111111111111', region: 'eu-west-1' };
   return {
     ref: { ...names, ...where, kind: copy ? 'managed' : 'self-managed', unit, instanceTypes: [] },
     sizes: read(sizes),

@@ -1,10 +1,10 @@
 // Requests as core holds them, and the few steps that take one from its card to applied.
 import { approve } from '../../src/core/approval/clicks.ts';
-import { withApprovalRules } from '../../src/core/approval/terms.ts';
+import { withApprovalRules } from '../../src/core/approval/rules.ts';
 import { clusterIdOf } from '../../src/core/cluster/cluster.ts';
 import { MINUTE } from '../../src/core/duration.ts';
-import { takeAnswers } from '../../src/core/request/answers.ts';
-import { previewChange } from '../../src/core/request/preview.ts';
+import { takeAnswers } from '../../src/core/execution/reconcile.ts';
+import { previewChange } from '../../src/core/preview/preview.ts';
 import { reconcile } from '../../src/core/request/reconcile.ts';
 import { clusterWith, groupAt } from './groups.ts';
 

@@ -1,5 +1,5 @@
-import { buttonsIn } from '../../src/sandbox/slack/hands.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
+import { buttonsIn } from '../../src/sandbox/slack/user-actions.ts';
 import { until } from './wait.ts';
 
 const matches = (text, wanted) => (typeof wanted === 'string' ? text.includes(wanted) : wanted.test(text));

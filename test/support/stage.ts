@@ -1,4 +1,5 @@
 // A sandbox with people in it, and the real bot on it: in this process, or as processes of the built bin.
+
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,12 +12,12 @@ import { createLog } from '../../src/ops/log.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { startAws } from '../../src/sandbox/aws/server.ts';
 import { overHttp } from '../../src/sandbox/slack/delivery.ts';
-import { slackHands } from '../../src/sandbox/slack/hands.ts';
 import { startSlack } from '../../src/sandbox/slack/server.ts';
+import { slackUserActions } from '../../src/sandbox/slack/user-actions.ts';
 import { TOKENS, Workspace } from '../../src/sandbox/slack/workspace.ts';
 import { openRedis } from '../../src/store/redis-connection.ts';
 import { redisStore } from '../../src/store/redis-store.ts';
-import { LANES } from '../../src/workflow/lanes.ts';
+import { RECONCILERS } from '../../src/workflow/background/background.ts';
 import { launchBin } from './processes.ts';
 import { Shown } from './shown.ts';
 import { startSocketServer } from './socket.ts';
@@ -68,7 +69,7 @@ export class Stage {
     stage.aws = await startAws(stage.cloud, { sessionMs });
     stage.folder = mkdtempSync(join(tmpdir(), 'nodegroup-test-'));
     const deliver = stage.socket?.deliver ?? overHttp(() => stage.ports[stage.#turn++ % stage.ports.length]);
-    stage.hands = slackHands(stage.workspace, stage.slack.url, deliver);
+    stage.hands = slackUserActions(stage.workspace, stage.slack.url, deliver);
     stage.onClose(() => {
       for (const server of [stage.slack, stage.aws, stage.socket]) server?.stop();
       rmSync(stage.folder, { recursive: true });
@@ -84,16 +85,16 @@ export class Stage {
 
   /** Waits until nothing is due and no step is under way. */
   idle() {
-    const isBusy = async ({ kind }, { member, score }) => {
-      const { leases = {}, lease } = JSON.parse((await this.store.read(kind.key(member)))?.body ?? '{}');
-      return score <= this.now() || Object.keys(leases).length > 0 || lease !== undefined;
+    const isBusy = async ({ key }, { member, score }) => {
+      const { leases = {} } = JSON.parse((await this.store.read(key(member)))?.body ?? '{}');
+      return score <= this.now() || Object.keys(leases).length > 0;
     };
-    const isLaneBusy = async (lane) =>
-      (await Promise.all((await this.store.latest(lane.index, 100)).map((entry) => isBusy(lane, entry)))).includes(
-        true,
-      );
-    // A step may move its record from a lane that has yet to be read to one that has been, so it looks twice.
-    const isQuiet = async () => !(await Promise.all(LANES.map(isLaneBusy))).includes(true);
+    const hasWork = async (reconciler) => {
+      const entries = await this.store.latest(reconciler.index, 100);
+      return (await Promise.all(entries.map((entry) => isBusy(reconciler, entry)))).includes(true);
+    };
+    // A turn may move its record from an index that has yet to be read to one that has been, so they are read twice.
+    const isQuiet = async () => !(await Promise.all(RECONCILERS.map(hasWork))).includes(true);
     return until('the bot to be idle', async () => (await isQuiet()) && isQuiet());
   }
 

@@ -1,4 +1,4 @@
-import { buttonsIn } from '../../src/sandbox/slack/hands.ts';
+import { buttonsIn } from '../../src/sandbox/slack/user-actions.ts';
 import { slackError } from '../support/faults.ts';
 import {
   APPROVER,

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { awsFleet } from '../../src/aws/fleet.ts';
 import { parseConfig } from '../../src/config/file.ts';
-import { absolute } from '../../src/core/command/command.ts';
+import { absoluteSizes } from '../../src/core/command/command.ts';
 import { refusalText } from '../../src/core/phrase.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
 import { TOKENS } from '../../src/sandbox/slack/workspace.ts';
@@ -99,7 +99,7 @@ test('over seeded commands, every suggestion gives a card for what was meant', a
         check(!first.text.includes('To remove none') || !request.changes[0].preview.removed, 'a removal');
       else {
         const lead = sizes.desired ? 'desired' : sizes.min ? 'min' : 'max';
-        const keeps = ({ preview: { before, after } }) => after[lead] === absolute(sizes, before)[lead];
+        const keeps = ({ preview: { before, after } }) => after[lead] === absoluteSizes(sizes, before)[lead];
         check(first.text.includes('a max of at least 1') || request.changes.every(keeps), 'the size');
       }
     }

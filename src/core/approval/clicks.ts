@@ -1,24 +1,31 @@
 // Whether a click on a card counts, and what it does.
-import { readyAt } from '../attempt/attempt.ts';
+
 import type { Cluster, Config } from '../cluster/cluster.ts';
 import { approvalsNeeded, askApprovers } from '../cluster/policy.ts';
-import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
+import { type Freeze, freezeRefusal, freezesAt } from '../freeze/freeze.ts';
 import { mentionPeople, type Refusal, type Refused, refuse, say } from '../phrase.ts';
-import { freezesAt } from '../request/asides.ts';
-import { type Approval, approversOf, enter, type Request, removes } from '../request/request.ts';
-import { schedule } from '../start/timers.ts';
+import { auditReason, UNCONFIGURED } from '../reasons.ts';
+import { queuedAt, withProgress } from '../request/change.ts';
+import {
+  type Authority,
+  approversOf,
+  changesIn,
+  enterPhase,
+  isEmergency,
+  type Request,
+  removesCapacity,
+} from '../request/request.ts';
+import { startTimeOf } from '../request/timing.ts';
 import { sequence, type Transition } from '../transition.ts';
-import { chargeOf, type EmergencyUse, emergencyRefusal } from './emergency.ts';
-import { type Actor, actedBy, isRevocable } from './endings.ts';
-import { approvalsIn, changesIn, isMet, withApprovalRules } from './terms.ts';
+import { type EmergencyUses, emergencyRefusal, withEmergencyCharge } from './emergency.ts';
+import { type Actor, actedBy, callOff, canCallOff } from './endings.ts';
+import { type Admission, isUnchecked, type Role, refusalsAmong } from './permissions.ts';
+import { isApprovedIn, withApprovalRules } from './rules.ts';
+import { type Schedules, schedule } from './schedule.ts';
 
 export const DECISIONS = ['approve', 'approve_removal', 'emergency', 'reject', 'cancel'] as const;
-type Decision = (typeof DECISIONS)[number];
-export type Click = Actor & { action: Decision; revision: number; reason?: string };
 
-/** `via` is the entry of the list that let the person in. */
-export type Admitted = { kind: 'admitted'; via?: string };
-export type Admission = Admitted | Refused;
+export type Click = Actor & { action: (typeof DECISIONS)[number]; revision: number; reason?: string };
 
 /** Why this click counts for nothing, whoever made it. */
 export function staleClick(
@@ -31,130 +38,157 @@ export function staleClick(
     return { code: 'expired', text: say`This request has expired. Type the command again for a new card.` };
   if (state === 'rejected' || state === 'cancelled')
     return { code: 'closed', text: say`This request was already ${state}.` };
-  // The card that was clicked has been replaced, whatever has become of its successor.
-  if (revision !== request.revision || (action === 'approve' && removes(request)))
+  if (revision !== request.revision || (action === 'approve' && removesCapacity(request)))
     return {
       code: 'old-revision',
       text: say`The numbers have changed since you saw this card. Read it again${state === 'pending' ? ', then decide' : ''}.`,
     };
-  if (state === 'pending' || ((action === 'reject' || action === 'cancel') && isRevocable(request))) return undefined;
+  if (state === 'pending' || ((action === 'reject' || action === 'cancel') && canCallOff(request))) return undefined;
   return {
     code: 'closed',
     text: say`${mentionPeople(approversOf(request))} already approved this request, so your click changed nothing.`,
   };
 }
 
-/** Which role the person must have for their click to count in this cluster. */
-export function roleFor(
+/** The role that a person must have for their approval to count in this cluster. */
+export function roleToApprove(
   request: Request,
   cluster: Cluster,
-  place: string,
-  { action, user }: Click,
-): 'responder' | 'member' | 'approver' | Refused {
+  clusterId: string,
+  { action, user }: Pick<Click, 'action' | 'user'>,
+): Role | Refused {
   if (action === 'emergency') return 'responder';
   const isOwn = user === request.requester;
-  if (approvalsNeeded(cluster.policy, changesIn(request, place)) === 0)
+  if (approvalsNeeded(cluster.policy, changesIn(request, clusterId)) === 0)
     return isOwn ? 'member' : refuse('not-own', say`Only ${{ person: request.requester }} can confirm this card.`);
   return isOwn
     ? refuse('own-request', say`You cannot approve your own request. ${askApprovers(cluster.policy, user)}`)
     : 'approver';
 }
 
-/** What Slack says, for one cluster, of everyone whom the approval rests on. */
+export const cancel = (request: Request, click: Click, now: number) =>
+  click.user === request.requester
+    ? callOff(request, 'cancelled', click, now)
+    : refuse('not-own', say`Only ${{ person: request.requester }} can cancel this. An approver can reject it.`);
+
+/** An approver of any one of the request's clusters may reject it. */
+export function reject(
+  request: Request,
+  click: Click,
+  admissions: Admission[],
+  now: number,
+): Transition<Request> | Refused {
+  if (admissions.some(({ kind }) => kind === 'admitted')) return callOff(request, 'rejected', click, now);
+  return { kind: 'refused', refusal: refusalsAmong(admissions)[0] ?? UNCONFIGURED };
+}
+
+/** Records a click that did not count. */
+export function deny(
+  request: Request,
+  { user, action }: { user: string; action: string },
+  refusal: Refusal,
+): Transition<Request> {
+  const { code, detail } = auditReason(refusal);
+  return { state: request, events: [{ event: 'denied', user, code, detail: `${action}: ${detail}` }] };
+}
+
+/** What Slack says, for one cluster, of everyone on whom the approval rests. `earlier` has those who have approved already. */
 export type ClusterAdmissions = {
   cluster: Cluster;
-  place: string;
+  clusterId: string;
   clicker: Admission;
   requester: Admission;
   earlier: Map<string, Admission>;
 };
+
 export type ClickInput = {
   config: Config;
   admissions: ClusterAdmissions[];
   freezes: Freeze[];
-  spent: Map<string, EmergencyUse>;
+  emergencyUse: EmergencyUses;
+  schedules: Schedules;
   now: number;
 };
 
-function obstacle(
+function approvalRefusal(
   request: Request,
   click: Click,
-  { admissions: standings, freezes, spent }: ClickInput,
+  { admissions, freezes, emergencyUse }: ClickInput,
 ): Refusal | undefined {
-  const isEmergency = click.action === 'emergency';
-  const refusals = (pick: (one: ClusterAdmissions) => Admission[]) =>
-    standings.flatMap(pick).flatMap((one) => (one.kind === 'refused' ? one.refusal : []));
-  const ownRefusals = refusals(({ clicker }) => [clicker]);
-  const [unfit] = isEmergency
-    ? standings.flatMap(({ cluster }) => emergencyRefusal(cluster, request, spent) ?? [])
+  const isEmergencyClick = click.action === 'emergency';
+  const [unfit] = isEmergencyClick
+    ? admissions.flatMap(({ cluster }) => emergencyRefusal(cluster, request, emergencyUse) ?? [])
     : [];
   if (unfit) return unfit;
-  if (ownRefusals.length === standings.length)
+  const ownRefusals = refusalsAmong(admissions.map(({ clicker }) => clicker));
+  if (ownRefusals.length === admissions.length)
     return ownRefusals.find(({ code }) => code !== 'not-own') ?? ownRefusals[0];
-
-  const [barred] = refusals(({ requester }) => [requester]);
+  const [barred] = refusalsAmong(admissions.map(({ requester }) => requester));
   if (barred)
     return { code: barred.code, text: say`${{ person: request.requester }}'s request cannot go ahead. ${barred.text}` };
-  const [frozen] = standings.flatMap(({ cluster, place }) =>
-    changesIn(request, place).flatMap(
-      ({ group }) => freezeRefusal(freezesAt(freezes, request.startsAt), cluster, group.name) ?? [],
+
+  const [frozen] = admissions.flatMap(({ cluster, clusterId }) =>
+    changesIn(request, clusterId).flatMap(
+      ({ resource }) => freezeRefusal(freezesAt(freezes, startTimeOf(request)), cluster, resource.name) ?? [],
     ),
   );
-  const unchecked = isEmergency ? [] : [...ownRefusals, ...refusals(({ earlier }) => [...earlier.values()])];
-  const needsReason = isEmergency && !request.reason && !click.reason;
-  return (
-    frozen ??
-    unchecked.find(({ code }) => code === 'lookup-failed') ??
-    (needsReason
-      ? {
-          code: 'needs-reason',
-          text: say`The emergency path needs a reason. Type the command again with reason= and why at its end.`,
-        }
-      : undefined)
+  if (frozen) return frozen;
+  if (!isEmergencyClick)
+    return [...ownRefusals, ...refusalsAmong(admissions.flatMap(({ earlier }) => [...earlier.values()]))].find(
+      isUnchecked,
+    );
+  const text = say`The emergency path needs a reason. Type the command again with reason= and why at its end.`;
+  return request.reason || click.reason ? undefined : { code: 'needs-reason', text };
+}
+
+/** The commit that queues the changes also takes their locks. */
+function proceed(request: Request, input: ClickInput): Transition<Request> {
+  const startsAt = startTimeOf(request);
+  if (startsAt !== undefined) return schedule(request, startsAt, input);
+  const changes = request.changes.map((change) =>
+    withProgress(withEmergencyCharge(change, request), queuedAt(input.now, 'check')),
   );
+  return { state: enterPhase({ ...request, changes }, { state: 'applying' }) };
 }
 
-function proceed(request: Request, now: number): Transition<Request> {
-  if (request.startsAt !== undefined) return schedule(request, request.startsAt, now);
-  const changes = request.changes.map((change) => ({
-    ...change,
-    attempt: readyAt(now),
-    charged: request.emergency ? chargeOf(change, request) : undefined,
-  }));
-  return { state: enter({ ...request, changes }, { state: 'applying' }) };
-}
-
-/** A click counts for every cluster where that person may approve. Nothing goes ahead until each cluster is met. */
-export function approve(request: Request, click: Click, circumstances: ClickInput): Transition<Request> | Refused {
-  const refusal = obstacle(request, click, circumstances);
+/** A click counts in every cluster where that person may approve. Nothing goes ahead until each cluster has its approvals. */
+export function approve(request: Request, click: Click, input: ClickInput): Transition<Request> | Refused {
+  const refusal = approvalRefusal(request, click, input);
   if (refusal) return { kind: 'refused', refusal };
-  const { config, admissions: standings, spent, now } = circumstances;
-  const { user } = click;
-  const emergency = click.action === 'emergency';
-  const standingsIn = (place: string) => standings.find((one) => one.place === place);
 
-  const stands = ({ user, place }: Approval) => standingsIn(place)?.earlier.get(user)?.kind !== 'refused';
-  const granted = standings.flatMap(({ clicker, place }) =>
-    clicker.kind === 'admitted' ? [{ user, at: now, place, via: clicker.via }] : [],
+  const { config, admissions, emergencyUse, now } = input;
+  const { user } = click;
+  const admissionsIn = (clusterId: string) => admissions.find((one) => one.clusterId === clusterId);
+  const kept = request.authority.approvals.filter(
+    (one) => admissionsIn(one.clusterId)?.earlier.get(one.user)?.kind !== 'refused',
   );
-  const kept = { ...request, approvals: request.approvals.filter(stands) };
-  const terms = request.terms.map((old) => {
-    const requester = standingsIn(old.place)?.requester;
+  const granted = admissions.flatMap(({ clicker, clusterId }) =>
+    clicker.kind === 'admitted' ? [{ user, at: now, clusterId, via: clicker.via }] : [],
+  );
+  const approvals = [...kept.filter((one) => one.user !== user), ...granted];
+  const authority: Authority =
+    click.action === 'emergency'
+      ? { kind: 'emergency', approvals, isAnnounced: false }
+      : { kind: 'approvals', approvals };
+  const approvalRules = request.approvalRules.map((old) => {
+    const requester = admissionsIn(old.clusterId)?.requester;
     return requester?.kind === 'admitted' ? { ...old, requesterVia: requester.via } : old;
   });
-  const approvals = [...kept.approvals.filter((approval) => approval.user !== user), ...granted];
   const approved = withApprovalRules(
-    { ...request, terms, approvals, emergency, reason: request.reason ?? click.reason },
+    { ...request, approvalRules, authority, reason: request.reason ?? click.reason },
     config,
-    spent,
+    emergencyUse,
   );
 
-  const isComplete = emergency || approved.terms.every((one) => isMet(approved, one));
-  if (!isComplete && granted.every(({ place }) => approvalsIn(kept, place).some((approval) => approval.user === user)))
+  const isComplete = isEmergency(approved) || approved.approvalRules.every((rules) => isApprovedIn(approved, rules));
+  if (
+    !isComplete &&
+    granted.every(({ clusterId }) => kept.some((one) => one.user === user && one.clusterId === clusterId))
+  )
     return refuse('already-approved', say`You have already approved. It needs another person.`);
   return sequence(
     approved,
-    (state) => ({ state, events: [{ event: emergency ? 'emergency' : 'approved', ...actedBy(click) }] }),
-    (state) => isComplete && proceed(state, now),
+    (state) => ({ state, events: [{ event: isEmergency(state) ? 'emergency' : 'approved', ...actedBy(click) }] }),
+    (state) => isComplete && proceed(state, input),
   );
 }

@@ -1,84 +1,125 @@
-// What a responder may approve alone.
+// What a responder may approve alone: a raise of each field by `maxIncrease` an hour. That is the emergency allowance.
+
 import type { Cluster } from '../cluster/cluster.ts';
 import { askApprovers } from '../cluster/policy.ts';
 import { HOUR } from '../duration.ts';
-import { title } from '../node-group/group.ts';
+import { title } from '../names.ts';
 import { type Phrase, type Refusal, say } from '../phrase.ts';
-import { loweredFields, type Plan } from '../plan.ts';
-import { anySent, approvedAt, type Change, changeTo, isTimed, type Request } from '../request/request.ts';
-import { FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { fieldMovesOf, loweredFields, type Plan } from '../plan.ts';
+import type { ReasonCode } from '../reason-codes.ts';
+import type { Change } from '../request/change.ts';
+import {
+  anySent,
+  approvedAt,
+  approversOf,
+  changeTo,
+  isEmergency,
+  peopleConcerned,
+  type Request,
+} from '../request/request.ts';
+import { hasStartTime, isTimed } from '../request/timing.ts';
+import { entriesOf, type Field, type FieldValues, fieldsOf } from '../sizes.ts';
+import type { PendingRestore } from '../timeline/timeline.ts';
+import type { Transition } from '../transition.ts';
 
 export const EMERGENCY_WINDOW = HOUR;
 
-/** What has been taken from a group's budget within the hour, and for each size when the first of it is free again. */
-export type EmergencyUse = Sizes & { freeAt?: Sizes };
+/** What other requests have taken from a resource's allowance within the hour, and when each did. */
+export type EmergencyUse = { at: number; charge: FieldValues }[];
+/** By resource id. */
+export type EmergencyUses = Map<string, EmergencyUse>;
 
-type Proposed = Pick<Request, 'changes' | 'forMs' | 'endsAt' | 'startsAt'>;
+type Proposed = Pick<Request, 'changes' | 'timing'>;
 
-/** An approval is refunded if nothing is sent. */
-export const spendsEmergency = (request: Request) =>
-  request.emergency && (request.state === 'applying' || anySent(request));
+/** An emergency approval under which nothing was sent takes nothing. */
+export const emergencyUseOf = (resourceId: string, recent: Request[], now: number): EmergencyUse =>
+  recent
+    .filter((request) => isEmergency(request) && anySent(request) && approvedAt(request) > now - EMERGENCY_WINDOW)
+    .map((request) => ({ at: approvedAt(request), charge: changeTo(request, resourceId)?.emergencyCharge ?? {} }));
 
-/** Release 0.1 kept no amounts, so its emergency, like a lock whose holder cannot be read, counts as the whole budget. */
-export function spentOn(arn: string, recent: Request[], now: number, unknownSince?: number): EmergencyUse {
-  const whole = { min: Number.POSITIVE_INFINITY, desired: Number.POSITIVE_INFINITY, max: Number.POSITIVE_INFINITY };
-  const charges = recent
-    .filter((request) => spendsEmergency(request) && approvedAt(request) > now - EMERGENCY_WINDOW)
-    .flatMap((request) =>
-      [changeTo(request, arn) ?? []].flat().map(({ charged = whole }) => ({ at: approvedAt(request), charged })),
-    );
-  if (unknownSince !== undefined) charges.push({ at: unknownSince, charged: whole });
-  const bySize = (of: (field: Field) => number): Sizes => ({ min: of('min'), desired: of('desired'), max: of('max') });
-  const total = (field: Field) => charges.reduce((sum, { charged }) => sum + (charged[field] ?? 0), 0);
-  const first = (field: Field) => Math.min(...charges.filter(({ charged }) => charged[field]).map(({ at }) => at));
-  return { ...bySize(total), freeAt: bySize((field) => first(field) + EMERGENCY_WINDOW) };
-}
-
-/** Stopping a restore is a change too, from the sizes that it would have brought back. */
-function overRestores({ preview, touches, revives = [] }: Change): Plan {
-  const valuesOf = (owed: Change['touches']) =>
-    Object.fromEntries(owed.map(({ field, original }) => [field, original]));
+/** Cancelling a restore is a change too: it is measured from the values that the restore would have brought back. */
+function planBeyondTimers({ preview, supersededRestores, promisedRestores }: Change, request: Proposed): Plan {
+  const valuesOf = (restores: PendingRestore[]) =>
+    Object.fromEntries(restores.map(({ field, value }) => [field, value]));
   return {
     ...preview,
-    before: { ...preview.before, ...valuesOf(touches) },
-    after: { ...preview.after, ...valuesOf(revives) },
+    before: { ...preview.before, ...valuesOf(supersededRestores) },
+    after: { ...preview.after, ...valuesOf(isTimed(request) ? [] : promisedRestores) },
   };
 }
 
-export function chargeOf(change: Change, request: Proposed): Partial<Sizes> {
-  const plans = [change.preview, ...(isTimed(request) ? [] : [overRestores(change)])];
-  return Object.fromEntries(
-    FIELDS.map((field) => [field, Math.max(0, ...plans.map(({ before, after }) => after[field] - before[field]))]),
+export function emergencyChargeOf(change: Change, request: Proposed): FieldValues {
+  const moves = [change.preview, ...(isTimed(request) ? [] : [planBeyondTimers(change, request)])].flatMap(
+    fieldMovesOf,
   );
+  const raiseOf = (field: Field) =>
+    Math.max(0, ...moves.filter((move) => move.field === field).map(({ from, to }) => to - from));
+  return Object.fromEntries(fieldsOf(change.preview.before).map((field) => [field, raiseOf(field)]));
 }
+
+export const withEmergencyCharge = (change: Change, request: Request, planned = change): Change => ({
+  ...change,
+  emergencyCharge: isEmergency(request) ? emergencyChargeOf(planned, request) : undefined,
+});
 
 export function emergencyRefusal(
   { alias, policy }: Cluster,
   request: Proposed,
-  spent: Map<string, EmergencyUse>,
+  emergencyUse: EmergencyUses,
 ): Refusal | undefined {
-  const no = (why: Phrase, code = 'no-emergency'): Refusal => ({ code, text: say`${why} ${askApprovers(policy)}` });
+  const no = (why: Phrase, code: ReasonCode = 'no-emergency'): Refusal => ({
+    code,
+    text: say`${why} ${askApprovers(policy)}`,
+  });
   const { changes } = request;
   if (!policy.emergency) return no(say`${alias} has no emergency path.`);
-  if (request.startsAt !== undefined || new Set(changes.map(({ place }) => place)).size > 1)
+  if (hasStartTime(request) || new Set(changes.map(({ clusterId }) => clusterId)).size > 1)
     return no(say`The emergency path is not for a start time, or for several clusters.`);
-  if (changes.some((change) => loweredFields(change.preview).length || loweredFields(overRestores(change)).length))
+  if (
+    changes.some(
+      (change) => loweredFields(change.preview).length || loweredFields(planBeyondTimers(change, request)).length,
+    )
+  )
     return no(say`The emergency path cannot lower a size, or keep one lowered.`);
 
   const { maxIncrease } = policy.emergency;
   const charges = changes.flatMap((change) =>
-    FIELDS.map((field) => ({
-      group: change.group,
-      field,
-      size: chargeOf(change, request)[field] ?? 0,
-      spent: spent.get(change.group.arn),
-    })),
+    entriesOf(emergencyChargeOf(change, request)).map(([field, size]) => {
+      const uses = emergencyUse.get(change.resource.id)?.filter(({ charge }) => charge[field]) ?? [];
+      const left = Math.max(
+        uses.reduce((rest, { charge }) => rest - (charge[field] ?? 0), maxIncrease),
+        0,
+      );
+      return {
+        resource: change.resource,
+        field,
+        size,
+        left,
+        freeAt: Math.min(...uses.map(({ at }) => at)) + EMERGENCY_WINDOW,
+      };
+    }),
   );
   if (charges.some(({ size }) => size > maxIncrease))
     return no(say`The emergency path raises a size by ${maxIncrease} at most (maxIncrease).`);
-  const over = charges.find(({ field, size, spent }) => size + (spent?.[field] ?? 0) > maxIncrease);
-  if (!over?.spent) return undefined;
-  const left = Math.max(maxIncrease - over.spent[over.field], 0);
-  const text = say`The emergency path may raise ${title(over.group)}'s ${over.field} by ${maxIncrease} an hour (maxIncrease). ${left || 'None'} of that is left, and more is free ${{ time: over.spent.freeAt?.[over.field] ?? 0 }}.`;
+  const over = charges.find(({ size, left }) => size > left);
+  if (!over) return undefined;
+  const text = say`The emergency path may raise ${title(over.resource)}'s ${over.field} by ${maxIncrease} an hour (maxIncrease). ${over.left || 'None'} of that is left, and more is free ${{ time: over.freeAt }}.`;
   return no(text, 'emergency-spent');
+}
+
+/** The approvers hear of an emergency with its first write, however many tries that took. */
+export function announceEmergency(request: Request): Transition<Request> | undefined {
+  const { authority, approvalRules, requester, reason = '' } = request;
+  if (authority.kind !== 'emergency' || authority.isAnnounced || !anySent(request)) return undefined;
+  const text = say`Emergency: ${{ person: approversOf(request).at(-1) ?? requester }} approved this alone. Reason: “${reason}”`;
+  return {
+    state: { ...request, authority: { ...authority, isAnnounced: true } },
+    notices: [
+      {
+        code: 'emergency',
+        text,
+        mention: [...approvalRules.flatMap(({ approvers }) => approvers), ...peopleConcerned(request)],
+      },
+    ],
+  };
 }

@@ -1,47 +1,45 @@
 // What becomes of a request that is not carried out: it ends, or goes back to its card.
-import type { Attempt } from '../attempt/attempt.ts';
+import type { AuditDetails } from '../audit.ts';
 import { type Config, findCluster } from '../cluster/cluster.ts';
 import { type Message, say } from '../phrase.ts';
-import { asMessage, auditReason } from '../reasons.ts';
-import { finish } from '../request/finish.ts';
-import { anySent, type Change, concerned, enter, type Request } from '../request/request.ts';
-import { type AuditDraft, sequence, type Transition } from '../transition.ts';
-import type { EmergencyUse } from './emergency.ts';
-import { approvalsIn, deadlinesOf, isMet, withApprovalRules } from './terms.ts';
+import { auditReason } from '../reasons.ts';
+import { type Change, endQueued, wasSent, withProgress } from '../request/change.ts';
+import { anySent, enterPhase, finishIfSettled, isOpen, peopleConcerned, type Request } from '../request/request.ts';
+import { hasStartTime, startTimeOf } from '../request/timing.ts';
+import { forEachChange } from '../request/transition.ts';
+import { sequence, type Transition } from '../transition.ts';
+import type { EmergencyUses } from './emergency.ts';
+import { approvalsIn, deadlinesOf, isApprovedIn, withApprovalRules } from './rules.ts';
 
 export type Actor = { user: string; name?: string };
 
-export const actedBy = ({ user, name }: Actor): Partial<AuditDraft> => ({
-  user,
-  names: name ? { [user]: name } : undefined,
+export const actedBy = ({ user, name }: Actor): AuditDetails => ({ user, names: name ? { [user]: name } : undefined });
+
+const asProposed = (request: Request): Request => ({
+  ...request,
+  changes: request.changes.map((change) => withProgress(change, { state: 'proposed' })),
 });
 
-function close(
+function closeRequest(
   request: Request,
   state: 'rejected' | 'cancelled' | 'expired',
   ending: Message,
   actor?: Actor,
 ): Transition<Request> {
   return {
-    state: enter(request, { state, ending }),
+    state: enterPhase(asProposed(request), { state, ending }),
     events: [{ event: state, ...(actor && actedBy(actor)), ...auditReason(ending) }],
   };
 }
 
-/** With a start time it can be called off for as long as a group has yet to be sent. */
-export const isRevocable = ({ state, startsAt, changes }: Request) =>
-  state === 'pending' ||
-  state === 'scheduled' ||
-  (state === 'applying' && startsAt !== undefined && changes.some(({ attempt }) => isUnsent(attempt)));
+const isUnsent = (change: Change) => change.progress.state === 'queued' && !wasSent(change);
 
-const isUnsent = (attempt: Attempt) => attempt.state === 'waiting' || (attempt.state === 'ready' && !attempt.write);
+/** A request with a start time can be called off for as long as one of its changes has yet to be sent. */
+export const canCallOff = (request: Request) =>
+  isOpen(request) || (hasStartTime(request) && request.changes.some(isUnsent));
 
-/** Set once someone has called off the groups that were waiting. It also holds for one whose write has to be tried again. */
-export const revocationOf = ({ changes }: Request): Message | undefined =>
-  changes.map(({ attempt }) => attempt.note).find((note) => note?.code === 'cancelled' || note?.code === 'rejected');
-
-/** Groups that have been sent already stay as they are. */
-export function revoke(
+/** Changes that have been sent already stay as they are. */
+export function callOff(
   request: Request,
   state: 'rejected' | 'cancelled',
   actor: Actor,
@@ -50,58 +48,57 @@ export function revoke(
   const did = say`${{ person: actor.user }} ${state} this request.`;
   if (!anySent(request)) {
     const ending = { code: state, text: say`${did} Nothing was changed.` };
-    const mention = request.state === 'pending' ? [request.requester] : concerned(request);
+    const mention = request.state === 'pending' ? [request.requester] : peopleConcerned(request);
     const isNews = state === 'rejected' || request.state !== 'pending';
-    return { ...close(request, state, ending, actor), notices: isNews ? [{ ...ending, mention }] : [] };
+    return { ...closeRequest(request, state, ending, actor), notices: isNews ? [{ ...ending, mention }] : [] };
   }
-  const note = { code: state, text: did };
-  const unsent = request.changes.filter(({ attempt }) => isUnsent(attempt));
-  const skip = (change: Change): Change => ({ ...change, attempt: { state: 'skipped', since: now, note } });
-  const skipped: Transition<Request> = {
-    state: { ...request, changes: request.changes.map((change) => (unsent.includes(change) ? skip(change) : change)) },
-    events: unsent.map(({ group }) => ({
-      event: 'skipped',
-      groupArn: group.arn,
-      ...actedBy(actor),
-      ...auditReason(note),
-    })),
-    notices: [
-      { code: state, text: say`${did} The groups that were still waiting are left alone; the others had gone.` },
-    ],
-  };
-  return sequence(request, () => skipped, finish);
+  const calledOff = { code: state, text: did };
+  const { state: skipped, events = [] } = forEachChange(
+    { ...request, calledOff },
+    (change) => isUnsent(change) && endQueued(change, 'skipped', calledOff, now),
+  );
+  const notices = [
+    { code: state, text: say`${did} The groups that were still waiting are left alone; the others had gone.` },
+  ];
+  return sequence(
+    skipped,
+    (next) => ({ state: next, events: events.map((event) => ({ ...event, ...actedBy(actor) })), notices }),
+    finishIfSettled,
+  );
 }
 
 /** For a card that was never posted, or was deleted. */
-export const cancelUnseen = (request: Request, ending: Message) => close(request, 'cancelled', ending);
+export const cancelUnseen = (request: Request, ending: Message) => closeRequest(request, 'cancelled', ending);
 
 export function expire(request: Request): Transition<Request> {
-  const ending = { code: 'expired', text: say`This request expired before it was approved. Nothing was changed.` };
-  return { ...close(request, 'expired', ending), notices: [{ ...ending, mention: [request.requester] }] };
+  const ending: Message = {
+    code: 'expired',
+    text: say`This request expired before it was approved. Nothing was changed.`,
+  };
+  return { ...closeRequest(request, 'expired', ending), notices: [{ ...ending, mention: [request.requester] }] };
 }
 
 export function remindApprovers(request: Request): Transition<Request> {
-  const { requester } = request;
-  const mention = request.terms
-    .filter((terms) => !isMet(request, terms))
-    .flatMap(({ needs, approvers, place }) =>
+  const { requester, expiresAt } = request;
+  const mention = request.approvalRules
+    .filter((rules) => !isApprovedIn(request, rules))
+    .flatMap(({ needs, approvers, clusterId }) =>
       needs
-        ? approvers.filter((id) => id !== requester && !approvalsIn(request, place).some(({ user }) => user === id))
+        ? approvers.filter((id) => id !== requester && !approvalsIn(request, clusterId).some(({ user }) => user === id))
         : [requester],
     );
-  const due = request.startsAt
-    ? say`is to start ${{ time: request.startsAt }}`
-    : say`expires ${{ time: request.expiresAt }}`;
-  const text = say`This is still waiting for you, and ${due}.`;
-  return { state: enter(request, { state: 'pending' }), notices: [{ code: 'still-pending', text, mention }] };
+  const startsAt = startTimeOf(request);
+  const deadline = startsAt ? say`is to start ${{ time: startsAt }}` : say`expires ${{ time: expiresAt }}`;
+  const text = say`This is still waiting for you, and ${deadline}.`;
+  return { state: enterPhase(request, { state: 'pending' }), notices: [{ code: 'still-pending', text, mention }] };
 }
 
-/** Something that will pass is in the way: the last click is not counted, and the card stays as it was. */
+/** Something that will pass is in the way. The last click is not counted, and the card stays as it was. */
 export function returnApproval(request: Request, why: Message): Transition<Request> {
-  const user = request.approvals.at(-1)?.user ?? request.requester;
-  const approvals = request.approvals.filter((approval) => approval.user !== user);
+  const user = request.authority.approvals.at(-1)?.user ?? request.requester;
+  const approvals = request.authority.approvals.filter((approval) => approval.user !== user);
   return {
-    state: enter({ ...request, approvals, emergency: false, isEmergencyAnnounced: undefined }, { state: 'pending' }),
+    state: enterPhase({ ...asProposed(request), authority: { kind: 'approvals', approvals } }, { state: 'pending' }),
     events: [{ event: 'approval_returned', user, ...auditReason(why) }],
     notices: [
       { code: why.code, text: say`Your click was not counted, and the card stays open. ${why.text}`, only: user },
@@ -109,36 +106,35 @@ export function returnApproval(request: Request, why: Message): Transition<Reque
   };
 }
 
-/** `request` has the new changes already. */
+/** Makes a new revision of the card, with no approvals. `request` has the new changes already. */
 export function revise(
   request: Request,
   why: Message,
-  { config, spent, now }: { config: Config; spent: Map<string, EmergencyUse>; now: number },
+  { config, emergencyUse, now }: { config: Config; emergencyUse: EmergencyUses; now: number },
 ): Transition<Request> {
-  const reset = { approvals: [], emergency: false, isEmergencyAnnounced: undefined, revision: request.revision + 1 };
-  const revised = withApprovalRules({ ...request, ...reset }, config, spent);
+  const reset: Request = {
+    ...asProposed(request),
+    authority: { kind: 'approvals', approvals: [] },
+    revision: request.revision + 1,
+  };
+  const revised = withApprovalRules(reset, config, emergencyUse);
   const { expiresAt, remindAt } = deadlinesOf(
     request,
-    revised.terms.flatMap((terms) => findCluster(config, terms) ?? []),
+    revised.approvalRules.flatMap((rules) => findCluster(config, rules) ?? []),
     now,
   );
   const text = say`${why.text}\nNothing was written. The card has the new numbers, and approvals start over.`;
   return {
-    state: enter({ ...revised, expiresAt }, { state: 'pending', remindAt }),
+    state: enterPhase({ ...revised, expiresAt }, { state: 'pending', remindAt }),
     events: [{ event: 'revised', ...auditReason(why) }],
-    notices: [{ code: 'revised', text, mention: concerned(request) }],
+    notices: [{ code: 'revised', text, mention: peopleConcerned(request) }],
   };
 }
 
-export function endUnsent(request: Request, why: Message, now: number): Transition<Request> {
-  const state = why.code === 'too-late' || why.code === 'unreadable' ? 'failed' : 'skipped';
-  const ending = { code: why.code, text: say`${state === 'failed' ? 'Failed' : 'Ended'} without a write. ${why.text}` };
-  const changes = request.changes.map(
-    (change): Change => ({ ...change, attempt: { state, since: now, note: asMessage(why) } }),
-  );
-  return {
-    state: enter({ ...request, changes }, { state: 'done', ending }),
-    events: [{ event: state, ...auditReason(why) }],
-    notices: [ending],
-  };
+/** Ends all the changes of a request for one reason, with one notice. */
+export function endWithoutWrite(request: Request, why: Message, now: number): Transition<Request> {
+  const kind = why.code === 'too-late' || why.code === 'unreadable' ? 'failed' : 'skipped';
+  const ending = { code: why.code, text: say`${kind === 'failed' ? 'Failed' : 'Ended'} without a write. ${why.text}` };
+  const { state, events } = forEachChange(request, (change) => endQueued(change, kind, why, now));
+  return { state: enterPhase(state, { state: 'done', ending }), events, notices: [ending] };
 }

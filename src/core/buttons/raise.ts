@@ -1,13 +1,14 @@
 // What the Raise button asks for, on an alert or a status.
 import type { Cluster } from '../cluster/cluster.ts';
-import { maxGroupSizeOf } from '../cluster/policy.ts';
 import { LIMITS } from '../command/command.ts';
-import { SECOND } from '../duration.ts';
-import type { Need } from '../kubernetes/demand.ts';
+import { HOUR, SECOND } from '../duration.ts';
 import type { Group } from '../node-group/group.ts';
+import { maxGroupSizeOf } from '../node-group/limits.ts';
 import { clip, listSome } from '../phrase.ts';
 import type { Request } from '../request/request.ts';
 import { plural } from '../sizes.ts';
+import type { TimedValue, Tracks } from '../timeline/timeline.ts';
+import type { GroupDemand } from '../workloads/demand.ts';
 import { lengthToRepeat } from './extend.ts';
 
 /** `max` is fixed when the button is made, so that a second click raises no further. `why` serves as the reason. */
@@ -22,27 +23,20 @@ export function raiseOf(cluster: Cluster, group: Group, why: string, needed?: nu
   return { cluster: cluster.alias, group: ref.name, label: ref.label, max, why };
 }
 
-/** A raise must not make a timed max permanent: it ends when that does, or if that is past, lasts as long again. */
+/** The timer on max that ends last, if there is one. */
+export const lastTimerOnMax = ({ max }: Tracks) => max?.timed.toSorted((a, b) => a.until - b.until).at(-1);
+
+/** A raise must not make a timed max permanent. It ends when that timer does or, if that is past, lasts as long as its request did. */
 export function timerForRaise(
-  debtors: Request[],
-  groupName: string,
-  place: string,
+  { until }: TimedValue,
+  owner: Request | undefined,
   now: number,
-): { forMs?: number; endsAt?: number } {
-  const [last] = debtors
-    .flatMap((request) =>
-      request.changes
-        .filter((change) => change.group.name === groupName && change.place === place)
-        .flatMap(({ restore }) => restore?.owed.filter(({ field }) => field === 'max') ?? [])
-        .map(({ at }) => ({ request, at })),
-    )
-    .sort((a, b) => b.at - a.at);
-  if (!last) return {};
-  if (last.at > now) return { forMs: Math.ceil((last.at - now) / SECOND) * SECOND, endsAt: last.at };
-  return { forMs: lengthToRepeat(last.request, last.at) };
+): { forMs: number; endsAt?: number } {
+  if (until > now) return { forMs: Math.ceil((until - now) / SECOND) * SECOND, endsAt: until };
+  return { forMs: owner ? lengthToRepeat(owner, until) : HOUR };
 }
 
-export const raiseForPods = (cluster: Cluster, { group, pods, workloads, raiseTo, isHeldByMax }: Need) =>
+export const raiseForPods = (cluster: Cluster, { group, pods, workloads, raiseTo, isHeldByMax }: GroupDemand) =>
   isHeldByMax
     ? raiseOf(cluster, group, clip(`${plural(pods, 'pod')} Pending: ${listSome(workloads, 3)}`, 200), raiseTo)
     : undefined;

@@ -1,23 +1,25 @@
-// What the Reapply button asks for.
-import type { Settings } from '../attempt/observation.ts';
-import { type Group, title } from '../node-group/group.ts';
+import { title } from '../names.ts';
 import { say } from '../phrase.ts';
-import type { Change } from '../request/request.ts';
-import { leftAt } from '../watch/changed-since.ts';
-import type { Asked, Nothing } from './undo.ts';
+import type { Change } from '../request/change.ts';
+import type { Resource } from '../resource/resource.ts';
+import { fieldsOf, pickFields } from '../sizes.ts';
+import { describeWriter, type Tracks, writeBehind } from '../timeline/timeline.ts';
+import type { Asked, NothingToAsk } from './undo.ts';
 
-/** The bounds that were lost, less those that a later request has set: an old button must not undo that. */
-export function reapplying(change: Change, { ref, sizes }: Group, settings: Settings): Asked | Nothing {
-  const { at = 0, bounds = [] } = change.changedSince ?? {};
-  const later = bounds.flatMap((bound) => {
-    const setting = settings[bound];
-    return setting && setting.at > at && !setting.isRestore && setting.value === sizes[bound]
-      ? [{ ...setting, bound }]
-      : [];
+/** Reapply asks for the values that were lost, except those that a later request has set. An old button must not undo that. */
+export function askedByReapply(
+  { changedSince }: Change,
+  { ref, sizes }: Resource,
+  tracks: Tracks,
+): Asked | NothingToAsk {
+  const { at = 0, lost = {} } = changedSince ?? {};
+  const later = fieldsOf(lost).flatMap((field) => {
+    const write = writeBehind(tracks, field, sizes);
+    return write && write.at > at && !write.isRestore ? [{ field, write }] : [];
   });
-  const lost = bounds.filter((bound) => !later.some((one) => one.bound === bound));
+  const stillLost = fieldsOf(lost).filter((field) => !later.some((one) => one.field === field));
   const [first] = later;
-  if (lost.length || !first) return { kind: 'asked', asked: leftAt(change, lost) };
-  const why = say`There is nothing to reapply: ${title(ref)}'s ${first.bound} has since been set to ${first.value}, by ${first.by}`;
+  if (stillLost.length || !first) return { kind: 'asked', asked: pickFields(lost, stillLost) };
+  const why = say`There is nothing to reapply: ${title(ref)}'s ${first.field} has since been set to ${first.write.value}, by ${describeWriter(first.write)}`;
   return { kind: 'nothing', why };
 }

@@ -38,6 +38,8 @@ export type Config = { command: string; clusters: Cluster[] };
 /** A policy's lists hold the Slack IDs of people and of user groups alike. */
 export const isUserGroup = (id: string) => id.startsWith('S');
 
+export const readsKubernetes = (cluster?: Cluster) => cluster !== undefined && cluster.policy.kubernetes !== 'off';
+
 export const accountOf = (arn: string) => arn.split(':')[4] ?? '';
 
 /** Where a cluster is: unlike its alias, this survives a rename and differs between accounts. */
@@ -47,9 +49,9 @@ export const clusterIdOf = ({ roleArn, region, name }: Cluster) =>
 const clustersById = new WeakMap<Config, Map<string, Cluster>>();
 
 /** The cluster that a stored record belongs to, under today's config. */
-export function findCluster(config: Config, record: { place: string; cluster: string }): Cluster | undefined {
+export function findCluster(config: Config, record: { clusterId: string; cluster: string }): Cluster | undefined {
   const { clusters } = config;
   const byId = clustersById.get(config) ?? new Map(clusters.map((cluster) => [clusterIdOf(cluster), cluster]));
   clustersById.set(config, byId);
-  return byId.get(record.place) ?? clusters.find(({ alias }) => alias === record.cluster);
+  return byId.get(record.clusterId) ?? clusters.find(({ alias }) => alias === record.cluster);
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../duration.ts';
-import type { GroupRef } from '../node-group/group.ts';
+import type { Titled } from '../names.ts';
 import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
 import { decode, escapeCharacters, oneLine, SETTING, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
@@ -11,7 +11,7 @@ export type Target = { cluster: string; names: string[]; region?: string };
 
 /** Digits, after a sign when the size is relative to the live one. */
 export type TypedSizes = Partial<Record<Field, string>>;
-export type Extras = {
+export type CommandOptions = {
   forMs?: number;
   /** `at` and `until` hold the times as they were typed. `resolveTimes` converts them to instants. */
   at?: string;
@@ -25,11 +25,11 @@ export type Extras = {
 export type Command =
   | { verb: 'help' | 'form' }
   | { verb: 'status' | 'history'; target?: Target }
-  | ({ verb: 'freeze' | 'unfreeze'; target: Target } & Extras)
-  | ({ verb: 'undo'; target: Target } & Extras)
-  | ({ verb: 'scale'; target: Target; sizes: TypedSizes } & Extras);
+  | ({ verb: 'freeze' | 'unfreeze'; target: Target } & CommandOptions)
+  | ({ verb: 'undo'; target: Target } & CommandOptions)
+  | ({ verb: 'scale'; target: Target; sizes: TypedSizes } & CommandOptions);
 
-export function absolute(typed: TypedSizes, live: Sizes): Partial<Sizes> {
+export function absoluteSizes(typed: TypedSizes, live: Sizes): Partial<Sizes> {
   const asked: Partial<Sizes> = {};
   for (const field of FIELDS) {
     const size = typed[field];
@@ -66,7 +66,7 @@ export function formatCommand(
   verb: string,
   { cluster, names, region }: Target,
   sizes: Partial<Record<Field, number | string>> = {},
-  { forMs, at, until, remove, drain, reason }: Extras = {},
+  { forMs, at, until, remove, drain, reason }: CommandOptions = {},
 ): string {
   return [
     verb,
@@ -84,6 +84,6 @@ export function formatCommand(
     .join(' ');
 }
 
-export const scaleCommand = (group: GroupRef, sizes: Partial<Sizes>, extras?: Extras) => ({
+export const scaleCommand = (group: Titled, sizes: Partial<Sizes>, extras?: CommandOptions) => ({
   command: formatCommand('scale', { cluster: group.cluster, names: [group.label] }, sizes, extras),
 });

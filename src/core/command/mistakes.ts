@@ -1,8 +1,10 @@
 // Checks a command's verb and keys. Each check says what is wrong, and returns the drafts that may have been meant.
+
 import { distance } from 'fastest-levenshtein';
 import { parseDuration } from '../duration.ts';
 import { nearest } from '../names.ts';
 import { clip, type Phrase, type Refused, refuse, say } from '../phrase.ts';
+import type { ReasonCode } from '../reason-codes.ts';
 import { type Argument, type Draft, FLAGS, isBare, isSize, readArguments, VERBS } from './arguments.ts';
 import { momentLength } from './moment.ts';
 import { SETTING } from './text.ts';
@@ -11,7 +13,10 @@ import { tokenise } from './tokens.ts';
 
 export type Mistake = Refused & { meant: Draft[] };
 
-export const mistake = (code: string, text: Phrase, ...meant: Draft[]): Mistake => ({ ...refuse(code, text), meant });
+export const mistake = (code: ReasonCode, text: Phrase, ...meant: Draft[]): Mistake => ({
+  ...refuse(code, text),
+  meant,
+});
 
 const takes = (keys: string[]) =>
   `This command takes ${keys.length ? `${keys.map((key) => `${key}=`).join(' ')} after the name` : 'a name alone'}.`;

@@ -1,7 +1,9 @@
 // Parses the values of at= and until=, and works out which instant each one means.
+
 import { Temporal } from 'temporal-polyfill';
 import { DAY, SECOND } from '../duration.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
+import type { ReasonCode } from '../reason-codes.ts';
 
 const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 const DAYS_AHEAD = { at: 30, until: 14 };
@@ -123,7 +125,7 @@ type ResolvedTime = { kind: 'fixed'; ms: number; zone: string; hasOffset: boolea
 function resolveTime(key: Key, text: string, defaultZone: string, from: number, now: number): ResolvedTime | Refused {
   const moment = readMoment(text);
   if (!moment) return unreadableTime(key, text);
-  const refuseTime = (code: string, problem: string) => refuse(code, say`${key}=${text} ${problem}`, key);
+  const refuseTime = (code: ReasonCode, problem: string) => refuse(code, say`${key}=${text} ${problem}`, key);
   const zone = moment.offset ?? moment.zone ?? zoneId(defaultZone);
   if (!zone)
     return refuseTime(

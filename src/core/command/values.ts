@@ -2,11 +2,11 @@
 import { parseDuration } from '../duration.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { FIELDS } from '../sizes.ts';
-import { type Extras, LIMITS, type TypedSizes } from './command.ts';
+import { type CommandOptions, LIMITS, type TypedSizes } from './command.ts';
 import { isMoment, unreadableTime } from './moment.ts';
 import { oneLine, unescaped } from './text.ts';
 
-export type TypedValues = { kind: 'values'; sizes: TypedSizes; extras: Extras };
+export type TypedValues = { kind: 'values'; sizes: TypedSizes; extras: CommandOptions };
 
 type Typed = Partial<Record<string, string>>;
 
@@ -15,8 +15,8 @@ export const splitNames = (list: string) => list.split(',').flatMap((name) => un
 /** The bot's examples end in reason=…, so a reason made only of dots does not count. */
 export const isReason = (text: string | undefined): text is string => /[^ .…]/.test(oneLine(text ?? ''));
 
-function readTimes(typed: Typed): Extras | Refused {
-  const times: Extras = {};
+function readTimes(typed: Typed): CommandOptions | Refused {
+  const times: CommandOptions = {};
   if (typed.for !== undefined) {
     const duration = parseDuration(typed.for);
     if ('problem' in duration)
@@ -34,8 +34,8 @@ function readTimes(typed: Typed): Extras | Refused {
   return times;
 }
 
-function readRemoval(typed: Typed): Extras | Refused {
-  const removal: Extras = {};
+function readRemoval(typed: Typed): CommandOptions | Refused {
+  const removal: CommandOptions = {};
   if (typed.drain !== undefined) {
     if (/^(no|false|off)$/i.test(typed.drain)) removal.drain = false;
     else if (!/^(yes|true|on)$/i.test(typed.drain))

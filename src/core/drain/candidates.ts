@@ -1,6 +1,7 @@
 // A group's instances with their nodes and pods, and the order in which they would go.
 
 import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
+import { groupBy } from '../lists.ts';
 import type { Group, Instance } from '../node-group/group.ts';
 import type { NamedInstance } from './instance.ts';
 import { mustMove, obstacleTo } from './obstacle.ts';
@@ -18,16 +19,6 @@ export type Candidate = {
 };
 
 export const isInDesired = ({ state }: Instance) => state === 'in-service' || state === 'launching';
-
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    group.push(item);
-    groups.set(keyOf(item), group);
-  }
-  return groups;
-}
 
 export function candidatesOf(group: Group, survey: Survey): Candidate[] {
   const nodes = new Map(survey.nodes.map((node) => [node.instanceId, node]));

@@ -35,7 +35,12 @@ function withGroupRead<State extends ActiveDrain>(drain: State, group: Group, no
   };
 }
 
-function reasonToStop(before: ActiveDrain, { left, gone, approved }: ActiveDrain, group: Group, name: string) {
+function reasonToStop(
+  before: ActiveDrain,
+  { left, gone, approved }: ActiveDrain,
+  group: Group,
+  name: string,
+): Message | undefined {
   const { min, desired } = group.sizes;
   if (desired > before.seen && !before.byName) {
     const text = say`Desired rose from ${before.seen} to ${desired} during the drain, so something wants more nodes.`;

@@ -1,6 +1,8 @@
 // Which nodes go. The approval covers these instances and no others.
+
 import { z } from 'zod';
-import { type Group, title } from '../node-group/group.ts';
+import { title } from '../names.ts';
+import type { Group } from '../node-group/group.ts';
 import { clip, listSome, type Message, type Refused, refuse, say } from '../phrase.ts';
 import { clamp, plural } from '../sizes.ts';
 import { type Candidate, candidatesOf, isInDesired, pickCandidates, type Survey, willRebalance } from './candidates.ts';

@@ -1,5 +1,5 @@
 // Emptying the node in hand.
-import { budgetsOver, isMovable } from '../kubernetes/budgets.ts';
+import { budgetsCovering, isMovable } from '../kubernetes/budgets.ts';
 import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
 import { type Message, say } from '../phrase.ts';
 import type { AuditDraft } from '../transition.ts';
@@ -34,7 +34,7 @@ const heldBy = (budgets: string[], more = ''): Message => ({
 function podsToEvict(pods: Pod[], budgets: DisruptionBudget[], attempt: number): Pod[] {
   const byBudget = new Map<DisruptionBudget | undefined, Pod[]>();
   for (const pod of pods) {
-    const [budget] = budgetsOver(pod, budgets);
+    const [budget] = budgetsCovering(pod, budgets);
     byBudget.set(budget, [...(byBudget.get(budget) ?? []), pod]);
   }
   return [...byBudget].flatMap(([budget, covered]) => {
@@ -49,7 +49,7 @@ function waitReason(staying: Pod[], short: Baseline[], { budgets, peers }: Evict
   const noRoom = stranded.length ? ` The scheduler finds no node for ${workloadsOf(stranded)}.` : '';
   const holding = staying
     .filter(mustMove)
-    .flatMap((pod) => budgetsOver(pod, budgets))
+    .flatMap((pod) => budgetsCovering(pod, budgets))
     .filter(({ disruptionsAllowed }) => disruptionsAllowed < 1);
   if (holding.length) return heldBy(holding.map(fullName), noRoom);
   if (staying.length) return { code: 'pods', text: say`Pods of ${workloadsOf(staying)} have yet to stop.${noRoom}` };

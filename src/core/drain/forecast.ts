@@ -1,11 +1,13 @@
 // What draining the chosen nodes would mean for their pods.
+
 import { z } from 'zod';
-import { budgetsOver } from '../kubernetes/budgets.ts';
+import { budgetsCovering } from '../kubernetes/budgets.ts';
 import type { Node, Pod } from '../kubernetes/objects.ts';
-import { footprint, freeOn, mayRunOn } from '../kubernetes/placement.ts';
+import { freeResourcesOn, mayRunOn, resourcesUsedBy } from '../kubernetes/placement.ts';
 import { hasEnough, subtractResources } from '../kubernetes/resources.ts';
+import { groupBy } from '../lists.ts';
 import { clip } from '../phrase.ts';
-import { groupBy, type Survey } from './candidates.ts';
+import type { Survey } from './candidates.ts';
 import { fullName } from './obstacle.ts';
 
 const NAMES_KEPT = 5;
@@ -36,9 +38,9 @@ function withoutRoom(moving: Pod[], staying: Node[], pods: Pod[]): Pod[] {
   const podsByNode = groupBy(pods, ({ node }) => node);
   const places = staying
     .filter(({ isReady, isCordoned }) => isReady && !isCordoned)
-    .map((node) => ({ node, free: freeOn(node, podsByNode.get(node.name) ?? []) }));
+    .map((node) => ({ node, free: freeResourcesOn(node, podsByNode.get(node.name) ?? []) }));
   return moving.toSorted(largestFirst).filter((pod) => {
-    const wanted = footprint(pod);
+    const wanted = resourcesUsedBy(pod);
     const place = places.find(({ node, free }) => hasEnough(free, wanted) && mayRunOn(pod, node));
     if (place) place.free = subtractResources(place.free, wanted);
     return !place;
@@ -48,7 +50,7 @@ function withoutRoom(moving: Pod[], staying: Node[], pods: Pod[]): Pod[] {
 /** `alsoMoving` compete for the same room. `leaving` holds the ids of the instances that cannot take a pod in. */
 export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>, { nodes, pods, budgets }: Survey) {
   const covered = groupBy(
-    moving.flatMap((pod) => budgetsOver(pod, budgets)),
+    moving.flatMap((pod) => budgetsCovering(pod, budgets)),
     (budget) => budget,
   );
   const slowing = [...covered].filter(([budget, { length }]) => budget.disruptionsAllowed < length);

@@ -1,6 +1,6 @@
 // Why a node cannot go. The card, the click and every step of the drain ask the same question.
 
-import { budgetsOver, isMovable } from '../kubernetes/budgets.ts';
+import { budgetsCovering, isMovable } from '../kubernetes/budgets.ts';
 import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
 import type { Instance } from '../node-group/group.ts';
 import { listFew } from './instance.ts';
@@ -15,7 +15,7 @@ function podObstacle(pod: Pod, budgets: DisruptionBudget[]): string | undefined 
   const its = `its pod ${listFew([fullName(pod)])}`;
   if (!pod.controller) return `${its} has no controller, so nothing would start it again`;
   if (pod.pinnedBy) return `${its} is marked ${PINS[pod.pinnedBy]}`;
-  const over = budgetsOver(pod, budgets).map(({ name }) => name);
+  const over = budgetsCovering(pod, budgets).map(({ name }) => name);
   return over.length > 1
     ? `${its} is under more than one budget (${listFew(over)}), so it cannot be evicted`
     : undefined;

@@ -3,20 +3,21 @@
 import type { Node, Unreadable } from '../kubernetes/objects.ts';
 import { type Group, isUpdating, unreadableReason } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
+import type { ReasonCode } from '../reason-codes.ts';
 import { checkDrain, haltOrTimeout } from './check.ts';
 import { confirmCordons, cordonNodes, isCordonKnown, takeCordons } from './cordon.ts';
 import type { ActiveDrain, Drain, DrainIn } from './drain.ts';
 import { evictPods, takeEvictions, unansweredEvictions } from './evict.ts';
-import type {
-  AnswerTo,
-  DrainAnswer,
-  DrainEffect,
-  DrainInput,
-  DrainObservation,
-  DrainTransition,
-  Workloads,
+import {
+  type AnswerTo,
+  type DrainAnswer,
+  type DrainEffect,
+  type DrainInput,
+  type DrainObservation,
+  type DrainTransition,
+  type Workloads,
+  withEventsFirst,
 } from './input.ts';
-import { withEventsFirst } from './input.ts';
 import { instanceOf, nodeOf, shortName } from './instance.ts';
 import { obstacleTo } from './obstacle.ts';
 import { retryLater, unreadableMessage } from './pace.ts';
@@ -63,7 +64,7 @@ function drainCurrentNode(
   const why = reasonNodeCannotGo(drain, group, nodes.value, workloads?.kind === 'read' ? workloads.value : undefined);
   if (why) return stopWithReason(drain, why, input.now);
 
-  const pause = (code: string, text: string) => ({ state: retryLater(drain, { code, text: [text] }, input) });
+  const pause = (code: ReasonCode, text: string) => ({ state: retryLater(drain, { code, text: [text] }, input) });
   if (isUpdating(group)) return pause('updating', `EKS is updating ${input.name}.`);
   // An instance that was still launching can join at any time.
   const hasJoined = drain.left.some((one) => {

@@ -1,5 +1,7 @@
 // What a drain's card makes of IAM's answer about terminating the group's instances.
-import { type GroupRef, title } from '../node-group/group.ts';
+
+import { title } from '../names.ts';
+import type { GroupRef } from '../node-group/group.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 
 /** `doubted`: something speaks against it, short of a denial. `unknown`: IAM could not be reached, which says nothing. */

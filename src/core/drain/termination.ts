@@ -66,7 +66,7 @@ export function takeTermination(drain: Terminating, answer: Terminated, input: D
   }
   const events: AuditDraft[] = [{ event: 'termination_deferred', ...details }];
   if (drain.why) return withEventsFirst(events, finishDrain(drain, now, { why: drain.why }));
-  const waiting = { code: 'deferred', text: say`The termination has to wait. ${answer.problem}` };
+  const waiting: Message = { code: 'deferred', text: say`The termination has to wait. ${answer.problem}` };
   return { state: retryLater({ ...activeFieldsOf(drain), state: 'evicting', asked: [] }, waiting, input), events };
 }
 

@@ -28,7 +28,7 @@ export function setFreezes(
   const free = scopes.filter((scope) => !longerThan(scope).length);
   const edited = free.map(({ cluster, group }) => ({
     cluster: cluster.alias,
-    place: clusterIdOf(cluster),
+    clusterId: clusterIdOf(cluster),
     group,
     ...details,
   }));

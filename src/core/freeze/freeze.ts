@@ -3,9 +3,9 @@ import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import { formatCommand } from '../command/command.ts';
 import { type Phrase, type Refusal, say } from '../phrase.ts';
 
-const freezeSchema = z.object({
+export const freezeSchema = z.object({
   cluster: z.string(),
-  place: z.string(),
+  clusterId: z.string(),
   /** Missing for a whole cluster. */
   group: z.object({ name: z.string(), shortNames: z.array(z.string()), label: z.string() }).optional(),
   user: z.string(),
@@ -17,7 +17,6 @@ const freezeSchema = z.object({
 export type Freeze = z.infer<typeof freezeSchema>;
 
 export const freezeListSchema = z.object({
-  format: z.literal(1),
   freezes: z.array(freezeSchema),
   /** When open cards and waiting restores next have to hear of a freeze that began or ended. */
   wakeAt: z.number().optional(),
@@ -26,9 +25,13 @@ export type FreezeList = z.infer<typeof freezeListSchema>;
 
 export const isFreezeInForce = (freeze: Freeze, now: number) => freeze.until === undefined || freeze.until > now;
 
+/** A change with a start time is held only by a freeze that lasts until then. */
+export const freezesAt = (freezes: Freeze[], startsAt = 0) =>
+  freezes.filter((freeze) => isFreezeInForce(freeze, startsAt));
+
 /** Either name is enough, so that no edit of the config lifts a freeze by accident. */
 export const isFreezeOnCluster = (freeze: Freeze, cluster: Cluster) =>
-  freeze.place === clusterIdOf(cluster) || freeze.cluster === cluster.alias;
+  freeze.clusterId === clusterIdOf(cluster) || freeze.cluster === cluster.alias;
 
 export const coversGroup = (freeze: Freeze, groupName: string) => !freeze.group || freeze.group.name === groupName;
 

@@ -41,11 +41,11 @@ export const mayRunOn = (pod: Pod, node: Pick<Node, 'name' | 'labels' | 'taints'
   selects(pod, node) && toleratesAll(pod, node.taints);
 
 /** What a pod uses on a node: its resource requests, and one of the node's pod slots. */
-export const footprint = ({ requests }: Pod): Resources => ({ ...requests, pods: 1 });
+export const resourcesUsedBy = ({ requests }: Pod): Resources => ({ ...requests, pods: 1 });
 
 /** The node's allocatable resources minus what its pods use. `pods` may include pods of other nodes. */
-export const freeOn = ({ name, allocatable }: Node, pods: Pod[]): Resources =>
+export const freeResourcesOn = ({ name, allocatable }: Node, pods: Pod[]): Resources =>
   subtractResources(
     allocatable,
-    sumResources(pods.filter((pod) => pod.node === name && !pod.isFinished).map(footprint)),
+    sumResources(pods.filter((pod) => pod.node === name && !pod.isFinished).map(resourcesUsedBy)),
   );

@@ -1,11 +1,13 @@
 import { z } from 'zod';
 import type { Taint } from '../kubernetes/objects.ts';
+import { title } from '../names.ts';
 import { type Refusal, say } from '../phrase.ts';
 import { type Sizes, unitSchema } from '../sizes.ts';
 
 /** What stays the same about a group, and is stored with a change to it. */
 export const groupRefSchema = z.object({
-  arn: z.string(),
+  /** The ARN of a managed group, or of a self-managed group's ASG. Locks and timelines are keyed by it. */
+  id: z.string(),
   kind: z.enum(['managed', 'self-managed']),
   /** The cluster as people type it. */
   cluster: z.string(),
@@ -81,8 +83,6 @@ export const scheduledActionSchema = z.object({
 });
 export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
 
-export const title = (ref: Pick<GroupRef, 'cluster' | 'label'>) => `${ref.cluster}/${ref.label}`;
-export const targetOf = (ref: Pick<GroupRef, 'cluster' | 'label'>) => ({ cluster: ref.cluster, names: [ref.label] });
 export const isUpdating = (group: Group) => group.status === 'UPDATING';
 
 /** Why the group takes no write just now, if it does not. */
@@ -106,16 +106,4 @@ export function unreadableReason(name: string, reading: Exclude<Reading, { kind:
   return reading.kind === 'gone'
     ? { code: 'gone', text: say`${name} is gone: it no longer exists in AWS.` }
     : { code: 'unreadable', text: say`I could not read ${name}. ${reading.problem}` };
-}
-
-/** The group that `ref` was made from, unless it is gone or another has taken its name. */
-export function sameGroup(ref: GroupRef, reading: Reading): { group: Group } | { why: Refusal; lasting: boolean } {
-  if (reading.kind !== 'found') {
-    return { why: unreadableReason(title(ref), reading), lasting: reading.kind === 'gone' || reading.lasting };
-  }
-  if (reading.group.ref.arn === ref.arn) return { group: reading.group };
-  return {
-    why: { code: 'replaced', text: say`${title(ref)} was replaced by a new group of that name.` },
-    lasting: true,
-  };
 }

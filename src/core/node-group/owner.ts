@@ -1,10 +1,12 @@
 // Who else keeps a group's sizes, and what to commit there so that a change lasts.
 import type { Cluster } from '../cluster/cluster.ts';
 import { settingFor } from '../cluster/policy.ts';
+import { title } from '../names.ts';
 import { join, type Message, type Phrase, say } from '../phrase.ts';
-import { changedBounds, changedFields, type Plan } from '../plan.ts';
+import { changedBounds, changedFields } from '../plan.ts';
 import { assignments, type Field } from '../sizes.ts';
-import { type Group, title } from './group.ts';
+import type { Group } from './group.ts';
+import type { GroupPlan } from './plan.ts';
 
 type Owner = {
   name: string;
@@ -53,9 +55,9 @@ function ownerOf(cluster: Cluster, group: Group): Owner | undefined {
 }
 
 /** A desired that only follows a bound is the autoscaler's, and is not to be committed. */
-const fieldsToCommit = (plan: Plan) => (changedBounds(plan).length ? changedBounds(plan) : changedFields(plan));
+const fieldsToCommit = (plan: GroupPlan) => (changedBounds(plan).length ? changedBounds(plan) : changedFields(plan));
 
-function ownerLines({ line }: Owner, group: Group, plan: Plan): Phrase {
+function ownerLines({ line }: Owner, group: Group, plan: GroupPlan): Phrase {
   const fields = fieldsToCommit(plan);
   if (!line) return [assignments(Object.fromEntries(fields.map((field) => [field, plan.after[field]])))];
   return join(
@@ -65,7 +67,7 @@ function ownerLines({ line }: Owner, group: Group, plan: Plan): Phrase {
 }
 
 /** Without a plan it describes the group as it stands. Only an owner that acts unprompted matters to a timed change. */
-export function ownerWarning(cluster: Cluster, group: Group, plan?: Plan, timed = false): Phrase | undefined {
+export function ownerWarning(cluster: Cluster, group: Group, plan?: GroupPlan, timed = false): Phrase | undefined {
   const owner = ownerOf(cluster, group);
   if (!owner) return undefined;
   const manages = `${owner.name} manages ${title(group.ref)}`;
@@ -78,7 +80,7 @@ export function ownerWarning(cluster: Cluster, group: Group, plan?: Plan, timed 
 }
 
 /** What stays on the card of a lasting change once it is applied. */
-export function linesToCommit(cluster: Cluster, group: Group, plan: Plan): Message | undefined {
+export function linesToCommit(cluster: Cluster, group: Group, plan: GroupPlan): Message | undefined {
   const owner = ownerOf(cluster, group);
   if (!owner || !changedFields(plan).length) return undefined;
   return {

@@ -1,8 +1,10 @@
 // Why a group has less in service than it should, and whether a change can help.
+
 import { z } from 'zod';
+import { title } from '../names.ts';
 import { type Phrase, say } from '../phrase.ts';
-import type { Plan } from '../plan.ts';
-import { type Group, title } from './group.ts';
+import type { Group } from './group.ts';
+import type { GroupPlan } from './plan.ts';
 
 const ADVICE = {
   'vcpu-quota':
@@ -53,7 +55,7 @@ export function causeOfShortage(group: Group, shortage?: Shortage): Phrase {
   return shortage && !shortage.isUnread ? say`AWS shows no failed launch.` : say`I could not read its launches.`;
 }
 
-function effectOnShortage(group: Group, { before, after }: Plan): string {
+function effectOnShortage(group: Group, { before, after }: GroupPlan): string {
   if (after.desired <= (group.capacity?.started ?? 0)) return 'This change stops asking for the missing ones.';
   return after.desired < before.desired
     ? 'This change leaves it short.'
@@ -61,7 +63,7 @@ function effectOnShortage(group: Group, { before, after }: Plan): string {
 }
 
 /** Undefined for a group that is not short. */
-export function describeShortage(group: Group, shortage?: Shortage, plan?: Plan): Phrase | undefined {
+export function describeShortage(group: Group, shortage?: Shortage, plan?: GroupPlan): Phrase | undefined {
   const { capacity, sizes, ref } = group;
   if (!capacity || !shortBy(group)) return undefined;
   const since = shortage?.since ? say` since ${{ time: shortage.since }}` : '';

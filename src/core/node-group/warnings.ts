@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
-import { type Extras, scaleCommand } from '../command/command.ts';
+import { type CommandOptions, scaleCommand } from '../command/command.ts';
+import { title } from '../names.ts';
 import { type Message, messageSchema, type Phrase, say } from '../phrase.ts';
-import { changedFields, loweredFields, type Plan, raisedFields } from '../plan.ts';
+import { changedFields, loweredFields, raisedFields } from '../plan.ts';
+import { type ReasonCode, reasonCodeSchema } from '../reason-codes.ts';
 import { assignments, machine, plural } from '../sizes.ts';
-import { type Group, type ScheduledAction, scheduledActionSchema, title } from './group.ts';
+import { type Group, type ScheduledAction, scheduledActionSchema } from './group.ts';
 import { ownerWarning } from './owner.ts';
+import type { GroupPlan } from './plan.ts';
 import { describeShortage, shortageSchema } from './shortage.ts';
 
 /** What a preview learns beyond the group itself. It is stored, so that a revision can warn without asking again. */
@@ -24,9 +27,9 @@ type WarningInput = {
   cluster: Cluster;
   group: Group;
   previewContext: PreviewContext;
-  plan?: Plan;
+  plan?: GroupPlan;
   timed?: boolean;
-  extras?: Extras;
+  extras?: CommandOptions;
 };
 type Rule = (subject: WarningInput & { name: string }) => Phrase | false | undefined;
 
@@ -35,7 +38,7 @@ const countOf = ({ instances }: Group, isOne: (instance: Group['instances'][numb
 
 const UNITS = { weighted: 'weighted capacity units', vcpu: 'vCPU units', memory: 'memory units (MiB)' };
 
-function overwrites({ sizes }: ScheduledAction, plan: Plan): boolean {
+function overwrites({ sizes }: ScheduledAction, plan: GroupPlan): boolean {
   const { desired } = plan.after;
   const excludesDesired = desired < (sizes.min ?? desired) || desired > (sizes.max ?? desired);
   return changedFields(plan).some(
@@ -48,7 +51,7 @@ function timing({ recurrence, timeZone, startsAt }: ScheduledAction): Phrase {
   return startsAt ? say`at ${{ time: startsAt }}` : say`when it runs`;
 }
 
-const RULES: Record<string, Rule> = {
+const RULES: { [Code in ReasonCode]?: Rule } = {
   short: ({ group, previewContext: around, plan }) => describeShortage(group, around.shortage, plan),
   health({ group, name }) {
     const issues = group.health.slice(0, 2).map(({ code, message }) => `${code}: ${message}`);
@@ -107,7 +110,7 @@ const RULES: Record<string, Rule> = {
 export function warningsFor(subject: WarningInput): Message[] {
   const found = Object.entries(RULES).flatMap(([code, rule]) => {
     const text = rule({ ...subject, name: title(subject.group.ref) });
-    return text ? [{ code, text }] : [];
+    return text ? [{ code: reasonCodeSchema.parse(code), text }] : [];
   });
   return [...found, ...subject.previewContext.remarks];
 }

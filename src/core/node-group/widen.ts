@@ -1,7 +1,7 @@
 // Mends sizes that contradict a group's bounds, for the command that is offered in their place.
-import { absolute, type TypedSizes } from '../command/command.ts';
-import { leastMaxOf } from '../plan.ts';
+import { absoluteSizes, type TypedSizes } from '../command/command.ts';
 import type { Group } from './group.ts';
+import { leastMaxOf } from './plan.ts';
 
 /** By the code of the contradiction. */
 export const WIDENING_LEADS: Partial<Record<string, string>> = {
@@ -13,10 +13,10 @@ export const WIDENING_LEADS: Partial<Record<string, string>> = {
 
 /** What was typed, with the bounds moved just far enough to allow it in every group, and none moved the wrong way. */
 export function withWidenedBounds(typed: TypedSizes, groups: Group[]): TypedSizes {
-  const isZeroed = groups.some((group) => absolute(typed, group.sizes).max === 0 && leastMaxOf(group) > 0);
+  const isZeroed = groups.some((group) => absoluteSizes(typed, group.sizes).max === 0 && leastMaxOf(group) > 0);
   const fixed = isZeroed && !Number(typed.min ?? 0) ? { desired: '0', ...typed } : { ...typed };
   const needs = groups.map((group) => {
-    const asked = absolute(fixed, group.sizes);
+    const asked = absoluteSizes(fixed, group.sizes);
     const { min = group.sizes.min, max = group.sizes.max } = asked;
     const anchor = asked.desired ?? asked.min ?? max;
     return { min, max, lowest: Math.min(min, anchor), highest: Math.max(anchor, leastMaxOf(group)), live: group.sizes };

@@ -1,154 +1,113 @@
-// A request as the program holds it. codec.ts alone knows how it is stored.
+// A request is what one card asks for: a change for each resource, with its approvals and its messages in Slack.
 import { z } from 'zod';
-import { type Attempt, isApplied, mayHaveLanded, resultOf, writeOf } from '../attempt/attempt.ts';
-import type { Extras } from '../command/command.ts';
+import type { CommandOptions } from '../command/command.ts';
 import { formatMoment } from '../command/moment.ts';
-import { groupRefSchema } from '../node-group/group.ts';
-import { previewContextSchema } from '../node-group/warnings.ts';
-import { cardRefSchema, type Message, messageSchema } from '../phrase.ts';
-import { type Plan, planSchema } from '../plan.ts';
-import { achievedBy, removalSchema } from '../removal/removal.ts';
-import type { Restore } from '../restore/ledger.ts';
-import { owedSchema } from '../restore/plan.ts';
-import { BOUNDS, FIELDS, sizesSchema } from '../sizes.ts';
+import { cardRefSchema, messageSchema } from '../phrase.ts';
+import { fieldValuesSchema } from '../sizes.ts';
+import type { RequestLink } from '../timeline/timeline.ts';
+import type { Transition } from '../transition.ts';
+import { changeSchema, isUnsettled, pendingRestoresOf, wasSent } from './change.ts';
+import { durationOf, endTimeOf, startTimeOf, timingSchema } from './timing.ts';
 
-export const changeFactsSchema = z.object({
-  group: groupRefSchema,
-  asked: sizesSchema.partial(),
-  /** What the card shows, and so what an approval covers. */
-  preview: planSchema,
-  notStarted: z.number(),
-  surroundings: previewContextSchema,
-  warnings: z.array(messageSchema),
-  /** Other requests' restores that it would take over or cancel; once it is applied, those that it did. */
-  touches: z.array(owedSchema),
-  /** The restores that an undo brings back, until it is applied and owes them itself. */
-  revives: z.array(owedSchema).optional(),
-  /** With a start time: which way each asked size goes. */
-  directions: z.partialRecord(z.enum(FIELDS), z.enum(['raise', 'lower'])).optional(),
-  /** With a start time: the asked sizes that still had to be written by then. */
-  askedAtStart: sizesSchema.partial().optional(),
-  /** Set if it drains. */
-  removal: removalSchema.optional(),
-  /** What it takes from the group's emergency budget. */
-  charged: sizesSchema.partial().optional(),
-  /** It only raises desired, which an undo leaves to the autoscaler. */
-  isIrreversible: z.boolean().optional(),
-  /** Policy would refuse the way back. */
-  isUndoBarred: z.boolean().optional(),
-  /** Desired is above `maxGroupSize`, so no timer could bring it back. */
-  isOverCeiling: z.boolean().optional(),
-  /** What to commit at the group's owner, so that the change lasts. */
-  keepsake: messageSchema.optional(),
-  /** The end of a timer that has nothing to restore, only a raised desired to speak of. */
-  timeUpAt: z.number().optional(),
-  /** When to see whether the autoscaler has noticed the new bounds. */
-  autoscalerCheckAt: z.number().optional(),
-  /** The bounds that it set and someone else has changed, the sizes then found, and the end that those bounds had. */
-  changedSince: z
-    .object({ at: z.number(), sizes: sizesSchema, bounds: z.array(z.enum(BOUNDS)), endsAt: z.number().optional() })
-    .optional(),
-  /** Keys of the notices that are posted only once. */
-  told: z.array(z.string()),
-});
-
-export type Change = z.infer<typeof changeFactsSchema> & {
-  /** Where its cluster is. The cluster's name is in `group`. */
-  place: string;
-  attempt: Attempt;
-  restore?: Restore;
-};
-
-const noticeSchema = messageSchema.extend({
+export const noticeSchema = messageSchema.extend({
   number: z.number(),
   mention: z.array(z.string()),
-  /** For this person's eyes alone, not for the thread. */
+  /** The notice is shown to this person alone, and not in the thread. */
   only: z.string().optional(),
 });
 export type Notice = z.infer<typeof noticeSchema>;
 
-/** One person's approval for one cluster. `via` is the entry of the policy's list that they matched. */
-export type Approval = { user: string; at: number; place: string; via?: string };
+/** One person's approval for one cluster. `via` is the entry of the policy's list that the person matched. */
+const approvalSchema = z.object({
+  user: z.string(),
+  at: z.number(),
+  clusterId: z.string(),
+  via: z.string().optional(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+/** What allows the request's writes. */
+const authoritySchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('approvals'), approvals: z.array(approvalSchema) }),
+  /** The last approval is a responder's, and is enough by itself. The approvers are told with the first write. */
+  z.object({ kind: z.literal('emergency'), approvals: z.array(approvalSchema), isAnnounced: z.boolean() }),
+]);
+export type Authority = z.infer<typeof authoritySchema>;
 
 /** One cluster's policy as the card states it. Decisions use the live config. */
-export const termsSchema = z.object({
+const approvalRulesSchema = z.object({
   cluster: z.string(),
-  place: z.string(),
+  clusterId: z.string(),
   needs: z.number(),
   approvers: z.array(z.string()),
   responders: z.array(z.string()),
   maxIncrease: z.number().optional(),
+  /** The entry of `requesters` that the requester matched. */
   requesterVia: z.string().optional(),
 });
-export type Terms = z.infer<typeof termsSchema>;
+export type ApprovalRules = z.infer<typeof approvalRulesSchema>;
 
-export const requestFactsSchema = z.object({
+export const cardSchema = cardRefSchema.extend({
+  /** A digest of what Slack shows. */
+  shown: z.string().optional(),
+  /** The card has been compared with the request since the request last changed. */
+  isCurrent: z.boolean().optional(),
+  redrawAt: z.number().optional(),
+  retryAt: z.number().optional(),
+  failingSince: z.number().optional(),
+  /** Slack turned the first post away with a 429, so the card is certainly not there and may be posted again. */
+  isQueued: z.boolean().optional(),
+  /** The state that other cards for the same resources last heard of. */
+  advertised: z.enum(['pending', 'scheduled', 'closed']).optional(),
+});
+
+const factsSchema = z.object({
   id: z.string(),
   revision: z.number(),
   verb: z.enum(['scale', 'undo', 'extend']),
   requester: z.string(),
   reason: z.string().optional(),
-  forMs: z.number().optional(),
-  startsAt: z.number().optional(),
-  /** It wins over `forMs`, which beside it says only how long an extension adds. */
-  endsAt: z.number().optional(),
-  /** The time zone that the typed times were read in. */
-  zone: z.string().optional(),
-  /** Typed as drain=no. */
+  timing: timingSchema,
+  /** The command said drain=no. */
   isUndrained: z.boolean().optional(),
-  /** Equal for two requests when one is the other, retyped. */
+  /** Two requests have the same fingerprint when one is the other, typed again. */
   fingerprint: z.string(),
   createdAt: z.number(),
   expiresAt: z.number(),
-  unchanged: z.array(z.object({ label: z.string(), sizes: sizesSchema, cluster: z.string().optional() })),
-  /** Clusters that were named, in which no group matched. */
+  changes: z.array(changeSchema),
+  /** The matching resources that have the asked values already. */
+  unchanged: z.array(z.object({ label: z.string(), sizes: fieldValuesSchema, cluster: z.string() })),
+  /** The named clusters in which nothing matched. */
   unmatched: z.array(z.string()).optional(),
-  /** Too little of an emergency budget is left. */
-  emergencySpent: z.boolean(),
-  /** The last approval came by the emergency path. */
-  emergency: z.boolean(),
-  isEmergencyAnnounced: z.boolean().optional(),
+  approvalRules: z.array(approvalRulesSchema),
+  authority: authoritySchema,
+  /** Too little of a resource's emergency allowance is left for this request. */
+  isAllowanceSpent: z.boolean(),
+  /** Someone called off the changes that were still waiting, after others had been sent. */
+  calledOff: messageSchema.optional(),
   /** The thread has heard that the timer is about to end. */
-  reminded: z.boolean().optional(),
+  isEndReminderSent: z.boolean().optional(),
   /** What an open card says of freezes and of other cards. It is kept up to date with them. */
-  asides: z.array(messageSchema).optional(),
-  card: cardRefSchema.extend({
-    /** A digest of what Slack shows, while that is known to be up to date. */
-    drawn: z.string().optional(),
-    /** The same, once the request has moved on. */
-    shown: z.string().optional(),
-    redrawAt: z.number().optional(),
-    retryAt: z.number().optional(),
-    failingSince: z.number().optional(),
-    /** Slack turned the post away with a 429, so it is sure not to be there and may be posted again. */
-    isQueued: z.boolean().optional(),
-    /** The state in which other cards for its groups last heard of it. */
-    advertised: z.string().optional(),
-  }),
+  liveWarnings: z.array(messageSchema).optional(),
+  card: cardSchema,
   outbox: z.array(noticeSchema),
   noticeCount: z.number(),
-  /** `slack`, and `work`; with several clusters, one more for each. */
-  leases: z.record(z.string(), z.object({ token: z.string(), until: z.number() }).optional()),
 });
 
-export type Phase =
-  /** `remindAt` is when the approvers are reminded. */
-  | { state: 'pending'; remindAt?: number }
-  /** Approved for a start time. `remindAt` is when the thread hears that it is near. */
-  | { state: 'scheduled'; remindAt?: number }
-  | { state: 'applying' }
-  /** `ending` is set if it ended as a whole, without a write. */
-  | { state: 'done'; ending?: Message }
-  | { state: 'rejected' | 'cancelled' | 'expired'; ending: Message };
+export const requestSchema = z.discriminatedUnion('state', [
+  /** While it is pending, `remindAt` is when the approvers are reminded. While it is scheduled, it is when the thread hears that the start is near. */
+  factsSchema.extend({ state: z.enum(['pending', 'scheduled']), remindAt: z.number().optional() }),
+  factsSchema.extend({ state: z.literal('applying') }),
+  /** `ending` is set if the request ended as a whole, without a write. */
+  factsSchema.extend({ state: z.literal('done'), ending: messageSchema.optional() }),
+  factsSchema.extend({ state: z.enum(['rejected', 'cancelled', 'expired']), ending: messageSchema }),
+]);
+export type Request = z.infer<typeof requestSchema>;
 
-export type Request = z.infer<typeof requestFactsSchema> & {
-  changes: Change[];
-  terms: Terms[];
-  approvals: Approval[];
-} & Phase;
+type PhaseOf<R> = R extends unknown ? Omit<R, keyof z.infer<typeof factsSchema>> : never;
 
-/** Nothing of the last phase is carried into the next. */
-export function enter(request: Request, phase: Phase): Request {
+/** Carries nothing of the last phase into the next. */
+export function enterPhase(request: Request, phase: PhaseOf<Request>): Request {
   const cleared = { ...request, remindAt: undefined, ending: undefined };
   return { ...cleared, ...phase };
 }
@@ -156,54 +115,45 @@ export function enter(request: Request, phase: Phase): Request {
 export const endingOf = (request: Request) => ('ending' in request ? request.ending : undefined);
 export const isOpen = ({ state }: Request) => state === 'pending' || state === 'scheduled';
 export const isStarted = ({ state }: Request) => state === 'applying' || state === 'done';
-export const isTimed = ({ forMs, endsAt }: Pick<Request, 'forMs' | 'endsAt'>) =>
-  forMs !== undefined || endsAt !== undefined;
-export const approvedAt = (request: Request) => request.approvals.at(-1)?.at ?? request.createdAt;
-export const approversOf = ({ approvals }: Request) => [...new Set(approvals.map(({ user }) => user))];
-export const concerned = (request: Request) => [request.requester, ...approversOf(request)];
-export const removes = (request: Request) => request.changes.some((change) => change.preview.removed > 0);
+export const isEmergency = ({ authority }: Request) => authority.kind === 'emergency';
+export const approvedAt = ({ authority, createdAt }: Request) => authority.approvals.at(-1)?.at ?? createdAt;
+export const approversOf = ({ authority }: Request) => [...new Set(authority.approvals.map(({ user }) => user))];
+export const peopleConcerned = (request: Request) => [request.requester, ...approversOf(request)];
+export const removesCapacity = ({ changes }: Request) => changes.some(({ preview }) => preview.removed > 0);
+export const anySent = ({ changes }: Request) => changes.some(wasSent);
 export const cardOf = ({ card }: Request) => ({ card: { channel: card.channel, ts: card.ts } });
-
-/** When a change that is through at `now` ends, if it is timed. */
-export const endOf = ({ forMs, endsAt }: Pick<Request, 'forMs' | 'endsAt'>, now: number) =>
-  endsAt ?? (forMs && now + forMs);
-
-/** How long its timer runs. */
-export const lengthOf = ({ forMs, endsAt, startsAt, createdAt }: Request) =>
-  forMs ?? (endsAt && Math.max(endsAt - (startsAt ?? createdAt), 0));
-
-export const homeOf = ({ place, group }: Change) => ({ place, cluster: group.cluster });
-export const changeTo = ({ changes }: Request, arn: string) => changes.find(({ group }) => group.arn === arn);
-
-export const withChange = (request: Request, change: Change): Request => ({
-  ...request,
-  changes: request.changes.map((one) => (one.group.arn === change.group.arn ? change : one)),
+export const linkTo = (request: Request): RequestLink => ({
+  id: request.id,
+  requester: request.requester,
+  ...cardOf(request),
 });
 
-const wasSent = ({ attempt, removal }: Change) =>
-  (writeOf(attempt) ?? achievedBy(removal)) !== undefined || isApplied(attempt);
-export const anySent = (request: Request) => request.changes.some(wasSent);
+/** When the request's writes may begin: at its approval, or at its start time if that is later. */
+export const beginsAt = (request: Request) => Math.max(approvedAt(request), startTimeOf(request) ?? 0);
 
-/** What the change did, or else what it would do. */
-export function planOf({ attempt, preview, removal }: Change): Plan {
-  const result = resultOf(attempt);
-  return (
-    achievedBy(removal) ??
-    writeOf(attempt)?.plan ??
-    (result ? { before: result, after: result, write: {}, removed: 0 } : preview)
-  );
-}
+export const changeTo = ({ changes }: Request, resourceId: string) =>
+  changes.find(({ resource }) => resource.id === resourceId);
 
-/** A change that only moved or cancelled a timer can be undone too. */
-export const isUndoable = ({ attempt, touches, removal }: Change) =>
-  mayHaveLanded(attempt) && ((writeOf(attempt) ?? achievedBy(removal)) !== undefined || touches.length > 0);
+export const changesIn = ({ changes }: Pick<Request, 'changes'>, clusterId: string) =>
+  changes.filter((change) => change.clusterId === clusterId);
 
-export const owedOn = (requests: Request[], arn: string) =>
-  requests.flatMap((request) => changeTo(request, arn)?.restore?.owed ?? []);
+export const firstRestoreAt = ({ changes }: Request) =>
+  Math.min(...changes.flatMap(pendingRestoresOf).map(({ at }) => at));
 
-/** What a command must say besides its sizes to mean the same as this request, at `now`. */
-export function extrasOf({ forMs, startsAt = 0, endsAt, reason, isUndrained }: Request, now: number): Extras {
-  const until = endsAt !== undefined && endsAt > now ? formatMoment(endsAt) : undefined;
-  const at = startsAt > now ? formatMoment(startsAt) : undefined;
-  return { at, until, forMs: until ? undefined : forMs, reason, drain: isUndrained ? false : undefined };
+/** Marks a request as done once none of its changes is under way or being counted. */
+export const finishIfSettled = (request: Request): Transition<Request> | false =>
+  request.state === 'applying' &&
+  !request.changes.some(isUnsettled) && { state: enterPhase(request, { state: 'done' }) };
+
+/** What a command must say besides its sizes in order to mean, at `now`, the same as this request. */
+export function extrasOf(request: Request, now: number): CommandOptions {
+  const ahead = (time?: number) => (time !== undefined && time > now ? formatMoment(time) : undefined);
+  const until = ahead(endTimeOf(request));
+  return {
+    at: ahead(startTimeOf(request)),
+    until,
+    forMs: until ? undefined : durationOf(request),
+    reason: request.reason,
+    drain: request.isUndrained ? false : undefined,
+  };
 }

@@ -2,7 +2,7 @@ import type { Cluster, Config } from '../cluster/cluster.ts';
 import type { Target } from '../command/command.ts';
 import { isGlob, matchesGlob, nearest } from '../names.ts';
 import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
-import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
+import { type CommandForTarget, clusterTerms, isExclusion, nameIn, onlyExclusions, withName } from './target.ts';
 
 /** Matches by alias, ignoring case. If no alias matches, tries the exact EKS name, for which globs do not work. */
 function clustersNamed(clusters: Cluster[], typed: string): Cluster[] {
@@ -10,7 +10,7 @@ function clustersNamed(clusters: Cluster[], typed: string): Cluster[] {
   return byAlias.length ? byAlias : clusters.filter(({ name }) => name === typed);
 }
 
-function unknownClusters(clusters: Cluster[], target: Target, unknown: string[], retype: Retype): Refused {
+function unknownClusters(clusters: Cluster[], target: Target, unknown: string[], retype: CommandForTarget): Refused {
   const aliases = clusters.map(({ alias }) => alias);
   const shown = unknown.map((term) => `"${clip(nameIn(term), 100)}"`);
   const refused = refuse(
@@ -27,7 +27,7 @@ function unknownClusters(clusters: Cluster[], target: Target, unknown: string[],
 export function resolveClusters(
   { clusters }: Config,
   target: Target,
-  retype: Retype,
+  retype: CommandForTarget,
 ): { kind: 'clusters'; clusters: Cluster[] } | Refused {
   const terms = clusterTerms(target);
   const unknown = terms.length ? terms.filter((term) => !clustersNamed(clusters, nameIn(term)).length) : [''];

@@ -3,7 +3,7 @@ import type { Target } from '../command/command.ts';
 import { isGlob, locate, matchesGlob, matching, NO_GROUPS, nearest } from '../names.ts';
 import type { GroupEntry, Locator } from '../node-group/group.ts';
 import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
-import { clusterTerms, isExclusion, nameIn, onlyExclusions, type Retype, withName } from './target.ts';
+import { type CommandForTarget, clusterTerms, isExclusion, nameIn, onlyExclusions, withName } from './target.ts';
 
 export type Listing = { cluster: Cluster; entries: GroupEntry[] };
 export type Member = { cluster: Cluster; locator: Locator };
@@ -24,7 +24,7 @@ const aliasesOf = (listings: Listing[]) =>
     5,
   );
 
-function unknownGroups(listings: Listing[], target: Target, unknown: string[], retype: Retype): Refused {
+function unknownGroups(listings: Listing[], target: Target, unknown: string[], retype: CommandForTarget): Refused {
   const labels = [...new Set(listings.flatMap(({ entries }) => entries.map((entry) => locate(entries, entry).label)))];
   const names = unknown.map((term) => nameIn(term).replace(`${target.cluster}/`, ''));
   const fact = say`No group in ${aliasesOf(listings)} matches ${listSome(
@@ -73,7 +73,7 @@ function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
 export function resolveMembers(
   listings: Listing[],
   target: Target,
-  retype: Retype,
+  retype: CommandForTarget,
 ): { kind: 'members'; members: Member[]; unmatched: Cluster[] } | Refused {
   if (listings.every(({ entries }) => !entries.length)) {
     const text = listings.length > 1 ? 'have no node groups.' : `has no node groups. ${NO_GROUPS}`;
@@ -101,7 +101,7 @@ export function resolveMembers(
  * Returns the same target without one cluster. Given the listings that could be read, it also drops the group names
  * that only that cluster had, because those names would get the remaining command refused.
  */
-export function excluding(target: Target, cluster: Cluster, listings?: Listing[]): Target {
+export function withoutCluster(target: Target, cluster: Cluster, listings?: Listing[]): Target {
   const terms = clusterTerms(target);
   const others = terms.filter((term) => term.toLowerCase() !== cluster.alias.toLowerCase());
   const included = others.filter((term) => !isExclusion(term));

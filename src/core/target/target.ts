@@ -4,7 +4,7 @@ import { isGlob } from '../names.ts';
 import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
 
 /** Writes the command again for another target. */
-export type Retype = (target: Target) => string;
+export type CommandForTarget = (target: Target) => string;
 
 export const isExclusion = (term: string) => term.startsWith('!');
 export const nameIn = (term: string) => term.replace(/^!/, '');
@@ -16,7 +16,7 @@ const isOneName = ([term, ...more]: string[]) =>
   term !== undefined && !more.length && !isGlob(term) && !isExclusion(term);
 
 /** Whether the target names exactly one cluster and one group, with no glob or exclusion. */
-export const isSingle = (target: Target) => isOneName(clusterTerms(target)) && isOneName(target.names);
+export const namesOneGroup = (target: Target) => isOneName(clusterTerms(target)) && isOneName(target.names);
 
 export function onlyExclusions(terms: string[], command: string): Refused {
   const text = say`"${clip(terms.join(','), 100)}" says what to leave out, but not from what.`;

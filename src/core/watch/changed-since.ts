@@ -1,88 +1,95 @@
-// A bound that a request set is no longer what it was left at. That is said once, and never fought.
-import { type Group, title } from '../node-group/group.ts';
-import { join, type Phrase, plainText, say } from '../phrase.ts';
-import { changedFields } from '../plan.ts';
-import { type Change, changeTo, planOf, type Request } from '../request/request.ts';
-import { ofChange } from '../request/transition.ts';
-import { assignments, formatSizes, type Sizes } from '../sizes.ts';
-import { sequence, type Transition } from '../transition.ts';
-import type { Bound, Standing } from './bounds.ts';
+// A bound that a request set no longer has that value. The request's thread hears of it once, and the bot never sets it back.
+
+import { wasReportedEarly } from '../buttons/offered.ts';
+import { DAY } from '../duration.ts';
+import { title } from '../names.ts';
+import { join, type Phrase, say } from '../phrase.ts';
+import { type Change, isUnsettled, pendingRestoresOf } from '../request/change.ts';
+import { changeTo, type Request } from '../request/request.ts';
+import { forEachChange } from '../request/transition.ts';
+import type { Resource, ResourceRef, Timeline } from '../resource/resource.ts';
+import {
+  assignments,
+  entriesOf,
+  type Field,
+  type FieldValues,
+  fieldsOf,
+  formatSizes,
+  isBound,
+  pickFields,
+} from '../sizes.ts';
+import type { Transition } from '../transition.ts';
 import type { Watch } from './watch.ts';
 
-export type Difference = Standing & { sizes: Sizes };
+export const WATCHED_FOR = 7 * DAY;
 
-const keyOf = ({ request, group, bound }: Standing) => `${request} ${group.arn} ${bound}`;
+/** A bound that the bot set, and the request that answers for its value. */
+export type WatchedBound = { request: string; resource: ResourceRef; field: Field; value: number };
+export type Difference = WatchedBound & { found: FieldValues };
 
-/** `judged` are the groups that this look may speak of. The effects are the differences seen on two looks running. */
-export function compareBounds(watch: Watch, standing: Standing[], judged: Group[]): Transition<Watch, Difference> {
-  const differences = standing.flatMap((one) => {
-    const sizes = judged.find(({ ref }) => ref.arn === one.group.arn)?.sizes;
-    return sizes && sizes[one.bound] !== one.value ? [{ ...one, sizes }] : [];
+export function watchedBounds(timelines: Timeline[], now: number): WatchedBound[] {
+  return timelines.flatMap(({ resource, tracks }) =>
+    entriesOf(tracks).flatMap(([field, { lasting, timed, leftAt, isWatched }]) => {
+      const { request, value = 0, since = 0 } = [lasting, ...timed].findLast((one) => one.value === leftAt[0]) ?? {};
+      return isBound(field) && isWatched && request && now - since <= WATCHED_FOR
+        ? [{ request, resource, field, value }]
+        : [];
+    }),
+  );
+}
+
+const keyOf = ({ request, resource, field }: WatchedBound) => `${request} ${resource.id} ${field}`;
+
+/** `live` are the resources that this poll may judge. The effects are the differences that two polls in a row have found. */
+export function compareBounds(watch: Watch, bounds: WatchedBound[], live: Resource[]): Transition<Watch, Difference> {
+  const differences = bounds.flatMap((bound) => {
+    const found = live.find(({ ref }) => ref.id === bound.resource.id)?.sizes;
+    return found && found[bound.field] !== bound.value ? [{ ...bound, found }] : [];
   });
   return {
-    state: {
-      ...watch,
-      differing: differences.map(keyOf),
-      requests: [...new Set(standing.map(({ request }) => request))],
-    },
+    state: { ...watch, differing: differences.map(keyOf) },
     effects: differences.filter((one) => watch.differing.includes(keyOf(one))),
   };
 }
 
-/** The bounds that a change set, as it left them. */
-export const leftAt = (change: Change, bounds: Bound[]): Partial<Sizes> =>
-  Object.fromEntries(bounds.map((bound) => [bound, planOf(change).after[bound]]));
-
-/** Someone else has overwritten every size that it changed, which leaves nothing to undo or extend. */
-export const isAllLost = (change: Change) =>
-  change.changedSince !== undefined &&
-  changedFields(planOf(change)).every((field) => change.changedSince?.bounds.some((bound) => bound === field));
-
-/** Follow-through keeps the sizes that it reported only in its note, in this release as in 0.1. */
-function wasReported(change: Change, bound: Bound): boolean {
-  const { note } = change.attempt;
-  const seen =
-    note?.code === 'sizes-differ' && / is at (?<min>\d+)\/\d+\/(?<max>\d+)/.exec(plainText(note.text))?.groups;
-  return seen ? Number(seen[bound]) !== planOf(change).after[bound] : false;
-}
-
-/** Lost while the change was being followed: the thread's reply then had no Reapply, and no second one comes. */
-export const wasLostEarly = (change: Change) =>
-  change.changedSince?.bounds.some((bound) => wasReported(change, bound)) ?? false;
-
-function mark(change: Change, bounds: Bound[], sizes: Sizes, now: number): Transition<Change> {
-  const { changedSince: earlier, restore } = change;
-  const ends = restore?.owed.flatMap(({ field, at }) => (bounds.some((bound) => bound === field) ? at : [])) ?? [];
+function markLost(change: Change, lost: FieldValues, found: FieldValues, now: number): Transition<Change> {
+  const earlier = change.changedSince;
+  const ends = pendingRestoresOf(change).flatMap(({ field, at }) => (lost[field] === undefined ? [] : at));
   const endsAt = ends.length ? Math.max(...ends) : earlier?.endsAt;
-  const detail = `${assignments(leftAt(change, bounds))} no longer holds`;
   return {
-    state: { ...change, changedSince: { at: now, sizes, bounds: [...(earlier?.bounds ?? []), ...bounds], endsAt } },
-    events: [{ event: 'changed_since', result: sizes, detail }],
+    state: { ...change, changedSince: { at: now, found, lost: { ...earlier?.lost, ...lost }, endsAt } },
+    events: [{ event: 'changed_since', result: found, detail: `${assignments(lost)} no longer holds` }],
   };
 }
 
-/** One notice for all of a request's groups. Undefined if there is nothing new. */
-export function reportChanged(request: Request, differences: Difference[], now: number) {
-  const found = request.changes.flatMap((change) => {
-    const own = differences.filter((one) => one.request === request.id && one.group.arn === change.group.arn);
-    const bounds = own.map(({ bound }) => bound).filter((bound) => !change.changedSince?.bounds.includes(bound));
-    // A change that is still being followed into service reports a difference by itself.
-    return own[0] && bounds.length && change.attempt.state !== 'applied' ? [{ change, bounds, ...own[0] }] : [];
-  });
-  if (!found.length) return undefined;
+/** A change whose capacity is still being counted reports a difference by itself, so the watch waits for that to end. */
+export function canReport(request: Request | undefined, { resource }: Difference): boolean {
+  const change = request && changeTo(request, resource.id);
+  return !change || !isUnsettled(change);
+}
 
-  const lines = found.flatMap(({ change, bounds, sizes }): Phrase[] => {
-    const news = bounds.filter((bound) => !wasReported(change, bound));
-    const line = say`${title(change.group)} no longer has ${assignments(leftAt(change, news))}: it is now at ${formatSizes(sizes)} (min/desired/max).`;
-    return news.length ? [line] : [];
+/** Posts one notice for all the request's resources. `differences` are the request's own. */
+export function reportDifferences(request: Request, differences: Difference[], now: number): Transition<Request> {
+  const lines: Phrase[] = [];
+  const marked = forEachChange(request, (change) => {
+    const own = differences.filter(
+      ({ resource, field }) => resource.id === change.resource.id && change.changedSince?.lost[field] === undefined,
+    );
+    const found = own[0]?.found;
+    if (!found) return undefined;
+    const lost: FieldValues = Object.fromEntries(own.map(({ field, value }) => [field, value]));
+    const news = assignments(
+      pickFields(
+        lost,
+        fieldsOf(lost).filter((field) => !wasReportedEarly(change, field)),
+      ),
+    );
+    if (news)
+      lines.push(
+        say`${title(change.resource)} no longer has ${news}: it is now at ${formatSizes(found)} (${fieldsOf(found).join('/')}).`,
+      );
+    return markLost(change, lost, found, now);
   });
   const text = say`${join(lines, '\n')}\nNo request of mine did that, and I leave it as it is. If Terraform or the like did, change it there too, or it will be undone again.`;
-  return sequence(
-    request,
-    ...found.map(({ group, bounds, sizes }) => (state: Request) => {
-      const change = changeTo(state, group.arn);
-      return change && ofChange(state, mark(change, bounds, sizes, now));
-    }),
-    (state) => lines.length > 0 && { state, notices: [{ code: 'changed-since', text, mention: [request.requester] }] },
-  );
+  return { ...marked, notices: lines.length ? [{ code: 'changed-since', text, mention: [request.requester] }] : [] };
 }

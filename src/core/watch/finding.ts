@@ -2,14 +2,15 @@
 
 import { raiseForPods, raiseOf } from '../buttons/raise.ts';
 import type { Cluster } from '../cluster/cluster.ts';
-import { maxGroupSizeOf } from '../cluster/policy.ts';
 import { formatCommand } from '../command/command.ts';
-import type { Need } from '../kubernetes/demand.ts';
-import { type Group, targetOf, title, unavailableReason } from '../node-group/group.ts';
+import { targetOf, title } from '../names.ts';
+import { type Group, unavailableReason } from '../node-group/group.ts';
+import { maxGroupSizeOf } from '../node-group/limits.ts';
 import { cannotLaunch, causeOfShortage, type Shortage, shortBy } from '../node-group/shortage.ts';
 import { isAtMax } from '../node-group/trouble.ts';
 import { clip, listSome, type Phrase, say } from '../phrase.ts';
 import { formatSizes, plural, type Sizes } from '../sizes.ts';
+import type { GroupDemand } from '../workloads/demand.ts';
 import type { AlertFinding, TroubleSince } from './watch.ts';
 
 /** A group as one look saw it. */
@@ -17,7 +18,7 @@ export type GroupSnapshot = {
   group: Group;
   shortage?: Shortage;
   /** Where Kubernetes is read, and the group is at its max: the pods that wait for it. */
-  pods?: Need | 'none' | 'unreadable';
+  pods?: GroupDemand | 'none' | 'unreadable';
 };
 
 function withRoom(all: Group[], except: Group): Phrase {

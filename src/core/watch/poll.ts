@@ -1,20 +1,17 @@
-// From one look at a cluster to its watch's next state.
-import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
-import { SECOND } from '../duration.ts';
+// From one poll of a cluster to its watch's next state.
+
+import type { Cluster } from '../cluster/cluster.ts';
 import { type Group, isUpdating, type Reading } from '../node-group/group.ts';
 import { countTroubles } from '../node-group/trouble.ts';
-import type { Request } from '../request/request.ts';
+import type { ResourceRef, Timeline } from '../resource/resource.ts';
 import type { Transition } from '../transition.ts';
 import { updateAlerts } from './alerts.ts';
-import { changingSince, isUnsettled, standingBounds } from './bounds.ts';
-import { compareBounds, type Difference } from './changed-since.ts';
+import { compareBounds, type Difference, watchedBounds } from './changed-since.ts';
 import type { GroupSnapshot } from './finding.ts';
-import { type PollSchedule, pauseWatch, schedulePoll } from './schedule.ts';
+import { type PollSchedule, schedulePoll } from './schedule.ts';
 import type { Watch } from './watch.ts';
 
-const WAIT_FOR_WRITE = 10 * SECOND;
-
-/** One group. Unless something about it called for a full read, `reading` is the listing's. */
+/** One group. Unless something about it called for a full read, `reading` is what the listing showed. */
 export type PolledGroup = Omit<GroupSnapshot, 'group'> & {
   asgName: string;
   reading: Reading;
@@ -22,66 +19,60 @@ export type PolledGroup = Omit<GroupSnapshot, 'group'> & {
   isLocked?: boolean;
 };
 
-/** `at` is when it began. `requests` are the cluster's recent ones, loaded after any group in doubt was read. */
+/** `at` is when the poll began. `timelines` were loaded after the groups and their locks were read. */
 export type Poll =
-  | { kind: 'seen'; at: number; rows: PolledGroup[]; requests: Request[] }
+  | { kind: 'seen'; at: number; rows: PolledGroup[]; timelines: Timeline[] }
   | { kind: 'unreadable'; at: number; isThrottled?: boolean };
 
-export const boundsToWatch = (watch: Watch, cluster: Cluster, requests: Request[], now: number) =>
-  standingBounds(requests, clusterIdOf(cluster), now).filter(({ group }) => !watch.gone.includes(group.arn));
+export const boundsToWatch = (watch: Watch, timelines: Timeline[], now: number) =>
+  watchedBounds(timelines, now).filter(({ resource }) => !watch.gone.includes(resource.id));
 
-/** What to do where there is nothing to look for: rest, or first wait for a change that is under way. Undefined otherwise. */
-export function withoutLook(
-  watch: Watch,
-  cluster: Cluster,
-  requests: Request[],
-  history: string | undefined,
-  now: number,
-): Watch | undefined {
-  if (cluster.policy.alerts || boundsToWatch(watch, cluster, requests, now).length) return undefined;
-  return isUnsettled(requests, clusterIdOf(cluster))
-    ? { ...watch, census: undefined, lookAt: now + WAIT_FOR_WRITE }
-    : pauseWatch(watch, history);
-}
+export const hasSomethingToWatch = (watch: Watch, { policy }: Cluster, timelines: Timeline[], now: number) =>
+  policy.alerts !== undefined || boundsToWatch(watch, timelines, now).length > 0;
 
 export function afterPoll(
   watch: Watch,
   cluster: Cluster,
-  pace: PollSchedule,
+  schedule: PollSchedule,
   poll: Poll,
 ): Transition<Watch, Difference> {
   const { at } = poll;
   if (poll.kind === 'unreadable') {
-    const groups = watch.census?.groups || 1;
-    const census = { groups, troubles: { unreadable: groups } };
-    return { state: schedulePoll({ ...watch, census }, pace, at, poll.isThrottled) };
+    const groups = watch.counts?.groups || 1;
+    return {
+      state: schedulePoll(
+        { ...watch, counts: { groups, troubles: { unreadable: groups } } },
+        schedule,
+        at,
+        poll.isThrottled,
+      ),
+    };
   }
-
-  const { rows, requests } = poll;
+  const { rows, timelines } = poll;
   const named = (kind: Reading['kind']) => rows.filter((row) => row.reading.kind === kind).map((row) => row.asgName);
   const found = rows.flatMap(({ reading, ...row }) => (reading.kind === 'found' ? [{ ...row, ...reading }] : []));
-  const changing = changingSince(requests, clusterIdOf(cluster), at);
+  // A read says nothing about a group that the bot has changed since the read began.
+  const changed = timelines.filter(({ changedAt }) => changedAt >= at).map(({ resource }) => resource.id);
   const judged = found.filter(
-    ({ group, isLocked }) => !isLocked && !isUpdating(group) && !changing.includes(group.ref.arn),
+    ({ group, isLocked }) => !isLocked && !isUpdating(group) && !changed.includes(group.ref.id),
   );
   const groupsOf = (some: { group: Group }[]) => some.map(({ group }) => group);
-
   const gone = named('gone');
-  const standing = standingBounds(requests, clusterIdOf(cluster), at);
-  const isGone = ({ arn, asgName }: Group['ref']) =>
-    watch.gone.includes(arn) ||
+  const bounds = watchedBounds(timelines, at);
+  const isGone = ({ id, asgName }: ResourceRef) =>
+    watch.gone.includes(id) ||
     gone.includes(asgName) ||
-    found.some((row) => row.isRead && row.asgName === asgName && row.group.ref.arn !== arn);
+    found.some((row) => row.isRead && row.asgName === asgName && row.group.ref.id !== id);
   const present = rows.filter(({ reading }) => reading.kind !== 'gone');
   const counted: Watch = {
     ...watch,
-    census: { groups: present.length, troubles: Object.fromEntries(countTroubles(present)) },
-    gone: [...new Set(standing.flatMap(({ group }) => (isGone(group) ? group.arn : [])))],
+    counts: { groups: present.length, troubles: Object.fromEntries(countTroubles(present)) },
+    gone: [...new Set(bounds.flatMap(({ resource }) => (isGone(resource) ? resource.id : [])))],
   };
-  const verdicts = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable') };
+  const polled = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable') };
   const isThrottled = rows.some(
     ({ reading, shortage }) => shortage?.isThrottled || (reading.kind === 'unreadable' && reading.isThrottled),
   );
-  const alerted = schedulePoll(updateAlerts(counted, cluster, verdicts), pace, at, isThrottled);
-  return compareBounds(alerted, standing, groupsOf(judged.filter(({ isRead }) => isRead)));
+  const alerted = schedulePoll(updateAlerts(counted, cluster, polled), schedule, at, isThrottled);
+  return compareBounds(alerted, bounds, groupsOf(judged.filter(({ isRead }) => isRead)));
 }

@@ -6,7 +6,7 @@ import { messageSchema } from '../phrase.ts';
 const phraseSchema = messageSchema.shape.text;
 
 /** What an alert says of one group. */
-const findingSchema = z.object({
+export const findingSchema = z.object({
   group: groupRefSchema,
   since: z.number(),
   trouble: z.enum(['short', 'at its max']),
@@ -22,7 +22,7 @@ const findingSchema = z.object({
 export type AlertFinding = z.infer<typeof findingSchema>;
 
 /** One message in the alerts channel. */
-const alertSchema = z.object({
+export const alertSchema = z.object({
   number: z.number(),
   channel: z.string(),
   ts: z.string().optional(),
@@ -31,6 +31,8 @@ const alertSchema = z.object({
   findings: z.array(findingSchema),
   /** Slack shows it as it is here. */
   isShown: z.boolean(),
+  /** Set while Slack does not take this alert. */
+  failing: z.object({ since: z.number(), retryAt: z.number() }).optional(),
 });
 export type Alert = z.infer<typeof alertSchema>;
 
@@ -38,19 +40,15 @@ const onsetSchema = z.object({ short: z.number().optional(), atMax: z.number().o
 export type TroubleSince = z.infer<typeof onsetSchema>;
 
 export const watchSchema = z.object({
-  format: z.literal(1),
-  /** Missing while it rests. */
-  lookAt: z.number().optional(),
-  /** The cluster's history when it came to rest. Another means that there is something new to watch. */
-  restedOn: z.string().optional(),
-  /** How many looks running AWS has throttled. */
+  /** Missing while the watch is paused. */
+  pollAt: z.number().optional(),
+  /** The time of the bot's last change in the cluster, when the watch paused. A later change wakes it. */
+  pausedAfter: z.number().optional(),
+  /** How many polls in a row AWS has throttled. */
   throttled: z.number(),
-  lease: z.object({ token: z.string(), until: z.number() }).optional(),
-  /** Of the last look: how many groups there were, and how many had each trouble as their worst. */
-  census: z.object({ groups: z.number(), troubles: z.record(z.string(), z.number()) }).optional(),
-  /** The requests whose bounds stand. A busy cluster's history may drop them. */
-  requests: z.array(z.string()),
-  /** The ARNs of their groups that no longer exist. */
+  /** From the last poll: how many groups there were, and how many had each trouble as their worst. */
+  counts: z.object({ groups: z.number(), troubles: z.record(z.string(), z.number()) }).optional(),
+  /** The ids of the resources with watched bounds that no longer exist. */
   gone: z.array(z.string()),
   /** The bounds that differed at the last look. */
   differing: z.array(z.string()),
@@ -58,15 +56,11 @@ export const watchSchema = z.object({
   onsets: z.record(z.string(), onsetSchema),
   alerts: z.array(alertSchema),
   alertCount: z.number(),
-  /** Set while Slack does not take an alert. */
-  failing: z.object({ since: z.number(), retryAt: z.number() }).optional(),
 });
 export type Watch = z.infer<typeof watchSchema>;
 
 export const NEW_WATCH: Watch = {
-  format: 1,
   throttled: 0,
-  requests: [],
   gone: [],
   differing: [],
   onsets: {},
@@ -76,4 +70,3 @@ export const NEW_WATCH: Watch = {
 
 export const isOngoing = ({ endedAt }: AlertFinding) => endedAt === undefined;
 export const ongoingFindings = ({ alerts }: Watch) => alerts.flatMap(({ findings }) => findings.filter(isOngoing));
-export const unsentAlerts = ({ alerts }: Watch) => alerts.filter(({ isShown }) => !isShown);

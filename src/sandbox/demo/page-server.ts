@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import { json, type Reply, serveOnLoopback } from '../loopback.ts';
 import type { PageAction, Snapshot } from '../page/protocol.ts';
-import type { SlackUserActions } from '../slack/hands.ts';
+import type { SlackUserActions } from '../slack/user-actions.ts';
 import { EXTERNAL_EVENTS, type ShopCluster } from './shop.ts';
 import { CHANNEL, EXAMPLES, type World } from './world.ts';
 

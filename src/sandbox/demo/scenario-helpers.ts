@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { SECOND } from '../../core/duration.ts';
 import type { Posted } from '../page/protocol.ts';
-import { buttonsIn } from '../slack/hands.ts';
 import { transcribe } from '../slack/transcript.ts';
+import { buttonsIn } from '../slack/user-actions.ts';
 import type { Workspace } from '../slack/workspace.ts';
 
 const WAIT_TIMEOUT = 25 * SECOND;

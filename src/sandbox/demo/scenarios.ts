@@ -1,6 +1,6 @@
 // The demo's scenarios. Each is printed in the terminal, and checks its results as it runs.
 import type { SandboxAsg } from '../aws/asg.ts';
-import type { SlackUserActions } from '../slack/hands.ts';
+import type { SlackUserActions } from '../slack/user-actions.ts';
 import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
 import { ALERTS, APPROVER, CHANNEL, DRAIN, ON_CALL, type World } from './world.ts';

@@ -1,4 +1,4 @@
-import { budgetsOver, isMovable } from '../../core/kubernetes/budgets.ts';
+import { budgetsCovering, isMovable } from '../../core/kubernetes/budgets.ts';
 import type { AutoscalerStatus, DisruptionBudget, Evicted, Node, Patched, Pod } from '../../core/kubernetes/objects.ts';
 import { mayRunOn } from '../../core/kubernetes/placement.ts';
 import type { SandboxCluster } from '../aws/cloud.ts';
@@ -104,7 +104,7 @@ export class KubernetesModel {
     this.#catchUp();
     return this.#budgets.map(({ namespace, name, selector, minAvailable, maxUnavailable = 0 }) => {
       const budget = { namespace, name, selector, disruptionsAllowed: 0 };
-      const covered = this.#pods.filter((pod) => budgetsOver(pod, [budget]).length);
+      const covered = this.#pods.filter((pod) => budgetsCovering(pod, [budget]).length);
       const owners = this.#workloads.filter(({ uid }) => covered.some(({ controller }) => controller?.uid === uid));
       const needed = minAvailable ?? owners.reduce((sum, { replicas }) => sum + replicas, 0) - maxUnavailable;
       const healthy = covered.filter((pod) => this.isHealthy(pod)).length;
@@ -137,7 +137,7 @@ export class KubernetesModel {
     if (!pod || pod.uid !== (uid ?? pod.uid)) return { kind: 'gone' };
     if (pod.evictedAt !== undefined) return { kind: 'evicted' };
     const isRunning = pod.node && !pod.isFinished;
-    const [budget, second] = isRunning ? budgetsOver(pod, budgets) : [];
+    const [budget, second] = isRunning ? budgetsCovering(pod, budgets) : [];
     if (second) return { kind: 'refused', problem: `${namespace}/${name} is under more than one disruption budget.` };
     if (budget && !budget.disruptionsAllowed) return { kind: 'held', budget: budget.name };
     const at = this.now();

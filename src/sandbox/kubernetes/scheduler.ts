@@ -1,5 +1,5 @@
 import type { Node, Pod } from '../../core/kubernetes/objects.ts';
-import { footprint, freeOn, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
+import { freeResourcesOn, resourcesUsedBy, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
 import { subtractResources } from '../../core/kubernetes/resources.ts';
 
 type Slot = { node: Node; free: Node['allocatable'] };
@@ -9,20 +9,20 @@ function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
   if (node.isCordoned) return 'node(s) were unschedulable';
   if (!node.isReady || !toleratesAll(pod, node.taints)) return 'node(s) had untolerated taint(s)';
   if (!selects(pod, node)) return "node(s) didn't match Pod's node affinity/selector";
-  const [lacking] = Object.entries(footprint(pod)).find(([name, amount]) => amount > (free[name] ?? 0)) ?? [];
+  const [lacking] = Object.entries(resourcesUsedBy(pod)).find(([name, amount]) => amount > (free[name] ?? 0)) ?? [];
   return lacking && (lacking === 'pods' ? 'Too many pods' : `Insufficient ${lacking}`);
 }
 
 /** Puts each waiting pod on the node with the most free CPU, or records why no node fits. Returns the placed pods. */
 export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
   const waiting = pods.filter(({ node }) => !node);
-  const slots = waiting.length ? nodes.map((node) => ({ node, free: freeOn(node, pods) })) : [];
+  const slots = waiting.length ? nodes.map((node) => ({ node, free: freeResourcesOn(node, pods) })) : [];
   for (const pod of waiting) {
     slots.sort((a, b) => (b.free.cpu ?? 0) - (a.free.cpu ?? 0));
     const obstacles = slots.map((slot) => obstacle(pod, slot));
     const slot = slots[obstacles.indexOf(undefined)];
     if (slot) {
-      slot.free = subtractResources(slot.free, footprint(pod));
+      slot.free = subtractResources(slot.free, resourcesUsedBy(pod));
       pod.node = slot.node.name;
       pod.unschedulable = undefined;
     } else {

@@ -57,7 +57,7 @@ const RULES: Record<string, (node: Node) => boolean | undefined> = {
 };
 
 /** Why Slack would reject this message or view, if it would. */
-export function breachOf(content: { text?: string; blocks: KnownBlock[] }): string | undefined {
+export function brokenLimitOf(content: { text?: string; blocks: KnownBlock[] }): string | undefined {
   if (!content.text && !content.blocks.length) return 'no content';
   const nodes = nodesOf(content);
   return Object.entries(RULES).find(([, isBroken]) => nodes.some(isBroken))?.[0];

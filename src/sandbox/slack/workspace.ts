@@ -1,6 +1,6 @@
 // What a simulated Slack workspace holds.
 import type { Modal, Posted, View } from '../page/protocol.ts';
-import { breachOf } from './limits.ts';
+import { brokenLimitOf } from './limits.ts';
 
 export const TEAM = 'T0SANDBOX';
 export const TOKENS = {
@@ -46,7 +46,7 @@ export class Workspace {
   }
 
   checked<T extends Partial<Content> & Pick<Content, 'blocks'>>(content: T): T {
-    const breach = breachOf(content);
+    const breach = brokenLimitOf(content);
     if (!breach) return content;
     this.breaches.push(breach);
     throw new SlackError('invalid_blocks');

@@ -1,6 +1,7 @@
 // An alert, a pure function of what the watch found.
+
 import type { KnownBlock } from '@slack/types';
-import { title } from '../../core/node-group/group.ts';
+import { title } from '../../core/names.ts';
 import { plainText } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
 import { type Alert, type AlertFinding, isOngoing } from '../../core/watch/watch.ts';

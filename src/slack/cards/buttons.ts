@@ -1,12 +1,11 @@
 import type { ActionsBlock, Button, ConfirmationDialog } from '@slack/types';
-import { isRevocable } from '../../core/approval/endings.ts';
-import { isUnderWay } from '../../core/attempt/attempt.ts';
+import { canCallOff } from '../../core/approval/endings.ts';
+import { laterButtonsOf } from '../../core/buttons/offered.ts';
 import type { Raise } from '../../core/buttons/raise.ts';
-import { title } from '../../core/node-group/group.ts';
+import { title } from '../../core/names.ts';
 import { clip, listSome } from '../../core/phrase.ts';
-import { canStop } from '../../core/removal/turns.ts';
-import { isStarted, isUndoable, type Request } from '../../core/request/request.ts';
-import { isAllLost, wasLostEarly } from '../../core/watch/changed-since.ts';
+import type { Request } from '../../core/request/request.ts';
+import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { button, label } from '../text.ts';
 import { machinesOf, removedBy } from './totals.ts';
 
@@ -19,8 +18,10 @@ export function readButtonValue(value = ''): Pick<Request, 'id' | 'revision'> {
 }
 
 function removalDialog(request: Request, removed: string): ConfirmationDialog {
-  const names = request.changes.filter(({ preview }) => preview.removed).map(({ group }) => clip(title(group), 70));
-  const how = request.changes.some(({ removal }) => removal)
+  const names = request.changes
+    .filter(({ preview }) => preview.removed)
+    .map(({ resource }) => clip(title(resource), 70));
+  const how = request.changes.some(drainStepOf)
     ? 'The nodes on the card are drained first.'
     : `AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`;
   return {
@@ -32,13 +33,15 @@ function removalDialog(request: Request, removed: string): ConfirmationDialog {
   };
 }
 
-const needsApprovers = ({ terms }: Request) => terms.some(({ needs }) => needs > 0);
+const needsApprovers = ({ approvalRules }: Request) => approvalRules.some(({ needs }) => needs > 0);
 
 function revokeButtons(request: Request): Button[] {
   const value = buttonValue(request);
   // A card that only its requester confirms asks nothing of an approver, until it waits for its start.
   const isRejectable =
-    request.state === 'pending' ? needsApprovers(request) : request.terms.some(({ approvers }) => approvers.length);
+    request.state === 'pending'
+      ? needsApprovers(request)
+      : request.approvalRules.some(({ approvers }) => approvers.length);
   return [...(isRejectable ? [button('reject', 'Reject', value)] : []), button('cancel', 'Cancel', value)];
 }
 
@@ -54,7 +57,9 @@ function pendingButtons(request: Request): Button[] {
         })
       : button('approve', verb, value, { style: 'primary' }),
     ...revokeButtons(request),
-    ...(request.terms.some(({ responders }) => responders.length) ? [button('emergency', 'Emergency', value)] : []),
+    ...(request.approvalRules.some(({ responders }) => responders.length)
+      ? [button('emergency', 'Emergency', value)]
+      : []),
   ];
 }
 
@@ -66,20 +71,14 @@ export const raiseButton = ({ cluster, group, max, why }: Raise) =>
 export const reapplyButton = (request: Request) => button('reapply', 'Reapply', buttonValue(request));
 
 function laterButtons(request: Request): Button[] {
-  const { changes } = request;
-  if (isRevocable(request)) return revokeButtons(request);
-  if (isStarted(request) && changes.some(canStop))
-    return [button('stop', 'Stop', buttonValue(request), { style: 'danger' })];
-  if (!isStarted(request) || changes.some(({ attempt }) => isUnderWay(attempt))) return [];
-  const holding = changes.filter((change) => !isAllLost(change));
-  const standing = holding.filter((change) => isUndoable(change) && change.restore?.owed.length !== 0);
-  const isRefused =
-    standing.every(({ isIrreversible }) => isIrreversible) || standing.some(({ isUndoBarred }) => isUndoBarred);
-  return [
-    ...(isRefused ? [] : [button('undo', 'Undo', buttonValue(request))]),
-    ...(holding.some(({ restore }) => restore?.owed.length) ? [extendButton(request)] : []),
-    ...(changes.some(wasLostEarly) ? [reapplyButton(request)] : []),
-  ];
+  if (canCallOff(request)) return revokeButtons(request);
+  const buttons = {
+    stop: button('stop', 'Stop', buttonValue(request), { style: 'danger' }),
+    undo: button('undo', 'Undo', buttonValue(request)),
+    extend: extendButton(request),
+    reapply: reapplyButton(request),
+  };
+  return laterButtonsOf(request).map((name) => buttons[name]);
 }
 
 export function buttonsOf(request: Request): ActionsBlock[] {

@@ -1,7 +1,9 @@
 // The card, a pure function of the request and the time.
+
 import type { KnownBlock } from '@slack/types';
-import { title } from '../../core/node-group/group.ts';
+import { title } from '../../core/names.ts';
 import { clip, listSome, type Message, plainText } from '../../core/phrase.ts';
+import { outcomeOf } from '../../core/request/change.ts';
 import { endingOf, isOpen, type Request } from '../../core/request/request.ts';
 import {
   blocksWithin,
@@ -33,11 +35,11 @@ function subjectOf({ changes, unchanged }: Request): string {
   const [first] = changes;
   const count = changes.length + unchanged.length;
   const clusters = new Set([
-    ...changes.map(({ group }) => group.cluster),
-    ...unchanged.flatMap(({ cluster }) => cluster ?? []),
+    ...changes.map(({ resource }) => resource.cluster),
+    ...unchanged.map(({ cluster }) => cluster),
   ]);
-  if (first && count === 1) return title(first.group);
-  return `${count} groups in ${clusters.size > 1 ? `${clusters.size} clusters` : first?.group.cluster}`;
+  if (first && count === 1) return title(first?.resource);
+  return `${count} groups in ${clusters.size > 1 ? `${clusters.size} clusters` : first?.resource.cluster}`;
 }
 
 export const warningBlock = ({ code, text }: Message, style: Style, suffix = '') =>
@@ -45,19 +47,19 @@ export const warningBlock = ({ code, text }: Message, style: Style, suffix = '')
 
 /** Groups share a paragraph only where it says the very same of each. */
 function warnings(request: Request, style: Style): KnownBlock[][] {
-  const { changes, asides = [], terms } = request;
+  const { changes, liveWarnings = [], approvalRules } = request;
   const alike = new Map<string, { warning: Message; names: string[] }>();
-  // Release 0.1 stored its note of another open card with the warnings, where it could not be taken back.
-  for (const { group, warnings } of changes) {
-    for (const warning of warnings.filter(({ code }) => code !== 'other-card')) {
+
+  for (const { resource: group, warnings } of changes) {
+    for (const warning of warnings) {
       const key = plainText(warning.text).replaceAll(title(group), '');
       const first = alike.get(key);
-      if (first) first.names.push(clip(terms.length > 1 ? title(group) : group.label, 63));
+      if (first) first.names.push(clip(approvalRules.length > 1 ? title(group) : group.label, 63));
       else alike.set(key, { warning, names: [] });
     }
   }
   return [
-    ...asides.map((aside) => [warningBlock(aside, style)]),
+    ...liveWarnings.map((warning) => [warningBlock(warning, style)]),
     ...[...alike.values()].map(({ warning, names }) => [
       warningBlock(warning, style, names.length ? ` Likewise: ${escaped(listSome(names, 5))}.` : ''),
     ]),
@@ -65,7 +67,7 @@ function warnings(request: Request, style: Style): KnownBlock[][] {
 }
 
 const endingMark = ({ state, changes }: Request) =>
-  ENDING_MARKS[state] ?? (changes.some(({ attempt }) => attempt.state === 'failed') ? '❌' : '➖');
+  ENDING_MARKS[state] ?? (changes.some((change) => outcomeOf(change)?.kind === 'failed') ? '❌' : '➖');
 
 export function renderCard(request: Request, style: Style, now: number): Content {
   const { changes, unchanged, unmatched, state, reason } = request;

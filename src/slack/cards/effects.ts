@@ -1,18 +1,23 @@
 // What a pending change will do, in words.
 import { scaleCommand } from '../../core/command/command.ts';
+import { asGroupPlan, asSizes } from '../../core/node-group/plan.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { changedFields } from '../../core/plan.ts';
-import { type Change, extrasOf, isTimed, type Request } from '../../core/request/request.ts';
+import { changedFields, raisedFields } from '../../core/plan.ts';
+import type { Change } from '../../core/request/change.ts';
+import { extrasOf, type Request } from '../../core/request/request.ts';
+import { hasStartTime, isTimed } from '../../core/request/timing.ts';
+import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { amount, assignments, machine } from '../../core/sizes.ts';
 import { machinesOf, removedBy, totalOver } from './totals.ts';
 
 function harmlessAlternative(
-  { group, asked, revives, preview: { before, after } }: Change,
+  { resource: group, asked, putsBack, preview }: Change,
   request: Request,
   now: number,
 ): Phrase {
+  const { before, after } = asGroupPlan(preview);
   // No scale command brings a timer back.
-  if (revives) return say`To remove none, undo this once the autoscaler has brought desired down to ${after.desired}.`;
+  if (putsBack) return say`To remove none, undo this once the autoscaler has brought desired down to ${after.desired}.`;
   const max = Math.max(after.max, before.desired);
   const sizes = { min: after.min === before.min ? undefined : after.min, max: max === before.max ? undefined : max };
   if (!assignments(sizes)) {
@@ -25,25 +30,27 @@ function harmlessAlternative(
 function removalEffects(request: Request): Phrase[] {
   const removed = removedBy(request);
   if (!removed) return [];
-  if (request.changes.some(({ removal }) => removal))
+  if (request.changes.some(drainStepOf))
     return [say`🔻 Removes ${removed}. The groups drain one at a time, and whatever stops one stops the rest.`];
-  const slots = request.changes.some(({ notStarted }) => notStarted)
+  const slots = request.changes.some(({ emptySlots }) => emptySlots)
     ? ' A slot could start at any moment, and then goes too.'
     : '';
   return [say`🔻 Removes ${removed}.${slots} AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`];
 }
 
-const desiredTerms = ({ changes, verb, startsAt }: Request) =>
-  verb !== 'extend' && startsAt === undefined && changes.some(({ asked }) => asked.desired !== undefined)
+const desiredTerms = (request: Request) =>
+  request.verb !== 'extend' &&
+  !hasStartTime(request) &&
+  request.changes.some(({ asked }) => asked.desired !== undefined)
     ? 'Desired is set as asked, even if the autoscaler moves it first.'
     : 'Desired is kept as it is at apply time.';
 
 function desiredEffects(change: Change, request: Request, now: number): Phrase[] {
-  const { group, asked, preview } = change;
-  const { before, after } = preview;
+  const { resource: group, asked, preview } = change;
+  const { before, after } = asGroupPlan(preview);
   const noun = machine(group.unit);
   const extras = extrasOf(request, now);
-  if (change.removal) return after.max < before.max ? [say`Max drops last, once the nodes have gone.`] : [];
+  if (drainStepOf(change)) return after.max < before.max ? [say`Max drops last, once the nodes have gone.`] : [];
   if (preview.removed) {
     const forced =
       asked.desired === undefined ? [say`Desired drops to ${after.desired} because it cannot be above max.`] : [];
@@ -59,8 +66,8 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
   }
 
   const still = say`No ${noun} starts or stops. ${desiredTerms(request)}`;
-  if (after.min >= before.min || after.desired === after.min || request.startsAt) return [still];
-  if (change.isOverCeiling)
+  if (after.min >= before.min || after.desired === after.min || hasStartTime(request)) return [still];
+  if (change.isOverLimit)
     return [
       still,
       say`So desired stays at ${after.desired}. That is above maxGroupSize, so it cannot be lowered for a time only.`,
@@ -73,18 +80,28 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
 
 export function effectsOf(change: Change, request: Request, now: number): Phrase[] {
   if (changedFields(change.preview).length) return desiredEffects(change, request, now);
-  if (!request.startsAt) return [say`The sizes stay as they are. Only the timer changes.`];
+  if (!hasStartTime(request)) return [say`The sizes stay as they are. Only the timer changes.`];
   const then = isTimed(request)
     ? 'If that ends first, this holds it until its own end'
     : 'This holds it once that ends';
   return [say`Another timer already meets ${assignments(change.asked)}. ${then}.`];
 }
 
+export function timerCaveat(request: Request): Phrase {
+  const grows = request.changes.some(({ preview }) => raisedFields(preview).some((field) => field !== 'min'));
+  return grows
+    ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
+    : [];
+}
+
 export function totalEffects(request: Request): Phrase[] {
-  const started = totalOver(request, ({ preview: { before, after } }) => Math.max(after.desired - before.desired, 0));
+  const started = totalOver(request, ({ preview }) =>
+    Math.max(asSizes(preview.after).desired - asSizes(preview.before).desired, 0),
+  );
   const removal = removalEffects(request);
   const asksDesired = request.changes.some(
-    ({ asked, preview }) => (asked.desired ?? 0) > Math.max(preview.after.min, preview.before.desired),
+    ({ asked, preview }) =>
+      (asked.desired ?? 0) > Math.max(asSizes(preview.after).min, asSizes(preview.before).desired),
   );
   return [
     ...removal,

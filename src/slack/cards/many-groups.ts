@@ -1,15 +1,17 @@
 import type { KnownBlock } from '@slack/types';
-import { changesIn } from '../../core/approval/terms.ts';
 import { clip, listSome, type Phrase } from '../../core/phrase.ts';
-import { type Change, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
+import type { Change } from '../../core/request/change.ts';
+import { changesIn, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
+import { isTimed } from '../../core/request/timing.ts';
+import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { atMost, bold, escaped, footnote, markup, nameShortener, type Style, sections } from '../text.ts';
 import { compactChoiceLines } from './drain.ts';
 import { totalEffects } from './effects.ts';
-import { foreignAccount, keepsakeOf } from './one-group.ts';
-import { columnsOf, drainProgress, outcomeOf } from './outcome.ts';
+import { commitLine, foreignAccount } from './one-group.ts';
+import { columnsOf, describeProgress, drainProgress, isDraining } from './outcome.ts';
 import { retryLines } from './retry.ts';
-import { promisedRestore, restoreState, startTerms, timerTerms } from './timer.ts';
+import { endLines, promisedRestore, restoreState, startLine } from './timer.ts';
 import { removedBy } from './totals.ts';
 
 const LONGEST_NOTE = 120;
@@ -26,22 +28,23 @@ const opening = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(f
 
 function row(change: Change, request: Request, { style, now, nameOf, detail }: View): string {
   const { before, after } = columnsOf(change);
-  const head = `${bold(nameOf(change.group.label))}  ${formatSizes(before)} → ${formatSizes(after)}`;
+  const head = `${bold(nameOf(change.resource.label))}  ${formatSizes(before)} → ${formatSizes(after)}`;
   if (isOpen(request)) {
     const removed = removedBy({ changes: [change] });
-    const isLasting = change.touches.length > 0 && !request.forMs && !request.endsAt;
+    const isLasting = change.supersededRestores.length > 0 && !isTimed(request);
+    const choice = drainStepOf(change)?.choice;
     const timer =
       detail === 'bare' ? isLasting && 'cancels a restore' : markup(promisedRestore(change, request, now), style);
-    const nodes = change.removal ? compactChoiceLines(change.removal.choice, detail === 'bare' ? undefined : 600) : [];
+    const nodes = choice ? compactChoiceLines(choice, detail === 'bare' ? undefined : 600) : [];
     return [
       [head, !nodes.length && removed && `🔻 removes ${removed}`, timer].filter(Boolean).join(' · '),
       ...nodes,
     ].join('\n');
   }
   if (!isStarted(request) || endingOf(request)) return head;
-  const { state, note } = outcomeOf(change);
+  const { state, note } = describeProgress(change);
   const timer = detail === 'bare' ? '' : markup(restoreState(change, now), style);
-  const progress = detail === 'notes' || change.attempt.state === 'draining' ? drainProgress(change, style) : [];
+  const progress = detail === 'notes' || isDraining(change) ? drainProgress(change, style) : [];
   return [
     [`${head}\n${state}`, detail === 'notes' && opening(note), timer].filter(Boolean).join(' '),
     ...progress,
@@ -49,45 +52,57 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
 }
 
 function rowsOf(request: Request, view: View): string[] {
-  const { terms, unchanged } = request;
+  const { approvalRules, unchanged } = request;
   const names = [
-    ...new Set([...terms.map(({ cluster }) => cluster), ...unchanged.flatMap(({ cluster }) => cluster ?? [])]),
+    ...new Set([...approvalRules.map(({ cluster }) => cluster), ...unchanged.map(({ cluster }) => cluster)]),
   ];
   return names.flatMap((name) => {
-    const changes = terms.filter(({ cluster }) => cluster === name).flatMap(({ place }) => changesIn(request, place));
-    const where = changes.slice(0, 1).flatMap(({ group, place }) => [group.region, foreignAccount(group, place)]);
+    const changes = approvalRules
+      .filter(({ cluster }) => cluster === name)
+      .flatMap(({ clusterId }) => changesIn(request, clusterId));
+    const where = changes
+      .slice(0, 1)
+      .flatMap(({ resource: group, clusterId }) => [group.region, foreignAccount(group, clusterId)]);
     return [
       names.length > 1 ? escaped([`▸ ${name}`, ...where].filter(Boolean).join(' · ')) : '',
       ...changes.map((change) => row(change, request, view)),
       ...unchanged
-        .filter(({ cluster = name }) => cluster === name)
+        .filter(({ cluster }) => cluster === name)
         .map(({ label, sizes }) => `${bold(view.nameOf(label))}  ${formatSizes(sizes)} unchanged`),
     ];
   });
 }
 
 export function manyGroups(request: Request, style: Style, now: number, budget: number): KnownBlock[] {
-  const { changes, unchanged, unmatched = [], terms } = request;
+  const { changes, unchanged, unmatched = [], approvalRules } = request;
   const places =
-    terms.length > 1
+    approvalRules.length > 1
       ? []
-      : changes.slice(0, 1).flatMap(({ group, place }) => [foreignAccount(group, place), group.region]);
-  const facts = [[...new Set(changes.map(({ group }) => group.kind))].join(' and '), ...places, 'min/desired/max'];
+      : changes
+          .slice(0, 1)
+          .flatMap(({ resource: group, clusterId }) => [foreignAccount(group, clusterId), group.region]);
+  const facts = [
+    [...new Set(changes.map(({ resource }) => resource.kind))].join(' and '),
+    ...places,
+    'min/desired/max',
+  ];
   const lines = isOpen(request)
     ? [
         unmatched.length ? [`Nothing matches in ${listSome(unmatched, 10)}.`] : [],
         ...totalEffects(request),
-        startTerms(request, now),
-        ...timerTerms(request, now),
+        startLine(request, now),
+        ...endLines(request, now),
       ]
-    : [...retryLines(request, now), ...changes.map(keepsakeOf)];
+    : [...retryLines(request, now), ...changes.map(commitLine)];
   const after = atMost(
     lines.map((line) => markup(line, style)).filter(Boolean),
     Math.min(AFTER_THE_ROWS, budget / 3),
     (left) => `…and ${left} more.`,
   );
 
-  const labels = [...new Set([...changes.map(({ group }) => group.label), ...unchanged.map(({ label }) => label)])];
+  const labels = [
+    ...new Set([...changes.map(({ resource }) => resource.label), ...unchanged.map(({ label }) => label)]),
+  ];
   const room = budget - after.join('\n').length - 200;
   let rows: string[] = [];
   for (const [detail, longest] of LAYOUTS) {

@@ -1,8 +1,13 @@
 // The ready commands for the groups of a request that failed.
-import { isApplied, isUnderWay } from '../../core/attempt/attempt.ts';
+
 import { formatCommand } from '../../core/command/command.ts';
+import { NEVER } from '../../core/duration.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { type Change, extrasOf, type Request } from '../../core/request/request.ts';
+import { type Change, isUnderWay, outcomeOf } from '../../core/request/change.ts';
+import { extrasOf, type Request } from '../../core/request/request.ts';
+import { durationOf, endTimeOf } from '../../core/request/timing.ts';
+import { isApplied } from '../../core/resource/outcome.ts';
+import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { assignments } from '../../core/sizes.ts';
 
 /** So that a command stays well inside what one may be, whatever the names. */
@@ -10,7 +15,7 @@ const GROUPS_A_COMMAND = 8;
 
 function batches(failed: Change[]): Change[][] {
   const lists: Change[][] = [];
-  const keyOf = (change?: Change) => `${change?.place} ${assignments(change?.asked ?? {})}`;
+  const keyOf = (change?: Change) => `${change?.clusterId} ${assignments(change?.asked ?? {})}`;
   for (const change of failed) {
     const list = lists.find((one) => keyOf(one[0]) === keyOf(change) && one.length < GROUPS_A_COMMAND);
     if (list) list.push(change);
@@ -20,18 +25,20 @@ function batches(failed: Change[]): Change[][] {
 }
 
 export function retryLines(request: Request, now: number): Phrase[] {
-  const { changes, endsAt = Number.POSITIVE_INFINITY } = request;
-  const failed = changes.filter(({ attempt }) => attempt.state === 'failed');
-  if (!failed.length || changes.some(({ attempt }) => isUnderWay(attempt))) return [];
-  const worked = changes.filter(({ attempt }) => isApplied(attempt)).length;
+  const { changes } = request;
+  const failed = changes.filter((change) => outcomeOf(change)?.kind === 'failed');
+  if (!failed.length || changes.some(isUnderWay)) return [];
+  const worked = changes.map(outcomeOf).filter(isApplied).length;
   const summary = `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}.`;
   // Without its end, the same command would be for good.
-  if (endsAt <= now && !request.forMs) return [[summary]];
+  if ((endTimeOf(request) ?? NEVER) <= now && !durationOf(request)) return [[summary]];
   // Groups that were to drain after one that failed never got their turn.
-  const left = changes.filter((change) => failed.includes(change) || change.removal?.stage === 'queued');
+  const left = changes.filter(
+    (change) => failed.includes(change) || (outcomeOf(change)?.kind === 'skipped' && drainStepOf(change)),
+  );
   const commands = batches(left).map((list) => {
-    const target = { cluster: list[0]?.group.cluster ?? '', names: list.map(({ group }) => group.label) };
-    const isUndo = request.verb === 'undo' && list.some(({ revives }) => revives);
+    const target = { cluster: list[0]?.resource.cluster ?? '', names: list.map(({ resource }) => resource.label) };
+    const isUndo = request.verb === 'undo' && list.some(({ putsBack }) => putsBack);
     return say`${{ command: formatCommand(isUndo ? 'undo' : 'scale', target, isUndo ? {} : list[0]?.asked, extrasOf(request, now)) }}`;
   });
   return [[`${summary} To try again:`], ...commands];

@@ -1,127 +1,125 @@
 // What a card says about its start and its end.
 import { DURATION_TERM, formatDuration } from '../../core/duration.ts';
+import { groupBy } from '../../core/lists.ts';
 import { join, type Phrase, say } from '../../core/phrase.ts';
-import { type Change, endOf, isTimed, type Request } from '../../core/request/request.ts';
-import { describeClosed, describeOwed } from '../../core/restore/ledger.ts';
-import { type Owed, owedAfter } from '../../core/restore/plan.ts';
-import { assignments } from '../../core/sizes.ts';
-import { leftAt } from '../../core/watch/changed-since.ts';
-import { machinesOf } from './totals.ts';
+import { changedFields } from '../../core/plan.ts';
+import { type Change, pendingRestoresOf } from '../../core/request/change.ts';
+import type { Request } from '../../core/request/request.ts';
+import { durationOf, endAfter, endTimeOf, hasStartTime, isTimed, startTimeOf } from '../../core/request/timing.ts';
+import { describeClosed, describeRestores } from '../../core/restore/restore.ts';
+import { assignments, fieldsOf, isBound, pickFields } from '../../core/sizes.ts';
+import type { PendingRestore } from '../../core/timeline/timeline.ts';
+import { timerCaveat } from './effects.ts';
 
 const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
 
-const earliestEnd = (request: Request) =>
-  endOf(request, request.startsAt ?? request.changes[0]?.attempt.since ?? 0) ?? 0;
-const willOwe = (change: Change, request: Request) => owedAfter(change.preview, change.touches, earliestEnd(request));
+/** The end that the change would have had if it had been applied at its preview, or at its start time. */
+const earliestEnd = (request: Request, change = request.changes[0]) =>
+  endAfter(request, Math.max(startTimeOf(request) ?? 0, change?.previewedAt ?? 0)) ?? 0;
 
-/** The values, grouped by when they are due. An end of `unspoken` is left out. */
-function schedule(owed: Owed[], unspoken?: number): Phrase {
-  const ends = [...new Set(owed.map(({ at }) => at))].sort((a, b) => a - b);
-  const part = (end: number) =>
-    say`${describeOwed(owed.filter(({ at }) => at === end))}${end === unspoken ? '' : say` ${{ time: end }}`}`;
-  return join(ends.map(part), ', then ');
+/** The values, grouped by when they are restored. The time `unspoken` is left out. */
+function restoreSchedule(restores: PendingRestore[], unspoken?: number): Phrase {
+  const byTime = groupBy(
+    restores.toSorted((a, b) => a.at - b.at),
+    ({ at }) => at,
+  );
+  return join(
+    [...byTime].map(([at, some]) => say`${describeRestores(some)}${at === unspoken ? '' : say` ${{ time: at }}`}`),
+    ', then ',
+  );
 }
 
-/** What is owed, never promising a time that has passed. */
-function outlook(owed: Owed[], now: number): Phrase {
-  const ahead = owed.filter(({ at }) => at > now);
-  const late = owed
+/** Describes pending restores without promising a time that has passed. */
+function describePending(restores: PendingRestore[], now: number): Phrase {
+  const ahead = restores.filter(({ at }) => at > now);
+  const late = restores
     .filter(({ at }) => at <= now)
-    .map((one) =>
-      one.lapsesAt
-        ? say`${describeOwed([one])} once it fits${one.lapsesAt > now ? say` (that lapses ${{ time: one.lapsesAt }})` : ''}`
-        : say`${describeOwed([one])} as soon as I can`,
+    .map(({ field, value, expiresAt }) =>
+      expiresAt
+        ? say`${field}=${value} once it fits${expiresAt > now ? say` (that lapses ${{ time: expiresAt }})` : ''}`
+        : say`${field}=${value} as soon as I can`,
     );
-  return join([...late, ...(ahead.length ? [schedule(ahead)] : [])], ', and ');
+  return join([...late, ...(ahead.length ? [restoreSchedule(ahead)] : [])], ', and ');
 }
 
 /** What approving this change would do about restores. */
 export function promisedRestore(change: Change, request: Request, now: number): Phrase {
-  const { touches, revives = [] } = change;
+  const { supersededRestores: superseded, promisedRestores: promised, preview } = change;
   if (!isTimed(request)) {
-    const cancelled = touches.filter(({ field }) => !revives.some((owed) => owed.field === field));
+    const cancelled = superseded.filter(({ field }) => !promised.some((one) => one.field === field));
     const lines = [
-      revives.length ? say`⏱ Its timer comes back too: then ${outlook(revives, now)}.` : [],
-      cancelled.length ? say`Cancels the waiting restore to ${describeOwed(cancelled)}: this is for good.` : [],
+      ...(promised.length ? [say`⏱ Its timer comes back too: then ${describePending(promised, now)}.`] : []),
+      ...(cancelled.length
+        ? [say`Cancels the waiting restore to ${describeRestores(cancelled)}: this is for good.`]
+        : []),
     ];
-    return join(
-      lines.filter(({ length }) => length),
-      ' ',
-    );
+    return join(lines, ' ');
   }
-  const owed = willOwe(change, request);
-  if (!owed.length)
-    return request.startsAt && change.preview.after.desired === change.preview.before.desired
-      ? []
-      : say`Nothing will be restored.`;
-  const oldEnd = Math.max(...touches.map(({ at }) => at));
-  const takeover = touches.length
+  if (!promised.length)
+    return hasStartTime(request) && changedFields(preview).every(isBound) ? [] : say`Nothing will be restored.`;
+  const oldEnd = Math.max(...superseded.map(({ at }) => at));
+  const takeover = superseded.length
     ? say`, taking over the timer that ${oldEnd > now ? say`ends ${{ time: oldEnd }}` : 'has run out'}`
     : '';
-  return say`Then back to ${schedule(owed, earliestEnd(request))}${takeover}.`;
+  return say`Then back to ${restoreSchedule(promised, earliestEnd(request, change))}${takeover}.`;
 }
 
-/** "Pending for 10m" is a fair reason, so this is a note and not a refusal. */
-function untimed({ reason = '', verb }: Request): Phrase[] {
+/** "Pending for 10m" is a fair reason, so a duration in the reason gets a note and not a refusal. */
+function durationInReason({ reason = '', verb }: Request): Phrase[] {
   const [words] = SPOKEN_DURATION.exec(reason) ?? [];
   return words && verb === 'scale'
     ? [say`⏱ No timer is set: “${words}” is only part of the reason. For one, put for= before reason=.`]
     : [];
 }
 
-export function startTerms({ startsAt, zone, state }: Request, now: number): Phrase {
+export function startLine({ timing: { start, zone }, state }: Request, now: number): Phrase {
   const reading = zone ? ` I read the times in ${zone}.` : '';
-  if (startsAt === undefined) return say`${reading.trim()}`;
-  if (startsAt > now)
-    return say`🗓 ${state === 'pending' ? 'Starts' : 'Approved, to start'} ${{ time: startsAt }}.${reading}`;
-  return say`🗓 Its start was ${{ time: startsAt }}${state === 'pending' ? ', so it starts once it is approved' : ''}.${reading}`;
+  if (start.kind === 'now') return say`${reading.trim()}`;
+  const { time } = start;
+  if (time > now) return say`🗓 ${state === 'pending' ? 'Starts' : 'Approved, to start'} ${{ time }}.${reading}`;
+  return say`🗓 Its start was ${{ time }}${state === 'pending' ? ', so it starts once it is approved' : ''}.${reading}`;
 }
 
-function lasts(request: Request, now: number): Phrase {
-  const { forMs = 0, endsAt } = request;
-  const end = earliestEnd(request);
-  const latest = Math.max(...request.changes.flatMap((change) => willOwe(change, request).map(({ at }) => at)));
-  if (latest > end)
-    return say`⏱ Lasts until ${{ time: latest }}${endsAt ? '' : `, not just ${formatDuration(forMs)}`}: an earlier timer ends then, and the later end wins.`;
-  if (endsAt) return say`⏱ Lasts until ${{ time: endsAt }}.`;
-  // The card may stay open for longer than a short timer runs, and its end would then be a time that has passed.
-  const isSure = end > Math.max(request.expiresAt, now) || request.startsAt;
-  return say`⏱ Lasts ${formatDuration(forMs)} from the write${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
-}
-
-export function timerTerms(request: Request, now: number): Phrase[] {
-  if (!isTimed(request)) return untimed(request);
-  const grows = request.changes.some(
-    ({ preview: { before, after } }) => after.desired > before.desired || after.max > before.max,
+function lengthLine(request: Request, now: number): Phrase {
+  const [endsAt, duration] = [endTimeOf(request), formatDuration(durationOf(request) ?? 0)];
+  const later = request.changes.flatMap((change) =>
+    change.promisedRestores.map(({ at }) => at).filter((at) => at > earliestEnd(request, change)),
   );
-  return [
-    lasts(request, now),
-    grows
-      ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
-      : [],
-  ];
+  if (later.length)
+    return say`⏱ Lasts until ${{ time: Math.max(...later) }}${endsAt ? '' : `, not just ${duration}`}: an earlier timer ends then, and the later end wins.`;
+  if (endsAt) return say`⏱ Lasts until ${{ time: endsAt }}.`;
+  // The card may stay open for longer than a short timer runs. Its earliest end would then be a time that has passed.
+  const end = earliestEnd(request);
+  const isSure = end > Math.max(request.expiresAt, now) || hasStartTime(request);
+  return say`⏱ Lasts ${duration} from the write${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
 }
 
-/** What is still owed. A bound that someone else has changed goes back only if it is set again by then. */
+export function endLines(request: Request, now: number): Phrase[] {
+  if (!isTimed(request)) return durationInReason(request);
+  return [lengthLine(request, now), timerCaveat(request)];
+}
+
+/** A bound that someone else has changed is restored only if it has the change's value again by then. */
 export function awaitedRestore(change: Change, now: number): Phrase {
-  const { owed = [] } = change.restore ?? {};
-  const lost = change.changedSince?.bounds.filter((bound) => owed.some(({ field }) => field === bound)) ?? [];
-  const which = lost.length < owed.length ? ` ${lost.join(' and ')}` : '';
-  const condition = lost.length
-    ? `, but${which} only if it has ${assignments(leftAt(change, lost))} again by then`
-    : '';
-  return say`${outlook(owed, now)}${condition}`;
+  const pending = pendingRestoresOf(change);
+  const lost = pickFields(
+    change.changedSince?.lost ?? {},
+    pending.map(({ field }) => field),
+  );
+  const which = fieldsOf(lost).length < pending.length ? ` ${fieldsOf(lost).join(' and ')}` : '';
+  const condition = assignments(lost) ? `, but${which} only if it has ${assignments(lost)} again by then` : '';
+  return say`${describePending(pending, now)}${condition}`;
 }
 
 export function restoreState(change: Change, now: number): Phrase {
-  const { closed = [], owed = [] } = change.restore ?? {};
-  const isAhead = !closed.length && owed.every(({ at }) => at > now);
+  const { closed = [], pending = [] } = change.restore ?? {};
+  const isAhead = !closed.length && pending.every(({ at }) => at > now);
   const parts = [
     ...(closed.length ? [say`${closed.map(describeClosed).join('; ')}.`] : []),
-    ...(owed.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${awaitedRestore(change, now)}.`] : []),
+    ...(pending.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${awaitedRestore(change, now)}.`] : []),
   ];
   return parts.length ? say`⏱ ${join(parts, ' ')}` : [];
 }
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
-  restore?.owed.length && restore.note ? say`Waiting: ${restore.note.text}` : [];
+  restore?.pending.length && restore.note ? say`Waiting: ${restore.note.text}` : [];

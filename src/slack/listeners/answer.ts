@@ -1,10 +1,11 @@
 // Private answers, and the promise that no failure leaves a person without one.
+
 import type { WebClient } from '@slack/web-api';
 import pRetry from 'p-retry';
 import { type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
+import type { Opened } from '../../workflow/card/open.ts';
 import { UnreadableRecord } from '../../workflow/engine/kind.ts';
 import { type Context, StoreUnavailable } from '../../workflow/ports.ts';
-import type { Opened } from '../../workflow/request/open.ts';
 import type { Caller } from '../../workflow/roles.ts';
 import { reportFailure, type SlackOptions, TIMEOUT_MS } from '../client.ts';
 import { type Content, message, type Style } from '../text.ts';

@@ -1,12 +1,12 @@
 // A group in a line or two, with what is wrong with it.
 import { DAY, HOUR } from '../../core/duration.ts';
 import type { Node } from '../../core/kubernetes/objects.ts';
-import { readiness } from '../../core/kubernetes/readiness.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import { causeOfShortage, shortBy } from '../../core/node-group/shortage.ts';
 import { countTroubles, type GroupCondition, type Trouble, troublesOf } from '../../core/node-group/trouble.ts';
 import { clip, plainText } from '../../core/phrase.ts';
 import { amount, formatSizes } from '../../core/sizes.ts';
+import { readiness } from '../../core/workloads/readiness.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
 import { bold, escaped, when } from '../text.ts';
 

@@ -1,19 +1,21 @@
 import type { KnownBlock } from '@slack/types';
 import { formatDuration } from '../../core/duration.ts';
-import { title } from '../../core/node-group/group.ts';
+import { title } from '../../core/names.ts';
 import { clip, say } from '../../core/phrase.ts';
+import type { Change } from '../../core/request/change.ts';
 import {
   approvedAt,
   approversOf,
-  type Change,
   cardOf,
+  isEmergency,
   isOpen,
   isStarted,
   type Request,
 } from '../../core/request/request.ts';
+import { durationOf, endTimeOf, startTimeOf } from '../../core/request/timing.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import type { History } from '../../workflow/commands/history.ts';
-import { columnsOf, outcomeOf } from '../cards/outcome.ts';
+import { columnsOf, describeProgress } from '../cards/outcome.ts';
 import { restoreState } from '../cards/timer.ts';
 import { removedBy } from '../cards/totals.ts';
 import {
@@ -36,7 +38,7 @@ const GROUPS_SHOWN = 3;
 const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension' };
 
 function standingOf(request: Request, change: Change, style: Style, now: number): string {
-  if (isStarted(request)) return `${outcomeOf(change).state} ${markup(restoreState(change, now), style)}`.trim();
+  if (isStarted(request)) return `${describeProgress(change).state} ${markup(restoreState(change, now), style)}`.trim();
   const removed = isOpen(request) && removedBy({ changes: [change] });
   return [request.state === 'scheduled' ? 'approved' : request.state, removed && `🔻 removes ${removed}`]
     .filter(Boolean)
@@ -45,17 +47,18 @@ function standingOf(request: Request, change: Change, style: Style, now: number)
 
 /** One request, for a list. Removals come first, so that none hides among the groups that are only counted. */
 export function requestEntry(request: Request, style: Style, now: number, scopes?: History['scopes']): KnownBlock[] {
-  const { requester, reason, emergency, forMs, startsAt, endsAt, verb } = request;
+  const { requester, reason, verb } = request;
+  const [startsAt, endsAt, forMs] = [startTimeOf(request), endTimeOf(request), durationOf(request)];
   const changes = request.changes
     .filter(
-      ({ group, place }) =>
-        scopes?.some((scope) => scope.place === place && (scope.name ?? group.name) === group.name) ?? true,
+      ({ resource: group, clusterId }) =>
+        scopes?.some((scope) => scope.clusterId === clusterId && (scope.name ?? group.name) === group.name) ?? true,
     )
     .toSorted((a, b) => b.preview.removed - a.preview.removed);
-  const nameOf = nameShortener(changes.map(({ group }) => title(group)));
+  const nameOf = nameShortener(changes.map(({ resource }) => title(resource)));
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
-    return `${bold(nameOf(title(change.group)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standingOf(request, change, style, now)}`;
+    return `${bold(nameOf(title(change.resource)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standingOf(request, change, style, now)}`;
   });
   const rest = changes.slice(GROUPS_SHOWN);
   const removed = removedBy({ changes: rest });
@@ -68,7 +71,7 @@ export function requestEntry(request: Request, style: Style, now: number, scopes
     endsAt ? `end ${when(endsAt)}` : forMs && `for ${formatDuration(forMs)}`,
     `asked by ${mention(requester)}`,
     (isStarted(request) || request.state === 'scheduled') &&
-      `${emergency ? '🚨 emergency approval' : 'approved'} by ${mentions(approversOf(request))}`,
+      `${isEmergency(request) ? '🚨 emergency approval' : 'approved'} by ${mentions(approversOf(request))}`,
     request.card.ts && markup(say`${cardOf(request)}`, style),
   ];
   const foot = footnote(facts.filter(Boolean).join(' · '));

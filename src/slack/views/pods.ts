@@ -1,9 +1,9 @@
 // Unschedulable pods, and the nodes that they would take.
 
-import type { Demand, Need, WaitingWorkload } from '../../core/kubernetes/demand.ts';
 import type { GroupRef } from '../../core/node-group/group.ts';
 import { clip, listSome } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
+import type { Demand, GroupDemand, WaitingWorkload } from '../../core/workloads/demand.ts';
 import { atMost, bold, escaped } from '../text.ts';
 
 /** Obstacles that placement does not model, and that more nodes may therefore not remove. */
@@ -23,7 +23,7 @@ function waitingLine({ namespace, workload, pods, groups, why }: WaitingWorkload
   return `• ${escaped(`${name}: ${plural(pods, 'pod')}, ${fit}.${words}`)}`;
 }
 
-function needLine({ group, nodes, isSized, coming, raiseTo, isHeldByMax }: Need): string {
+function needLine({ group, nodes, isSized, coming, raiseTo, isHeldByMax }: GroupDemand): string {
   const { desired, max } = group.sizes;
   const needs = `needs ${isSized ? 'about' : 'at least'} ${plural(nodes, 'more node')}`;
   const asked = coming ? `, with ${coming} already asked for` : '';

@@ -2,11 +2,11 @@ import type { KnownBlock } from '@slack/types';
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
 import { describeFreeze } from '../../core/freeze/freeze.ts';
-import { NO_GROUPS } from '../../core/names.ts';
-import { title } from '../../core/node-group/group.ts';
+import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
 import { cardOf } from '../../core/request/request.ts';
+import { startTimeOf } from '../../core/request/timing.ts';
 import { assignments, plural } from '../../core/sizes.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
@@ -50,12 +50,12 @@ function pendingBlocks(pending: Pending | undefined, style: Style, now: number):
         say`📝 ${{ person: request.requester }} asks for ${assignments(change.asked)}: ${cardOf(request)}`,
     ),
     ...scheduled.map(({ request, change }) => {
-      const { startsAt = 0 } = request;
-      return say`🗓 ${title(change.group)} goes to ${assignments(change.asked)} ${startsAt > now ? { time: startsAt } : 'as soon as it can'}: ${cardOf(request)}`;
+      const startsAt = startTimeOf(request) ?? 0;
+      return say`🗓 ${title(change.resource)} goes to ${assignments(change.asked)} ${startsAt > now ? { time: startsAt } : 'as soon as it can'}: ${cardOf(request)}`;
     }),
     ...restores.map(
       ({ request, change }) =>
-        say`⏱ ${title(change.group)} is to be restored to ${awaitedRestore(change, now)}: ${cardOf(request)} ${restoreObstacle(change)}`,
+        say`⏱ ${title(change.resource)} is to be restored to ${awaitedRestore(change, now)}: ${cardOf(request)} ${restoreObstacle(change)}`,
     ),
   ];
   const lines = phrases.map((phrase) => markup(phrase, style).trim());

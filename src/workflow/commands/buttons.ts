@@ -1,16 +1,17 @@
 // Buttons that make an ordinary new card, from whoever clicked.
 
-import { extending, extensionOf, isExtendable } from '../../core/buttons/extend.ts';
+import { askedByExtend, extensionOf, isExtendable } from '../../core/buttons/extend.ts';
+import { isUndoable } from '../../core/buttons/undo.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import { findCluster } from '../../core/cluster/cluster.ts';
 import { freezeRefusal } from '../../core/freeze/freeze.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
-import { type Change, changeTo, homeOf, isUndoable, type Request } from '../../core/request/request.ts';
-import { loadFreezes } from '../freezes/record.ts';
+import { type Change, clusterOf } from '../../core/request/change.ts';
+import { changeTo, type Request } from '../../core/request/request.ts';
+import { duplicateRefusal, type Opened } from '../card/open.ts';
 import type { Context } from '../ports.ts';
-import { type Opened, twinRefusal } from '../request/open.ts';
-import { loadRequest, UNKNOWN_REQUEST } from '../request/queries.ts';
+import { loadFreezes } from '../records/freezes.ts';
+import { loadRequest, UNKNOWN_REQUEST } from '../records/queries.ts';
 import { admitRequester, type Caller } from '../roles.ts';
 import { fingerprintOf, type Proposal } from './draft.ts';
 import { propose } from './propose.ts';
@@ -63,8 +64,8 @@ export async function proposeFromButton(
   // Nobody is asked for a reason in vain, and the question must be put within 3 s: so this comes before AWS.
   const standings = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
   if (standings.every(({ kind }) => kind === 'admitted')) {
-    const twin = await twinRefusal(context, fingerprintOf(key), press.user);
-    if (twin) return twin;
+    const duplicate = await duplicateRefusal(context, fingerprintOf(key), press.user);
+    if (duplicate) return duplicate;
     if (needsReason && !reason) return askForReason(context, caller, groups);
   }
   return propose(context, caller, {
@@ -80,7 +81,7 @@ export async function proposeFromButton(
 
 type ButtonRules = {
   picks(change: Change, now: number): boolean;
-  none: string;
+  none: Refused;
   want(request: Request): Omit<Wanted, 'key' | 'groups'> | Refused;
 };
 
@@ -93,11 +94,9 @@ export const requestButton =
     if (!request) return UNKNOWN_REQUEST;
     const { picks, none, want } = rules(context);
     const changes = request.changes.filter((change) => picks(change, context.clock.now()));
-    if (!changes.length) return refuse(`nothing-to-${name}`, [none]);
+    if (!changes.length) return none;
     const groups = changes.flatMap((change) =>
-      [findCluster(context.config, homeOf(change)) ?? []]
-        .flat()
-        .map((cluster) => ({ cluster, name: change.group.name })),
+      [clusterOf(context.config, change) ?? []].flat().map((cluster) => ({ cluster, name: change.resource.name })),
     );
     if (groups.length < changes.length) return { kind: 'refused', refusal: UNCONFIGURED };
     const wanted = want(request);
@@ -108,21 +107,21 @@ export const requestButton =
 
 export const onUndo = requestButton('undo', (context) => ({
   picks: isUndoable,
-  none: 'There is nothing to undo: that request changed no group.',
+  none: refuse('nothing-to-undo', say`There is nothing to undo: that request changed no group.`),
   want: (request) => ({ verb: 'undo', ask: askUndo(context, request) }),
 }));
 
 export const onExtend = requestButton('extend', ({ clock }) => ({
   picks: isExtendable,
-  none: 'There is nothing to extend: a later request has taken its timer over.',
+  none: refuse('nothing-to-extend', say`There is nothing to extend: a later request has taken its timer over.`),
   want(request) {
     const extension = extensionOf(request, clock.now());
     return {
       ...extension,
       reason: request.reason,
-      ask(group) {
-        const change = changeTo(request, group.ref.arn);
-        return change ? extending(change, group, extension.verb) : { kind: 'asked', asked: {} };
+      ask(group, { tracks }) {
+        const change = changeTo(request, group.ref.id);
+        return change ? askedByExtend(change, group, tracks, extension.verb) : { kind: 'asked', asked: {} };
       },
     };
   },

@@ -1,9 +1,10 @@
 // From a proposal to the request that it would make. Nothing is stored or posted, so it also serves to try a command out.
+
 import { createHash } from 'node:crypto';
-import { deadlinesOf, withApprovalRules } from '../../core/approval/terms.ts';
+import { deadlinesOf, withApprovalRules } from '../../core/approval/rules.ts';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import {
-  type Extras,
+  type CommandOptions,
   formatCommand,
   LIMITS,
   scaleCommand,
@@ -13,16 +14,17 @@ import {
 import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
 import { WIDENING_LEADS, withWidenedBounds } from '../../core/node-group/widen.ts';
 import { listSome, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
-import { extrasOf, type Request } from '../../core/request/request.ts';
-import { formatSizes } from '../../core/sizes.ts';
+import { changesIn, extrasOf, type Request } from '../../core/request/request.ts';
+import { startTimeOf, type Timing, timingFrom } from '../../core/request/timing.ts';
+import { assignments, formatSizes } from '../../core/sizes.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import type { Member } from '../../core/target/members.ts';
+import { loadLiveWarnings } from '../card/other-cards.ts';
 import { clustersOf, type Found, withoutClusters } from '../groups/find.ts';
 import { readAhead } from '../groups/read-ahead.ts';
 import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
-import { loadAsides } from '../request/asides.ts';
-import { loadSpent } from '../request/queries.ts';
+import { loadEmergencyUse } from '../records/queries.ts';
 import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
 import { type Ask, type GroupRefusal, type Preview, preview } from './preview.ts';
 import { removalPreviewer } from './removal.ts';
@@ -30,7 +32,7 @@ import { removalPreviewer } from './removal.ts';
 export type Proposal = {
   verb: Request['verb'];
   target: Target;
-  extras: Extras;
+  extras: CommandOptions;
   ask: Ask;
   /** As typed, for a scale command. */
   sizes?: TypedSizes;
@@ -56,7 +58,7 @@ const mayEmpty = ({ sizes, extras }: Proposal) =>
 
 export const fingerprintOf = (facts: unknown) => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 
-export async function timesOf(context: Context, user: string, extras: Extras): Promise<Times | Refused> {
+export async function timesOf(context: Context, user: string, extras: CommandOptions): Promise<Times | Refused> {
   const { zone = '' } = needsZone(extras) ? await profileOf(context, user) : {};
   return resolveTimes(extras, zone, context.clock.now());
 }
@@ -124,25 +126,22 @@ function undrained(refused: Refused, { verb, target, sizes, extras, button }: Pr
   if (!button) return extras.remove ? refused : offer(formatCommand(verb, target, sizes, { ...extras, drain: false }));
   // A typed undo would undo the group's last change, which need not be the button's. No scale command brings a timer back.
   const [only, ...others] = request.changes;
-  if (!only || others.length || only.revives) return refused;
-  const same: Extras = { ...extrasOf(request, request.createdAt), drain: false };
-  return offer(scaleCommand(only.group, only.asked, same).command);
+  if (!only || others.length || only.putsBack) return refused;
+  const same: CommandOptions = { ...extrasOf(request, request.createdAt), drain: false };
+  return offer(scaleCommand(only.resource, only.asked, same).command);
 }
 
 function newRequest(
   { clock }: Context,
   caller: Caller,
-  { verb, extras, button, ...proposal }: Proposal,
+  { verb, extras, button }: Proposal,
   { changes, unchanged }: Preview,
-  times: Times,
+  timing: Timing,
   vias: Map<Cluster, string | undefined>,
 ): Request {
-  const { forMs, reason } = extras;
-  const { startsAt, endsAt = proposal.endsAt, zone } = times;
-  const wishes = changes.map(({ group, asked }) => [group.arn, asked.min, asked.desired, asked.max].join()).sort();
-  const additions = [startsAt, endsAt, extras.remove, extras.drain].filter((one) => one !== undefined);
-  const clusters = [...vias.keys()].filter((cluster) => changes.some(({ place }) => place === clusterIdOf(cluster)));
-  const { expiresAt, remindAt } = deadlinesOf({ startsAt, endsAt, changes }, clusters, clock.now());
+  const { reason, remove, drain } = extras;
+  const asked = changes.map((change) => `${change.resource.id} ${assignments(change.asked)}`).sort();
+  const clusters = [...vias.keys()].filter((cluster) => changesIn({ changes }, clusterIdOf(cluster)).length);
   return {
     id: clock.uuid(),
     revision: 1,
@@ -150,33 +149,29 @@ function newRequest(
     verb,
     requester: caller.user,
     reason,
-    forMs,
-    startsAt,
-    endsAt,
-    zone,
-    isUndrained: extras.drain === false || undefined,
-    fingerprint: fingerprintOf(button?.key ?? [caller.user, wishes, forMs, reason, ...additions]),
+    timing,
+    isUndrained: drain === false || undefined,
+    fingerprint: fingerprintOf(
+      button?.key ?? { user: caller.user, asked, start: timing.start, end: timing.end, reason, remove, drain },
+    ),
     createdAt: clock.now(),
-    expiresAt,
-    remindAt,
+    ...deadlinesOf({ timing, changes }, clusters, clock.now()),
     changes,
     unchanged,
-    terms: clusters.map((cluster) => ({
+    approvalRules: clusters.map((cluster) => ({
       cluster: cluster.alias,
-      place: clusterIdOf(cluster),
+      clusterId: clusterIdOf(cluster),
       requesterVia: vias.get(cluster),
       needs: 0,
       approvers: [],
       responders: [],
     })),
-    emergencySpent: false,
-    approvals: [],
-    emergency: false,
-    // A card that is still open at its start must stop promising that time.
-    card: { channel: caller.channel, redrawAt: startsAt },
+    authority: { kind: 'approvals', approvals: [] },
+    isAllowanceSpent: false,
+    // A card that is still open at its start time must stop promising that time.
+    card: { channel: caller.channel, redrawAt: startTimeOf({ timing }) },
     outbox: [],
     noticeCount: 0,
-    leases: {},
   };
 }
 
@@ -213,11 +208,10 @@ export async function draft(
   if ('refusal' in vias) return vias;
 
   const reads = await ahead.read(members);
-  const timed = (extras.forMs ?? times.endsAt ?? proposal.endsAt) !== undefined;
+  const timing = timingFrom({ ...times, endsAt: times.endsAt ?? proposal.endsAt, forMs: extras.forMs });
   const removals = removalPreviewer(context, extras);
   const previewed = await preview(context, reads, found.listings, removals.withNamedNodes(proposal.ask), {
-    startsAt: times.startsAt,
-    timed,
+    timing,
     extras,
   });
   if (previewed.kind === 'refused') return { ...withAlternative(previewed, proposal, found, reads), members };
@@ -229,12 +223,15 @@ export async function draft(
   }
 
   const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
-  const bare = { ...newRequest(context, caller, proposal, previewed, times, vias), unmatched };
-  const [changes, spent, asides] = await Promise.all([
+  const bare = { ...newRequest(context, caller, proposal, previewed, timing, vias), unmatched };
+  const [changes, emergencyUse, liveWarnings] = await Promise.all([
     removals.complete(bare, previewed.groups),
-    loadSpent(context, bare),
-    loadAsides(context, bare),
+    loadEmergencyUse(context, bare),
+    loadLiveWarnings(context, bare),
   ]);
   if ('refusal' in changes) return undrained(changes, proposal, bare);
-  return { kind: 'drafted', request: withApprovalRules({ ...bare, changes, asides }, context.config, spent) };
+  return {
+    kind: 'drafted',
+    request: withApprovalRules({ ...bare, changes, liveWarnings }, context.config, emergencyUse),
+  };
 }

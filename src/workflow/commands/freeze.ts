@@ -1,7 +1,8 @@
 // The freeze and unfreeze commands.
+
+import { freezeRole } from '../../core/approval/permissions.ts';
 import { auditEvent } from '../../core/audit.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import { channelRefusal } from '../../core/cluster/policy.ts';
 import { type Command, formatCommand, LIMITS, type Target } from '../../core/command/command.ts';
 import { type FreezeEdit, type FreezeScope, liftFreezes, setFreezes } from '../../core/freeze/edit.ts';
 import { type Freeze, isFreezeInForce } from '../../core/freeze/freeze.ts';
@@ -9,9 +10,9 @@ import { isGlob } from '../../core/names.ts';
 import { mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { transact } from '../engine/transact.ts';
-import { FREEZES, FREEZES_ID } from '../freezes/record.ts';
 import { findGroups, withoutClusters } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
+import { FREEZES, FREEZES_ID } from '../records/freezes.ts';
 import { admitApprover, admitResponder, type Caller } from '../roles.ts';
 import { timesOf } from './draft.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
@@ -22,25 +23,10 @@ export type Announced = { kind: 'announced'; unannounced?: Phrase };
 
 const retyper = (command: FreezeCommand) => (target: Target) => formatCommand(command.verb, target, {}, command);
 
-async function admit(
-  context: Context,
-  cluster: Cluster,
-  caller: Caller,
-  command: FreezeCommand,
-): Promise<{ kind: 'approver' | 'responder' } | Refused> {
-  const approver = await admitApprover(context, cluster, caller.user);
-  const mayLift = approver.kind === 'refused' && command.verb === 'unfreeze' && cluster.policy.emergency;
-  const responder = mayLift ? await admitResponder(context, cluster, caller.user) : undefined;
-  if (approver.kind === 'refused' && responder?.kind !== 'admitted') return approver;
-
-  const refusal = channelRefusal(cluster, caller.channel);
-  if (refusal) return { kind: 'refused', refusal };
-  if (approver.kind === 'admitted') return { kind: 'approver' };
-  if (command.reason) return { kind: 'responder' };
-  return refuse(
-    'needs-reason',
-    say`As an emergency responder you can lift a freeze, with a reason. Send it again with reason= and why at its end.`,
-  );
+async function admit(context: Context, cluster: Cluster, { user, channel }: Caller, command: FreezeCommand) {
+  const approver = await admitApprover(context, cluster, user);
+  const responder = approver.kind === 'refused' ? await admitResponder(context, cluster, user) : approver;
+  return freezeRole(cluster, { ...command, channel }, { approver, responder });
 }
 
 async function freezing(context: Context, clusters: Cluster[], caller: Caller, command: FreezeCommand) {
@@ -116,7 +102,7 @@ export async function changeFreeze(
         emergency: emergencies.some(({ alias }) => alias === cluster) || undefined,
       }),
     );
-    transaction.save(FREEZES, FREEZES_ID, { ...list, format: 1, freezes: result.freezes, wakeAt: now }, events);
+    transaction.save(FREEZES, FREEZES_ID, { freezes: result.freezes, wakeAt: now }, events);
     return result;
   });
   if (!edit || edit.kind === 'refused') return edit ?? refuse('fault', say`The freezes could not be saved.`);

@@ -4,10 +4,11 @@ import { formatCommand, type Target } from '../../core/command/command.ts';
 import type { Refused } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
+import { loadAll } from '../engine/kind.ts';
 import { findGroups } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
-import { indexes } from '../request/keys.ts';
-import { loadAll } from '../request/queries.ts';
+import { indexes } from '../records/keys.ts';
+import { REQUESTS } from '../records/requests.ts';
 
 const SHOWN = 10;
 
@@ -16,13 +17,13 @@ export type History = {
   kind: 'history';
   subject?: string;
   requests: Request[];
-  scopes?: { place: string; name?: string }[];
+  scopes?: { clusterId: string; name?: string }[];
 };
 
 async function latestOf(context: Context, names: string[]): Promise<Request[]> {
   const entries = (await Promise.all(names.map((index) => context.store.latest(index, SHOWN)))).flat();
   const newest = [...new Map(entries.map((entry) => [entry.member, entry])).values()].sort((a, b) => b.score - a.score);
-  return loadAll(context, newest.slice(0, SHOWN));
+  return loadAll(context, REQUESTS, newest.slice(0, SHOWN));
 }
 
 export async function history(context: Context, target?: Target): Promise<History | Refused> {
@@ -36,13 +37,13 @@ export async function history(context: Context, target?: Target): Promise<Histor
   // A group that AWS no longer lists still has a history under its full name.
   const scopes =
     found?.kind === 'members'
-      ? found.members.map(({ cluster, locator }) => ({ place: clusterIdOf(cluster), name: locator.name }))
+      ? found.members.map(({ cluster, locator }) => ({ clusterId: clusterIdOf(cluster), name: locator.name }))
       : clusters.flatMap((cluster) =>
-          (found ? target.names : [undefined]).map((name) => ({ place: clusterIdOf(cluster), name })),
+          (found ? target.names : [undefined]).map((name) => ({ clusterId: clusterIdOf(cluster), name })),
         );
   const requests = await latestOf(
     context,
-    scopes.map(({ place, name }) => indexes.history(place, name)),
+    scopes.map(({ clusterId, name }) => indexes.history(clusterId, name)),
   );
   if (found?.kind === 'refused' && !requests.length) return found;
   const where = clusters.length === 1 ? clusters[0]?.alias : target.cluster;

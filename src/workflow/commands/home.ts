@@ -1,12 +1,12 @@
 // What the App Home lists.
-import { approvalsIn, isMet } from '../../core/approval/terms.ts';
+import { approvalsIn, isApprovedIn } from '../../core/approval/rules.ts';
 import { findCluster } from '../../core/cluster/cluster.ts';
 import type { Freeze } from '../../core/freeze/freeze.ts';
-import type { Request, Terms } from '../../core/request/request.ts';
-import { loadFreezes } from '../freezes/record.ts';
+import type { ApprovalRules, Request } from '../../core/request/request.ts';
 import type { Context } from '../ports.ts';
-import { indexes } from '../request/keys.ts';
-import { loadIndex, loadScheduled } from '../request/queries.ts';
+import { loadFreezes } from '../records/freezes.ts';
+import { indexes } from '../records/keys.ts';
+import { loadIndex, loadScheduled } from '../records/queries.ts';
 import { admitApprover } from '../roles.ts';
 
 const SHOWN = 10;
@@ -28,18 +28,18 @@ export async function home(context: Context, user: string): Promise<Home> {
     loadScheduled(context, undefined, SHOWN),
     loadFreezes(context),
   ]);
-  async function awaits(request: Request, terms: Terms): Promise<'yes' | 'no' | 'unchecked'> {
-    const cluster = findCluster(context.config, terms);
-    const hasApproved = approvalsIn(request, terms.place).some((approval) => approval.user === user);
-    if (!cluster || hasApproved || isMet(request, terms)) return 'no';
-    if (terms.needs === 0 || request.requester === user)
-      return terms.needs === 0 && request.requester === user ? 'yes' : 'no';
-    const standing = await admitApprover(context, cluster, user);
-    if (standing.kind === 'admitted') return 'yes';
-    return standing.refusal.code === 'lookup-failed' ? 'unchecked' : 'no';
+  async function awaits(request: Request, rules: ApprovalRules): Promise<'yes' | 'no' | 'unchecked'> {
+    const cluster = findCluster(context.config, rules);
+    const hasApproved = approvalsIn(request, rules.clusterId).some((approval) => approval.user === user);
+    if (!cluster || hasApproved || isApprovedIn(request, rules)) return 'no';
+    if (rules.needs === 0 || request.requester === user)
+      return rules.needs === 0 && request.requester === user ? 'yes' : 'no';
+    const admission = await admitApprover(context, cluster, user);
+    if (admission.kind === 'admitted') return 'yes';
+    return admission.refusal.code === 'lookup-failed' ? 'unchecked' : 'no';
   }
   const verdicts = await Promise.all(
-    open.map((request) => Promise.all(request.terms.map((terms) => awaits(request, terms)))),
+    open.map((request) => Promise.all(request.approvalRules.map((rules) => awaits(request, rules)))),
   );
   const awaiting = open.filter((_, index) => verdicts[index]?.includes('yes'));
   const unchecked = open.filter(

@@ -2,31 +2,37 @@
 
 import type { Asked } from '../../core/buttons/undo.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import type { Extras } from '../../core/command/command.ts';
-import { freezeRefusal } from '../../core/freeze/freeze.ts';
+import type { CommandOptions } from '../../core/command/command.ts';
+import { freezeRefusal, freezesAt } from '../../core/freeze/freeze.ts';
 import { type Group, unreadableReason } from '../../core/node-group/group.ts';
 import { type Refusal, type Refused, say } from '../../core/phrase.ts';
-import { freezesAt } from '../../core/request/asides.ts';
-import { previewChange } from '../../core/request/preview.ts';
-import { type Change, owedOn, type Request } from '../../core/request/request.ts';
-import { previewStart } from '../../core/start/direction.ts';
+import { previewChange } from '../../core/preview/preview.ts';
+import { previewStart } from '../../core/preview/start.ts';
+import type { Change } from '../../core/request/change.ts';
+import type { Request } from '../../core/request/request.ts';
+import { startTimeOf, type Timing } from '../../core/request/timing.ts';
 import type { Listing, Member } from '../../core/target/members.ts';
-import { loadFreezes } from '../freezes/record.ts';
+import type { Tracks } from '../../core/timeline/timeline.ts';
 import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
-import { locks } from '../request/keys.ts';
-import { describeHolder, loadDebtors } from '../request/queries.ts';
+import { loadFreezes } from '../records/freezes.ts';
+import { locks } from '../records/keys.ts';
+import { describeHolder } from '../records/queries.ts';
+import { loadStarts, loadTracks } from '../timelines/load.ts';
 
-/** What is wanted of a group, given how it stands now. */
-export type Ask = (group: Group, cluster: Cluster, isAlone: boolean) => Asked | Refused | Promise<Asked | Refused>;
+/** Says what is wanted of a group, given how it stands now. `isAlone`: the proposal has no other group. */
+export type Ask = (
+  group: Group,
+  input: { cluster: Cluster; tracks: Tracks; isAlone: boolean },
+) => Asked | Refused | Promise<Asked | Refused>;
 
 export type Preview = { kind: 'preview'; changes: Change[]; groups: Group[]; unchanged: Request['unchanged'] };
-/** A refusal, and the member that it is about. */
-export type GroupRefusal = Refused & { member: Member };
-export type Timing = { startsAt?: number; timed: boolean; extras: Extras };
 
-async function withHolder(context: Context, { ref }: Group, refusal: Refusal): Promise<Refusal> {
-  const lock = refusal.code === 'updating' && (await context.store.lock(locks.group(ref.arn)));
+/** A refusal, and the group that it is about. */
+export type GroupRefusal = Refused & { member: Member };
+
+async function withLockHolder(context: Context, { ref }: Group, refusal: Refusal): Promise<Refusal> {
+  const lock = refusal.code === 'updating' && (await context.store.lock(locks.resource(ref.id)));
   return lock
     ? { ...refusal, text: say`${refusal.text} It is locked by ${await describeHolder(context, lock)}` }
     : refusal;
@@ -37,11 +43,12 @@ export async function preview(
   reads: DetailedReading[],
   listings: Listing[],
   ask: Ask,
-  { startsAt, timed, extras }: Timing,
+  { timing, extras }: { timing: Timing; extras: CommandOptions },
 ): Promise<Preview | GroupRefusal> {
+  const startsAt = startTimeOf({ timing });
   const freezes = freezesAt(await loadFreezes(context), startsAt);
   const answers = await Promise.all(
-    reads.map(async ({ cluster, locator, reading, ...around }) => {
+    reads.map(async ({ cluster, locator, reading, ...details }) => {
       const refuseGroup = (refusal: Refusal): GroupRefusal => ({
         kind: 'refused',
         refusal,
@@ -51,45 +58,46 @@ export async function preview(
       if (frozen) return refuseGroup(frozen);
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
       const { group } = reading;
-      const [wanted, debtors] = await Promise.all([
-        ask(group, cluster, reads.length === 1),
-        loadDebtors(context, group.ref.arn),
+      const [tracks, starts] = await Promise.all([
+        loadTracks(context, group.ref.id),
+        startsAt === undefined ? [] : loadStarts(context, group.ref.id),
       ]);
+      const wanted = await ask(group, { cluster, tracks, isAlone: reads.length === 1 });
       return wanted.kind === 'refused'
         ? refuseGroup(wanted.refusal)
-        : { ...wanted, cluster, group, around, blame: refuseGroup, waiting: owedOn(debtors, group.ref.arn) };
+        : { ...wanted, cluster, group, details, refuseGroup, tracks, starts };
     }),
   );
   const refused = answers.find((one) => one.kind === 'refused');
   if (refused) return refused;
-  const wishes = answers.filter((one) => one.kind === 'asked');
 
+  const wanted = answers.filter((one) => one.kind === 'asked');
   const result: Preview = { kind: 'preview', changes: [], groups: [], unchanged: [] };
-  for (const { cluster, group, around, asked, waiting, revives, remarks = [], blame } of wishes) {
+  for (const { cluster, group, details, asked, tracks, starts, putsBack, remarks = [], refuseGroup } of wanted) {
     const isEmptied = (name: string) =>
-      wishes.some(
-        (wish) =>
-          wish.cluster === cluster &&
-          wish.group.ref.name === name &&
-          (wish.asked.desired === 0 || wish.asked.max === 0),
+      wanted.some(
+        (other) =>
+          other.cluster === cluster &&
+          other.group.ref.name === name &&
+          (other.asked.desired === 0 || other.asked.max === 0),
       );
     const entries = listings.find((listing) => listing.cluster === cluster)?.entries ?? [];
     const othersEmpty = entries.every(
       ({ name, sizes }) => name === group.ref.name || sizes?.desired === 0 || isEmptied(name),
     );
-    const wish = {
+    const input = {
       cluster,
-      group,
+      resource: group,
       asked,
-      waiting,
-      revives,
-      timed,
+      tracks,
+      putsBack,
+      timing,
       extras,
-      surroundings: { ...around, remarks, othersEmpty },
+      previewContext: { ...details, remarks, othersEmpty },
     };
     const now = context.clock.now();
-    const previewed = startsAt === undefined ? previewChange(wish, now) : previewStart(wish, startsAt, now);
-    if (previewed.kind === 'refused') return blame(await withHolder(context, group, previewed.refusal));
+    const previewed = startsAt === undefined ? previewChange(input, now) : previewStart(input, starts, startsAt, now);
+    if (previewed.kind === 'refused') return refuseGroup(await withLockHolder(context, group, previewed.refusal));
     result.groups.push(group);
     if (previewed.kind === 'change') result.changes.push(previewed.change);
     else result.unchanged.push({ label: group.ref.label, cluster: cluster.alias, sizes: group.sizes });

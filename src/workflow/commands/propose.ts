@@ -1,7 +1,7 @@
 // From a proposal to a card. Commands, the form and the buttons all come through here.
 import type { Refused } from '../../core/phrase.ts';
+import { type Opened, openRequest } from '../card/open.ts';
 import type { Context } from '../ports.ts';
-import { type Opened, openRequest } from '../request/open.ts';
 import { type Caller, profileOf } from '../roles.ts';
 import { draft, type Proposal } from './draft.ts';
 import { withWorkingOffers } from './offers.ts';

@@ -1,14 +1,13 @@
 // The Reapply button, under a change that no longer holds.
 
-import { reapplying } from '../../core/buttons/reapply.ts';
+import { askedByReapply } from '../../core/buttons/reapply.ts';
 import { refuse, say } from '../../core/phrase.ts';
 import { changeTo } from '../../core/request/request.ts';
-import { loadSettings } from '../request/queries.ts';
 import { requestButton } from './buttons.ts';
 
 export const onReapply = requestButton('reapply', (context) => ({
   picks: ({ changedSince }) => changedSince !== undefined,
-  none: 'There is nothing to reapply: I have not seen that change undone.',
+  none: refuse('nothing-to-reapply', say`There is nothing to reapply: I have not seen that change undone.`),
   want(request) {
     const ends = request.changes.flatMap(({ changedSince }) => changedSince?.endsAt ?? []);
     const endsAt = ends.length ? Math.max(...ends) : undefined;
@@ -21,9 +20,9 @@ export const onReapply = requestButton('reapply', (context) => ({
       verb: 'scale',
       endsAt,
       reason: request.reason,
-      async ask(group, _, isAlone) {
-        const change = changeTo(request, group.ref.arn);
-        const wanted = change && reapplying(change, group, await loadSettings(context, change, request.id));
+      ask(group, { tracks, isAlone }) {
+        const change = changeTo(request, group.ref.id);
+        const wanted = change && askedByReapply(change, group, tracks);
         if (wanted?.kind === 'asked') return wanted;
         return wanted && isAlone ? refuse('nothing-to-reapply', wanted.why) : { kind: 'asked', asked: {} };
       },

@@ -1,33 +1,34 @@
 // The proposals that typed commands make.
 
-import { type Asked, type Nothing, undoing } from '../../core/buttons/undo.ts';
+import { type Asked, askedByUndo, isUndoable, type NothingToAsk } from '../../core/buttons/undo.ts';
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
-import { absolute, type Command, type Extras, scaleCommand } from '../../core/command/command.ts';
-import { type Group, title } from '../../core/node-group/group.ts';
+import { absoluteSizes, type Command, type CommandOptions, scaleCommand } from '../../core/command/command.ts';
+import { title } from '../../core/names.ts';
 import { type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
-import { changeTo, isUndoable, type Request } from '../../core/request/request.ts';
-import { settingsOn } from '../../core/request/settings.ts';
+import { changeTo, type Request } from '../../core/request/request.ts';
 import type { Context } from '../ports.ts';
-import { loadRecent } from '../request/queries.ts';
+import { indexes } from '../records/keys.ts';
+import { loadIndex } from '../records/queries.ts';
 import type { Proposal } from './draft.ts';
 import type { Ask } from './preview.ts';
 
 export type Proposing = Extract<Command, { verb: 'scale' | 'undo' }>;
 
+const MOST_LOOKED_BACK = 20;
+
 /** Undoes `request`, or without one each group's last change. */
 export const askUndo =
-  (context: Context, request?: Request, extras?: Extras): Ask =>
-  async (group: Group, cluster, isAlone): Promise<Asked | Refused> => {
-    const { arn } = group.ref;
-    const recent = await loadRecent(context, { place: clusterIdOf(cluster), group: group.ref });
-    const [last] = (request ? [request] : recent).flatMap((one) =>
-      [changeTo(one, arn) ?? []]
-        .flat()
-        .filter(isUndoable)
-        .map((change) => ({ id: one.id, change })),
-    );
-    const wanted: Asked | Nothing = last
-      ? undoing(last.id, last.change, group, settingsOn(recent, arn), context.clock.now())
+  (context: Context, request?: Request, extras?: CommandOptions): Ask =>
+  async (group, { cluster, tracks, isAlone }): Promise<Asked | Refused> => {
+    const recent = request
+      ? [request]
+      : await loadIndex(context, indexes.history(clusterIdOf(cluster), group.ref.name), MOST_LOOKED_BACK);
+    const [last] = recent.flatMap((one) => {
+      const change = changeTo(one, group.ref.id);
+      return change && isUndoable(change) ? [{ id: one.id, change }] : [];
+    });
+    const wanted: Asked | NothingToAsk = last
+      ? askedByUndo(last.id, last.change, group, tracks, context.clock.now())
       : { kind: 'nothing', why: say`I have no recent change to ${title(group.ref)} on record.` };
     if (wanted.kind === 'asked') return wanted;
     // Among several, a group with nothing to undo is shown as unchanged.
@@ -42,5 +43,5 @@ export function proposalOf(context: Context, command: Proposing): Proposal {
   const extras = { forMs, at, until, remove, drain, reason };
   if (command.verb === 'undo') return { verb, target, extras, ask: askUndo(context, undefined, extras) };
   const { sizes } = command;
-  return { verb, target, extras, sizes, ask: (group) => ({ kind: 'asked', asked: absolute(sizes, group.sizes) }) };
+  return { verb, target, extras, sizes, ask: (group) => ({ kind: 'asked', asked: absoluteSizes(sizes, group.sizes) }) };
 }

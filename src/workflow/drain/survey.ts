@@ -2,7 +2,7 @@ import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Survey } from '../../core/drain/candidates.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
-import type { Kubernetes, Patience } from '../kubernetes-port.ts';
+import type { Kubernetes, ReadOptions } from '../kubernetes-port.ts';
 
 const unreadable = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', say`I cannot drain. ${problem}`);
 
@@ -10,7 +10,7 @@ const unreadable = ({ problem }: Unreadable) => refuse('kubernetes-unreadable', 
 export async function surveyCluster(
   kubernetes: Kubernetes,
   cluster: Cluster,
-  patience?: Patience,
+  patience?: ReadOptions,
 ): Promise<{ kind: 'survey'; survey: Survey } | Refused> {
   const [rights, nodes, pods, budgets] = await Promise.all([
     kubernetes.missingRights(cluster, 'drain', patience),

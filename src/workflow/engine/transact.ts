@@ -1,108 +1,134 @@
-// The one way to change records: save their next state, and commit it with the locks, indexes and due times that follow.
+// The one way to change records: save their next state, and commit it with the locks, indexes and due times that follow from it.
+
 import type { AuditEvent } from '../../core/audit.ts';
+import { NEVER } from '../../core/duration.ts';
 import type { Commit, Context, Lock } from '../ports.ts';
-import { decoded, type Kind } from './kind.ts';
+import { type Decoded, encodeRecord, type Kind, type Leases, readRecord, type Transaction } from './kind.ts';
 
 const MOST_TRIES = 50;
 
-export type Transaction = {
-  /** Fixed when it is first asked for, which should be after the reads. */
-  readonly now: number;
-  /** The record as this transaction has it by now. */
-  open<T>(kind: Kind<T>, id: string): Promise<T | undefined>;
-  /** One that was not opened must be new. */
-  save<T>(kind: Kind<T>, id: string, record: T, events?: AuditEvent[]): void;
-  /** Makes a lane's entry for an opened record right, whoever wrote it, so that nothing stays due with nothing to do. */
-  reschedule(kind: Pick<Kind<never>, 'key'>, id: string, lane: string): void;
-};
-export type Outcome<T> = { value: T; lock?: undefined } | { value?: undefined; lock: Lock };
+/** `lock` is set if another record holds a lock that the commit needed. Nothing was saved then. */
+export type Transacted<T> = { value: T; lock?: undefined } | { value?: undefined; lock: Lock };
 
 type Draft<T> = {
   kind: Kind<T>;
   id: string;
   version: number;
-  stored?: T;
+  stored?: Decoded<T>;
   record?: T;
+  leases: Leases;
   events: AuditEvent[];
-  lanes: string[];
+  /** The due indexes whose entry is to be written even if the record has not changed. */
+  rescheduled: string[];
 };
-type Staged = Required<Commit> & { optional: string[]; isDue: boolean };
 
-function stage<T>(commit: Staged, { kind, id, version, stored, record, events, lanes }: Draft<T>, now: number) {
-  commit.events.push(...events.map((event) => JSON.stringify(event)));
-  if (!record || (record === stored && !lanes.length)) return;
-  commit.saves.push({ key: kind.key(id), version, body: kind.encode(record), ttlMs: kind.ttlMs?.(record) });
+type Staged = Required<Commit> & { optionalLocks: string[]; isAnyDue: boolean };
 
-  // An entry that this record did not call for may be another release's, and is its lane's to remove.
-  const wasDue = stored ? kind.due(stored, now) : {};
-  for (const [index, score] of Object.entries(kind.due(record, now))) {
-    if (Number.isFinite(score)) commit.add.push({ index, member: id, score });
-    else if (Number.isFinite(wasDue[index]) || lanes.includes(index)) commit.remove.push({ index, member: id });
-    commit.isDue ||= score <= now;
-  }
-
-  const [had = [], locks = []] = [stored, record].map((one) => one && kind.locks?.(one));
-  for (const { name, ttlMs, isOptional } of locks.filter(({ name }) => !had.some((lock) => lock.name === name))) {
-    commit.take.push({ name, ttlMs, owner: id, since: now });
-    if (isOptional) commit.optional.push(name);
-  }
-  commit.free.push(
-    ...had.filter(({ name }) => !locks.some((lock) => lock.name === name)).map(({ name }) => ({ name, owner: id })),
-  );
-
-  const [listed = [], entries = []] = [stored, record].map((one) => one && kind.indexes?.(one));
-  commit.add.push(
-    ...entries
-      .filter(({ index }) => !listed.some((old) => old.index === index))
-      .map((entry) => ({ ...entry, member: id })),
-  );
-  commit.remove.push(
-    ...listed
-      .filter(({ index }) => !entries.some((entry) => entry.index === index))
-      .map(({ index }) => ({ index, member: id })),
-  );
+/** By due index. Work whose lease is held is not due before that lease ends. */
+function dueTimesOf<T>(kind: Kind<T>, { record, leases }: Decoded<T>, now: number): Map<string, number> {
+  const times = new Map<string, number>();
+  for (const { index, lease, at } of kind.due?.(record, now) ?? [])
+    times.set(index, Math.min(times.get(index) ?? NEVER, Math.max(at, leases[lease]?.until ?? 0)));
+  return times;
 }
 
-function begin({ store, clock }: Context) {
+function stage<T>(
+  commit: Staged,
+  { kind, id, version, stored, record, leases, events, rescheduled }: Draft<T>,
+  now: number,
+) {
+  commit.events.push(...events.map((event) => JSON.stringify(event)));
+  // A record of an earlier format has none of today's index entries yet.
+  const before = stored?.old ? undefined : stored;
+  if (!record || (record === before?.record && leases === before.leases && !rescheduled.length)) return;
+  commit.saves.push({ key: kind.key(id), version, body: encodeRecord(record, leases), ttlMs: kind.ttlMs?.(record) });
+
+  const wasDue = before && dueTimesOf(kind, before, now);
+  for (const [index, score] of dueTimesOf(kind, { record, leases }, now)) {
+    if (Number.isFinite(score)) commit.add.push({ index, member: id, score });
+    else if (Number.isFinite(wasDue?.get(index)) || rescheduled.includes(index))
+      commit.remove.push({ index, member: id });
+    commit.isAnyDue ||= score <= now;
+  }
+
+  const [held = [], wanted = []] = [stored?.record, record].map((one) => one && kind.locks?.(one));
+  for (const { name, isOptional } of wanted.filter(({ name }) => !held.some((lock) => lock.name === name))) {
+    commit.take.push({ name, owner: id, since: now });
+    if (isOptional) commit.optionalLocks.push(name);
+  }
+  for (const { name } of held) if (!wanted.some((lock) => lock.name === name)) commit.free.push({ name, owner: id });
+
+  const [listed = [], entries = []] = [before?.record, record].map((one) => one && kind.indexes?.(one));
+  for (const entry of entries)
+    if (!listed.some(({ index, score }) => index === entry.index && score === entry.score))
+      commit.add.push({ ...entry, member: id });
+  for (const { index } of listed)
+    if (!entries.some((entry) => entry.index === index)) commit.remove.push({ index, member: id });
+}
+
+function begin(context: Context) {
   const drafts = new Map<string, Draft<unknown>>();
   const reads = new Map<string, Promise<void>>();
+  const commit: Staged = {
+    saves: [],
+    take: [],
+    free: [],
+    add: [],
+    remove: [],
+    events: [],
+    optionalLocks: [],
+    isAnyDue: false,
+  };
   let now: number | undefined;
+
   // A key belongs to one kind, so its draft is of that kind.
   const draftOf = <T>(kind: Kind<T>, id: string) => {
-    const draft = drafts.get(kind.key(id)) ?? { kind, id, version: 0, events: [], lanes: [] };
+    const draft = drafts.get(kind.key(id)) ?? { kind, id, version: 0, leases: {}, events: [], rescheduled: [] };
     drafts.set(kind.key(id), draft);
     return draft as Draft<T>;
   };
+
   async function read<T>(kind: Kind<T>, id: string) {
-    const found = await store.read(kind.key(id));
-    const record = found && decoded(kind, id, found.body);
-    Object.assign(draftOf(kind, id), { version: found?.version ?? 0, stored: record, record });
+    const stored = await readRecord(context, kind, id);
+    if (!stored) return;
+    Object.assign(draftOf(kind, id), { stored, version: stored.version, record: stored.record, leases: stored.leases });
+    if (stored.old) await kind.afterMigration?.(context, transaction, id, stored.old);
   }
+
   const transaction: Transaction = {
     get now() {
-      now ??= clock.now();
+      now ??= context.clock.now();
       return now;
     },
     async open(kind, id) {
-      const reading = reads.get(kind.key(id)) ?? read(kind, id);
-      reads.set(kind.key(id), reading);
-      await reading;
-      return draftOf(kind, id).record;
+      const draft = draftOf(kind, id);
+      if (!reads.has(kind.key(id)) && !draft.record) reads.set(kind.key(id), read(kind, id));
+      if (!draft.record) await reads.get(kind.key(id));
+      return draft.record;
     },
     save(kind, id, record, events = []) {
       const draft = draftOf(kind, id);
       draft.record = record;
       draft.events.push(...events);
     },
-    reschedule: (kind, id, lane) => void drafts.get(kind.key(id))?.lanes.push(lane),
+    forget(id, { indexes, locks = [] }) {
+      commit.remove.push(...indexes.map((index) => ({ index, member: id })));
+      commit.free.push(...locks.map((name) => ({ name, owner: id })));
+    },
+    leases: (kind, id) => draftOf(kind, id).leases,
+    setLease(kind, id, name, lease) {
+      const draft = draftOf(kind, id);
+      draft.leases = { ...draft.leases, [name]: lease };
+    },
+    reschedule: (kind, id, index) => void draftOf(kind, id).rescheduled.push(index),
   };
-  return { transaction, drafts };
+  return { transaction, drafts, commit };
 }
 
-async function commitLeavingOutOptional({ store }: Context, { optional, isDue: _, ...commit }: Staged) {
+async function commitWithoutTakenOptionalLocks({ store }: Context, { optionalLocks, isAnyDue: _, ...commit }: Staged) {
   for (let { take } = commit; ; ) {
     const result = await store.commit({ ...commit, take });
-    if (result.kind !== 'locked' || !optional.includes(result.lock.name)) return result;
+    if (result.kind !== 'locked' || !optionalLocks.includes(result.lock.name)) return result;
     take = take.filter(({ name }) => name !== result.lock.name);
   }
 }
@@ -111,31 +137,21 @@ async function commitLeavingOutOptional({ store }: Context, { optional, isDue: _
 export async function transact<T>(
   context: Context,
   work: (transaction: Transaction) => T | Promise<T>,
-): Promise<Outcome<T>> {
+): Promise<Transacted<T>> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
-    const { transaction, drafts } = begin(context);
+    const { transaction, drafts, commit } = begin(context);
     const value = await work(transaction);
-    const commit: Staged = {
-      saves: [],
-      take: [],
-      free: [],
-      add: [],
-      remove: [],
-      events: [],
-      optional: [],
-      isDue: false,
-    };
     for (const draft of drafts.values()) stage(commit, draft, transaction.now);
     if (!commit.saves.length && !commit.events.length) return { value };
 
-    const result = await commitLeavingOutOptional(context, commit);
+    const result = await commitWithoutTakenOptionalLocks(context, commit);
     if (result.kind === 'locked') return { lock: result.lock };
     if (result.kind === 'stale') continue;
     for (const { kind, events, record } of drafts.values()) {
       if (events.length && kind.recorded) kind.recorded(context, events, record);
       else if (events.length) context.observer.recorded(events);
     }
-    if (commit.isDue) context.wake();
+    if (commit.isAnyDue) context.wake();
     return { value };
   }
   throw new Error(`A commit lost to other writers ${MOST_TRIES} times running`);

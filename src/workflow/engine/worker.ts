@@ -1,26 +1,30 @@
 // Takes what is due from the store, on every replica. The leases decide who gets to do it.
 import { MINUTE, SECOND } from '../../core/duration.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
-import type { Lane, Rest } from './kind.ts';
+import type { Reconciler, SlowWork } from './reconciler.ts';
 
 const POLL_MS = 500;
 /** Only claims take a slot. They are quick, so steps that wait on a hanging region keep no other from its turn. */
 const CLAIMS_AT_ONCE = 32;
 
 /** Claims one due entry. One whose record is gone is removed. */
-export async function claimDue(context: Context, lane: Lane, id: string): Promise<Rest | undefined> {
-  if (await context.store.read(lane.kind.key(id))) return lane.claim(context, id);
-  await context.store.commit({ remove: [{ index: lane.index, member: id }] });
+export async function claimDue(
+  context: Context,
+  { index, key, claim }: Reconciler,
+  id: string,
+): Promise<SlowWork | undefined> {
+  if (await context.store.read(key(id))) return claim(context, id);
+  await context.store.commit({ remove: [{ index, member: id }] });
   return undefined;
 }
 
-function runLane(context: Context, lane: Lane) {
+function runReconciler(context: Context, reconciler: Reconciler) {
   const { store, clock, observer } = context;
-  const { mostAtOnce = Number.POSITIVE_INFINITY } = lane;
+  const { mostAtOnce = Number.POSITIVE_INFINITY } = reconciler;
   const claiming = new Set<string>();
   const running = new Set<Promise<void>>();
   /** What this replica cannot handle rests here, lest it fill the head of the queue. Others may still take it. */
-  const resting = new Map<string, number>();
+  const failedLately = new Map<string, number>();
   let isPolling = false;
   let isWanted = false;
   let isStopped = false;
@@ -29,12 +33,12 @@ function runLane(context: Context, lane: Lane) {
 
   async function run(id: string) {
     try {
-      const rest = await claimDue(context, lane, id).finally(() => claiming.delete(id));
+      const work = await claimDue(context, reconciler, id).finally(() => claiming.delete(id));
       if (isBehind) void poll();
-      await rest?.();
+      await work?.();
     } catch (error) {
-      resting.set(id, clock.now() + (error instanceof StoreUnavailable ? SECOND : MINUTE));
-      observer.fault(error, `doing what is in ${lane.index} for ${id}`);
+      failedLately.set(id, clock.now() + (error instanceof StoreUnavailable ? SECOND : MINUTE));
+      observer.fault(error, `doing what is in ${reconciler.index} for ${id}`);
     }
   }
 
@@ -53,13 +57,13 @@ function runLane(context: Context, lane: Lane) {
     isPolling = true;
     while (isWanted && !isStopped) {
       isWanted = false;
-      for (const [id, until] of resting) if (until <= clock.now()) resting.delete(id);
-      const limit = CLAIMS_AT_ONCE + resting.size;
+      for (const [id, until] of failedLately) if (until <= clock.now()) failedLately.delete(id);
+      const limit = CLAIMS_AT_ONCE + failedLately.size;
       // While Redis is away, /readyz and the connection's own log line say so.
-      const soon = await store.upTo(lane.index, clock.now() + POLL_MS, limit).catch(() => []);
+      const soon = await store.upTo(reconciler.index, clock.now() + POLL_MS, limit).catch(() => []);
       const due = soon.filter(({ score }) => score <= clock.now());
       isBehind = due.length === limit;
-      for (const { member: id } of due.filter(({ member }) => !resting.has(member))) {
+      for (const { member: id } of due.filter(({ member }) => !failedLately.has(member))) {
         if (isStopped || claiming.has(id) || claiming.size >= CLAIMS_AT_ONCE || running.size >= mostAtOnce)
           isBehind = true;
         else begin(id);
@@ -82,8 +86,8 @@ function runLane(context: Context, lane: Lane) {
   };
 }
 
-export function startWorker(context: Context, lanes: Lane[]) {
-  const loops = lanes.map((lane) => runLane(context, lane));
+export function startWorker(context: Context, reconcilers: Reconciler[]) {
+  const loops = reconcilers.map((reconciler) => runReconciler(context, reconciler));
   return {
     wake() {
       for (const loop of loops) void loop.poll();

@@ -2,8 +2,8 @@
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Target } from '../../core/command/command.ts';
 import { type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
-import { excluding, type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
-import type { Retype } from '../../core/target/target.ts';
+import { type Listing, type Member, resolveMembers, withoutCluster } from '../../core/target/members.ts';
+import type { CommandForTarget } from '../../core/target/target.ts';
 import type { Context, Listed } from '../ports.ts';
 
 function listingOf(cluster: Cluster, listing: Listed): ({ kind: 'listing' } & Listing) | Refused {
@@ -20,13 +20,13 @@ export function withoutClusters(
   refusal: Refusal,
   refused: Cluster[],
   all: Cluster[],
-  retype: Retype,
+  retype: CommandForTarget,
   target: Target,
   listings?: Listing[],
 ): Refused {
   if (refused.length === all.length || refusal.offer) return { kind: 'refused', refusal };
   const rest = listings?.filter(({ cluster }) => !refused.includes(cluster));
-  const narrowed = refused.reduce((left, cluster) => excluding(left, cluster, rest), target);
+  const narrowed = refused.reduce((left, cluster) => withoutCluster(left, cluster, rest), target);
   const lead = `Nothing was asked of the other clusters. Without ${refused.map(({ alias }) => alias).join(', ')}:`;
   return { kind: 'refused', refusal: { ...refusal, offer: { lead, commands: [retype(narrowed)] } } };
 }
@@ -35,7 +35,7 @@ export async function findGroups(
   { fleet }: Context,
   clusters: Cluster[],
   target: Target,
-  retype: Retype,
+  retype: CommandForTarget,
 ): Promise<Found | Refused> {
   const listed = await Promise.all(clusters.map(async (cluster) => listingOf(cluster, await fleet.listNames(cluster))));
   const listings = listed.filter((one) => one.kind === 'listing');

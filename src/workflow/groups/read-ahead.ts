@@ -3,7 +3,7 @@ import type { Cluster } from '../../core/cluster/cluster.ts';
 import { LIMITS, type Target } from '../../core/command/command.ts';
 import type { Refused } from '../../core/phrase.ts';
 import { type Member, resolveMembers } from '../../core/target/members.ts';
-import type { Retype } from '../../core/target/target.ts';
+import type { CommandForTarget } from '../../core/target/target.ts';
 import type { Context } from '../ports.ts';
 import { type Found, findGroups } from './find.ts';
 import { readInDetail } from './read-in-detail.ts';
@@ -21,7 +21,13 @@ const identityOf = (members: Member[]) =>
   );
 
 /** `needsSizes`: of the clusters' other groups, which only a listing gives. */
-export function readAhead(context: Context, clusters: Cluster[], target: Target, retype: Retype, needsSizes: boolean) {
+export function readAhead(
+  context: Context,
+  clusters: Cluster[],
+  target: Target,
+  retype: CommandForTarget,
+  needsSizes: boolean,
+) {
   const listings = clusters.map((cluster) => ({ cluster, entries: context.fleet.remembered(cluster) ?? [] }));
   const guess = resolveMembers(listings, target, retype);
   const guessed = guess.kind === 'members' && guess.members.length <= LIMITS.groups ? guess.members : [];

@@ -1,9 +1,9 @@
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import { maxGroupSizeOf } from '../../core/cluster/policy.ts';
-import { type Demand, demandOf, type GroupWithLimits, isWaiting, nodesToSample } from '../../core/kubernetes/demand.ts';
 import type { AutoscalerStatus, Node, Unreadable } from '../../core/kubernetes/objects.ts';
+import { maxGroupSizeOf } from '../../core/node-group/limits.ts';
 import { cannotLaunch } from '../../core/node-group/shortage.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
+import { type Demand, demandOf, type GroupWithLimits, isWaiting, nodesToSample } from '../../core/workloads/demand.ts';
 import type { Kubernetes } from '../kubernetes-port.ts';
 
 export type ClusterWorkloads = {

@@ -1,13 +1,15 @@
 // What the bot itself has pending, for a status.
-import { type Cluster, clusterIdOf, findCluster } from '../../core/cluster/cluster.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { coversGroup, type Freeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import type { Phrase } from '../../core/phrase.ts';
-import { type Change, homeOf, type Request } from '../../core/request/request.ts';
-import { loadFreezes } from '../freezes/record.ts';
+import { awaitsStart } from '../../core/preview/start.ts';
+import { type Change, clusterOf, pendingRestoresOf } from '../../core/request/change.ts';
+import type { Request } from '../../core/request/request.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
-import { indexes, locks } from '../request/keys.ts';
-import { describeHolder, loadIndex, loadScheduled } from '../request/queries.ts';
+import { loadFreezes } from '../records/freezes.ts';
+import { indexes, locks } from '../records/keys.ts';
+import { describeHolder, loadIndex, loadScheduled } from '../records/queries.ts';
 
 const MOST_RESTORES = 1000;
 const MOST_CARDS = 10;
@@ -16,21 +18,21 @@ type Entry = { request: Request; change: Change };
 export type Pending = { freezes: Freeze[]; restores: Entry[]; scheduled: Entry[]; open: Entry[]; lock?: Phrase };
 
 async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {
-  const arn = group?.ref.arn;
+  const id = group?.ref.id;
   const isWhole = clusters.length === context.config.clusters.length && !group;
-  const scopes = arn ? [arn] : isWhole ? [undefined] : clusters.map(clusterIdOf);
-  const [freezes, owing, scheduled, open, lock] = await Promise.all([
+  const scopes = id ? [id] : isWhole ? [undefined] : clusters.map(clusterIdOf);
+  const [freezes, timed, scheduled, open, lock] = await Promise.all([
     loadFreezes(context),
-    loadIndex(context, indexes.owing(arn), MOST_RESTORES),
+    loadIndex(context, indexes.timers(id), MOST_RESTORES),
     Promise.all(scopes.map((scope) => loadScheduled(context, scope, MOST_CARDS))),
-    arn ? loadIndex(context, indexes.open(arn), MOST_CARDS) : [],
-    arn ? context.store.lock(locks.group(arn)) : undefined,
+    id ? loadIndex(context, indexes.open(id), MOST_CARDS) : [],
+    id ? context.store.lock(locks.resource(id)) : undefined,
   ]);
   const isAsked = (change: Change) =>
-    arn
-      ? change.group.arn === arn
-      : isWhole || clusters.some((cluster) => cluster === findCluster(context.config, homeOf(change)));
-  const entriesOf = (requests: Request[]) =>
+    id
+      ? change.resource.id === id
+      : isWhole || clusters.some((cluster) => cluster === clusterOf(context.config, change));
+  const askedIn = (requests: Request[]) =>
     [...new Map(requests.map((request) => [request.id, request])).values()].flatMap((request) =>
       request.changes.filter(isAsked).map((change) => ({ request, change })),
     );
@@ -40,11 +42,9 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
         (isWhole || clusters.some((cluster) => isFreezeOnCluster(freeze, cluster))) &&
         (!group || coversGroup(freeze, group.ref.name)),
     ),
-    restores: entriesOf(owing).filter(({ change }) => change.restore?.owed.length),
-    scheduled: entriesOf(scheduled.flat()).filter(
-      ({ request, change }) => request.state === 'scheduled' || change.attempt.state === 'waiting',
-    ),
-    open: entriesOf(open),
+    restores: askedIn(timed).filter(({ change }) => pendingRestoresOf(change).length),
+    scheduled: askedIn(scheduled.flat()).filter(({ request, change }) => awaitsStart(request, change)),
+    open: askedIn(open),
     lock: lock && (await describeHolder(context, lock)),
   };
 }

@@ -3,12 +3,12 @@
 import { type Raise, raiseForPods } from '../../core/buttons/raise.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
-import { autoscalerRemarks } from '../../core/kubernetes/autoscaler.ts';
-import type { Demand, GroupWithLimits } from '../../core/kubernetes/demand.ts';
 import type { Node, Unreadable } from '../../core/kubernetes/objects.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
+import { autoscalerRemarks } from '../../core/workloads/autoscaler.ts';
+import type { Demand, GroupWithLimits } from '../../core/workloads/demand.ts';
 import { readWorkloads } from '../kubernetes/workloads.ts';
 import type { Context } from '../ports.ts';
 import { isShortOrUnread, readInFull, type StatusRow } from './rows.ts';

@@ -11,8 +11,8 @@ import type { Context } from '../ports.ts';
 export type StatusRow = Member & GroupCondition & { isFromAsgOnly?: boolean };
 
 export function rowFromListing({ cluster, locator }: Member): StatusRow {
-  const { fromAsg: glance, label } = locator;
-  if (!glance)
+  const { fromAsg, label } = locator;
+  if (!fromAsg)
     return {
       cluster,
       locator,
@@ -22,7 +22,7 @@ export function rowFromListing({ cluster, locator }: Member): StatusRow {
   return {
     cluster,
     locator,
-    reading: { kind: 'found', group: { ...glance, ref: { ...glance.ref, label } } },
+    reading: { kind: 'found', group: { ...fromAsg, ref: { ...fromAsg.ref, label } } },
     isFromAsgOnly: locator.kind === 'managed',
   };
 }

@@ -9,7 +9,7 @@ import { warningsFor } from '../../core/node-group/warnings.ts';
 import type { Message, Refused } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
-import { isSingle } from '../../core/target/target.ts';
+import { namesOneGroup } from '../../core/target/target.ts';
 import { listGroups } from '../groups/find.ts';
 import { readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
@@ -150,7 +150,7 @@ export async function status(context: Context, target?: Target): Promise<Status 
   if (found?.kind === 'refused' && !unread.length) return found;
   const members = found ? (found.kind === 'members' ? found.members : []) : listings.flatMap(membersOf);
   const [member] = members;
-  return alone && member && isSingle(target)
+  return alone && member && namesOneGroup(target)
     ? groupStatus(context, member, alone)
     : groupsStatus(context, members, listings, unread);
 }

@@ -5,14 +5,15 @@ import { locate } from '../../core/names.ts';
 import type { Group, GroupEntry, Locator, Reading } from '../../core/node-group/group.ts';
 import { shortBy } from '../../core/node-group/shortage.ts';
 import { isAtMax } from '../../core/node-group/trouble.ts';
-import type { Request } from '../../core/request/request.ts';
+import type { Timeline } from '../../core/resource/resource.ts';
 import { isAlertable } from '../../core/watch/alerts.ts';
+import { WATCHED_FOR } from '../../core/watch/changed-since.ts';
 import { boundsToWatch, type Poll, type PolledGroup } from '../../core/watch/poll.ts';
 import { ongoingFindings, type Watch } from '../../core/watch/watch.ts';
 import { readWorkloads } from '../kubernetes/workloads.ts';
 import type { Context } from '../ports.ts';
-import { locks } from '../request/keys.ts';
-import { loadWatched } from './history.ts';
+import { locks } from '../records/keys.ts';
+import { timelinesChangedSince } from '../records/timelines.ts';
 
 const KUBERNETES_PATIENCE = 8 * SECOND;
 const UNLISTED: Reading = { kind: 'unreadable', problem: 'The listing does not show its sizes.', lasting: false };
@@ -49,14 +50,17 @@ async function readInDetail({ fleet }: Context, cluster: Cluster, locators: Loca
 }
 
 function fromListing(entries: GroupEntry[], entry: GroupEntry): PolledGroup {
-  const { fromAsg: glance, label, asgName = '' } = locate(entries, entry);
+  const { fromAsg, label, asgName = '' } = locate(entries, entry);
   return {
     asgName,
-    reading: glance ? { kind: 'found', group: { ...glance, ref: { ...glance.ref, label } } } : UNLISTED,
+    reading: fromAsg ? { kind: 'found', group: { ...fromAsg, ref: { ...fromAsg.ref, label } } } : UNLISTED,
   };
 }
 
-export async function pollCluster(context: Context, cluster: Cluster, watch: Watch, known: Request[]): Promise<Poll> {
+export const loadWatchedTimelines = (context: Context, cluster: Cluster) =>
+  timelinesChangedSince(context, cluster, context.clock.now() - WATCHED_FOR);
+
+export async function pollCluster(context: Context, cluster: Cluster, watch: Watch, known: Timeline[]): Promise<Poll> {
   const { fleet, store, clock } = context;
   const at = clock.now();
   const listing = await fleet.listAsgs(cluster);
@@ -65,26 +69,26 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     return { kind: 'unreadable', at, isThrottled: listing.isThrottled };
   }
 
-  const bounds = boundsToWatch(watch, cluster, known, at);
+  const bounds = boundsToWatch(watch, known, at);
   const alerted = cluster.policy.alerts ? ongoingFindings(watch).map(({ group }) => group) : [];
-  const hasFull = listing.entries.some(({ fromAsg: glance }) => isFull(cluster, glance));
+  const hasFull = listing.entries.some(({ fromAsg }) => isFull(cluster, fromAsg));
   const mayBeHeldByMax = hasFull && (await mayPodsWait(context, cluster));
   const asksKubernetes = mayBeHeldByMax && cluster.policy.kubernetes !== 'off';
-  const isInDoubt = ({ asgName, fromAsg: glance }: GroupEntry) =>
-    glance &&
-    (shortBy(glance) > 0 ||
-      (mayBeHeldByMax && isFull(cluster, glance)) ||
+  const isInDoubt = ({ asgName, fromAsg }: GroupEntry) =>
+    fromAsg &&
+    (shortBy(fromAsg) > 0 ||
+      (mayBeHeldByMax && isFull(cluster, fromAsg)) ||
       // Only EKS knows the labels and taints of a group that has no node.
-      (asksKubernetes && !glance.instances.length) ||
+      (asksKubernetes && !fromAsg.instances.length) ||
       alerted.some((group) => group.asgName === asgName) ||
-      bounds.some(({ group, bound, value }) => group.asgName === asgName && glance.sizes[bound] !== value));
+      bounds.some(({ resource, field, value }) => resource.asgName === asgName && fromAsg.sizes[field] !== value));
 
   // Tags alone cannot prove that an ASG is not a managed group's.
   const needsEks = listing.entries.some((entry) => entry.kind === 'self-managed' && isInDoubt(entry));
   const settled = needsEks ? await fleet.list(cluster, 'background') : listing;
   if ('problem' in settled) return { kind: 'unreadable', at, isThrottled: settled.isThrottled };
   const entries = settled.entries.filter(({ asgName }) => asgName);
-  const unlisted = [...alerted, ...bounds.map(({ group }) => group)].filter(
+  const unlisted = [...alerted, ...bounds.map(({ resource }) => resource)].filter(
     ({ asgName }) => !entries.some((entry) => entry.asgName === asgName),
   );
   const read = await readInDetail(context, cluster, [
@@ -96,13 +100,13 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     ? await withPods(context, cluster, seen)
     : // Nothing waits, or the group came to its max only after the listing, and is the next look's to judge.
       seen.map((row): PolledGroup => (cluster.policy.kubernetes === 'off' ? row : { ...row, pods: 'none' }));
-  if (!read.length) return { kind: 'seen', at, rows, requests: known };
+  if (!read.length) return { kind: 'seen', at, rows, timelines: known };
 
-  // A write is on record before it is sent, so whatever the reads showed of the bot's own doing is in these.
+  // A write holds the lock until its change is on the timeline. So with the locks read first, no write of the bot's is missed.
   const isLocked = async (row: PolledGroup) => {
     const group = row.isRead && groupIn(row);
-    return group ? (await store.lock(locks.group(group.ref.arn))) !== undefined : false;
+    return group ? (await store.lock(locks.resource(group.ref.id))) !== undefined : false;
   };
   const locked = await Promise.all(rows.map(async (row) => ({ ...row, isLocked: await isLocked(row) })));
-  return { kind: 'seen', at, rows: locked, requests: (await loadWatched(context, cluster, watch)).requests };
+  return { kind: 'seen', at, rows: locked, timelines: await loadWatchedTimelines(context, cluster) };
 }

@@ -1,10 +1,9 @@
 // What the last looks found, for /metrics. It comes from the store, so every replica gives the same.
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { TROUBLES, type Trouble } from '../../core/node-group/trouble.ts';
-import { unsentAlerts } from '../../core/watch/watch.ts';
 import { load, skipUnreadable } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
-import { WATCHES } from './record.ts';
+import { WATCHES } from '../records/watches.ts';
 
 export type TroubleCount = { cluster: string; kind: Trouble; groups: number };
 
@@ -20,8 +19,8 @@ export async function loadTroubleCounts(context: Context): Promise<{ troubles: T
   );
   return {
     troubles: watches.flatMap(({ cluster, watch }) =>
-      watch?.census ? TROUBLES.map((kind) => ({ cluster, kind, groups: watch.census?.troubles[kind] ?? 0 })) : [],
+      watch?.counts ? TROUBLES.map((kind) => ({ cluster, kind, groups: watch?.counts?.troubles[kind] ?? 0 })) : [],
     ),
-    undelivered: watches.flatMap(({ watch }) => (watch?.failing ? unsentAlerts(watch) : [])).length,
+    undelivered: watches.flatMap(({ watch }) => watch?.alerts.filter(({ failing }) => failing) ?? []).length,
   };
 }

@@ -1,9 +1,9 @@
 // Placement against the real scheduler, on generated groups and pods. docs/kubernetes.md gives the figures that this prints.
 import seedrandom from 'seedrandom';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { demandOf } from '../../../src/core/kubernetes/demand.ts';
-import { freeOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
+import { freeResourcesOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
 import { hasEnough } from '../../../src/core/kubernetes/resources.ts';
+import { demandOf } from '../../../src/core/workloads/demand.ts';
 import { podSchema } from '../../../src/kubernetes/wire/pod.ts';
 import { readWorkloads } from '../../../src/workflow/kubernetes/workloads.ts';
 import { podPath } from '../../support/kubelets.ts';
@@ -146,7 +146,8 @@ test('a raise of the suggested size places nearly every pod, and leaves no node 
     'the scheduler to finish',
     async () => {
       const [nodes, all] = [await valueIn(api.nodes(PROD)), await valueIn(api.pods(PROD, 'all'))];
-      const hasPlace = (pod) => nodes.some((node) => mayRunOn(pod, node) && hasEnough(freeOn(node, all), pod.requests));
+      const hasPlace = (pod) =>
+        nodes.some((node) => mayRunOn(pod, node) && hasEnough(freeResourcesOn(node, all), pod.requests));
       return !all.some((pod) => !pod.node && hasPlace(pod)) && all;
     },
     120_000,

@@ -1,5 +1,6 @@
 // Promise 5, held against the text of every card that was shown.
 import { MINUTE } from '../../../src/core/duration.ts';
+import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
 import { BOUNDS, sameBounds } from '../../../src/core/sizes.ts';
 import { renderCard } from '../../../src/slack/cards/card.ts';
 import { STYLE } from '../ports/messenger.ts';
@@ -9,7 +10,7 @@ import { intentOf } from './writes.ts';
 
 /** A change that got no answer is judged by reading back, which cannot tell who set the sizes. */
 function whyItLookedApplied(world, id, group, at) {
-  const isOwn = ({ request, change, isRestore }) => request.id === id && change.group.arn === group.arn && !isRestore;
+  const isOwn = ({ request, change, isRestore }) => request.id === id && change.resource.id === group.arn && !isRestore;
   const intent = [...world.ledger.intents.values()].findLast(isOwn);
   if (!intent) return undefined;
   const { plan } = intent.write;
@@ -43,7 +44,7 @@ function* outcomeClaimed(world, { id, group, at, said }) {
   const own = sent.filter((one) => one.request === id && one.group === group && !intentOf(world, one)?.isRestore);
   const landed = own.filter(({ received }) => received?.landed);
   const outcome = said.split('⏱')[0];
-  const drains = requests.get(id).changes.some((change) => change.group.arn === group.arn && change.removal);
+  const drains = requests.get(id).changes.some((change) => change.resource.id === group.arn && drainStepOf(change));
   if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
   if (/Failed\.|Not sent|Nothing was changed|no size changed|without a write/.test(outcome) && landed.length) yield;
   if (
@@ -54,7 +55,7 @@ function* outcomeClaimed(world, { id, group, at, said }) {
     yield whyItLookedApplied(world, id, group, at);
   const since =
     [...world.ledger.intents.values()].find(
-      (one) => one.request.id === id && one.change.group.arn === group.arn && !one.isRestore,
+      (one) => one.request.id === id && one.change.resource.id === group.arn && !one.isRestore,
     )?.at ?? 0;
   const isProof = (read) => read.request === id && read.group === group && read.at >= since && read.at <= at;
   if (/✅ Applied/.test(outcome) && !reads.some((read) => isProof(read) && read.isThere)) yield;

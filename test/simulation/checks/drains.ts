@@ -1,5 +1,7 @@
 // Promise 6, held against the nodes that the approved card's text named.
 import { SECOND } from '../../../src/core/duration.ts';
+import { changeTo } from '../../../src/core/request/request.ts';
+import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
 import { namesIn, nodesOf, rowsOf, timesOf } from '../reading.ts';
 import { approvalsOf } from './approvals.ts';
 import { delayOf, movesOf, strayCause } from './races.ts';
@@ -45,7 +47,7 @@ function* terminationKept(world, act, [row]) {
   if (found.homeless.length && !wasDead)
     yield finding(`left a pod of ${found.homeless[0].workload} with no place`, race ?? delayOf(...lateEvictions));
 
-  const { choice } = ledger.requests.get(act.request).changes.find((one) => one.group.arn === group.arn).removal;
+  const { choice } = drainStepOf(changeTo(ledger.requests.get(act.request), group.arn));
   if (landed.isRepeat || (!choice.byName && landed.after.desired < row.after.desired)) {
     const window = { group, own: act, from: from - group.around.behaviour.readLagMs, to: landed.at };
     const moved = movesOf(world, group, from, landed.at).length > 0;

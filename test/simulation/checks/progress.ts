@@ -1,8 +1,8 @@
 // Everything ends, nothing spins, and no lock outlasts the limits in docs/operations.md.
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../src/core/duration.ts';
-import { LANES } from '../../../src/workflow/lanes.ts';
-import { indexes, locks } from '../../../src/workflow/request/keys.ts';
-import { DUE_WATCHES } from '../../../src/workflow/watch/record.ts';
+import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
+import { RECONCILERS } from '../../../src/workflow/background/background.ts';
+import { due, indexes, locks } from '../../../src/workflow/records/keys.ts';
 
 const IN_TRANSIT = 2 * MINUTE;
 /** A limit is met by the first look after it. A look and a send may be under way, and each has up to two slow calls. */
@@ -19,8 +19,9 @@ function lastWriteLimit({ outage }, { group, deadline, update, answer }) {
 
 function limitOf(world, { arn, owner, from, to }) {
   const { ledger, config } = world;
-  const { startsAt, changes } = ledger.requests.get(owner);
-  const isOwn = ({ request, change, at }) => request.id === owner && change.group.arn === arn && at >= from && at <= to;
+  const { changes, timing } = ledger.requests.get(owner);
+  const isOwn = ({ request, change, at }) =>
+    request.id === owner && change.resource.id === arn && at >= from && at <= to;
   const writes = [...ledger.intents.values()].filter(isOwn).map(({ write, at }) => {
     const sent = ledger.sent.find((one) => one.write.token === write.token && one.write.sentAt === write.sentAt);
     return sent ?? { group: world.groups.find((group) => group.arn === arn), deadline: at + 10 * SECOND };
@@ -33,11 +34,11 @@ function limitOf(world, { arn, owner, from, to }) {
   // Someone else's update hides whether a write that got no answer has landed.
   const updates = ledger.sent.filter(({ group, update }) => group.arn === arn && update?.write.at <= to);
   const update = { dueAt: Math.max(0, ...updates.map((one) => one.update.dueAt)) };
-  const toSend = startsAt === undefined ? 10 * MINUTE : sent.length ? HOUR : 0;
+  const toSend = timing.start.kind === 'now' ? 10 * MINUTE : sent.length ? HOUR : 0;
   const limit = Math.max(from + toSend, ...sent.map((one) => lastWriteLimit(world, { ...one, update })));
-  const nodes = changes.flatMap(({ removal }) => removal?.choice.instances ?? []).length;
+  const nodes = changes.flatMap((change) => drainStepOf(change)?.choice.instances ?? []).length;
   const aNode = config.clusters[0].policy.drainTimeoutMs + IN_TRANSIT + 10 * SECOND;
-  return limit + (changes.some(({ removal }) => removal) ? nodes * aNode + changes.length * 20 * MINUTE : 0);
+  return limit + (changes.some(drainStepOf) ? nodes * aNode + changes.length * 20 * MINUTE : 0);
 }
 
 function* locksKept(world) {
@@ -61,13 +62,16 @@ export async function* progressKept(world, isQuiet) {
   for (const error of ledger.errors) yield finding(`the workflow threw ${error.stack}`);
   for (const { id, state, changes, outbox } of ledger.requests.values()) {
     if (['pending', 'scheduled', 'applying'].includes(state)) yield finding(`${id} is still ${state}`);
-    if (changes.some(({ restore }) => restore?.owed.length)) yield finding(`${id} still owes a restore`);
+    if (changes.some(({ restore }) => restore?.pending.length)) yield finding(`${id} still owes a restore`);
     if (outbox.length) yield finding(`${id} has notices that were never posted`);
   }
-  for (const { arn, name } of groups) if (await store.lock(locks.group(arn))) yield finding(`${name} is still locked`);
-  const lists = [indexes.open(), indexes.owing(), indexes.scheduled(), indexes.locking, indexes.undelivered];
-  const lanes = LANES.map((lane) => lane.index).filter((index) => index !== DUE_WATCHES || !world.clusters.prod.alerts);
-  for (const index of [...lanes, ...lists]) {
+  for (const { arn, name } of groups)
+    if (await store.lock(locks.resource(arn))) yield finding(`${name} is still locked`);
+  const lists = [indexes.open(), indexes.timers(), indexes.scheduled(), indexes.locking, indexes.undelivered];
+  const dueIndexes = RECONCILERS.map((reconciler) => reconciler.index).filter(
+    (index) => index !== due.watches || !world.clusters.prod.alerts,
+  );
+  for (const index of [...dueIndexes, ...lists]) {
     if ((await store.latest(index, 1)).length) yield finding(`${index} is not empty`);
   }
 }

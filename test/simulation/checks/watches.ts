@@ -41,7 +41,7 @@ function* differencesTold(world, group) {
   const outcome = events.findLast(({ event }) => /^(applied|unknown)$/.test(event));
   if (!last || outcome?.event !== 'applied' || outcome.request !== last.request || intentOf(world, last).isRestore)
     return;
-  const { restore } = ledger.requests.get(last.request).changes.find((change) => change.group.arn === group.arn);
+  const { restore } = ledger.requests.get(last.request).changes.find((change) => change.resource.id === group.arn);
   const { before, after } = last.write.plan;
   const isUndone = BOUNDS.some((bound) => before[bound] !== after[bound] && group.live[bound] !== after[bound]);
   const isTold = events.some((e) => e.request === last.request && /^(changed_since|sizes_differ)$/.test(e.event));

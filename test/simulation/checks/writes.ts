@@ -25,7 +25,7 @@ function* sizesKept(world, sent, intent, approvals) {
   const allowed = intent.isRestore ? 0 : allowance(world, sent, shown);
   const isAsked = (before, { desired }) =>
     intent.isRestore
-      ? intent.change.restore.owed.some(({ field, original }) => field === 'desired' && desired <= original)
+      ? intent.change.restore.pending.some(({ field, value }) => field === 'desired' && desired <= value)
       : desired === intent.change.asked.desired || (isDrained(row) && desired < before.desired);
   const hasStart = !intent.isRestore && timesOf(approvals[0].seen).start;
   const goesAstray = (before, after) => (bound) =>
@@ -85,8 +85,8 @@ function overlapping({ ledger }, sent) {
 function* onceOnly(world, sent, intent, landed) {
   const isSameChange = (other) => {
     const { isRestore, change } = intentOf(world, other);
-    const isSameStage = (change.removal?.stage === 'closing') === (intent.change.removal?.stage === 'closing');
-    return other.request === sent.request && other.group === sent.group && !isRestore && isSameStage;
+    const isSameStep = change.progress.step === intent.change.progress.step;
+    return other.request === sent.request && other.group === sent.group && !isRestore && isSameStep;
   };
   const first = landed.find(isSameChange);
   if (!first) return;

@@ -13,7 +13,7 @@ const kindOf = (group) => (group instanceof SandboxNodegroup ? 'managed' : 'self
 
 function describe(group, cluster) {
   const { arn, name, asgName, machines, around, traits } = group;
-  const ref = { arn, name, asgName, kind: kindOf(group), label: name, shortNames: [], cluster: cluster.alias };
+  const ref = { id: arn, name, asgName, kind: kindOf(group), label: name, shortNames: [], cluster: cluster.alias };
   const count = (state) => machines.filter((machine) => machine.state === state).length;
   return {
     ref: { ...ref, unit: 'nodes', account: around.account, region: around.region, instanceTypes: [] },
@@ -137,11 +137,11 @@ export function simulatedFleet(world, replica) {
       slots: desired - started,
     });
     const change =
-      without === 'second-plan' && ledger.requests.get(request).changes.find((one) => one.group.name === name);
+      without === 'second-plan' && ledger.requests.get(request).changes.find((one) => one.resource.name === name);
     // The apply step is shown the previewed sizes in place of the live ones.
     return {
       kind: 'found',
-      group: change?.attempt?.state === 'ready' ? { ...group, sizes: change.preview.before } : group,
+      group: change?.progress?.state === 'queued' ? { ...group, sizes: change.preview.before } : group,
     };
   }
 
@@ -150,7 +150,7 @@ export function simulatedFleet(world, replica) {
       .filter((group) => world.clusterOf(group) === cluster.name)
       .map((group) => {
         const { ref, eksCopy: _, ...seen } = watched(group, describe(group, cluster));
-        const fromAsg = { ...seen, ref: { ...ref, arn: group.asgArn }, status: 'ACTIVE' };
+        const fromAsg = { ...seen, ref: { ...ref, id: group.asgArn }, status: 'ACTIVE' };
         return { kind: ref.kind, name: ref.name, shortNames: [], asgName: ref.asgName, sizes: seen.sizes, fromAsg };
       });
     return { entries };

@@ -1,0 +1,158 @@
+// After a write is applied, the bot counts the group's nodes until they are all there. It reports each problem once,
+// and never writes again because of one.
+import { MINUTE, retryTime } from '../../duration.ts';
+import { title } from '../../names.ts';
+import type { Group } from '../../node-group/group.ts';
+import { asGroupPlan, type GroupPlan } from '../../node-group/plan.ts';
+import { currentFailure, describeFailure, launchAdvice } from '../../node-group/shortage.ts';
+import { listSome, type Message, type Phrase, say } from '../../phrase.ts';
+import { changedFields, type Plan } from '../../plan.ts';
+import { auditReason } from '../../reasons.ts';
+import type { CountInput } from '../../resource/driver.ts';
+import { type CapacityCount, noticeKey, type Outcome, settle, writeEvent } from '../../resource/outcome.ts';
+import { type Observation, sameResource } from '../../resource/resource.ts';
+import { formatSizes, sameBounds } from '../../sizes.ts';
+import { describeWriter, writeBehind } from '../../timeline/timeline.ts';
+import { type AuditDraft, sequence, type Transition } from '../../transition.ts';
+import { readiness } from '../../workloads/readiness.ts';
+
+const LONGEST_COUNT = 15 * MINUTE;
+const TIME_TO_JOIN = 5 * MINUTE;
+
+/** What a tick on a card stands for: at least desired is there and, after a removal, no more than that. */
+export function hasCapacity({ inService, ready = inService, desired, largestInstance = 1 }: CapacityCount, plan: Plan) {
+  return ready >= desired && (!plan.removed || inService - desired < largestInstance);
+}
+
+function countNodes(
+  earlier: CapacityCount | undefined,
+  group: Group,
+  { nodes, at }: Observation,
+): CapacityCount | undefined {
+  if (!group.capacity) return undefined;
+  const { inService, largestInstance } = group.capacity;
+  const byAws = { inService, desired: group.sizes.desired, largestInstance };
+  // Ready nodes cannot be compared with sizes in other units.
+  if (!nodes || group.ref.unit !== 'nodes') return byAws;
+  if (nodes.kind !== 'read') return { ...byAws, isKubernetesUnread: true, unjoined: earlier?.unjoined };
+  const { ready, unjoined } = readiness(group, nodes.value);
+  return { ...byAws, ready, unjoined: Object.fromEntries(unjoined.map((id) => [id, earlier?.unjoined?.[id] ?? at])) };
+}
+
+function differsFromPlan({ before, after, write }: GroupPlan, { sizes, ref }: Group, isFirstCount: boolean): boolean {
+  if (!sameBounds(sizes, after)) return true;
+  if (sizes.desired === after.desired) return false;
+  if (after.desired !== before.desired) return true;
+  // The write can have moved desired only as it landed. Any later move is the autoscaler's ordinary work.
+  const mayBeOldCopy = ref.kind === 'managed' && sizes.desired < after.desired;
+  return isFirstCount && (write.desired !== undefined || after.max < before.max || mayBeOldCopy);
+}
+
+function describeDifference(plan: Plan, { sizes, ref }: Group): Message {
+  const cause = sameBounds(sizes, plan.after)
+    ? 'An autoscaler may have moved desired'
+    : 'Someone or something else changed or reverted its bounds';
+  const text = say`${title(ref)} is at ${formatSizes(sizes)}, which differs from the ${formatSizes(plan.after)} that I wrote for. ${cause}. I leave it as it is.`;
+  return { code: 'sizes-differ', text };
+}
+
+function describeUnjoined(name: string, count: CapacityCount | undefined, now: number): Message | undefined {
+  const unjoined = Object.entries(count?.ready === undefined ? {} : (count.unjoined ?? {}));
+  const late = unjoined.flatMap(([id, since]) => (now - since >= TIME_TO_JOIN ? id : []));
+  const text = say`In service for 5 minutes, but not joined to ${name} as a Ready node: ${listSome(late, 5)}. Check the instance's boot log, and the node role's access to the cluster.`;
+  return late.length ? { code: 'not-joined', text } : undefined;
+}
+
+function stopShort(
+  outcome: Outcome,
+  { inService, ready, desired }: CapacityCount,
+  input: CountInput,
+): Transition<Outcome> {
+  const there = ready ?? inService;
+  const gap = there < desired ? `${desired - there} short` : `${inService - desired} too many`;
+  const cause = outcome.note ? say` ${outcome.note.text}` : '';
+  const note = say`That is ${gap} after 15 minutes, and I have stopped counting.${cause}`;
+  const text = say`After 15 minutes ${title(input.resource)} has ${there} of ${desired} ${ready === undefined ? 'in service' : 'Ready'}: ${gap}. I have stopped counting.`;
+  return {
+    ...settle(outcome, input, { code: 'shortfall', text: note }),
+    notices: [{ code: 'shortfall', text, once: noticeKey(input, 'shortfall') }],
+  };
+}
+
+/** Posts a notice with its audit event, unless the thread has had that topic already. */
+function reportOnce(outcome: Outcome, input: CountInput, topic: string, message: Message, event?: AuditDraft) {
+  const once = noticeKey(input, topic);
+  return (
+    !input.sentNotices.includes(once) && {
+      state: outcome,
+      events: event ? [event] : [],
+      notices: [{ ...message, once }],
+    }
+  );
+}
+
+export function countCapacity(applied: Outcome, input: CountInput): Transition<Outcome> {
+  const { resource, observation, tracks, now } = input;
+  const name = title(resource);
+  const limit = applied.at + LONGEST_COUNT;
+  const countLater = (outcome: Outcome) => ({ state: { ...outcome, countAt: retryTime(applied.at, now, limit) } });
+  const found = sameResource(resource, observation.reading);
+  if ('why' in found) return found.lasting || now >= limit ? settle(applied, input, found.why) : countLater(applied);
+  if (!applied.plan) return settle(applied, input);
+
+  const [group, plan] = [found.resource, asGroupPlan(applied.plan)];
+  const moved = changedFields({ before: plan.after, after: group.sizes });
+  const laterWrite = moved
+    .map((field) => writeBehind(tracks, field, group.sizes))
+    .find((write) => write && write.at >= (applied.write?.sentAt ?? applied.at));
+  if (laterWrite)
+    return settle(applied, input, { code: 'later-request', text: say`Since changed by ${describeWriter(laterWrite)}` });
+  // The other request's write shows in the timeline only once it has ended.
+  if (moved.length && observation.isLockedByOther && now < limit) return countLater(applied);
+
+  const count = countNodes(applied.count, group, observation);
+  const difference = differsFromPlan(plan, group, !applied.count) ? describeDifference(plan, group) : undefined;
+  const keepsBounds = sameBounds(group.sizes, plan.after);
+  const latest = currentFailure(group, observation.shortage);
+  // A change that asks for more nodes is not blamed for a failed launch from before it.
+  const isOld = plan.after.desired > plan.before.desired && (latest?.at ?? 0) < (applied.write?.sentAt ?? 0);
+  const failure = isOld ? undefined : latest;
+  const unjoined = describeUnjoined(name, count, now);
+  const launchFailed = (why: Phrase): Message => ({
+    code: 'launch-failed',
+    text: say`${name} could not launch an instance. ${why}`,
+  });
+  const note = failure ? launchFailed([launchAdvice(failure) ?? `AWS says: ${failure.message}`]) : unjoined;
+
+  function finishOrContinue(outcome: Outcome): Transition<Outcome> {
+    const uncounted: Message = { code: 'uncounted', text: say`AWS does not say how much of ${name} is in service.` };
+    if (!count) return settle(outcome, input, difference ?? uncounted);
+    if (hasCapacity(count, plan) || !keepsBounds) return settle(outcome, input, difference);
+    return now < limit ? countLater(outcome) : stopShort(outcome, count, input);
+  }
+
+  return sequence<Outcome>(
+    { ...applied, count, note, differed: difference && group.sizes },
+    // A thread that has heard of a moved desired must still hear of a lost bound, so these are two topics.
+    (outcome) =>
+      difference &&
+      reportOnce(
+        outcome,
+        input,
+        keepsBounds ? 'sizes-differ' : 'bounds-differ',
+        difference,
+        writeEvent('sizes_differ', input, outcome, { result: group.sizes, ...auditReason(difference) }),
+      ),
+    (outcome) =>
+      failure &&
+      reportOnce(
+        outcome,
+        input,
+        'launch-failed',
+        launchFailed(describeFailure(failure)),
+        writeEvent('launch_failed', input, outcome, { detail: failure.message }),
+      ),
+    (outcome) => unjoined && reportOnce(outcome, input, 'not-joined', unjoined),
+    finishOrContinue,
+  );
+}

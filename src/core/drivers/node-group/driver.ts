@@ -1,0 +1,59 @@
+// The driver of managed and self-managed node groups.
+
+import { isUpdating, unavailableReason } from '../../node-group/group.ts';
+import { allowsUndo, maxGroupSizeOf, planRefusal } from '../../node-group/limits.ts';
+import { linesToCommit } from '../../node-group/owner.ts';
+import { asGroupPlan, asSizes, planChange, projectChange } from '../../node-group/plan.ts';
+import { describeShortage } from '../../node-group/shortage.ts';
+import { warningsFor } from '../../node-group/warnings.ts';
+import type { Refused } from '../../phrase.ts';
+import type { Driver, Review, ReviewInput } from '../../resource/driver.ts';
+import { clamp } from '../../sizes.ts';
+import { countCapacity } from './capacity.ts';
+import { groupRestoreRules } from './restore.ts';
+import { planGroupUndo } from './undo.ts';
+
+function review({
+  cluster,
+  resource: group,
+  previewContext,
+  isTimed,
+  isLasting,
+  extras,
+  ...input
+}: ReviewInput): Review | Refused {
+  const plan = asGroupPlan(input.plan);
+  const refusal = planRefusal(cluster, group, plan, isTimed);
+  if (refusal) return { kind: 'refused', refusal };
+  const { desired } = group.sizes;
+  return {
+    warnings: warningsFor({ cluster, group, previewContext, plan, timed: !isLasting, extras }),
+    emptySlots: clamp(desired - (group.capacity?.started ?? desired), 0, plan.removed),
+    isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
+    isOverLimit: (isTimed && desired > maxGroupSizeOf(cluster, group)) || undefined,
+    linesToCommit: isLasting ? linesToCommit(cluster, group, plan) : undefined,
+  };
+}
+
+export const nodeGroupDriver: Driver = {
+  plan: planChange,
+  project: (before, asked) => projectChange(asSizes(before), asked),
+  // An update that is running now says nothing about the start time, and nor does a slot that is empty now.
+  assume: (group, values) => ({
+    ...group,
+    sizes: asSizes(values),
+    capacity: undefined,
+    eksCopy: group.eksCopy && asSizes(values),
+    status: isUpdating(group) ? 'ACTIVE' : group.status,
+  }),
+  review,
+  warningsForStart(group, { shortage }, plan) {
+    const text = describeShortage(group, shortage, asGroupPlan(plan));
+    return text ? [{ code: 'short', text }] : [];
+  },
+  unavailableReason,
+  isConfirmedByAnswer: ({ kind }) => kind !== 'managed',
+  count: countCapacity,
+  ...groupRestoreRules,
+  planUndo: (plan, replaced, live, now) => planGroupUndo(asGroupPlan(plan), replaced, asSizes(live), now),
+};

@@ -1,0 +1,144 @@
+// How releases 0.1 (format 1) and 0.2 (format 2) stored a request. Format 2 only added fields, so one schema reads both.
+// Release 0.2 also wrote format 1, with those fields, for requests that 0.1 could carry out.
+import { z } from 'zod';
+import { groupRefSchema } from '../node-group/group.ts';
+import { previewContextSchema } from '../node-group/warnings.ts';
+import { messageSchema } from '../phrase.ts';
+import { planSchema } from '../plan.ts';
+import { reasonCodeSchema } from '../reason-codes.ts';
+import { cardSchema, noticeSchema } from '../request/request.ts';
+import { capacityCountSchema, writeSchema } from '../resource/outcome.ts';
+import { restoreSchema } from '../restore/restore.ts';
+import { fieldSchema, fieldValuesSchema } from '../sizes.ts';
+import { drainStepSchema } from '../steps/drain-step.ts';
+import { directionsSchema } from '../timeline/add-change.ts';
+
+/** An old record may hold a reason code that no longer exists. */
+export const oldMessage = messageSchema.extend({ code: reasonCodeSchema.catch('other') });
+
+const oldSizes = fieldValuesSchema;
+
+export const oldGroupRef = groupRefSchema
+  .omit({ id: true })
+  .extend({ arn: z.string() })
+  .transform(({ arn, ...rest }) => ({ ...rest, id: arn }));
+
+const oldOwed = z.object({
+  field: fieldSchema,
+  original: z.number(),
+  held: z.array(z.number()),
+  at: z.number(),
+  lapsesAt: z.number().optional(),
+});
+export type OldOwed = z.infer<typeof oldOwed>;
+
+const oldRun = z.object({
+  state: z.enum([
+    'waiting',
+    'ready',
+    'sending',
+    'accepted',
+    'draining',
+    'applied',
+    'settled',
+    'partial',
+    'failed',
+    'unknown',
+    'skipped',
+  ]),
+  since: z.number(),
+  dueAt: z.number().default(0),
+  note: oldMessage.optional(),
+  write: writeSchema.optional(),
+  unanswered: z.boolean().optional(),
+  readAt: z.number().optional(),
+  result: oldSizes.optional(),
+  progress: capacityCountSchema.optional(),
+});
+export type OldRun = z.infer<typeof oldRun>;
+
+const oldRemoval = drainStepSchema.omit({ kind: true }).extend({
+  stage: z.enum(['named', 'queued', 'opening', 'draining', 'closing', 'over']),
+  aim: planSchema.optional(),
+  outcome: planSchema.optional(),
+  turnAt: z.number().optional(),
+  halt: oldMessage.optional(),
+});
+
+const oldChange = z.object({
+  group: oldGroupRef,
+  place: z.string().optional(),
+  asked: oldSizes,
+  preview: planSchema,
+  notStarted: z.number(),
+  surroundings: previewContextSchema.extend({ remarks: z.array(oldMessage) }),
+  warnings: z.array(oldMessage),
+  touches: z.array(oldOwed),
+  revives: z.array(oldOwed).optional(),
+  directions: directionsSchema.optional(),
+  removal: oldRemoval.optional(),
+  charged: oldSizes.optional(),
+  isUndoBarred: z.boolean().optional(),
+  isOverCeiling: z.boolean().optional(),
+  keepsake: oldMessage.optional(),
+  timeUpAt: z.number().optional(),
+  autoscalerCheckAt: z.number().optional(),
+  changedSince: z
+    .object({ at: z.number(), sizes: oldSizes, bounds: z.array(fieldSchema), endsAt: z.number().optional() })
+    .optional(),
+  told: z.array(z.string()),
+  run: oldRun,
+  restore: restoreSchema
+    .pick({ closed: true, reported: true, retryAt: true, writing: true, stuck: true, frozenAt: true, unanswered: true })
+    .extend({ owed: z.array(oldOwed), note: oldMessage.optional(), seen: oldSizes.optional(), run: oldRun.optional() })
+    .optional(),
+});
+export type OldChange = z.infer<typeof oldChange>;
+
+const oldTerms = z.object({
+  needs: z.number(),
+  approvers: z.array(z.string()),
+  responders: z.array(z.string()),
+  maxIncrease: z.number().optional(),
+});
+const oldCluster = { cluster: z.string(), place: z.string(), requesterVia: z.string().optional() };
+
+export const oldLease = z.object({ token: z.string(), until: z.number() });
+
+export const oldRequestSchema = z.object({
+  ...oldCluster,
+  id: z.string(),
+  revision: z.number(),
+  state: z.enum(['pending', 'scheduled', 'applying', 'done', 'rejected', 'cancelled', 'expired']),
+  ending: oldMessage.optional(),
+  remindAt: z.number().optional(),
+  verb: z.enum(['scale', 'undo', 'extend']),
+  requester: z.string(),
+  reason: z.string().optional(),
+  forMs: z.number().optional(),
+  startsAt: z.number().optional(),
+  endsAt: z.number().optional(),
+  zone: z.string().optional(),
+  isUndrained: z.boolean().optional(),
+  fingerprint: z.string(),
+  createdAt: z.number(),
+  expiresAt: z.number(),
+  changes: z.array(oldChange),
+  unchanged: z.array(z.object({ label: z.string(), sizes: oldSizes, cluster: z.string().optional() })),
+  unmatched: z.array(z.string()).optional(),
+  terms: oldTerms,
+  otherTerms: z.array(oldTerms.extend(oldCluster)).default([]),
+  approvals: z.array(
+    z.object({ user: z.string(), at: z.number(), via: z.string().optional(), place: z.string().optional() }),
+  ),
+  emergency: z.boolean(),
+  emergencySpent: z.boolean(),
+  isEmergencyAnnounced: z.boolean().optional(),
+  reminded: z.boolean().optional(),
+  asides: z.array(oldMessage).optional(),
+  card: cardSchema.extend({ drawn: z.string().optional() }),
+  outbox: z.array(noticeSchema.extend(oldMessage.shape)),
+  noticeCount: z.number(),
+  leases: z.record(z.string(), oldLease.optional()),
+});
+export type OldRequest = z.infer<typeof oldRequestSchema>;

@@ -1,0 +1,52 @@
+// The rules of remove=, which lowers desired by as many nodes as it names.
+import type { Cluster } from '../cluster/cluster.ts';
+import { type CommandOptions, scaleCommand } from '../command/command.ts';
+import { chooseNodes } from '../drain/choice.ts';
+import { title } from '../names.ts';
+import type { Group } from '../node-group/group.ts';
+import { type Refused, refuse, say, withOffer } from '../phrase.ts';
+import type { Change } from '../request/change.ts';
+import { type FieldValues, plural } from '../sizes.ts';
+import { drainStepOf, drains, type Surveyed } from './choose.ts';
+
+/** What rules remove= out before Kubernetes is asked. */
+export function removeByNameRefusal(cluster: Cluster, isOnlyGroup: boolean): Refused | undefined {
+  if (!isOnlyGroup) return refuse('one-group', say`remove= takes one group.`, 'remove');
+  if (drains({}, cluster)) return undefined;
+  const text = say`remove= needs a drain, and ${cluster.alias} is not set up for one (kubernetes: drain). Lower desired, and AWS picks the nodes.`;
+  return refuse('no-drain', text, 'remove');
+}
+
+export function askedWithoutNodes(
+  group: Group,
+  asked: FieldValues,
+  surveyed: Surveyed,
+  extras: CommandOptions,
+): { asked: FieldValues } | Refused {
+  if (surveyed.kind === 'refused') return surveyed;
+  const chosen = chooseNodes({ ...surveyed.survey, group, desired: 0, named: extras.remove });
+  if (chosen.kind === 'refused') return chosen;
+  const desired = group.sizes.desired - chosen.choice.instances.length;
+  const { min = group.sizes.min } = asked;
+  if (desired >= min) return { asked: { ...asked, desired } };
+  const refused = refuse(
+    'below-min',
+    say`That leaves ${title(group.ref)} with ${plural(desired, 'node')}, below its min of ${min}.`,
+    'remove',
+  );
+  return withOffer(refused, 'To lower min too:', scaleCommand(group.ref, { ...asked, min: desired }, extras).command);
+}
+
+/** At the click: the named nodes that are still there and can still go. Undefined for a change without remove=. */
+export function stillNamed(change: Change, group: Group, surveyed?: Surveyed): string[] | undefined {
+  const choice = drainStepOf(change)?.choice;
+  if (!choice?.byName) return undefined;
+  const ids = choice.instances.map(({ id }) => id);
+  if (surveyed?.kind !== 'survey') return ids;
+  return ids.filter((id) => chooseNodes({ ...surveyed.survey, group, desired: 0, named: [id] }).kind === 'choice');
+}
+
+export function askedForNamedNodes(change: Change, group: Group, surveyed?: Surveyed): FieldValues | undefined {
+  const named = stillNamed(change, group, surveyed);
+  return named && { ...change.asked, desired: group.sizes.desired - named.length };
+}

@@ -1,0 +1,93 @@
+// A watch's turn: a poll if one is due, and then one alert that Slack has yet to show.
+
+import type { Delivery } from '../../core/card/first-post.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
+import { NEVER } from '../../core/duration.ts';
+import { groupBy } from '../../core/lists.ts';
+import { withoutWatching } from '../../core/timeline/end-timer.ts';
+import { canReport, type Difference, reportDifferences } from '../../core/watch/changed-since.ts';
+import { afterAlertDelivery, alertDueAt } from '../../core/watch/delivery.ts';
+import { afterPoll, hasSomethingToWatch, type Poll } from '../../core/watch/poll.ts';
+import { pauseWatch, pollScheduleOf, spreadOverduePoll } from '../../core/watch/schedule.ts';
+import type { Alert, Watch } from '../../core/watch/watch.ts';
+import type { Transaction } from '../engine/kind.ts';
+import { reconciler } from '../engine/reconciler.ts';
+import type { Context } from '../ports.ts';
+import { due } from '../records/keys.ts';
+import { REQUESTS, saveTransition } from '../records/requests.ts';
+import { TIMELINES } from '../records/timelines.ts';
+import { WATCHES } from '../records/watches.ts';
+import { loadWatchedTimelines, pollCluster } from './poll.ts';
+
+const watchedCluster = ({ config }: Context, id: string) =>
+  config.clusters.find((one) => one.policy.watch && clusterIdOf(one) === id);
+
+type Seen = Poll | { kind: 'nothing-to-watch'; lastChangeAt?: number };
+
+/** Tells each request that a bound of its own no longer holds, and stops watching that bound. */
+async function report(context: Context, transaction: Transaction, differences: Difference[], polledAt: number) {
+  for (const [id, own] of groupBy(differences, ({ request }) => request)) {
+    const request = await transaction.open(REQUESTS, id);
+    const reported: Difference[] = [];
+    for (const difference of own.filter((one) => canReport(request, one))) {
+      const timeline = await transaction.open(TIMELINES, difference.resource.id);
+      if (!timeline || timeline.changedAt >= polledAt) continue;
+      transaction.save(TIMELINES, difference.resource.id, {
+        ...timeline,
+        tracks: withoutWatching(timeline.tracks, [difference.field]),
+      });
+      reported.push(difference);
+    }
+    if (request && reported.length)
+      saveTransition(transaction, context.config, reportDifferences(request, reported, transaction.now));
+  }
+}
+
+export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery][]>({
+  kind: WATCHES,
+  index: due.watches,
+
+  prepare(context, watch, transaction, _, id) {
+    const cluster = watchedCluster(context, id);
+    transaction.save(
+      WATCHES,
+      id,
+      cluster ? spreadOverduePoll(watch, pollScheduleOf(context.config, cluster), transaction.now) : pauseWatch(watch),
+    );
+  },
+
+  async observe(context, watch, _, id) {
+    const cluster = watchedCluster(context, id);
+    if (!cluster || (watch.pollAt ?? NEVER) > context.clock.now()) return undefined;
+    const timelines = await loadWatchedTimelines(context, cluster);
+    if (hasSomethingToWatch(watch, cluster, timelines, context.clock.now()))
+      return pollCluster(context, cluster, watch, timelines);
+    return { kind: 'nothing-to-watch', lastChangeAt: timelines[0]?.changedAt };
+  },
+
+  async decide(context, stored, seen, transaction, id) {
+    const cluster = watchedCluster(context, id);
+    let watch = seen?.kind === 'nothing-to-watch' ? pauseWatch(stored, seen.lastChangeAt) : stored;
+    if (cluster && seen && seen.kind !== 'nothing-to-watch') {
+      const { state, effects = [] } = afterPoll(stored, cluster, pollScheduleOf(context.config, cluster), seen);
+      await report(context, transaction, effects, seen.at);
+      watch = state;
+    }
+    transaction.save(WATCHES, id, watch);
+    // One alert a turn, so that each post is on record before the next is made.
+    return watch.alerts.filter((alert) => alertDueAt(alert, transaction.now) <= transaction.now).slice(0, 1);
+  },
+
+  act: ({ messenger }, _, alerts) =>
+    Promise.all(alerts.map(async (alert): Promise<[Alert, Delivery]> => [alert, await messenger.showAlert(alert)])),
+
+  takeAnswer: (_, watch, deliveries, transaction, { id }) =>
+    transaction.save(
+      WATCHES,
+      id,
+      deliveries.reduce(
+        (state, [alert, delivery]) => afterAlertDelivery(state, alert, delivery, transaction.now),
+        watch,
+      ),
+    ),
+});
