@@ -1,89 +1,112 @@
 import { expect, test } from 'vitest';
+import { liveWarningsOf } from '../../src/core/card/live-warnings.ts';
 import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
-import { takeAnswers } from '../../src/core/execution/reconcile.ts';
-import { fireTimers } from '../../src/core/execution/timers.ts';
-import { asidesOf } from '../../src/core/request/asides.ts';
-import { decodeRequest, encodeRequest, formatOf } from '../../src/core/request/codec.ts';
-import { timersDueAt, workDueAt } from '../../src/core/request/due.ts';
-import { reconcile } from '../../src/core/request/reconcile.ts';
+import { workDueTimes } from '../../src/core/execution/due.ts';
+import { reconcileRequest, takeAnswers } from '../../src/core/execution/reconcile.ts';
+import { timingFrom } from '../../src/core/request/timing.ts';
 import { applyTransition, ofChange } from '../../src/core/request/transition.ts';
+import { encodeRecord } from '../../src/workflow/engine/kind.ts';
+import { REQUESTS } from '../../src/workflow/records/requests.ts';
 import { clusterWith } from '../support/groups.ts';
 import {
   applied,
-  circumstances,
+  atTime,
   clicked,
   freezeOn,
-  gist,
+  inputWith,
   liveAt,
   NOW,
   observed,
+  outcomeName,
   PROD,
   requestFor,
+  summarize,
   UNREADABLE,
 } from '../support/requests.ts';
 
 const pending = requestFor('1/2/9', { max: 5 });
 const approved = clicked(pending).state;
-const boost = applied('1/2/4', { max: 9 }, { forMs: HOUR });
+const { request: timed, tracks } = applied('1/2/4', { max: 9 }, { forMs: HOUR });
 const emergency = clicked(requestFor('1/2/4', { max: 5 }, { reason: 'outage' }), {
   user: 'U0RESPONDER',
   action: 'emergency',
 }).state;
 
+/** The line begins with the states of the request, of its change and of any try at a restore. */
 function line(next) {
-  if (!next) return 'nothing';
-  const [{ attempt, restore }] = next.state.changes;
-  return gist(next, [next.state.state, attempt.state, restore?.attempt?.state].filter(Boolean).join('/'));
+  const [{ progress, steps, restore }] = next.state.changes;
+  const change = progress.outcome ? outcomeName(progress.outcome) : (steps[0].attempt ?? progress).state;
+  return summarize(next, [next.state.state, change, restore?.attempt?.state].filter(Boolean).join('/'));
 }
 
+const REVISED = 'pending/proposed revised says:revised';
+
 test.for([
-  ['as previewed', approved, '1/2/9', {}, 'applying/sending write_intended does:write'],
-  ['an emergency', emergency, '1/2/4', {}, 'applying/sending write_intended says:emergency does:write'],
-  ['moved', approved, '1/8/9', {}, 'pending/ready revised says:revised'],
+  ['is sent if the group is as previewed', approved, '1/2/9', {}, 'applying/sending write_intended does:write'],
   [
-    'a stricter policy',
+    'is announced if it is an emergency',
+    emergency,
+    '1/2/4',
+    {},
+    'applying/sending write_intended says:emergency does:write',
+  ],
+  ['is revised if the group has moved', approved, '1/8/9', {}, REVISED],
+  ['is revised under a stricter policy', approved, '1/2/9', { cluster: clusterWith({ approvals: 2 }) }, REVISED],
+  [
+    'goes back to its card under a freeze',
     approved,
     '1/2/9',
-    { cluster: clusterWith({ approvals: 2 }) },
-    'pending/ready revised says:revised',
+    { freezes: [freezeOn()] },
+    'pending/proposed approval_returned says:frozen',
   ],
-  ['frozen', approved, '1/2/9', { freezes: [freezeOn()] }, 'pending/ready approval_returned says:frozen'],
-  ['unread', approved, UNREADABLE, {}, 'applying/ready'],
-  ['there already', approved, '1/2/5', {}, 'done/skipped skipped says:already-there'],
-  ['too late', approved, '1/2/9', { now: NOW + 10 * MINUTE }, 'done/failed failed says:too-late'],
-])('reconcile: %s', ([, request, seen, rest, wanted]) => {
+  ['waits while the group is unreadable', approved, UNREADABLE, {}, 'applying/queued'],
+  ['is skipped if the group is there already', approved, '1/2/5', {}, 'done/skipped skipped says:already-there'],
+  [
+    'fails 10 minutes after its approval',
+    approved,
+    '1/2/9',
+    { now: NOW + 10 * MINUTE },
+    'done/failed failed says:too-late',
+  ],
+])('an approved change %s', ([, request, seen, rest, wanted]) => {
   const before = structuredClone(request);
-  expect(line(reconcile(request, circumstances([observed(seen)], rest)))).toBe(wanted);
+  expect(line(reconcileRequest(request, inputWith([observed(seen)], rest)))).toBe(wanted);
   expect(request).toEqual(before);
 });
 
 test.for([
-  ['accepted', 0, 'applying/accepted write_accepted'],
-  ['refused', 0, 'done/failed failed says:failed'],
-  ['refused', -1, 'applying/sending'],
-])('takeAnswers: %s, for a write whose deadline is off by %i', ([kind, off, wanted]) => {
-  const known = circumstances([observed('1/2/9')]);
-  const { state, effects } = reconcile(approved, known);
-  const write = { ...effects[0].write, deadline: effects[0].write.deadline + off };
-  expect(line(takeAnswers(state, [{ arn: 'arn:web', write, answer: { kind, problem: 'No.' } }], known))).toBe(wanted);
+  ['an accepted write is followed up', 'accepted', 0, 'applying/accepted write_accepted'],
+  ['a refused write ends the request', 'refused', 0, 'done/failed failed says:failed'],
+  ['the answer to another write is ignored', 'refused', -1, 'applying/sending'],
+])('%s', ([, kind, offset, wanted]) => {
+  const input = inputWith([observed('1/2/9')]);
+  const { state, effects } = reconcileRequest(approved, input);
+  const write = { ...effects[0].write, deadline: effects[0].write.deadline + offset };
+  const answers = new Map([['arn:web', { kind: 'write', write, answer: { kind, problem: 'No.' } }]]);
+  expect(line(takeAnswers(state, answers, input))).toBe(wanted);
 });
 
 test.for([
-  ['a new card', pending, 4 * MINUTE, [], 'nothing'],
-  ['a card that waits', pending, 5 * MINUTE, [], 'pending/ready says:still-pending'],
-  ['an old card', pending, 30 * MINUTE, [], 'expired/ready expired says:expired'],
-  ['a boost', boost, 49 * MINUTE, [], 'nothing'],
-  ['a boost near its end', boost, 50 * MINUTE, [], 'done/settled says:reminder'],
-  ['a boost at its end', boost, HOUR, [], 'done/settled/ready'],
-  ['a boost at its end, under a lock', boost, HOUR, ['arn:web'], 'done/settled'],
-  ['a boost a week past its end', boost, HOUR + 7 * DAY, [], 'done/settled restore_closed says:restore-abandoned'],
-])('fireTimers: %s', ([, request, ms, locked, wanted]) => {
+  ['a new card is left alone', pending, 4 * MINUTE, false, 'nothing'],
+  ['the approvers are reminded after 5 minutes', pending, 5 * MINUTE, false, 'pending/proposed says:still-pending'],
+  ['a card expires after 30 minutes', pending, 30 * MINUTE, false, 'expired/proposed expired says:expired'],
+  ['a running timer is left alone', timed, 49 * MINUTE, false, 'nothing'],
+  ['the requester is reminded 10 minutes before the end', timed, 50 * MINUTE, false, 'done/settled says:reminder'],
+  ['the restore begins at the end', timed, HOUR, false, 'done/settled/ready'],
+  ["the restore waits for another request's lock", timed, HOUR, true, 'done/settled'],
+  [
+    'the restore is given up after a week',
+    timed,
+    HOUR + 7 * DAY,
+    false,
+    'done/settled restore_closed says:restore-abandoned',
+  ],
+])('%s', ([, request, ms, isLocked, wanted]) => {
   const now = NOW + ms;
-  const next = fireTimers(request, locked, now);
-  expect(line(next)).toBe(wanted);
-  const after = next?.state ?? request;
-  const needsRead = after.changes[0].restore?.attempt !== undefined;
-  expect(Math.min(workDueAt(after), timersDueAt(after)) <= now).toBe(needsRead);
+  const next = atTime(request, now, { isLocked: () => isLocked, timelines: new Map([['arn:web', tracks]]) });
+  expect(next.state === request ? summarize(next, 'nothing') : line(next)).toBe(wanted);
+  const needsRead = next.state.changes[0].restore?.attempt !== undefined;
+  expect(workDueTimes(next.state).some(({ at }) => at <= now)).toBe(needsRead);
 });
 
 test('a notice with a key is queued once, and an event is audited for each group', () => {
@@ -94,26 +117,28 @@ test('a notice with a key is queued once, and an event is audited for each group
   expect(applyTransition(tell(record), NOW).record.outbox).toMatchObject([{ code: 'x', mention: ['U0ONCALL'] }]);
 });
 
-test.for([
-  [{}, [freezeOn('web')], [], ['frozen']],
-  [{ startsAt: NOW + DAY }, [freezeOn('web', NOW + HOUR)], [], []],
-  [{}, [], [pending, { ...pending, id: 'later', createdAt: NOW + 1 }], []],
-  [{}, [], [{ ...pending, id: 'other' }], ['other-card']],
-  [{}, [], [{ ...pending, id: 'other', state: 'scheduled' }], ['other-start']],
-])('asidesOf %#', ([facts, freezes, others, codes]) => {
-  expect(asidesOf({ ...pending, ...facts }, { clusters: [PROD] }, freezes, others).map(({ code }) => code)).toEqual(
-    codes,
-  );
-});
+const withTiming = (times) => ({ ...pending, timing: timingFrom(times) });
 
 test.for([
-  [pending, 1],
-  [boost, 1],
-  [{ ...pending, verb: 'extend', forMs: HOUR, endsAt: NOW + DAY }, 1],
-  [{ ...pending, endsAt: NOW + DAY }, 2],
-  [{ ...pending, startsAt: NOW + DAY }, 2],
-  [{ ...pending, terms: [...pending.terms, { ...pending.terms[0], place: 'far' }] }, 2],
-])('the codec keeps request %#', ([request, format]) => {
-  expect(formatOf(request)).toBe(format);
-  expect(decodeRequest(encodeRequest(request))).toEqual(request);
+  ['warns of a freeze', {}, [freezeOn('web')], [], ['frozen']],
+  ['ignores a freeze that ends before its start', { startsAt: NOW + DAY }, [freezeOn('web', NOW + HOUR)], [], []],
+  ['ignores itself and a later card', {}, [], [pending, { ...pending, id: 'later', createdAt: NOW + 1 }], []],
+  ['warns of another open card', {}, [], [{ ...pending, id: 'other' }], ['other-card']],
+  ['warns of an approved start', {}, [], [{ ...pending, id: 'other', state: 'scheduled' }], ['other-start']],
+])('an open card %s', ([, times, freezes, others, codes]) => {
+  const warnings = liveWarningsOf(withTiming(times), { clusters: [PROD] }, freezes, others);
+  expect(warnings.map(({ code }) => code)).toEqual(codes);
+});
+
+const [rules] = pending.approvalRules;
+
+test.for([
+  ['an open card', pending],
+  ['a running timer', timed],
+  ['an extension', { ...withTiming({ forMs: HOUR, endsAt: NOW + DAY }), verb: 'extend' }],
+  ['a request with an end time', withTiming({ endsAt: NOW + DAY })],
+  ['a request with a start time', withTiming({ startsAt: NOW + DAY })],
+  ['a request for two clusters', { ...pending, approvalRules: [rules, { ...rules, clusterId: 'far' }] }],
+])('%s is read back as it was stored', ([, request]) => {
+  expect(REQUESTS.decode(encodeRecord(request, {})).record).toEqual(request);
 });

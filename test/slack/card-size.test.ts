@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { HOUR } from '../../src/core/duration.ts';
-import { fireTimers } from '../../src/core/execution/timers.ts';
-import { reconcile } from '../../src/core/request/reconcile.ts';
+import { reconcileRequest } from '../../src/core/execution/reconcile.ts';
 import { applyTransition } from '../../src/core/request/transition.ts';
 import { brokenLimitOf } from '../../src/sandbox/slack/limits.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
@@ -9,7 +8,17 @@ import { renderCard } from '../../src/slack/cards/card.ts';
 import { renderNotices } from '../../src/slack/cards/notices.ts';
 import { renderHistory } from '../../src/slack/views/history.ts';
 import { clusterWith } from '../support/groups.ts';
-import { circumstances, clicked, liveAt, NOW, observed, requestFor, sent } from '../support/requests.ts';
+import {
+  afterReading,
+  atTime,
+  clicked,
+  inputWith,
+  liveAt,
+  NOW,
+  observed,
+  requestFor,
+  savedTimelines,
+} from '../support/requests.ts';
 
 const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' };
 const approvers = ['U0APPROVER', ...Array.from({ length: 499 }, (_, i) => `U0PERSON${100 + i}`)];
@@ -34,12 +43,12 @@ test.for(CASES)(
       Array.from({ length: 30 }, (_, i) =>
         liveAt(sizes, { name: NAMINGS[naming](i, length), suspended: ['Terminate'] }),
       );
-    const look = (request, sizes, now = NOW) =>
-      reconcile(
+    const read = (request, sizes, now = NOW, timelines = new Map()) =>
+      reconcileRequest(
         request,
-        circumstances(
+        inputWith(
           groupsAt(sizes).map((group) => observed(group, now)),
-          { cluster },
+          { cluster, timelines },
         ),
       );
     function shown(transition, now = NOW) {
@@ -55,15 +64,18 @@ test.for(CASES)(
 
     const facts = { cluster, forMs, reason: 'why '.repeat(125).trim() };
     const pending = shown({ state: requestFor(groupsAt('100/800/900'), { min: 0, max: 500 }, facts) });
-    shown(fireTimers(pending, [], pending.remindAt));
-    shown(fireTimers(pending, [], pending.expiresAt));
+    shown(atTime(pending, pending.remindAt));
+    shown(atTime(pending, pending.expiresAt));
     const approved = shown(clicked(pending, { cluster }));
-    shown(look(approved, '100/850/900'));
+    shown(read(approved, '100/850/900'));
     const refusal = { kind: 'refused', code: 'AccessDenied', problem: 'no '.repeat(200) };
     const answerTo = (index) => (index % 2 ? refusal : { kind: 'accepted' });
-    const done = shown(
-      look(shown({ state: sent(approved, groupsAt('100/800/900'), answerTo, { cluster }) }), '0/500/500'),
-    );
-    if (forMs) shown(look(shown(fireTimers(done, [], NOW + HOUR), NOW + HOUR), '0/500/600', NOW + HOUR), NOW + HOUR);
+    const sent = shown({ state: afterReading(approved, groupsAt('100/800/900'), { answerTo, cluster }).state });
+    const confirmed = read(sent, '0/500/500');
+    const done = shown(confirmed);
+    if (!forMs) return;
+    const [end, timelines] = [NOW + HOUR, savedTimelines(confirmed)];
+    const restoring = shown(atTime(done, end, { cluster, timelines }), end);
+    shown(read(restoring, '0/500/600', end, timelines), end);
   },
 );

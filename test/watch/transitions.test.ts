@@ -1,15 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/file.ts';
-import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { plainText } from '../../src/core/phrase.ts';
-import { standingBounds } from '../../src/core/watch/bounds.ts';
-import { compareBounds } from '../../src/core/watch/changed-since.ts';
-import { afterPosting } from '../../src/core/watch/delivery.ts';
+import { withoutWatching } from '../../src/core/timeline/end-timer.ts';
+import { compareBounds, watchedBounds } from '../../src/core/watch/changed-since.ts';
+import { afterAlertDelivery } from '../../src/core/watch/delivery.ts';
 import { afterPoll } from '../../src/core/watch/poll.ts';
 import { pollScheduleOf, schedulePoll, spreadOverduePoll, wakeWatch } from '../../src/core/watch/schedule.ts';
 import { NEW_WATCH, ongoingFindings } from '../../src/core/watch/watch.ts';
 import { readSizes } from '../../src/sandbox/aws/asg.ts';
 import { groupAt } from '../support/groups.ts';
+import { afterReadings, applied, atTime, clicked, NOW, requestFor } from '../support/requests.ts';
 
 const START = 1000 * DAY;
 const configOf = (defaults, names = ['prod']) =>
@@ -23,20 +24,20 @@ const configOf = (defaults, names = ['prod']) =>
 
 function row(sizes, { name = 'web', inService = readSizes(sizes).desired, status = 'ACTIVE', ...rest } = {}) {
   const group = groupAt(sizes, { status, capacity: { inService, started: inService, largestInstance: 1 } });
-  Object.assign(group.ref, { name, label: name, asgName: name, arn: name });
+  Object.assign(group.ref, { name, label: name, asgName: name, id: name });
   return { asgName: name, reading: { kind: 'found', group }, isRead: true, ...rest };
 }
 
-/** One look a minute, with `after: 2m`. Each is a row, a list of rows, or undefined for an unreadable cluster. */
-function watched(looks, policy = {}) {
+/** One poll a minute, with `after: 2m`. Each is a row, a list of rows, or undefined for an unreadable cluster. */
+function watched(polls, policy = {}) {
   const config = configOf({ alerts: { channel: 'C0ALERTS', after: '2m', ignore: ['batch-*'] }, ...policy });
   const [cluster] = config.clusters;
-  return looks.reduce((watch, rows, minute) => {
+  return polls.reduce((watch, rows, minute) => {
     const at = START + minute * MINUTE;
-    const look = rows ? { kind: 'seen', at, rows: [rows].flat(), requests: [] } : { kind: 'unreadable', at };
-    const { state } = afterPoll(watch, cluster, pollScheduleOf(config, cluster), look);
+    const poll = rows ? { kind: 'seen', at, rows: [rows].flat(), timelines: [] } : { kind: 'unreadable', at };
+    const { state } = afterPoll(watch, cluster, pollScheduleOf(config, cluster), poll);
     return state.alerts.reduce(
-      (next, one) => afterPosting(next, one, { kind: 'sent', ts: `${one.number}` }, at),
+      (next, one) => afterAlertDelivery(next, one, { kind: 'sent', ts: `${one.number}` }, at),
       state,
     );
   }, NEW_WATCH);
@@ -63,8 +64,8 @@ describe('alerts', () => {
     ['the cluster is unreadable', [...thrice(full), undefined], ['at its max']],
     ['the group is unreadable', [...thrice(full), { ...full, reading: { kind: 'unreadable' } }], ['at its max']],
     ['gone', [...thrice(full), { ...full, reading: { kind: 'gone' } }], []],
-  ])('%s', (_, looks, troubles) =>
-    expect(ongoingFindings(watched(looks)).map(({ trouble }) => trouble)).toEqual(troubles),
+  ])('%s', (_, polls, troubles) =>
+    expect(ongoingFindings(watched(polls)).map(({ trouble }) => trouble)).toEqual(troubles),
   );
 
   const failure = { at: START, message: 'No g5.xlarge', cause: 'no-capacity' };
@@ -90,7 +91,7 @@ describe('alerts', () => {
   test.each([
     ['abc', [1, 1, 1]],
     ['abcd', [4]],
-  ])('the groups %s at one look make messages of %j', (names, sizes) => {
+  ])('the groups %s at one poll make messages of %j', (names, sizes) => {
     const { alerts } = watched(thrice([...names].map((name) => row('1/8/8', { name }))));
     expect(alerts.map(({ findings }) => findings.length)).toEqual(sizes);
   });
@@ -104,47 +105,57 @@ describe('alerts', () => {
   });
 
   test.each([
-    ['a post is retried', undefined, { isFinal: true }, SECOND],
-    ['a 429 is obeyed', undefined, { retryAfterMs: MINUTE }, MINUTE],
-    ['an edit is retried', '1', { isFinal: false }, SECOND],
-    ['the edit of a deleted message is not', '1', { isFinal: true }, undefined],
+    ['a post is retried', undefined, { kind: 'lasting' }, SECOND],
+    ['a 429 is obeyed', undefined, { kind: 'limited', retryAfterMs: MINUTE }, MINUTE],
+    ['an edit is retried', '1', { kind: 'passing' }, SECOND],
+    ['the edit of a deleted message is not', '1', { kind: 'gone' }, undefined],
   ])('%s', (_, ts, failed, retryAt) => {
     const alert = { number: 1, ts, findings: [], isShown: false };
-    const { failing, alerts } = afterPosting(
-      { ...NEW_WATCH, alerts: [alert] },
-      alert,
-      { kind: 'failed', ...failed },
-      0,
-    );
-    expect([failing?.retryAt, alerts[0].isShown]).toEqual([retryAt, !retryAt]);
+    const { alerts } = afterAlertDelivery({ ...NEW_WATCH, alerts: [alert] }, alert, failed, 0);
+    expect([alerts[0].failing?.retryAt, alerts[0].isShown]).toEqual([retryAt, !retryAt]);
   });
 });
 
 describe('bounds', () => {
-  const { ref } = groupAt('1/3/5');
-  /** A request that took max from `from` to `to`. */
-  function request(id, from, to, { state = 'settled', closed, ago = 0, ...rest } = {}) {
-    const plan = { before: { min: 1, desired: 3, max: from }, after: { min: 1, desired: 3, max: to } };
-    const attempt = { state, write: { plan, sentAt: START - ago + id.charCodeAt(0) } };
-    const restore = closed && { owed: [], closed: [{ field: 'max', value: from, outcome: closed }] };
-    return { id, changes: [{ place: 'p', group: ref, asked: { max: to }, touches: [], attempt, restore, ...rest }] };
+  const watchedIn = ({ tracks }, now = NOW + HOUR) => watchedBounds([{ resource: groupAt('1/3/5').ref, tracks }], now);
+  const first = applied('1/3/5', { max: 9 }, { id: 'a' });
+  /** The request b, which follows the first one. */
+  const second = (from, max, facts) => applied(`1/3/${from}`, { max }, { id: 'b', tracks: first.tracks, ...facts });
+  const forAnHour = { forMs: HOUR };
+
+  /** The request b asks for a max of 12, and AWS does not accept the write. */
+  function notAccepted(kind) {
+    const { tracks } = first;
+    const request = clicked(requestFor('1/3/9', { max: 12 }, { id: 'b', tracks })).state;
+    const answerTo = () => ({ kind, code: 'Code', problem: 'No.' });
+    const sent = afterReadings({ request, tracks }, ['1/3/9'], { answerTo });
+    return afterReadings(sent, ['1/3/7'], { now: NOW + MINUTE });
   }
-  const first = request('a', 5, 9);
+
+  /** The timer ends, and the bot reads each of these values of max in turn. */
+  function afterEnd({ request, tracks }, ...values) {
+    const now = NOW + HOUR;
+    const readings = values.map((max) => `1/3/${max}`);
+    return afterReadings({ request: atTime(request, now).state, tracks }, readings, { now });
+  }
+
   test.each([
-    ['one request', [first], ['a 9']],
-    ['a later one', [request('b', 9, 12), first], ['b 12']],
-    ['a later one that failed', [first, request('b', 9, 12, { state: 'failed' })], ['a 9']],
-    ['a later one of unknown outcome', [first, request('b', 9, 12, { state: 'unknown' })], []],
-    ['restored', [request('a', 5, 9, { closed: 'restored' })], []],
-    ['restored to an earlier one', [first, request('b', 9, 12, { closed: 'restored' })], ['a 9']],
-    ["restored to someone else's", [first, request('b', 7, 12, { closed: 'restored' })], []],
-    ['a restore that was skipped', [first, request('b', 9, 12, { closed: 'skipped' })], []],
-    ['an extension', [first, request('b', 9, 9, { touches: [{ field: 'max' }] })], ['b 9']],
-    ['reported', [first, request('b', 9, 12, { changedSince: { bounds: ['max'] } })], []],
-    ['older than a week', [request('a', 5, 9, { ago: 7 * DAY + SECOND })], []],
-  ])('%s', (_, requests, standing) =>
-    expect(standingBounds(requests, 'p', START).map((one) => `${one.request} ${one.value}`)).toEqual(standing),
+    ['one request', first, ['a 9']],
+    ['a later one', second(9, 12), ['b 12']],
+    ['a later one that failed', notAccepted('refused'), ['a 9']],
+    ['a later one of unknown outcome', notAccepted('unanswered'), []],
+    ['a restore', afterEnd(applied('1/3/5', { max: 9 }, forAnHour), 9, 5), []],
+    ["a restore to an earlier request's value", afterEnd(second(9, 12, forAnHour), 12, 9), ['a 9']],
+    ["a restore to someone else's value", afterEnd(second(7, 12, forAnHour), 12, 7), []],
+    ['a restore that was skipped', afterEnd(second(9, 12, forAnHour), 15), []],
+    ['an extension', second(9, 9, { forMs: DAY, tracks: applied('1/3/5', { max: 9 }, forAnHour).tracks }), ['b 9']],
+    ['a report of an outside edit', { tracks: withoutWatching(second(9, 12).tracks, ['max']) }, []],
+  ])('whose max is watched after %s', (_, after, wanted) =>
+    expect(watchedIn(after).map(({ request, value }) => `${request} ${value}`)).toEqual(wanted),
   );
+
+  test('a bound is watched for a week', () =>
+    expect([0, SECOND].map((ms) => watchedIn(first, NOW + 7 * DAY + ms).length)).toEqual([1, 0]));
 
   test.each([
     [[5], 0],
@@ -153,30 +164,29 @@ describe('bounds', () => {
     [[5, 9, 5], 0],
     [[5, undefined, 5], 0],
   ])('a max of 9 that is seen as %j makes %i reports', (seen, reports) => {
-    const standing = standingBounds([first], 'p', START);
-    const next = ({ state }, max) => compareBounds(state, standing, max ? [groupAt(`1/3/${max}`)] : []);
+    const next = ({ state }, max) => compareBounds(state, watchedIn(first), max ? [groupAt(`1/3/${max}`)] : []);
     expect(seen.reduce(next, { state: NEW_WATCH }).effects).toHaveLength(reports);
   });
 });
 
-describe('pace', () => {
-  const pace = { interval: MINUTE, offset: 10 * SECOND };
+describe('the schedule of polls', () => {
+  const schedule = { interval: MINUTE, offset: 10 * SECOND };
   test.each([
     ['2s', 5],
     ['20s', 20],
     ['5m', 60],
-  ])('after: %s looks every %i s', (after, seconds) => {
+  ])('after: %s polls every %i s', (after, seconds) => {
     const config = configOf({ alerts: { channel: 'C0ALERTS', after } });
     expect(pollScheduleOf(config, config.clusters[0]).interval).toBe(seconds * SECOND);
   });
 
-  test('sixty clusters that were looked at together next get a second each', () => {
+  test('sixty clusters that were polled together next get a second each', () => {
     const config = configOf(
       {},
       [...Array(60).keys()].map((index) => `c${index}`),
     );
     const times = config.clusters.map(
-      (cluster) => schedulePoll(NEW_WATCH, pollScheduleOf(config, cluster), START).lookAt,
+      (cluster) => schedulePoll(NEW_WATCH, pollScheduleOf(config, cluster), START).pollAt,
     );
     expect(new Set(times.map((time) => Math.floor((time % MINUTE) / SECOND))).size).toBe(60);
   });
@@ -188,27 +198,29 @@ describe('pace', () => {
     [9, true, 8],
     [9, false, 1],
   ])('throttled %i times, and now %s: %i minutes', (throttled, isThrottled, minutes) =>
-    expect(schedulePoll({ ...NEW_WATCH, throttled }, pace, pace.offset, isThrottled).lookAt).toBe(
-      minutes * MINUTE + pace.offset,
+    expect(schedulePoll({ ...NEW_WATCH, throttled }, schedule, schedule.offset, isThrottled).pollAt).toBe(
+      minutes * MINUTE + schedule.offset,
     ),
   );
 
   test.each([
-    ['nothing to watch', undefined, undefined, undefined, false],
-    ['alerts', undefined, MINUTE, undefined, true],
-    ['a request', undefined, undefined, 'x', true],
-    ['the requests that it rested on', { restedOn: 'x' }, undefined, 'x', false],
-    ['a new one', { restedOn: 'x' }, undefined, 'y', true],
-    ['awake', { lookAt: MINUTE }, MINUTE, 'x', false],
-    ['a shorter interval', { lookAt: 5 * MINUTE }, MINUTE, 'x', true],
-    ['backing off', { lookAt: 5 * MINUTE, throttled: 3 }, MINUTE, 'x', false],
-  ])('rousing: %s', (_, watch, afterMs, history, isRoused) =>
-    expect(wakeWatch(watch, { ...pace, afterMs }, history, 0)?.lookAt).toBe(isRoused ? pace.offset : undefined),
+    ['stays paused with nothing to watch', NEW_WATCH, undefined, undefined, false],
+    ['wakes for alerts', NEW_WATCH, MINUTE, undefined, true],
+    ['wakes for a change', NEW_WATCH, undefined, 1, true],
+    ['stays paused if nothing has changed since', { pausedAfter: 1 }, undefined, 1, false],
+    ['wakes for a change since it paused', { pausedAfter: 1 }, undefined, 2, true],
+    ['keeps its next poll if it is awake', { pollAt: MINUTE }, MINUTE, 1, false],
+    ['polls sooner once its interval is shorter', { pollAt: 5 * MINUTE }, MINUTE, 1, true],
+    ['keeps backing off while AWS throttles', { pollAt: 5 * MINUTE, throttled: 3 }, MINUTE, 1, false],
+  ])('a watch %s', (_, watch, afterMs, lastChangeAt, isWoken) =>
+    expect(wakeWatch(watch, { ...schedule, afterMs }, lastChangeAt, 0)?.pollAt).toBe(
+      isWoken ? schedule.offset : undefined,
+    ),
   );
 
   test('after an outage a cluster waits for its own moment', () =>
-    expect([SECOND, DAY].map((now) => spreadOverduePoll({ lookAt: 0 }, pace, now)?.lookAt)).toEqual([
-      undefined,
-      DAY + pace.offset,
+    expect([SECOND, DAY].map((now) => spreadOverduePoll({ pollAt: 0 }, schedule, now)?.pollAt)).toEqual([
+      0,
+      DAY + schedule.offset,
     ]));
 });

@@ -1,5 +1,6 @@
-import { spentOn } from '../../src/core/approval/emergency.ts';
+import { emergencyRefusal } from '../../src/core/approval/emergency.ts';
 import { MINUTE } from '../../src/core/duration.ts';
+import { NOW, PROD, requestFor } from '../support/requests.ts';
 import { APPROVER, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
@@ -106,12 +107,13 @@ test("it cannot make a timed change permanent, or keep a group asleep, on one pe
 });
 
 test("a size's budget is free again an hour after its own first charge", () => {
-  const charge = (minute, charged) => ({
-    emergency: true,
-    state: 'applying',
-    approvals: [{ at: minute * MINUTE }],
-    changes: [{ group: { arn: 'web' }, charged }],
-  });
-  const { freeAt } = spentOn('web', [charge(0, { min: 2, max: 0 }), charge(30, { max: 5 })], 40 * MINUTE);
-  expect(freeAt).toMatchObject({ min: 60 * MINUTE, max: 90 * MINUTE });
+  const uses = [
+    { at: NOW, charge: { min: 5, max: 0 } },
+    { at: NOW + 30 * MINUTE, charge: { max: 5 } },
+  ];
+  function freeAt(asked) {
+    const { text } = emergencyRefusal(PROD, requestFor('1/2/4', asked), new Map([['arn:web', uses]]));
+    return text.find((part) => part.time).time;
+  }
+  expect([freeAt({ min: 2 }), freeAt({ max: 5 })]).toEqual([NOW + 60 * MINUTE, NOW + 90 * MINUTE]);
 });
