@@ -8,13 +8,19 @@ import { planSchema } from '../plan.ts';
 import { reasonCodeSchema } from '../reason-codes.ts';
 import { cardSchema, noticeSchema } from '../request/request.ts';
 import { capacityCountSchema, writeSchema } from '../resource/outcome.ts';
-import { restoreSchema } from '../restore/restore.ts';
+import { closedRestoreSchema, restoreSchema } from '../restore/restore.ts';
 import { fieldSchema, fieldValuesSchema } from '../sizes.ts';
 import { drainStepSchema } from '../steps/drain-step.ts';
 import { directionsSchema } from '../timeline/add-change.ts';
 
-/** An old record may hold a reason code that no longer exists. */
-export const oldMessage = messageSchema.extend({ code: reasonCodeSchema.catch('other') });
+/** Any message in an old record, also one inside a drain, may have a reason code that no longer exists. */
+function withKnownCodes(stored: unknown): unknown {
+  if (Array.isArray(stored)) return stored.map(withKnownCodes);
+  if (typeof stored !== 'object' || stored === null) return stored;
+  if ('code' in stored && 'text' in stored)
+    return reasonCodeSchema.safeParse(stored.code).success ? stored : { ...stored, code: 'other' };
+  return Object.fromEntries(Object.entries(stored).map(([key, value]) => [key, withKnownCodes(value)]));
+}
 
 const oldSizes = fieldValuesSchema;
 
@@ -32,6 +38,9 @@ const oldOwed = z.object({
 });
 export type OldOwed = z.infer<typeof oldOwed>;
 
+const oldClosed = closedRestoreSchema.extend({ at: z.number().optional() });
+export type OldClosed = z.infer<typeof oldClosed>;
+
 const oldRun = z.object({
   state: z.enum([
     'waiting',
@@ -48,7 +57,7 @@ const oldRun = z.object({
   ]),
   since: z.number(),
   dueAt: z.number().default(0),
-  note: oldMessage.optional(),
+  note: messageSchema.optional(),
   write: writeSchema.optional(),
   unanswered: z.boolean().optional(),
   readAt: z.number().optional(),
@@ -62,7 +71,7 @@ const oldRemoval = drainStepSchema.omit({ kind: true }).extend({
   aim: planSchema.optional(),
   outcome: planSchema.optional(),
   turnAt: z.number().optional(),
-  halt: oldMessage.optional(),
+  halt: messageSchema.optional(),
 });
 
 const oldChange = z.object({
@@ -71,8 +80,8 @@ const oldChange = z.object({
   asked: oldSizes,
   preview: planSchema,
   notStarted: z.number(),
-  surroundings: previewContextSchema.extend({ remarks: z.array(oldMessage) }),
-  warnings: z.array(oldMessage),
+  surroundings: previewContextSchema,
+  warnings: z.array(messageSchema),
   touches: z.array(oldOwed),
   revives: z.array(oldOwed).optional(),
   directions: directionsSchema.optional(),
@@ -80,7 +89,7 @@ const oldChange = z.object({
   charged: oldSizes.optional(),
   isUndoBarred: z.boolean().optional(),
   isOverCeiling: z.boolean().optional(),
-  keepsake: oldMessage.optional(),
+  keepsake: messageSchema.optional(),
   timeUpAt: z.number().optional(),
   autoscalerCheckAt: z.number().optional(),
   changedSince: z
@@ -89,8 +98,14 @@ const oldChange = z.object({
   told: z.array(z.string()),
   run: oldRun,
   restore: restoreSchema
-    .pick({ closed: true, reported: true, retryAt: true, writing: true, stuck: true, frozenAt: true, unanswered: true })
-    .extend({ owed: z.array(oldOwed), note: oldMessage.optional(), seen: oldSizes.optional(), run: oldRun.optional() })
+    .pick({ reported: true, retryAt: true, writing: true, stuck: true, frozenAt: true, unanswered: true })
+    .extend({
+      owed: z.array(oldOwed),
+      closed: z.array(oldClosed),
+      note: messageSchema.optional(),
+      seen: oldSizes.optional(),
+      run: oldRun.optional(),
+    })
     .optional(),
 });
 export type OldChange = z.infer<typeof oldChange>;
@@ -105,12 +120,12 @@ const oldCluster = { cluster: z.string(), place: z.string(), requesterVia: z.str
 
 export const oldLease = z.object({ token: z.string(), until: z.number() });
 
-export const oldRequestSchema = z.object({
+const oldRequest = z.object({
   ...oldCluster,
   id: z.string(),
   revision: z.number(),
   state: z.enum(['pending', 'scheduled', 'applying', 'done', 'rejected', 'cancelled', 'expired']),
-  ending: oldMessage.optional(),
+  ending: messageSchema.optional(),
   remindAt: z.number().optional(),
   verb: z.enum(['scale', 'undo', 'extend']),
   requester: z.string(),
@@ -135,10 +150,12 @@ export const oldRequestSchema = z.object({
   emergencySpent: z.boolean(),
   isEmergencyAnnounced: z.boolean().optional(),
   reminded: z.boolean().optional(),
-  asides: z.array(oldMessage).optional(),
+  asides: z.array(messageSchema).optional(),
   card: cardSchema.extend({ drawn: z.string().optional() }),
-  outbox: z.array(noticeSchema.extend(oldMessage.shape)),
+  outbox: z.array(noticeSchema),
   noticeCount: z.number(),
   leases: z.record(z.string(), oldLease.optional()),
 });
-export type OldRequest = z.infer<typeof oldRequestSchema>;
+export type OldRequest = z.infer<typeof oldRequest>;
+
+export const oldRequestSchema = z.preprocess(withKnownCodes, oldRequest);

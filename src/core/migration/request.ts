@@ -17,7 +17,7 @@ import { type PendingRestore, type Track, type Tracks, untouchedTrack } from '..
 import type { Attempt } from '../write/attempt.ts';
 import type { OldChange, OldOwed, OldRequest, OldRun } from './old-formats.ts';
 
-export const pendingOf = ({ field, original, at, lapsesAt }: OldOwed): PendingRestore => ({
+const pendingOf = ({ field, original, at, lapsesAt }: OldOwed): PendingRestore => ({
   field,
   value: original,
   at,
@@ -123,12 +123,14 @@ function restoreOf({ restore, run }: OldChange): Restore | undefined {
 
 function changeFrom(old: OldChange, request: OldRequest, timing: Timing): Change {
   const { group: resource, asked, preview, touches, revives, directions, changedSince } = old;
-  const previewedAt = request.createdAt;
+  const isStarted = request.state === 'applying' || request.state === 'done';
+  // Until a request started, `run.since` was the time of its latest preview.
+  const previewedAt = isStarted ? request.createdAt : old.run.since;
   const putsBack = revives && tracksFrom(revives, preview.after, request.id, previewedAt);
   const start = directions && { directions, live: preview.before, after: [] };
   const promised = timerEffectsOf(resource, tracksFrom(touches, preview.before, '-', previewedAt), {
     ...{ by: UNSAVED_REQUEST, asked, plan: preview, putsBack, now: previewedAt },
-    until: endAfter({ timing }, request.startsAt ?? previewedAt),
+    until: endAfter({ timing }, Math.max(request.startsAt ?? 0, previewedAt)),
   });
   const proposed: Change = {
     ...{ resource, asked, preview, previewedAt, putsBack, start },
@@ -149,7 +151,7 @@ function changeFrom(old: OldChange, request: OldRequest, timing: Timing): Change
     autoscalerCheckAt: old.autoscalerCheckAt,
     sentNotices: old.told,
   };
-  const change = withSteps(proposed, old, request.state === 'applying' || request.state === 'done');
+  const change = withSteps(proposed, old, isStarted);
   const plan = planOf(change);
   const untouched = Object.fromEntries(
     entriesOf(pickFields(plan.before, changedFields(plan))).map(([field, value]) => [field, untouchedTrack(value)]),
@@ -174,6 +176,7 @@ function changeFrom(old: OldChange, request: OldRequest, timing: Timing): Change
 /** An old start took over a longer timer that its card showed, and that card promised the later end. */
 function timingOf(old: OldRequest): Timing {
   const timing = timingFrom(old);
+  if (old.state === 'done') return timing;
   const end = old.startsAt && endAfter({ timing }, old.startsAt);
   const promisedEnd = Math.min(...old.changes.map(({ touches }) => Math.max(...touches.map(({ at }) => at))));
   return end && promisedEnd > end ? timingFrom({ ...old, forMs: undefined, endsAt: promisedEnd }) : timing;

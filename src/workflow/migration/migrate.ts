@@ -16,21 +16,35 @@ import { WATCHES } from '../records/watches.ts';
 
 const SEARCH_EVERY = 5 * SECOND;
 const MOST_AT_ONCE = 1000;
+/** An old replica that is alive holds a lease for the length of a call or two. */
+const WAIT_FOR_LEASE = 2 * SECOND;
+const CHECK_LEASE_EVERY = SECOND / 10;
 
-/** Returns false while an old replica holds a lease on the record. With `isUrgent`, the lease is carried over instead. */
-async function migrate<T>(context: Context, kind: Kind<T>, id: string, isUrgent = false): Promise<boolean> {
+/** Returns false, and changes nothing, while an old replica holds a lease on the record. */
+async function migrate<T>(context: Context, kind: Kind<T>, id: string): Promise<boolean> {
   const stored = await readRecord(context, kind, id);
   if (!stored?.old) return true;
-  if (!isUrgent && Object.values(stored.leases).some((lease) => lease && lease.until > context.clock.now()))
-    return false;
-  await edit(context, kind, id, () => {});
-  return true;
+  if (Object.values(stored.leases).some((lease) => lease && lease.until > context.clock.now())) return false;
+  const { lock } = await edit(context, kind, id, () => {});
+  return !lock;
+}
+
+/**
+ * Waits a moment for an old replica to finish its step, because it cannot record that step on a migrated request.
+ * After that the request is migrated with its leases, so this release still does none of its work until they end.
+ */
+async function migrateSoon(context: Context, id: string) {
+  for (let waited = 0; waited < WAIT_FOR_LEASE; waited += CHECK_LEASE_EVERY) {
+    if (await migrate(context, REQUESTS, id)) return;
+    await context.clock.sleep(CHECK_LEASE_EVERY);
+  }
+  await edit(context, REQUESTS, id, () => {});
 }
 
 /** Migrates the old requests that have a timer on a resource. This must come before its timeline is used. */
 export async function migrateTimersOn(context: Context, resourceId: string) {
   for (const { member } of await context.store.latest(oldIndexes.owing(resourceId), MOST_AT_ONCE))
-    await migrate(context, REQUESTS, member, true).catch(skipUnreadable(context));
+    await migrateSoon(context, member).catch(skipUnreadable(context));
 }
 
 /** Returns a function that searches once. It remembers which entries it has dealt with, and does not read those records again. */
