@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { DAY } from '../../src/core/duration.ts';
+import { encodeRecord } from '../../src/workflow/engine/kind.ts';
 import { REQUESTS } from '../../src/workflow/records/requests.ts';
 
 const BATCH = 200;
@@ -13,11 +14,11 @@ async function inBatches({ store }, count, commitOf) {
 
 function saving(requests) {
   const entriesOf = (request) => {
-    const due = Object.entries(REQUESTS.due(request, Date.now())).map(([index, score]) => ({ index, score }));
+    const due = REQUESTS.due(request, Date.now()).map(({ index, at }) => ({ index, score: at }));
     return [...REQUESTS.indexes(request), ...due.filter(({ score }) => Number.isFinite(score))];
   };
   return {
-    saves: requests.map((request) => ({ key: REQUESTS.key(request.id), version: 0, body: REQUESTS.encode(request) })),
+    saves: requests.map((request) => ({ key: REQUESTS.key(request.id), version: 0, body: encodeRecord(request, {}) })),
     add: requests.flatMap((request) => entriesOf(request).map((entry) => ({ ...entry, member: request.id }))),
   };
 }
@@ -30,7 +31,7 @@ async function modelWith(stage, wanted) {
 /** Copies a finished request, with its index entries and one audit event. */
 export async function addPast({ stage }, count) {
   const { event, body } = await modelWith(stage, 'settled');
-  const model = REQUESTS.decode(body);
+  const model = REQUESTS.decode(body).record;
   await inBatches(stage, count, (numbers) => {
     const copies = numbers.map(() => ({ ...model, id: randomUUID() }));
     return { ...saving(copies), events: copies.map(({ id }) => JSON.stringify({ ...event, request: id })) };
@@ -45,7 +46,9 @@ export async function addWaiting({ stage }, count) {
   function copy(n) {
     const { cluster, group } = all[n % all.length];
     const moved = body.replaceAll(first.arn, group.arn).replaceAll(first.asgName, group.asgName);
-    const request = REQUESTS.decode(moved.replace(/\bc0"/g, `${cluster}"`).replaceAll('"g0"', `"${group.name}"`));
+    const { record: request } = REQUESTS.decode(
+      moved.replace(/\bc0"/g, `${cluster}"`).replaceAll('"g0"', `"${group.name}"`),
+    );
     return { ...request, id: randomUUID(), fingerprint: randomUUID() };
   }
   await inBatches(stage, count, (numbers) => saving(numbers.map(copy)));

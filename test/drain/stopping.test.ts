@@ -235,3 +235,15 @@ test('a stopped undo does not bring back the timer of a max that it never wrote'
   await stage.skip(200 * MINUTE);
   expect(web.sizes).toBe('1/4/10');
 });
+
+test("a drain stops, and lifts its cordons, if its cluster's role is changed to one in another account", async ({
+  empty: stage,
+}) => {
+  const { web, block, cordoned, restart } = await scene(stage);
+  block();
+  const card = await held(stage, 'scale prod/web desired=2');
+  expect(cordoned()).toHaveLength(2);
+  await restart({ roleArn: 'arn:aws:iam::222222222222:role/bot' });
+  await card.threadSays('another name, region or role');
+  expect([web.sizes, cordoned()]).toEqual(['1/4/6', []]);
+});

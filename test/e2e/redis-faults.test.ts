@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { DUE_WATCHES } from '../../src/workflow/watch/record.ts';
+import { due } from '../../src/workflow/records/keys.ts';
 import { freePort } from '../support/processes.ts';
 import { onOwnRedis, startRedis } from '../support/redis.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
@@ -72,7 +72,7 @@ test('a bot that starts before Redis watches all its clusters once Redis is ther
   await stage.start({ clusters });
   await redis.start();
   await until('Redis', () => store.isWritable());
-  const watches = async () => (await store.latest(DUE_WATCHES, 200)).length;
+  const watches = async () => (await store.latest(due.watches, 200)).length;
   await until('every watch', async () => (await watches()) >= 100);
   expect(await watches()).toBe(100);
 });
@@ -121,7 +121,7 @@ test.for([
   const { version, body } = await stage.store.read(key);
   await stage.store.commit({
     saves: [{ key, version, body: spoil(body) }],
-    add: [{ index: 'due:work', member: id, score: 0 }],
+    add: [{ index: due.changes, member: id, score: 0 }],
   });
 
   expect((await card.answerTo(ONCALL, 'cancel')).text).toContain('I leave it alone');

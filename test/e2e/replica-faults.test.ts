@@ -1,6 +1,7 @@
 // Real processes, killed and frozen. Another must take over, and the group must be written once.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { POSTING_LEASE } from '../../src/workflow/request/open.ts';
+import { FIRST_POST_LEASE } from '../../src/workflow/card/reconciler.ts';
 import { hold } from '../support/faults.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -98,6 +99,6 @@ test('a replica that dies before it posts the card leaves no open request, and t
   await post.reached;
   await victim.end();
   await stage.start();
-  expect((await stage.next(() => stage.jump(POSTING_LEASE))).text).toContain('Send the command again');
+  expect((await stage.next(() => stage.jump(FIRST_POST_LEASE))).text).toContain('Send the command again');
   await stage.card('scale prod/web max=5');
 });

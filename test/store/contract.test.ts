@@ -66,9 +66,8 @@ describe.for([
     await store.commit({ saves: [save(0, 'b', { key: 'kept', ttlMs: 2000 })] });
     await store.commit({
       saves: [save(1, 'b', { key: 'kept' }), save(0, 'b', { ttlMs: 2000 })],
-      take: [lock('x', 'me', { ttlMs: 2000 })],
     });
-    await until('the expiry', async () => !(await store.read('a')) && !(await store.lock('x')));
+    await until('the expiry', async () => !(await store.read('a')));
     expect(await store.read('kept')).toEqual({ version: 2, body: 'b' });
   });
 

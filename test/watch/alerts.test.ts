@@ -1,5 +1,6 @@
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
+import { due } from '../../src/workflow/records/keys.ts';
 import { APPROVER, CHANNEL, ONCALL, OTHER_CHANNEL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
@@ -140,7 +141,7 @@ test('a well cluster costs one listing a look, and none once a new config has no
   expect(actions()).toEqual(Array(3).fill('DescribeAutoScalingGroups'));
   await stage.start();
   await looks(stage, 2);
-  expect([actions().length, await stage.store.latest('due:watches', 1)]).toEqual([3, []]);
+  expect([actions().length, await stage.store.latest(due.watches, 1)]).toEqual([3, []]);
 });
 
 test('under a freeze, raise is refused before a reason is asked for', async ({ empty: stage }) => {

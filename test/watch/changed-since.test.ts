@@ -1,4 +1,6 @@
 import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
+import { due } from '../../src/workflow/records/keys.ts';
+import { approved, skipTo, timeIn } from '../ahead/times.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
@@ -11,7 +13,7 @@ async function raised(stage, extras = '') {
   await looks(stage, 1);
   return { web, card };
 }
-const isResting = async (stage) => !(await stage.store.latest('due:watches', 1)).length;
+const isResting = async (stage) => !(await stage.store.latest(due.watches, 1)).length;
 
 test('a reverted change is told once, loses its tick, and can be reapplied', async ({ stage }) => {
   const { web, card } = await raised(stage);
@@ -169,4 +171,32 @@ test('an old Reapply does not undo a later request', async ({ stage }) => {
   await stage.apply('scale prod/web max=20');
   const { text } = await card.replies[0].answerTo(ONCALL, 'reapply');
   expect(text).toContain("nothing to reapply: prod/web's max has since been set to 20, by @oncall");
+});
+
+test('an outside edit back to an earlier size is not put down to the earlier request, which stays watched', async ({
+  stage,
+}) => {
+  const { web, card } = await raised(stage);
+  const boost = await stage.apply('scale prod/web max=30 for=2h');
+  await boost.says('✅');
+  web.edit({ max: 9 });
+  await stage.skip(2 * HOUR + MINUTE);
+  expect(await boost.threadSays('max=9 was back already')).not.toMatch(/another request|'s request/);
+  expect(card.thread).toBe('');
+
+  web.edit({ max: 5 });
+  await looks(stage, 3);
+  await card.threadSays('no longer has max=9');
+});
+
+test('a lasting start that a timer had already met is watched once that timer has ended', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  const [at, end] = [timeIn(stage, HOUR), timeIn(stage, 3 * HOUR)];
+  await stage.apply(`scale prod/web max=30 until=${end}`);
+  const start = await approved(stage, `scale prod/web max=20 at=${at}`);
+  for (const time of [at, end]) await skipTo(stage, time, MINUTE);
+  await looks(stage, 1);
+  web.edit({ max: 10 });
+  await looks(stage, 3);
+  await start.threadSays('no longer has max=20');
 });

@@ -1,5 +1,6 @@
 // What the watch's end-to-end tests share.
 import { MINUTE } from '../../src/core/duration.ts';
+import { due } from '../../src/workflow/records/keys.ts';
 import { Shown } from '../support/shown.ts';
 import { OTHER_CHANNEL } from '../support/stage.ts';
 import { until } from '../support/wait.ts';
@@ -8,7 +9,7 @@ export const alerts = { channel: OTHER_CHANNEL, after: '1m' };
 
 /** Lets `count` looks happen. The one after a watch's first may be a minute and a half away. */
 export async function looks(stage, count) {
-  await until('a watch', async () => (await stage.store.latest('due:watches', 1)).length);
+  await until('a watch', async () => (await stage.store.latest(due.watches, 1)).length);
   for (let look = 0; look < count; look++) await stage.skip(1.5 * MINUTE);
 }
 

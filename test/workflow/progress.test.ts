@@ -1,7 +1,9 @@
 // Work goes on, or ends and says so, whatever AWS and Slack do.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
-import { LEASE } from '../../src/workflow/engine/lease.ts';
+import { LEASE } from '../../src/workflow/engine/reconciler.ts';
+import { due } from '../../src/workflow/records/keys.ts';
 import { awsError, hold, httpError, slackError } from '../support/faults.ts';
 import { Shown } from '../support/shown.ts';
 import { APPROVER, CHANNEL, GUEST, ONCALL, RESPONDER } from '../support/stage.ts';
@@ -50,12 +52,12 @@ test('a due entry with nothing to do is put right', async ({ stage }) => {
   await (await stage.card('scale prod/web max=5')).click(ONCALL, 'cancel');
   await stage.idle();
   const [{ request: id }] = await stage.audit();
-  const indexes = ['due:work', 'due:slack', 'due:timers', 'due:cards'];
+  const indexes = [due.changes, due.messages];
   await stage.store.commit({
     add: indexes.flatMap((index) => [id, 'gone'].map((member) => ({ index, member, score: 1 }))),
   });
   await stage.idle();
-  expect(await Promise.all(indexes.map((index) => stage.store.latest(index, 9)))).toEqual([[], [], [], []]);
+  expect(await Promise.all(indexes.map((index) => stage.store.latest(index, 9)))).toEqual([[], []]);
 });
 
 test.for([
@@ -91,7 +93,7 @@ test('a denied restore backs off, is audited once, and ends after 7 days with th
 
   await stage.skip(7 * DAY);
   await card.threadSays(/given up.*AccessDenied.*`\/nodegroup scale prod\/web max=4 reason=sale`/s);
-  expect(await stage.store.latest('due:work', 9)).toEqual([]);
+  expect(await stage.store.latest(due.changes, 9)).toEqual([]);
   expect(web.sizes).toBe('1/2/9');
 });
 

@@ -1,4 +1,5 @@
 // Whatever is suggested, in a refusal or on a card, parses, keeps the intent and is not refused.
+
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -6,6 +7,7 @@ import { awsFleet } from '../../src/aws/fleet.ts';
 import { parseConfig } from '../../src/config/file.ts';
 import { absoluteSizes } from '../../src/core/command/command.ts';
 import { refusalText } from '../../src/core/phrase.ts';
+import { durationOf, endTimeOf, hasStartTime } from '../../src/core/request/timing.ts';
 import { transcribe } from '../../src/sandbox/slack/transcript.ts';
 import { TOKENS } from '../../src/sandbox/slack/workspace.ts';
 import { renderCard } from '../../src/slack/cards/card.ts';
@@ -85,10 +87,12 @@ test('over seeded commands, every suggestion gives a card for what was meant', a
       if (!request) continue;
 
       check(request.reason === first.command.reason, 'the reason');
-      check(request.forMs === first.command.forMs, 'the duration');
-      check(Boolean(request.startsAt) === time.includes('at='), 'the start');
-      check(Boolean(request.endsAt) === time.includes('until='), 'the end');
-      const named = [...request.changes.map(({ group }) => group), ...request.unchanged].map(({ label }) => label);
+      check(durationOf(request) === first.command.forMs, 'the duration');
+      check(hasStartTime(request) === time.includes('at='), 'the start');
+      check(Boolean(endTimeOf(request)) === time.includes('until='), 'the end');
+      const named = [...request.changes.map(({ resource }) => resource), ...request.unchanged].map(
+        ({ label }) => label,
+      );
       const leftOut = [...first.text.matchAll(/Without (\S+):|prod\/([\w-]+)(?:'s| is)/g)].flat();
       check(
         named.every((name) => target[1].includes(name)) &&

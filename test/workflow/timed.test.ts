@@ -181,3 +181,28 @@ test('a card promises no desired above the max that comes back with it', async (
   await stage.skip(2 * HOUR);
   expect(web.sizes).toBe('2/5/5');
 });
+
+test('a group gets its nodes back even if maxGroupSize has dropped below its old max meanwhile', async ({ stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/20');
+  const card = await stage.apply('scale prod/web min=0 desired=0 max=1 for=12h');
+  await stage.start({ policy: { maxGroupSize: 10 } });
+  await stage.skip(12 * HOUR + MINUTE);
+  await card.threadSays('min=2 restored; desired=5 restored');
+  expect(web.sizes).toBe('2/5/10');
+  await stage.skip(MINUTE);
+  await card.threadSays(/max would rise to 20.*maxGroupSize/);
+
+  await stage.start();
+  await stage.skip(20 * MINUTE);
+  await card.threadSays('max=20 restored');
+  expect(web.sizes).toBe('2/5/20');
+});
+
+test('an undo that brings a timer back gets a reminder before that timer ends', async ({ stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+  await stage.apply('scale prod/web max=30 for=2h');
+  await stage.apply('scale prod/web max=40');
+  const undo = await stage.apply('undo prod/web');
+  await stage.skip(111 * MINUTE);
+  await undo.threadSays('Need it for longer?');
+});

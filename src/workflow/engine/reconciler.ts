@@ -6,7 +6,7 @@ import type { Context } from '../ports.ts';
 import type { Kind, Transaction } from './kind.ts';
 import { edit, type Transacted, transact } from './transact.ts';
 
-const LEASE = 15 * SECOND;
+export const LEASE = 15 * SECOND;
 const RENEW_EVERY = 5 * SECOND;
 
 export type Held = {
