@@ -56,16 +56,21 @@ test('every config key, variable, audit event and metric is documented', async (
   expect(keysOf(jsonSchema())).toContain('maxIncrease');
   expect(undocumented([...keysOf(jsonSchema()), ...ALL_VARIABLES], 'docs/configuration.md')).toEqual([]);
   expect(undocumented(AUDIT_EVENTS, 'docs/audit.md')).toEqual([]);
-  expect(undocumented(captured(await createMetrics().render(), /^# TYPE (\S+)/gm), 'docs/operations.md')).toEqual([]);
+  const metrics = captured(await createMetrics().render(), /^# TYPE (\S+)/gm);
+  expect(metrics).not.toEqual([]);
+  expect(undocumented(metrics, 'docs/operations.md')).toEqual([]);
 });
 
 test('every subcommand, flag and npm script in the docs exists', async () => {
   const help = (await runBin(['--help'])).stdout.split(/[\s,]+/);
   const calls = captured(MANUAL, /(?:`|^)nodegroup-bot ([a-z-][^`\n|>#]*)/gm).map((call) => call.split(' '));
   const words = calls.flatMap(([subcommand, ...rest]) => [subcommand, ...rest.filter((word) => word.startsWith('--'))]);
+  expect(words).toEqual(expect.arrayContaining(['doctor', '--summary']));
   expect(words.filter((word) => !help.includes(word))).toEqual([]);
   const { scripts } = JSON.parse(read('package.json'));
-  expect(captured(MANUAL, /npm run (?:-s )?([\w:]+)/g).filter((name) => !(name in scripts))).toEqual([]);
+  const mentioned = captured(MANUAL, /npm run (?:-s )?([\w:]+)/g);
+  expect(mentioned).toContain('simulate');
+  expect(mentioned.filter((name) => !(name in scripts))).toEqual([]);
 });
 
 test('every link leads somewhere, and the README leads to every page', () => {

@@ -1,5 +1,6 @@
-// A start time beside the timers of other requests.
-import { DAY, HOUR, MINUTE } from '../../src/core/duration.ts';
+// How a change with a start time and the timers of other requests affect each other.
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
+import { due } from '../../src/workflow/records/keys.ts';
 import { ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { approved, skipTo, timeIn } from './times.ts';
@@ -19,22 +20,27 @@ async function sizesAfter(stage, group, times) {
 test.for([
   ['outlasts it', 3, 6, [30, 20, 10]],
   ['ends first', 6, 3, [30, 30, 10]],
-])('a raise that a higher timer already meets, and %s', async ([, theirs, ours, expected], { stage }) => {
-  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
-  const [at, third, sixth] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
-  const ends = { 3: third, 6: sixth };
-  await stage.apply(`scale prod/web max=30 until=${ends[theirs]}`);
-  await approved(stage, `scale prod/web max=20 at=${at} until=${ends[ours]}`);
-  const seen = [];
-  for (const time of [at, third, sixth]) {
-    await skipTo(stage, time, MINUTE);
-    await stage.skip(MINUTE);
-    seen.push(web.live.max);
-  }
-  expect(seen).toEqual(expected);
-});
+])(
+  'a scheduled raise finds a higher timed max in place, and the raise %s',
+  async ([, theirs, ours, expected], { stage }) => {
+    const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+    const [at, third, sixth] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
+    const ends = { 3: third, 6: sixth };
+    await stage.apply(`scale prod/web max=30 until=${ends[theirs]}`);
+    await approved(stage, `scale prod/web max=20 at=${at} until=${ends[ours]}`);
+    const seen = [];
+    for (const time of [at, third, sixth]) {
+      await skipTo(stage, time, MINUTE);
+      await stage.skip(MINUTE);
+      seen.push(web.live.max);
+    }
+    expect(seen).toEqual(expected);
+  },
+);
 
-test('a raise for good that a higher timer already meets is where that timer goes back to', async ({ stage }) => {
+test('if a lasting raise starts under a higher timed max, that timer goes back to the raised size', async ({
+  stage,
+}) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
   const [at, end] = [timeIn(stage, HOUR), timeIn(stage, 3 * HOUR)];
   await stage.apply(`scale prod/web max=30 until=${end}`);
@@ -67,21 +73,53 @@ test('a third timer takes over both, and goes back to the size before either', a
   expect(await sizesAfter(stage, web, [end, last])).toEqual(['2/5/50', '2/5/10']);
 });
 
+/** When the request is next due for a turn. */
+const dueAt = async (stage, id) => (await stage.store.latest(due.changes, 9)).find(({ member }) => member === id).score;
+
+/** A timer ends at the very moment that another change starts. Runs up to that moment, with the start handled first. */
+async function startBeforeTimer(stage, timed, scheduled) {
+  const time = timeIn(stage, HOUR);
+  const at = Date.parse(time);
+  await stage.apply(`scale prod/web ${timed} until=${time}`);
+  await approved(stage, `scale prod/web ${scheduled} at=${time}`);
+  const [timer, start] = (await stage.eventsOf('requested')).map(({ request }) => request);
+  // Until the reminders have been posted, the requests are due for those.
+  await skipTo(stage, time, -MINUTE);
+  expect([await dueAt(stage, timer), await dueAt(stage, start)]).toEqual([at, at]);
+  await stage.store.commit({ add: [{ index: due.changes, member: timer, score: at + 20 * SECOND }] });
+  await skipTo(stage, time);
+  return { timer, start, at };
+}
+
 test.for([
   ['max=30', 'max=8', '2/5/8'],
   ['min=0 desired=0 max=1', 'min=8', '8/8/10'],
-  ['min=0 desired=0', 'desired=3', '2/3/10'],
-])('when %s ends at its very start, %s goes ahead', async ([theirs, ours, expected], { stage }) => {
+])(
+  'if a timer on %s ends just as %s starts, the start waits for the restore',
+  async ([timed, scheduled, expected], { stage }) => {
+    const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+    const { timer, start, at } = await startBeforeTimer(stage, timed, scheduled);
+    // The start has had a turn and has written nothing. The timer has had none.
+    expect(await dueAt(stage, start)).toBeGreaterThan(at);
+    expect([await dueAt(stage, timer), web.writes.length]).toEqual([at + 20 * SECOND, 1]);
+
+    // Both need the group's lock, so one of them may need a further turn.
+    for (let turn = 0; turn < 5; turn++) await stage.skip(MINUTE);
+    expect((await stage.eventsOf('applied')).map(({ request }) => request)).toEqual([timer, timer, start]);
+    expect(web.sizes).toBe(expected);
+  },
+);
+
+test('if a timer on desired=0 ends just after desired=3 starts, it restores desired only to 3', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
-  const at = timeIn(stage, HOUR);
-  await stage.apply(`scale prod/web ${theirs} until=${at}`);
-  await approved(stage, `scale prod/web ${ours} at=${at}`);
-  // The start then has the first turn.
-  await stage.redis.zadd(`${stage.prefix}due:timers`, Date.parse(at) + 20_000, (await stage.audit())[0].request);
-  expect(await sizesAfter(stage, web, [at])).toEqual([expected]);
+  const { timer, start } = await startBeforeTimer(stage, 'min=0 desired=0', 'desired=3');
+  await stage.skip(MINUTE);
+  await stage.skip(MINUTE);
+  expect((await stage.eventsOf('applied')).map(({ request }) => request)).toEqual([timer, start, timer]);
+  expect(web.sizes).toBe('2/3/10');
 });
 
-test('a lowered desired that another timer already meets is held once that ends', async ({ stage }) => {
+test('a scheduled desired=3 that finds a timed desired=0 takes effect when that timer ends', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '0/6/10');
   const [at, theirs, ours] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
   await stage.apply(`scale prod/web desired=0 until=${theirs}`);
@@ -90,7 +128,9 @@ test('a lowered desired that another timer already meets is held once that ends'
   expect(await sizesAfter(stage, web, [at, theirs, ours])).toEqual(['0/0/10', '0/3/10', '0/6/10']);
 });
 
-test('nodes that a timer brings back before the start are nodes on the card, and no shortage', async ({ stage }) => {
+test('the card counts the nodes that a timer will bring back before the start, and reports no shortage', async ({
+  stage,
+}) => {
   stage.cloud.selfManagedGroup('prod/web', '0/6/10');
   await (await stage.apply('scale prod/web desired=0 for=1h')).says('✅');
   const { text } = await stage.card(`scale prod/web desired=2 at=${timeIn(stage, 2 * HOUR)}`);
@@ -98,7 +138,9 @@ test('nodes that a timer brings back before the start are nodes on the card, and
   expect(text).not.toMatch(/slot|short/);
 });
 
-test('a slot that is empty today may be a node by the start', async ({ stage }) => {
+test('the card counts nodes that have not launched yet as removed, since they may be running by the start', async ({
+  stage,
+}) => {
   stage.cloud.selfManagedGroup('prod/web', '0/2/10', { launchError: 'InsufficientInstanceCapacity' }).autoscaleTo(6);
   const { text } = await stage.card(`scale prod/web desired=2 at=${timeIn(stage, HOUR)}`);
   expect(text).toMatch(/Removes 4 nodes\..*is short.*2 of 6 in service/s);

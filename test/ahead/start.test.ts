@@ -1,4 +1,4 @@
-// At the start nobody need be awake: what goes, what waits, and what is left alone.
+// What happens at a change's start time, with nobody there: which groups are changed, which wait, and which are skipped.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { awsError, httpError, slackError } from '../support/faults.ts';
 import { APPROVER, ONCALL, SECOND_APPROVER, SRE } from '../support/stage.ts';

@@ -6,7 +6,9 @@ import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { approved, skipTo, timeIn, typed } from './times.ts';
 
-test('it waits in plain sight and without a lock, through a restart, then starts and ends', async ({ stage }) => {
+test('a scheduled change is shown while it waits, holds no lock, survives a restart, then starts and ends', async ({
+  stage,
+}) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   const [at, end] = [timeIn(stage, DAY), timeIn(stage, DAY + 6 * HOUR)];
   const card = await approved(stage, `scale prod/web max=40 at=${at} until=${end} reason=sale`);

@@ -34,8 +34,8 @@ test('clusters of one name in two accounts share no lock, history or freeze', as
   write.release();
   await card.says('Applied');
   expect(groups.map(({ sizes }) => sizes)).toEqual(['1/2/5', '1/2/7']);
-  expect(await stage.privately('history home/web')).not.toContain('1/2/7');
-  expect(await stage.privately('history away')).not.toContain('1/2/5');
+  const sizesIn = async (target) => (await stage.privately(`history ${target}`)).match(/1\/2\/[57]/g);
+  expect([await sizesIn('home/web'), await sizesIn('away')]).toEqual([['1/2/5'], ['1/2/7']]);
   expect(await stage.privately('scale main/web max=9')).toContain('Several clusters are called main');
 });
 

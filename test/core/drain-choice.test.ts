@@ -85,17 +85,21 @@ test('a choice is the same in whatever order things are listed, survives storage
     });
   }));
 
-test('whatever changes by the click, a choice that holds names no other instance', () =>
+test('whatever changes by the click, a choice that holds names no other instance', () => {
+  let heldWithNodes = 0;
   fc.assert(
     fc.property(anyCase, anyCase, (card, click) => {
       const { choice } = chooseNodes(card.inputs);
       const held = choice && recheckChoice(choice, click.inputs).choice;
       if (!held) return;
+      if (held.instances.length) heldWithNodes++;
       expect(ids(choice)).toEqual(expect.arrayContaining(ids(held)));
       expect(click.free.map(({ id }) => id)).toEqual(expect.arrayContaining(ids(held)));
     }),
-    { seed: 6, numRuns: 300 },
-  ));
+    { seed: 6, numRuns: 2000 },
+  );
+  expect(heldWithNodes).toBeGreaterThan(20);
+});
 
 test.each([
   ['protection', (w) => Object.assign(w.instance('b'), { isProtected: true }), /scale-in protection/],

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { drainOutcomeOf, holdsGroupLock, isStoppable } from '../../src/core/drain/drain.ts';
 import { audit, podOf, three, World } from './drain-world.ts';
 
-test('a crash between an eviction and the new place forgets nothing', async () => {
+test('a crash after an eviction, before the pod has a new node, loses no record of that pod', async () => {
   const world = Object.assign(three(), { hasRoom: false });
   await world.act(await world.begin(2).upTo('evict'));
   world.pass(20_000);
@@ -62,7 +62,7 @@ test('a pod that arrives while the group is read is seen before the termination'
   expect([world.terminations, drainOutcomeOf(world.drain).why.code]).toEqual([[], 'node-cannot-go']);
 });
 
-test('a termination whose answer is lost is settled by the instance', async () => {
+test('a termination whose answer is lost is settled by reading the instance', async () => {
   const world = three();
   await world.act(await world.begin(2).upTo('terminate'));
   await world.run();

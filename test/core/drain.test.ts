@@ -29,7 +29,7 @@ describe('a drain that goes through', () => {
     expect(world.group.sizes.desired).toBe(1);
   });
 
-  test('spends little of its clock beyond the time that pods take to stop', async () => {
+  test('takes little longer than the pods take to stop', async () => {
     const full = Array(30).fill('web');
     const world = Object.assign(new World('1/4/5', { a: full, b: full, c: full, d: [...full, 'api'] }), {
       stopMs: 3000,
@@ -40,7 +40,7 @@ describe('a drain that goes through', () => {
     expect(world.now - start).toBeLessThan(11_000);
   });
 
-  test('asks gently while a budget holds, and notices its release within 5 s', async () => {
+  test('retries evictions slowly while a disruption budget blocks them, and notices its release within 5 s', async () => {
     const world = await heldUp();
     await world.runFor(60_000);
     const before = world.count('evict');

@@ -16,30 +16,6 @@ test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => 
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
 });
 
-test.for([
-  { seed: 9121, story: 'a cancel that skips the last waiting groups ends the request' },
-  { seed: 79843, story: 'Extend on an undo whose timer is through gets a duration' },
-  { seed: 9949, story: 'a restore that an undo brought back is not taken for a change by someone else' },
-])('$story', async ({ seed }) => expect((await simulate(seed)).violations).toEqual([]));
-
-test.for([
-  { seed: 42490, promise: 3, race: 'frozen', story: 'a write that a frozen process sent is made a second time' },
-  { seed: 1679, promise: 3, race: 'mimicked', story: 'someone reverts an unanswered write, which is sent again' },
-  { seed: 46544, promise: 4, race: 'late', story: 'a late write lands after its request has let go of the lock' },
-  {
-    seed: 57897,
-    promise: 'direction',
-    race: 'skewed',
-    story: 'a clock that is ahead frees a lock before reads show the write',
-  },
-  { seed: 5339, promise: 'watch', race: 'unrecorded', story: 'an alert that Slack never confirmed cannot be ended' },
-  { seed: 1729, promise: 'watch', race: 'unrecorded', story: 'a process is cut off with an alert just posted' },
-])('it is a stated race when $story', async ({ seed, promise, race }) => {
-  const { violations, races } = await simulate(seed);
-  expect(violations).toEqual([]);
-  expect(races).toContainEqual(expect.objectContaining({ promise, race }));
-});
-
 test.for([0, 4, 2, 19])('seed %i replays exactly', async (seed) => {
   const [first, second] = [await simulate(seed), await simulate(seed)];
   expect(first.world.ledger.events.length).toBeGreaterThan(1);

@@ -1,31 +1,12 @@
 // Rare turns of events, each set up by hand on the simulation's world.
 import { expect, test } from 'vitest';
-import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
-import { Cloud } from '../../src/sandbox/aws/cloud.ts';
-import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
-import { check } from './checker.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
+import { durationOf } from '../../src/core/request/timing.ts';
+import { indexes } from '../../src/workflow/records/keys.ts';
+import { stage } from './by-hand.ts';
 import { moment } from './flavours/people.ts';
 import { buttonsOf } from './reading.ts';
-import { Timeline } from './timeline.ts';
-import { Witness } from './witness.ts';
-import { APPROVERS, PROD, REQUESTER, World } from './world.ts';
-
-function stage(policy = {}) {
-  const time = new Timeline(1);
-  const cloud = new Cloud(() => time.now);
-  const web = cloud.selfManagedGroup('prod/web', '1/3/5');
-  const api = cloud.selfManagedGroup('prod/api', '1/2/5');
-  const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
-  const witness = new Witness(model, [web, api]);
-  const world = new World({ time, groups: [web, api], model, witness, clusters: { prod: { ...PROD, ...policy } } });
-  const card = () => [...world.ledger.cards.values()][0];
-  const shown = () => card().versions.at(-1).content;
-  const buttonFor = (action) => buttonsOf(shown()).find(({ action_id }) => action_id.startsWith(action));
-  const press = (user, action) => world.click(user, card(), shown(), buttonFor(action));
-  const approve = () => press(APPROVERS[0], 'approve');
-  const violations = async () => (await check(world, await time.run(2 * DAY))).violations;
-  return { time, web, model, world, shown, press, approve, violations, ports: world.replicas[0].context };
-}
+import { APPROVERS, REQUESTER } from './world.ts';
 
 test('a card that Slack never confirmed loses its buttons once a click has found it', async () => {
   const { time, world, ports, shown, approve, violations } = stage();
@@ -79,17 +60,28 @@ test('a drain that is still waiting at until= stops, and removes no node afterwa
   expect(web.terminations).toEqual([]);
 });
 
-test('a notice that fails long after another turn has posted it leaves nothing undelivered', async () => {
-  const { time, world, ports, violations } = stage();
-  const { postNotices } = ports.messenger;
-  ports.messenger.postNotices = () => {
-    ports.messenger.postNotices = postNotices;
-    return time.sleep(10 * MINUTE).then(() => ({ kind: 'unanswered', error: 'no_answer' }));
-  };
+test('a notice that fails long after another replica has posted it leaves nothing undelivered', async () => {
+  const { time, world, violations } = stage({}, { replicas: 2 });
+  const answers = [];
+  let isFirst = true;
+  for (const replica of world.replicas) {
+    const { messenger } = replica.context;
+    const { postNotices } = messenger;
+    messenger.postNotices = async (...notices) => {
+      if (!isFirst) return postNotices(...notices).finally(() => answers.push('posted'));
+      isFirst = false;
+      // The whole process stands still, or it would renew its lease and no other replica could take the notice.
+      replica.pausedUntil = time.now + 10 * MINUTE;
+      await time.sleep(10 * MINUTE);
+      answers.push('failed');
+      return { kind: 'unanswered', error: 'no_answer' };
+    };
+  }
   world.type(REQUESTER, 'scale prod/web max=9');
 
   expect(await violations()).toEqual([]);
-  expect(await world.store.latest('undelivered', 1)).toEqual([]);
+  expect([answers[0], answers.at(-1)]).toEqual(['posted', 'failed']);
+  expect(await world.store.latest(indexes.undelivered, 1)).toEqual([]);
 });
 
 test('a request that is cancelled while its group is read at the start writes nothing', async () => {
@@ -149,4 +141,65 @@ test.for(['deferred', 'unanswered'])('Cancel holds for a group whose write is th
   expect(await violations()).toEqual([]);
   expect(world.ledger.events).toContainEqual(expect.objectContaining({ event: 'write_intended', group: 'web' }));
   expect(web.writes).toEqual([]);
+});
+
+test('a cancel that skips the last waiting group ends the request at once', async () => {
+  const { time, web, api, world, apply, press, eventsOf, violations } = stage();
+  const card = await apply(`scale prod/* max=9 at=${moment(time.now + MINUTE)}`);
+  const state = () => world.ledger.requests.get(card.id).state;
+  world.type(APPROVERS[0], 'freeze prod/api for=30m reason=release');
+  await time.run(2 * MINUTE);
+  expect([web.sizes, api.sizes, state()]).toEqual(['1/3/9', '1/2/5', 'applying']);
+  press(REQUESTER, 'cancel');
+  await time.run(SECOND);
+
+  expect(eventsOf('skipped')).toMatchObject([{ group: 'api', code: 'cancelled' }]);
+  expect(state()).toBe('done');
+  expect(await violations()).toEqual([]);
+  expect(api.writes).toEqual([]);
+});
+
+/** Raises max to 9 for 10 minutes, then to 12 with no end, and undoes the second. That brings the timer back. */
+async function undoWithTimer({ web, apply }) {
+  await apply('scale prod/web max=9 for=10m');
+  await apply('scale prod/web max=12');
+  expect(web.sizes).toBe('1/3/12');
+  const card = await apply('undo prod/web');
+  expect(web.sizes).toBe('1/3/9');
+  return card;
+}
+
+test("Extend on an undo whose timer has ended asks for the undo's size again, for an hour", async () => {
+  const scene = stage();
+  const { time, web, world, shown, newestCard, press, approve, violations } = scene;
+  const undo = await undoWithTimer(scene);
+  const beforeTheEnd = shown(undo);
+  await time.run(10 * MINUTE);
+  expect(web.sizes).toBe('1/3/5');
+  press(REQUESTER, 'extend', undo, beforeTheEnd);
+  await time.run(5 * SECOND);
+
+  expect(durationOf(world.ledger.requests.get(newestCard().id))).toBe(HOUR);
+  approve();
+  await time.run(59 * MINUTE);
+  expect(web.sizes).toBe('1/3/9');
+  expect(await violations()).toEqual([]);
+  expect(web.sizes).toBe('1/3/5');
+});
+
+test('the watch does not take a restore that an undo brought back for a change by someone else', async () => {
+  const scene = stage({ watch: true });
+  const { web, world, watchFor, eventsOf, violations } = scene;
+  const undo = await undoWithTimer(scene);
+  // A lasting change to the other group keeps the watch polling after the restore.
+  await scene.apply('scale prod/api max=6');
+  watchFor(30 * MINUTE);
+  // A watch goes on for days after the last change.
+  await scene.time.run(7 * DAY);
+
+  expect(await violations()).toEqual([]);
+  const restore = eventsOf('applied').at(-1);
+  expect(restore).toMatchObject({ request: undo.id, restore: true, sent: { max: 5 } });
+  expect(world.ledger.looks.filter(({ group, at }) => group === web && at > restore.at).length).toBeGreaterThan(3);
+  expect(eventsOf('changed_since')).toEqual([]);
 });

@@ -1,4 +1,4 @@
-// What the bot says of a group rests on a read, and what it says that it did on a write of its own.
+// The bot describes a group only from what it has read, and claims a change only if it wrote that change itself.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -12,7 +12,7 @@ async function approved(card) {
   return card;
 }
 
-test('a tick waits for the capacity, whoever moved desired, and for the surplus to go', async ({ stage }) => {
+test('the check mark waits until the nodes in service match desired, whoever moved desired', async ({ stage }) => {
   const launchError = 'VcpuLimitExceeded - You have requested more vCPU capacity than allowed';
   const gpu = stage.cloud.selfManagedGroup('prod/gpu', '0/1/4', { launchError });
   gpu.autoscaleTo(4);
@@ -35,7 +35,9 @@ test('a tick waits for the capacity, whoever moved desired, and for the surplus 
   await removal.says('✅ Applied. 1 of 1');
 });
 
-test("a colleague's restore is theirs, and the bot's own later work alarms nobody", async ({ stage }) => {
+test("the bot takes no credit for a colleague's restore, and does not blame its own later writes on someone else", async ({
+  stage,
+}) => {
   stage.cloud.behaviour.launchMs = 5 * HOUR;
   const [byHand] = groupsAt(stage, '1/2/5', 'hand', 'twice', 'timer');
   const first = await stage.apply('scale prod/twice min=4');
@@ -79,7 +81,7 @@ test('an open card keeps up with other cards, freezes and its own revision', asy
   expect((await old.answerTo(APPROVER, 'approve')).text).toContain('The numbers have changed');
 });
 
-test('a timer, then an undo, under a freeze: no time that has passed is promised, and a thaw wakes the restore', async ({
+test('under a freeze, a card promises no restore time that has passed, and unfreeze lets the restore go ahead', async ({
   stage,
 }) => {
   const [web] = groupsAt(stage, '1/2/5', 'web');
