@@ -28,7 +28,9 @@ import { startBackgroundWork } from '../workflow/background/background.ts';
 import { loadBacklog } from '../workflow/background/backlog.ts';
 import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
 
-/** Within the 30 s that Kubernetes allows by default. What is left undone is in Redis for the next replica. */
+/**
+ * Shutdown must fit in the 30 s that Kubernetes allows by default. Unfinished work stays in Redis for the next replica.
+ */
 const LONGEST_STOP_MS = 22_000;
 
 export type Setup = {
@@ -126,9 +128,9 @@ export async function startBot({ config, environment, store, log, aws, clock = s
 
   return {
     port: server.port,
-    /** Rejects if Slack, having been away at the start, turns a token down. */
+    /** Rejects if Slack was unreachable at startup and later refuses a token. */
     connected,
-    /** Takes nothing new, then finishes what it has acknowledged. */
+    /** Stops accepting work, then finishes the Slack payloads that were already acknowledged. */
     async stop() {
       const working = background.stop();
       await Promise.all([server.close(), slack.close()]);

@@ -36,7 +36,7 @@ export function formatDuration(ms: number): string {
   return text || '0s';
 }
 
-/** The same back-off, but no later than `limit`, which is when something has to be decided. */
+/** Like `backOff`, but no later than the deadline `limit`. */
 export const retryTime = (since: number, now: number, limit = NEVER) =>
   Math.min(backOff(since, now), Math.max(limit, now + SECOND));
 

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 
 export type Named = { name: string; shortNames: string[]; asgName?: string };
 
-/** `cluster` is the cluster's alias, and `label` the handiest name that means this resource alone. */
+/** `cluster` is the cluster's alias, and `label` is the most convenient name that matches only this resource. */
 export type Titled = { cluster: string; label: string };
 
 export const title = ({ cluster, label }: Titled) => `${cluster}/${label}`;

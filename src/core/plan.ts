@@ -1,4 +1,4 @@
-// A plan says what a resource's fields are before a change and after it. A driver makes it.
+// A plan gives a resource's fields before and after a change. The resource's driver makes the plan.
 import { z } from 'zod';
 import type { Refused } from './phrase.ts';
 import { entriesOf, fieldValuesSchema, isBound } from './sizes.ts';

@@ -1,11 +1,11 @@
-// What follows from a reason's code. One that is not listed, such as a typo's, is not audited and does not pass.
+// How each reason code is treated. An unlisted code, such as a typo's, is neither audited nor waited out.
 import { type Message, plainText, type Refusal, refusalText, say } from './phrase.ts';
 import type { ReasonCode } from './reason-codes.ts';
 
 type Traits = {
-  /** A rule refused a command, which is an auditor's business. */
+  /** A policy rule refused the command, so the refusal goes into the audit log. */
   audited?: true;
-  /** It ends by itself or by someone's hand, so approved work may wait for it. */
+  /** The obstacle ends by itself or when someone removes it, so approved work may wait. */
   passes?: true;
 };
 

@@ -1,4 +1,4 @@
-// What REDIS_URL can say. Its list of hosts is beyond a URL parser, and both the config and the store must read it.
+// Parses REDIS_URL for both the config and the store. A standard URL parser cannot read its list of hosts.
 
 type RedisNode = { host: string; port: number };
 type Login = { username?: string; password?: string };
@@ -35,7 +35,7 @@ function read(text: string): RedisTarget | undefined {
   if (kind === 'cluster') return /^(\/0?)?$/.test(path) && !query ? { kind, ...common } : undefined;
 
   const [, name, db = 0] = /^\/([^/]+)(?:\/(\d+)?)?$/.exec(path) ?? [];
-  // A + is a + here, as it is in the other password.
+  // Keep a + in `sentinelPassword` literal, as it is in the Redis password.
   const options = Object.fromEntries(new URLSearchParams(query.replaceAll('+', '%2B')));
   const { sentinelUsername, sentinelPassword, ...unknown } = options;
   if (!name || Object.keys(unknown).length) return undefined;

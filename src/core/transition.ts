@@ -1,20 +1,20 @@
-// The shape of every decision: read-only state, an observation and the time go in, and this comes out.
+// Every decision takes read-only state, an observation and the time, and returns a `Transition`.
 import type { AuditDetails, AuditEvent } from './audit.ts';
 import type { Message } from './phrase.ts';
 
-/** An audit event, less what its record adds: the time, the request and the group. */
+/** An audit event without the time, the request and the group, which are added when it is saved. */
 export type AuditDraft = AuditDetails & { event: AuditEvent['event'] };
 
 export type NoticeDraft = Message & {
   /** Whom to mention. Default: the requester and the approvers. */
   mention?: string[];
-  /** For this person's eyes alone. */
+  /** Only this user sees the notice. */
   only?: string;
-  /** A key under which it is told once, however often it is decided. */
+  /** Notices with the same key are sent only once, however often they are decided. */
   once?: string;
 };
 
-/** When it is next due is part of the state, so that it is stored with it. */
+/** The time of the next step is part of `state`, so that the two are stored together. */
 export type Transition<State, Effect = never> = {
   state: State;
   events?: AuditDraft[];

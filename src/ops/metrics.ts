@@ -38,7 +38,7 @@ export function createMetrics() {
   const slackErrors = new Counter({ ...named('slack_errors_total', 'Slack calls that failed.'), labelNames: ['code'] });
   const overdue = new Gauge(named('overdue_work', 'Steps that have been due for more than 5 seconds.'));
   const oldestLock = new Gauge(named('oldest_lock_seconds', 'Age of the oldest group lock.'));
-  const restoresOwed = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
+  const pendingRestores = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
   const oldestPending = new Gauge(named('oldest_pending_seconds', 'How long the oldest open card has waited.'));
   const undelivered = new Gauge(named('undelivered_messages', 'Cards, replies and alerts that Slack has yet to take.'));
   const inTrouble = new Gauge({
@@ -63,11 +63,11 @@ export function createMetrics() {
       }
     },
 
-    /** Without a backlog, as when Redis is away, the gauges read NaN: zero would say that all is well. */
+    /** Without a backlog, as when Redis is unreachable, the gauges read NaN: zero would say that all is well. */
     render(backlog?: Backlog) {
       overdue.set(backlog?.overdue ?? Number.NaN);
       oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
-      restoresOwed.set(backlog?.pendingRestores ?? Number.NaN);
+      pendingRestores.set(backlog?.pendingRestores ?? Number.NaN);
       oldestPending.set((backlog?.oldestPendingMs ?? Number.NaN) / 1000);
       undelivered.set(backlog?.undelivered ?? Number.NaN);
       troubles = backlog?.troubles ?? troubles.map((one) => ({ ...one, groups: Number.NaN }));

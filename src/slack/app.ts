@@ -30,7 +30,7 @@ function overSocket(appToken: string, options: SlackOptions): Connection {
   const dispatcher = getGlobalDispatcher();
   const receiver = new SocketModeReceiver({
     appToken,
-    // With no proxy the library's own is better: it can destroy a socket that has gone silent.
+    // Without a proxy, the library's own dispatcher is better: it can destroy a socket that has gone silent.
     dispatcher: dispatcher instanceof EnvHttpProxyAgent ? dispatcher : undefined,
     logger: base.logger,
     installerOptions: { clientOptions: reconnecting },

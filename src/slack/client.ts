@@ -11,7 +11,7 @@ import type { Undelivered } from '../core/card/first-post.ts';
 
 export const TIMEOUT_MS = 5000;
 
-/** What Slack's error codes mean for another try. Any other passes. */
+/** Classifies Slack's error codes for retrying. An unlisted code counts as temporary (`passing`). */
 const ERROR_KINDS: [RegExp, Undelivered['kind']][] = [
   [/^(channel_not_found|not_in_channel|is_archived|restricted_action.*)$/, 'barred'],
   [/^(message_not_found|thread_not_found)$/, 'gone'],
@@ -21,7 +21,7 @@ const ERROR_KINDS: [RegExp, Undelivered['kind']][] = [
   ],
 ];
 
-/** Slack has looked at the token, and said no. */
+/** Whether Slack answered and rejected the token. */
 export const rejectsToken = ({ error }: Undelivered) =>
   /^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired|not_allowed_token_type|missing_scope|no_permission)$/.test(
     error,

@@ -5,7 +5,7 @@ import { clip } from '../core/phrase.ts';
 import type { Directory } from '../workflow/ports.ts';
 import { reportFailure, type SlackOptions, type Workspace } from './client.ts';
 
-/** With the time that a look-up itself may take, an answer is never more than a minute old. */
+/** Cached for 50 s, so that an answer is at most a minute old even after a slow look-up. */
 const TTL_MS = 50_000;
 
 function isFullMember(user: UsersInfoResponse['user'], { teamId, enterpriseId }: Workspace): boolean {
@@ -48,7 +48,7 @@ export function slackDirectory(
   return {
     isFullMember: async (user) => (await person(user)).isFullMember,
     profileOf: async (user) => (await person(user)).profile,
-    // The workflow keeps these in the store, for all replicas.
+    // The workflow caches user group members in the store for all replicas, so 2 s is enough here.
     membersOf: cached(2000, async (usergroup) => (await client.usergroups.users.list({ usergroup })).users ?? []),
   };
 }

@@ -19,7 +19,7 @@ export function slackIdentity(client: WebClient, options: SlackOptions) {
     }
   }
 
-  async function persist(first: Promise<Undelivered | undefined>) {
+  async function retryUntilAnswered(first: Promise<Undelivered | undefined>) {
     let failure = await first;
     while (failure && !rejectsToken(failure)) {
       await sleep(backOff(since, Date.now(), 10 * SECOND) - Date.now(), undefined, { ref: false });
@@ -33,6 +33,6 @@ export function slackIdentity(client: WebClient, options: SlackOptions) {
     workspace: () => workspace,
     firstTry,
     /** Resolves once Slack has answered: to nothing, or to its rejection of the token. */
-    answered: persist(firstTry),
+    answered: retryUntilAnswered(firstTry),
   };
 }

@@ -54,7 +54,7 @@ export function slackMessenger({ chat }: WebClient, style: Style, options: Slack
       const post = (thread_ts?: string) =>
         deliver('posting a notice', () => chat.postMessage({ ...content, thread_ts, ...NO_PREVIEWS }));
       const delivery = await post(ts);
-      // With its card deleted there is no thread, and the news still matters.
+      // If the card was deleted there is no thread, so post the notices in the channel.
       return delivery.kind === 'gone' ? post() : delivery;
     },
 

@@ -31,7 +31,7 @@ export function mentions(ids: string[], separator = ', ', most = 40): string {
   return all.slice(0, most).map(mention).join(separator) + (all.length > most ? ` and ${all.length - most} more` : '');
 }
 
-/** Slack shows it in each reader's own time zone. */
+/** Formats a time that Slack shows in each reader's own time zone. */
 export const when = (time: number) =>
   `<!date^${Math.floor(time / 1000)}^{date_short_pretty} at {time}|${plainText([{ time }])}>`;
 
@@ -131,11 +131,11 @@ export function blocksWithin(
 
 const LONGEST_NAME = 63;
 
-/** The start of a name, and the parts around `places`, in about `longest` characters. */
-function excerpt(name: string, places: number[], longest: number): string {
+/** Keeps the start of a name and the parts around `positions`, in about `longest` characters. */
+function excerpt(name: string, positions: number[], longest: number): string {
   const head = Math.floor(longest / 3) - 1;
-  const width = Math.floor((longest - head - 2) / places.length);
-  const starts = places.map((at) => Math.min(Math.max(at - Math.floor(width / 2), head), name.length - width));
+  const width = Math.floor((longest - head - 2) / positions.length);
+  const starts = positions.map((at) => Math.min(Math.max(at - Math.floor(width / 2), head), name.length - width));
   const isKept = (index: number) => index < head || starts.some((from) => index >= from && index < from + width);
   return name.replace(/./gs, (letter, index) => (isKept(index) ? letter : isKept(index - 1) ? '…' : ''));
 }
@@ -146,8 +146,8 @@ export function nameShortener(names: string[], longest = LONGEST_NAME): (name: s
     other.startsWith(name) ? name.length : name.split('').findIndex((letter, index) => letter !== other[index]);
   const formsOf = (name: string) => {
     if (name.length <= longest) return [name, name];
-    const places = new Set(names.filter((other) => other !== name).map((other) => differsAt(name, other)));
-    const latest = places.size ? [...places].sort((a, b) => b - a) : [0];
+    const positions = new Set(names.filter((other) => other !== name).map((other) => differsAt(name, other)));
+    const latest = positions.size ? [...positions].sort((a, b) => b - a) : [0];
     return [1, 3].map((count) => excerpt(name, latest.slice(0, count), longest));
   };
   const forms = new Map(names.map((name) => [name, formsOf(name)]));

@@ -1,4 +1,5 @@
-// Slack gives every post that it refuses the same wait, so they would all return together and be refused again.
+// Slack gives every rate-limited post the same wait. Unless they are spaced out, all retry together and are refused
+// again.
 
 import { LRUCache } from 'lru-cache';
 import type { Delivery } from '../core/card/first-post.ts';

@@ -12,7 +12,7 @@ import type {
 /** `pending` means those that wait for a node. */
 export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string };
 
-/** For the whole call, with every page and the token. Default: 8 s for each page. */
+/** `timeoutMs` covers the whole call, with every page and the token. The default is 8 s for each page. */
 export type ReadOptions = {
   timeoutMs?: number;
   /** Pods may come from the API server's cache, which is far quicker and can be behind. Never for a drain. */
@@ -21,16 +21,18 @@ export type ReadOptions = {
 
 /** No method throws, and none repeats a write. */
 export type Kubernetes = {
-  nodes(cluster: Cluster, patience?: ReadOptions): Promise<Read<Node[]>>;
-  pods(cluster: Cluster, scope: PodScope, patience?: ReadOptions): Promise<Read<Pod[]>>;
-  budgets(cluster: Cluster, patience?: ReadOptions): Promise<Read<DisruptionBudget[]>>;
+  nodes(cluster: Cluster, options?: ReadOptions): Promise<Read<Node[]>>;
+  pods(cluster: Cluster, scope: PodScope, options?: ReadOptions): Promise<Read<Pod[]>>;
+  budgets(cluster: Cluster, options?: ReadOptions): Promise<Read<DisruptionBudget[]>>;
   /** Undefined where the autoscaler publishes none that can be read. */
-  autoscaler(cluster: Cluster, patience?: ReadOptions): Promise<Read<AutoscalerStatus | undefined>>;
+  autoscaler(cluster: Cluster, options?: ReadOptions): Promise<Read<AutoscalerStatus | undefined>>;
   /** The rights that the level needs and the bot lacks, such as "patch nodes". */
-  missingRights(cluster: Cluster, level: 'read' | 'drain', patience?: ReadOptions): Promise<Read<string[]>>;
-  /** Cordons and marks in one patch, if the node is still as it was read. */
+  missingRights(cluster: Cluster, level: 'read' | 'drain', options?: ReadOptions): Promise<Read<string[]>>;
+  /**
+   * Cordons the node and annotates it with the request's id in one patch, if the node is unchanged since it was read.
+   */
   cordon(cluster: Cluster, node: Node, request: string): Promise<Patched>;
-  /** Uncordons and takes the mark away in one patch, if the node is still as it was read. */
+  /** Uncordons the node and removes the annotation in one patch, if the node is unchanged since it was read. */
   uncordon(cluster: Cluster, node: Node): Promise<Patched>;
   evict(cluster: Cluster, pod: Pod): Promise<Evicted>;
 };

@@ -18,7 +18,7 @@ import type { Kubernetes } from './kubernetes-port.ts';
 export type Lock = { name: string; owner: string; since: number };
 export type Scored = { member: string; score: number };
 
-/** All of it happens, or none. */
+/** One atomic write to the store: all of it happens, or none. */
 export type Commit = {
   /** `version` is the one that was read: 0 for a new record. */
   saves?: { key: string; version: number; body: string; ttlMs?: number }[];
@@ -51,7 +51,7 @@ export type Store = {
 /** Whose name a write carries in CloudTrail. */
 export type CloudTrailActor = { user: string; request: string };
 
-/** Reads queue apart by what they are for, so that previews and the watch never hold up approved work. */
+/** Each purpose has its own queue of reads, so that previews and the watch never hold up approved work. */
 export type Purpose = 'preview' | 'background' | CloudTrailActor;
 
 export type Listed = { entries: GroupEntry[] } | { problem: string; isThrottled?: boolean };
@@ -59,7 +59,7 @@ export type Listed = { entries: GroupEntry[] } | { problem: string; isThrottled?
 /** No method throws: AWS failing is an ordinary result. */
 export type Fleet = {
   list(cluster: Cluster, purpose?: Purpose): Promise<Listed>;
-  /** The same with names and sizes alone, which is enough to tell what a target means. */
+  /** Like `list`, with only names and sizes, which is enough to resolve a target. */
   listNames(cluster: Cluster): Promise<Listed>;
   /** The watch's listing: the ASGs alone, tried once. Which of them are managed groups is told by their tags. */
   listAsgs(cluster: Cluster): Promise<Listed>;
@@ -74,7 +74,7 @@ export type Fleet = {
   shortage(cluster: Cluster, asgName: string, purpose?: Purpose): Promise<Shortage>;
   /** Sends at most once, and never after the write's deadline. */
   send(cluster: Cluster, group: GroupRef, write: Write, actor: CloudTrailActor): Promise<WriteAnswer>;
-  /** The same, with a decrement of desired. */
+  /** Terminates an instance and decrements desired. Like `send`, it sends at most once and never after the deadline. */
   terminate(cluster: Cluster, termination: Termination, actor: CloudTrailActor): Promise<Terminated>;
   terminationRight(cluster: Cluster, asgName: string): Promise<TerminationRight>;
   updateStatus(cluster: Cluster, group: GroupRef, updateId: string): Promise<UpdateStatus>;
@@ -88,7 +88,7 @@ export type Messenger = {
   updateCard(request: Request, now: number): Promise<Delivery>;
   /** One message. Either a single private notice, or any number for the thread. */
   postNotices(request: Request, notices: Notice[]): Promise<Delivery>;
-  /** Posts it, or edits it if it has a `ts`. */
+  /** Posts the alert, or edits it if it has a `ts`. */
   showAlert(alert: Alert): Promise<Delivery>;
   announce(channel: string, text: Phrase): Promise<Delivery>;
   /** True only if Slack says so. */
@@ -97,7 +97,7 @@ export type Messenger = {
 
 export type Profile = { name?: string; zone?: string };
 
-/** Each throws when Slack cannot say. */
+/** Each method throws when Slack cannot answer. */
 export type Directory = {
   isFullMember(user: string): Promise<boolean>;
   profileOf(user: string): Promise<Profile>;
@@ -105,7 +105,7 @@ export type Directory = {
 };
 
 export type Observer = {
-  /** Called after the commit that stored them. */
+  /** Called after the commit that stored the events. */
   recorded(events: AuditEvent[], request?: Request): void;
   fault(error: unknown, doing: string): void;
 };

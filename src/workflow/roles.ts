@@ -1,4 +1,4 @@
-// Who is who. A look-up that fails is a refusal, never a yes.
+// Checks which roles a user has. A failed look-up always refuses.
 import type { Admitted, Role } from '../core/approval/permissions.ts';
 import { type Cluster, isUserGroup } from '../core/cluster/cluster.ts';
 import { askApprovers, channelRefusal, readOnlyRefusal } from '../core/cluster/policy.ts';
@@ -83,6 +83,6 @@ export async function admitRequester(
   return refusal ? { kind: 'refused', refusal } : admitted;
 }
 
-/** Only for what can do without it. */
+/** Returns an empty profile if Slack fails, so use it only where the name and time zone are optional. */
 export const profileOf = ({ directory }: Context, user: string): Promise<Profile> =>
   directory.profileOf(user).catch(() => ({}));

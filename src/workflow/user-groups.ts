@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { SECOND } from '../core/duration.ts';
 import type { Context } from './ports.ts';
 
-/** With the time that a look-up itself may take, an answer is never more than a minute old. */
+/** Cached for 50 s, so that an answer is at most a minute old even after a slow look-up. */
 const TTL_MS = 50 * SECOND;
 
 const membersSchema = z.array(z.string());
 
-/** Throws when Slack cannot say. Without the store it asks Slack. */
+/** Throws when Slack cannot answer. If the store is unreachable, Slack is asked directly. */
 export async function membersOf({ store, directory }: Context, userGroup: string): Promise<string[]> {
   const key = `members:${userGroup}`;
   const stored = await store.read(key).catch(() => undefined);

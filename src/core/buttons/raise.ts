@@ -14,7 +14,10 @@ import { lengthToRepeat } from './extend.ts';
 /** `max` is fixed when the button is made, so that a second click raises no further. `why` serves as the reason. */
 export type Raise = { cluster: string; group: string; label: string; max: number; why: string };
 
-/** Up by a quarter and by 2 at least, or to what pods need; within the ceiling. Undefined where there is no room for it. */
+/**
+ * Raises max to what Pending pods need, or else by a quarter and at least 2 instances, within `maxGroupSize`. Returns
+ * undefined if max cannot rise.
+ */
 export function raiseOf(cluster: Cluster, group: Group, why: string, needed?: number): Raise | undefined {
   const { ref, sizes, smallestWeight } = group;
   const wanted = needed ?? sizes.max + Math.max(Math.ceil(sizes.max / 4), 2 * smallestWeight);
@@ -26,7 +29,10 @@ export function raiseOf(cluster: Cluster, group: Group, why: string, needed?: nu
 /** The timer on max that ends last, if there is one. */
 export const lastTimerOnMax = ({ max }: Tracks) => max?.timed.toSorted((a, b) => a.until - b.until).at(-1);
 
-/** A raise must not make a timed max permanent. It ends when that timer does or, if that is past, lasts as long as its request did. */
+/**
+ * A raise must not make a timed max permanent. The raise ends when the existing timer does. If that time has passed,
+ * the raise lasts as long as the timer's request did.
+ */
 export function timerForRaise(
   { until }: TimedValue,
   owner: Request | undefined,

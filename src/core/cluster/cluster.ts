@@ -12,7 +12,7 @@ export type Policy = {
   requireReason: boolean;
   remindAfterMs: number;
   kubernetes: 'off' | 'read' | 'drain';
-  /** For one node. */
+  /** How long the drain of one node may take. */
   drainTimeoutMs: number;
   watch: boolean;
   alerts?: { channel: string; afterMs: number; ignore: string[] };
@@ -42,7 +42,10 @@ export const readsKubernetes = (cluster?: Cluster) => cluster !== undefined && c
 
 export const accountOf = (arn: string) => arn.split(':')[4] ?? '';
 
-/** Where a cluster is: unlike its alias, this survives a rename and differs between accounts. */
+/**
+ * The stored id of a cluster: account, region and name. Unlike the alias, it survives a rename and differs between
+ * accounts.
+ */
 export const clusterIdOf = ({ roleArn, region, name }: Cluster) =>
   `${roleArn ? accountOf(roleArn) : 'own'}/${region}/${name}`;
 

@@ -1,4 +1,4 @@
-// What a cluster's policy allows. Who belongs to a list is Slack's to say, and is asked in the workflow.
+// What a cluster's policy allows. The workflow asks Slack who belongs to each list of people.
 
 import { answersTo, type Named, type Titled, title } from '../names.ts';
 import { join, mentionPeople, type Phrase, type Refusal, say } from '../phrase.ts';
@@ -46,7 +46,7 @@ export function accountRefusal(
 export const settingFor = <Key extends 'maxGroupSize' | 'owner'>({ policy }: Cluster, group: Named, key: Key) =>
   policy.groups.find((own) => own[key] !== undefined && answersTo(group, own.pattern))?.[key] ?? policy[key];
 
-/** A rule names groups alone, or after their cluster as commands do. */
+/** A `protect` rule is either `GROUP` or, as in commands, `CLUSTER/GROUP`. */
 export function protects({ alias, name }: Cluster, rule: string, group: Named): boolean {
   const [cluster = '', ...path] = rule.split('/');
   const isHere = answersTo({ name: alias, shortNames: [name] }, cluster);

@@ -55,7 +55,9 @@ export function setFreezes(
   };
 }
 
-/** Works from the stored freezes alone, so that one can be lifted while AWS is unreachable or its group is gone. */
+/**
+ * Uses only the stored freezes, so that a freeze can be lifted while AWS is unreachable or after its group is deleted.
+ */
 export function liftFreezes(
   current: Freeze[],
   clusters: Cluster[],

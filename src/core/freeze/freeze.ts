@@ -18,7 +18,7 @@ export type Freeze = z.infer<typeof freezeSchema>;
 
 export const freezeListSchema = z.object({
   freezes: z.array(freezeSchema),
-  /** When open cards and waiting restores next have to hear of a freeze that began or ended. */
+  /** When open cards and pending restores must next be updated because a freeze began or ended. */
   wakeAt: z.number().optional(),
 });
 export type FreezeList = z.infer<typeof freezeListSchema>;
@@ -29,7 +29,7 @@ export const isFreezeInForce = (freeze: Freeze, now: number) => freeze.until ===
 export const freezesAt = (freezes: Freeze[], startsAt = 0) =>
   freezes.filter((freeze) => isFreezeInForce(freeze, startsAt));
 
-/** Either name is enough, so that no edit of the config lifts a freeze by accident. */
+/** A match on either `clusterId` or the alias is enough, so that no edit of the config lifts a freeze by accident. */
 export const isFreezeOnCluster = (freeze: Freeze, cluster: Cluster) =>
   freeze.clusterId === clusterIdOf(cluster) || freeze.cluster === cluster.alias;
 

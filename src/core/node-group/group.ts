@@ -14,7 +14,7 @@ export const groupRefSchema = z.object({
   /** The EKS name of a managed group, the ASG name of a self-managed one. */
   name: z.string(),
   shortNames: z.array(z.string()),
-  /** The handiest name that resolves to this group alone. */
+  /** The most convenient name that matches only this group. */
   label: z.string(),
   asgName: z.string(),
   account: z.string(),
@@ -28,7 +28,10 @@ export type GroupRef = z.infer<typeof groupRefSchema>;
 export type GroupEntry = Pick<GroupRef, 'kind' | 'name' | 'shortNames'> & {
   asgName?: string;
   sizes?: Sizes;
-  /** The group as its ASG alone shows it, with the ASG's ARN and nothing of EKS. Enough to spot trouble, never to plan. */
+  /**
+   * The group as read from its ASG, with the ASG's ARN and no EKS data. Use it to detect trouble, never to plan a
+   * change.
+   */
   fromAsg?: Group;
 };
 export type Locator = GroupEntry & { label: string };
@@ -36,7 +39,7 @@ export type Locator = GroupEntry & { label: string };
 export type Instance = {
   id: string;
   zone: string;
-  /** One on standby is outside desired. One that is leaving is being terminated or detached. */
+  /** An instance on standby does not count towards desired. A `leaving` instance is being terminated or detached. */
   state: 'launching' | 'in-service' | 'standby' | 'leaving';
   isProtected: boolean;
   isTerminating?: boolean;
@@ -45,10 +48,10 @@ export type Instance = {
 /** A group as it is right now. */
 export type Group = {
   ref: GroupRef;
-  /** Always the ASG's. */
+  /** The sizes always come from the ASG, even for a managed group. */
   sizes: Sizes;
   eksCopy?: Sizes;
-  /** In EKS's words, for both kinds: ACTIVE, DEGRADED, UPDATING, DELETING… */
+  /** Both kinds of group use EKS's status names: ACTIVE, DEGRADED, UPDATING, DELETING… */
   status: string;
   /** In the group's unit; missing where AWS gives no weight to count by. */
   capacity?: { inService: number; started: number; largestInstance: number };
@@ -78,14 +81,14 @@ export const scheduledActionSchema = z.object({
   startsAt: z.number().optional(),
   recurrence: z.string().optional(),
   timeZone: z.string().optional(),
-  /** EKS's own, which empties the group before its reservation ends. */
+  /** Marks the action that EKS creates to empty the group before its Capacity Block ends. */
   isCapacityBlock: z.boolean().optional(),
 });
 export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
 
 export const isUpdating = (group: Group) => group.status === 'UPDATING';
 
-/** Why the group takes no write just now, if it does not. */
+/** Returns why the group cannot be resized now, or undefined if it can. */
 export function unavailableReason(group: Group): Refusal | undefined {
   const name = title(group.ref);
   if (group.operator) {

@@ -39,7 +39,7 @@ export const planRefusal = (cluster: Cluster, group: Group, plan: GroupPlan, isT
   protectRefusal(cluster, group.ref, plan) ??
   (isTimed ? restoreRefusal(cluster, group, plan) : undefined);
 
-/** Whether policy would allow the way back. An undo leaves a raised desired to the autoscaler. */
+/** Whether the policy would allow undoing the plan. An undo leaves a raised desired for the autoscaler to lower. */
 export function allowsUndo(cluster: Cluster, group: Group, plan: GroupPlan): boolean {
   const back = reversed(plan);
   const after = { ...back.after, desired: Math.max(back.after.desired, Math.min(back.before.desired, back.after.max)) };

@@ -1,4 +1,4 @@
-// Who else keeps a group's sizes, and what to commit there so that a change lasts.
+// Finds the tool that also manages a group's sizes, such as Terraform, and what to commit there so that a change lasts.
 import type { Cluster } from '../cluster/cluster.ts';
 import { settingFor } from '../cluster/policy.ts';
 import { title } from '../names.ts';
@@ -44,7 +44,7 @@ const BY_TAG: [RegExp, Owner][] = [
   [/^aws:cloudformation:stack-name$/, { name: 'CloudFormation', when: 'at its next stack update' }],
 ];
 
-/** The config's word wins over the tags. */
+/** The config's `owner` setting takes precedence over the group's tags. */
 function ownerOf(cluster: Cluster, group: Group): Owner | undefined {
   const named = settingFor(cluster, group.ref, 'owner');
   if (!named) return BY_TAG.find(([tag]) => group.tagKeys.some((key) => tag.test(key)))?.[1];
@@ -54,7 +54,7 @@ function ownerOf(cluster: Cluster, group: Group): Owner | undefined {
   );
 }
 
-/** A desired that only follows a bound is the autoscaler's, and is not to be committed. */
+/** A desired that moves only because a bound forces it belongs to the autoscaler, and should not be committed. */
 const fieldsToCommit = (plan: GroupPlan) => (changedBounds(plan).length ? changedBounds(plan) : changedFields(plan));
 
 function ownerLines({ line }: Owner, group: Group, plan: GroupPlan): Phrase {
@@ -66,7 +66,10 @@ function ownerLines({ line }: Owner, group: Group, plan: GroupPlan): Phrase {
   );
 }
 
-/** Without a plan it describes the group as it stands. Only an owner that acts unprompted matters to a timed change. */
+/**
+ * Without a plan, the warning is about the group in general. A timed change gets a warning only if the owner reverts
+ * changes by itself.
+ */
 export function ownerWarning(cluster: Cluster, group: Group, plan?: GroupPlan, timed = false): Phrase | undefined {
   const owner = ownerOf(cluster, group);
   if (!owner) return undefined;
@@ -79,7 +82,7 @@ export function ownerWarning(cluster: Cluster, group: Group, plan?: GroupPlan, t
     : say`${manages} and will revert this ${owner.when}. To keep it, commit ${lines} there.`;
 }
 
-/** What stays on the card of a lasting change once it is applied. */
+/** The lines to commit, which stay on the card of a permanent change after it is applied. */
 export function linesToCommit(cluster: Cluster, group: Group, plan: GroupPlan): Message | undefined {
   const owner = ownerOf(cluster, group);
   if (!owner || !changedFields(plan).length) return undefined;

@@ -1,4 +1,4 @@
-// Why a group has less in service than it should, and whether a change can help.
+// Why a group has less capacity in service than desired, and whether a change can help.
 
 import { z } from 'zod';
 import { title } from '../names.ts';
@@ -32,7 +32,7 @@ export type LaunchFailure = NonNullable<Shortage['failure']>;
 export const shortBy = ({ capacity, sizes }: Group) =>
   Math.max(sizes.desired - (capacity?.inService ?? sizes.desired), 0);
 
-/** A failure is over once every slot has an instance on its way. */
+/** A launch failure no longer counts once the started capacity reaches desired. */
 export const currentFailure = ({ capacity, sizes }: Group, shortage?: Shortage) =>
   capacity && capacity.started < sizes.desired ? shortage?.failure : undefined;
 

@@ -4,7 +4,7 @@ import type { Sizes } from '../sizes.ts';
 import type { Group, Reading } from './group.ts';
 import { currentFailure, type Shortage, shortBy } from './shortage.ts';
 
-/** The worst first. */
+/** The kinds of trouble, worst first. */
 export const TROUBLES = ['unreadable', 'launch_failing', 'short', 'unhealthy', 'at_max'] as const;
 export type Trouble = (typeof TROUBLES)[number];
 
@@ -15,7 +15,7 @@ export const isAtMax = ({ min, desired, max }: Sizes) => min < max && desired >=
 
 const isUnhealthy = ({ status, health }: Group) => health.length > 0 || /^DEGRADED$|FAILED$/.test(status);
 
-/** The worst first. */
+/** Returns the group's troubles, worst first. */
 export function troublesOf({ reading, shortage }: GroupCondition): Trouble[] {
   if (reading.kind !== 'found') return ['unreadable'];
   const { group } = reading;
@@ -37,7 +37,7 @@ const usage = ({ reading }: GroupCondition) => {
   return sizes && sizes.min < sizes.max ? sizes.desired / sizes.max : 0;
 };
 
-/** The worst first, then the fullest. */
+/** Sorts groups by their worst trouble, then by how close desired is to max. */
 export const byTrouble = (a: GroupCondition, b: GroupCondition) =>
   rankOf(troublesOf(a)[0]) - rankOf(troublesOf(b)[0]) || usage(b) - usage(a);
 

@@ -11,9 +11,12 @@ import { ownerWarning } from './owner.ts';
 import type { GroupPlan } from './plan.ts';
 import { describeShortage, shortageSchema } from './shortage.ts';
 
-/** What a preview learns beyond the group itself. It is stored, so that a revision can warn without asking again. */
+/**
+ * What a preview reads besides the group itself. It is stored, so that a revised card can warn without reading it
+ * again.
+ */
 export const previewContextSchema = z.object({
-  /** Missing when the look-up failed. */
+  /** Missing when the scheduled actions could not be read. */
   scheduled: z.array(scheduledActionSchema).optional(),
   shortage: shortageSchema.optional(),
   isRefreshing: z.boolean().optional(),
@@ -22,7 +25,9 @@ export const previewContextSchema = z.object({
 });
 export type PreviewContext = z.infer<typeof previewContextSchema>;
 
-/** Without a plan, a rule describes the group as it stands. `extras` complete a suggested command. */
+/**
+ * Without a plan, a rule describes the group's current state. `extras` are the options to add to a suggested command.
+ */
 type WarningInput = {
   cluster: Cluster;
   group: Group;
@@ -52,7 +57,7 @@ function timing({ recurrence, timeZone, startsAt }: ScheduledAction): Phrase {
 }
 
 const RULES: { [Code in ReasonCode]?: Rule } = {
-  short: ({ group, previewContext: around, plan }) => describeShortage(group, around.shortage, plan),
+  short: ({ group, previewContext, plan }) => describeShortage(group, previewContext.shortage, plan),
   health({ group, name }) {
     const issues = group.health.slice(0, 2).map(({ code, message }) => `${code}: ${message}`);
     if (!issues.length && group.status !== 'DEGRADED') return undefined;
@@ -76,11 +81,11 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
     if (!count || (plan && (plan.after.desired > 0 || !plan.removed))) return undefined;
     return say`${name} has ${plural(count, 'instance')} on standby, outside desired, which ${count > 1 ? 'stay' : 'stays'} whatever the sizes are. To be rid of one, end its standby in AWS.`;
   },
-  refreshing: ({ name, previewContext: around }) =>
-    around.isRefreshing &&
+  refreshing: ({ name, previewContext }) =>
+    previewContext.isRefreshing &&
     say`An instance refresh is replacing ${name}'s instances, so its counts will swing. Let it finish unless this is urgent.`,
-  scheduled({ name, plan, previewContext: around }) {
-    const [action, ...others] = around.scheduled?.filter((one) => !plan || overwrites(one, plan)) ?? [];
+  scheduled({ name, plan, previewContext }) {
+    const [action, ...others] = previewContext.scheduled?.filter((one) => !plan || overwrites(one, plan)) ?? [];
     if (!action) return undefined;
     const more = others.length ? ` So will ${others.length} more.` : '';
     const advice = action.isCapacityBlock
@@ -88,8 +93,8 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
       : 'Edit or suspend it if the sizes should last.';
     return say`The scheduled action "${action.name}" will overwrite ${name} with ${assignments(action.sizes)} ${timing(action)}.${more} ${advice}`;
   },
-  'schedule-unread': ({ name, previewContext: around }) =>
-    !around.scheduled &&
+  'schedule-unread': ({ name, previewContext }) =>
+    !previewContext.scheduled &&
     say`I could not read ${name}'s scheduled actions. Check in AWS that none overwrites its sizes.`,
   units: ({ group: { ref }, name }) =>
     ref.unit !== 'nodes' &&
@@ -100,8 +105,8 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
     plan.before.desired === 0 &&
     plan.after.max > plan.before.max &&
     say`${name} is empty, and raising max starts nothing unless an autoscaler asks. To start one ${machine(ref.unit)}: ${scaleCommand(ref, { min: 1, max: plan.after.max }, extras)}`,
-  'last-group': ({ group, plan, previewContext: around }) =>
-    around.othersEmpty &&
+  'last-group': ({ group, plan, previewContext }) =>
+    previewContext.othersEmpty &&
     plan?.after.desired === 0 &&
     plan.removed > 0 &&
     say`This empties the last populated group of ${group.ref.cluster}. What runs there stops, an autoscaler or this bot included. Keep desired at 1 unless you mean that.`,

@@ -1,9 +1,9 @@
-// Mends sizes that contradict a group's bounds, for the command that is offered in their place.
+// Corrects sizes that contradict a group's bounds, so that the refusal can suggest a command that works.
 import { absoluteSizes, type TypedSizes } from '../command/command.ts';
 import type { Group } from './group.ts';
 import { leastMaxOf } from './plan.ts';
 
-/** By the code of the contradiction. */
+/** The words that introduce the suggested command, by refusal code. */
 export const WIDENING_LEADS: Partial<Record<string, string>> = {
   'max-zero': 'Try',
   'min-above-max': 'To move both:',
@@ -11,7 +11,9 @@ export const WIDENING_LEADS: Partial<Record<string, string>> = {
   'desired-below-min': 'To lower both:',
 };
 
-/** What was typed, with the bounds moved just far enough to allow it in every group, and none moved the wrong way. */
+/**
+ * Returns the typed sizes, with min lowered or max raised just enough for every group. No bound moves the other way.
+ */
 export function withWidenedBounds(typed: TypedSizes, groups: Group[]): TypedSizes {
   const isZeroed = groups.some((group) => absoluteSizes(typed, group.sizes).max === 0 && leastMaxOf(group) > 0);
   const fixed = isZeroed && !Number(typed.min ?? 0) ? { desired: '0', ...typed } : { ...typed };

@@ -8,15 +8,15 @@ import { isAtMax } from '../node-group/trouble.ts';
 import { endFinding, findingOf, type GroupSnapshot } from './finding.ts';
 import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type TroubleSince, type Watch } from './watch.ts';
 
-const RETURN_WITHIN = HOUR;
-const MOST_APART = 3;
+const SAME_THREAD_WITHIN = HOUR;
+const MOST_SEPARATE_ALERTS = 3;
 
-/** What one look says of a cluster's groups. Of a group that is in neither `judged` nor `gone`, it says nothing. */
+/** The result of one poll of a cluster's groups. The poll says nothing about a group in neither `judged` nor `gone`. */
 export type PolledGroups = {
   at: number;
   all: Group[];
   judged: GroupSnapshot[];
-  /** These two hold the names of ASGs. */
+  /** `gone` and `unreadable` hold ASG names. */
   gone: string[];
   unreadable: string[];
 };
@@ -26,30 +26,33 @@ export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<GroupEn
 
 const asgOf = ({ group }: AlertFinding) => group.asgName;
 
-function onsetOf({ group, pods }: GroupSnapshot, earlier: TroubleSince | undefined, at: number): TroubleSince {
+function troubleSinceOf({ group, pods }: GroupSnapshot, earlier: TroubleSince | undefined, at: number): TroubleSince {
   return {
     short: shortBy(group) ? (earlier?.short ?? at) : undefined,
     atMax: isAtMax(group.sizes) && pods !== 'none' ? (earlier?.atMax ?? at) : undefined,
   };
 }
 
-/** A group that is being changed starts afresh, unless it has an alert. One that could not be read stays as it was. */
-function onsetsAfter(watch: Watch, cluster: Cluster, { judged, unreadable, at }: PolledGroups): Watch['onsets'] {
+/**
+ * A group that is being changed loses its trouble start times, unless it has an alert. An unreadable group keeps them.
+ */
+function troubleSinceByAsg(watch: Watch, cluster: Cluster, { judged, unreadable, at }: PolledGroups): Watch['onsets'] {
   const kept = [...unreadable, ...ongoingFindings(watch).map(asgOf)];
   const onsets = new Map(Object.entries(watch.onsets).filter(([name]) => kept.includes(name)));
   for (const snapshot of judged) {
     const { ref } = snapshot.group;
-    const onset = onsetOf(snapshot, watch.onsets[ref.asgName], at);
-    if (isAlertable(cluster, ref) && (onset.short ?? onset.atMax) !== undefined) onsets.set(ref.asgName, onset);
+    const troubleSince = troubleSinceOf(snapshot, watch.onsets[ref.asgName], at);
+    if (isAlertable(cluster, ref) && (troubleSince.short ?? troubleSince.atMax) !== undefined)
+      onsets.set(ref.asgName, troubleSince);
     else onsets.delete(ref.asgName);
   }
   return Object.fromEntries(onsets);
 }
 
-/** The thread in which a group's trouble ended within the hour before it came back. */
+/** Finds the thread of an earlier alert for the group, if that trouble ended at most an hour before this one began. */
 function threadOf(alerts: Alert[], channel: string, finding: AlertFinding): string | undefined {
   const isEarlier = (one: AlertFinding) =>
-    asgOf(one) === asgOf(finding) && finding.since - (one.endedAt ?? 0) <= RETURN_WITHIN;
+    asgOf(one) === asgOf(finding) && finding.since - (one.endedAt ?? 0) <= SAME_THREAD_WITHIN;
   const last = alerts.findLast((alert) => alert.ts && alert.channel === channel && alert.findings.some(isEarlier));
   return last?.threadTs ?? last?.ts;
 }
@@ -59,7 +62,7 @@ function newAlerts(alerts: Alert[], count: number, channel: string, begun: Alert
   return [...new Set(threads)]
     .flatMap((threadTs) => {
       const findings = begun.filter((_, index) => threads[index] === threadTs);
-      const isShared = threadTs !== undefined || findings.length > MOST_APART;
+      const isShared = threadTs !== undefined || findings.length > MOST_SEPARATE_ALERTS;
       return (isShared ? [findings] : findings.map((one) => [one])).map((shared) => ({ threadTs, findings: shared }));
     })
     .map((alert, index) => ({ ...alert, number: count + index + 1, channel, isShown: false }));
@@ -68,12 +71,15 @@ function newAlerts(alerts: Alert[], count: number, channel: string, begun: Alert
 const withFindings = (alert: Alert, findings: AlertFinding[]): Alert =>
   JSON.stringify(findings) === JSON.stringify(alert.findings) ? alert : { ...alert, findings, isShown: false };
 
-/** A thread's first message must not read as over while a reply says otherwise. An ended thread is kept for a return. */
+/**
+ * Drops old alerts, but keeps a recently ended thread in case the trouble returns. A thread's first message must not
+ * say that the trouble is over while a reply says otherwise.
+ */
 function pruneAlerts(alerts: Alert[], keptSince: number): Alert[] {
   return alerts.flatMap((alert) => {
     const replies = alerts.filter(({ threadTs }) => threadTs && threadTs === alert.ts).flatMap((one) => one.findings);
     const back = replies.filter(isOngoing).map(asgOf);
-    // Trouble that was over before Slack took its alert is no news.
+    // Drop trouble that ended before its alert was posted to Slack.
     const findings = alert.findings
       .filter((one) => alert.ts || isOngoing(one))
       .map((one) => (isOngoing(one) ? one : { ...one, isBack: back.includes(asgOf(one)) || undefined }));
@@ -87,27 +93,29 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
   if (!cluster.policy.alerts) return { ...watch, onsets: {}, alerts: watch.alerts.filter(({ ts }) => ts) };
   const { channel, afterMs } = cluster.policy.alerts;
   const { at, judged, gone, all } = polled;
-  const onsets = onsetsAfter(watch, cluster, polled);
+  const onsets = troubleSinceByAsg(watch, cluster, polled);
 
-  /** The trouble that an open alert names needs no second wait. */
+  /** Trouble that an open alert already names does not wait for `afterMs` again. */
   const findingFor = (snapshot: GroupSnapshot, open?: AlertFinding) => {
     const { short, atMax } = onsets[snapshot.group.ref.asgName] ?? {};
     const ifLongEnough = (since: number | undefined, isNamed: boolean) =>
       since !== undefined && (isNamed || at - since >= afterMs) ? since : undefined;
-    const onset = {
+    const troubleSince = {
       short: ifLongEnough(short, open?.trouble === 'short'),
       atMax: ifLongEnough(atMax, open?.trouble === 'at its max'),
     };
-    return (onset.short ?? onset.atMax) === undefined ? undefined : findingOf(cluster, snapshot, onset, all);
+    return (troubleSince.short ?? troubleSince.atMax) === undefined
+      ? undefined
+      : findingOf(cluster, snapshot, troubleSince, all);
   };
   const revise = (finding: AlertFinding): AlertFinding => {
     if (!isOngoing(finding)) return finding;
     if (gone.includes(asgOf(finding))) return endFinding(finding, 'gone', at);
     if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);
     const snapshot = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
-    // One failed read of its launches must not take a known cause away, and offer a raise that cannot help.
+    // One failed read of the group's launches must not erase a known cause, and so offer a raise that cannot help.
     if (!snapshot || (finding.trouble === 'short' && snapshot.shortage?.isUnread)) return finding;
-    // Without a count, a shortage is not known to be over.
+    // Without an in-service count, the shortage is not known to be over.
     const isUncounted = finding.trouble === 'short' && !snapshot.group.capacity;
     return findingFor(snapshot, finding) ?? (isUncounted ? finding : endFinding(finding, snapshot.group.sizes, at));
   };
@@ -121,7 +129,7 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
   return {
     ...watch,
     onsets,
-    alerts: pruneAlerts([...revised, ...added], at - RETURN_WITHIN - 2 * afterMs),
+    alerts: pruneAlerts([...revised, ...added], at - SAME_THREAD_WITHIN - 2 * afterMs),
     alertCount: watch.alertCount + added.length,
   };
 }

@@ -13,7 +13,7 @@ import { formatSizes, plural, type Sizes } from '../sizes.ts';
 import type { GroupDemand } from '../workloads/demand.ts';
 import type { AlertFinding, TroubleSince } from './watch.ts';
 
-/** A group as one look saw it. */
+/** A group as one poll read it. */
 export type GroupSnapshot = {
   group: Group;
   shortage?: Shortage;
@@ -47,7 +47,7 @@ function atMax(cluster: Cluster, snapshot: GroupSnapshot): Pick<AlertFinding, 'd
   return { details: [cause], raise: need ? raiseForPods(cluster, need) : raiseOf(cluster, group, why) };
 }
 
-/** `ripe` has the troubles that have lasted long enough, and `all` the cluster's groups. */
+/** `lasting` has the troubles that have lasted long enough to alert, and `all` has the cluster's groups. */
 export function findingOf(
   cluster: Cluster,
   snapshot: GroupSnapshot,
@@ -71,7 +71,7 @@ export function findingOf(
   return { group: ref, since, trouble: isShort ? 'short' : 'at its max', headline, details, raise: full.raise };
 }
 
-/** What stays of a finding. It speaks of the past alone, since it is not edited again as the group moves. */
+/** Ends a finding. Its text describes only the past, because it is not edited again when the group changes. */
 export function endFinding(
   { group, since, trouble }: AlertFinding,
   outcome: Sizes | 'gone' | 'ignored',

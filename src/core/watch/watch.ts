@@ -1,4 +1,4 @@
-// What the bot remembers of a cluster from one look to the next.
+// What the bot remembers of a cluster from one poll to the next.
 import { z } from 'zod';
 import { groupRefSchema } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
@@ -16,7 +16,7 @@ export const findingSchema = z.object({
     .object({ cluster: z.string(), group: z.string(), label: z.string(), max: z.number(), why: z.string() })
     .optional(),
   endedAt: z.number().optional(),
-  /** It ended, and a later alert in the same thread is open. */
+  /** This finding ended, but a later alert in the same thread is open. */
   isBack: z.boolean().optional(),
 });
 export type AlertFinding = z.infer<typeof findingSchema>;
@@ -26,18 +26,18 @@ export const alertSchema = z.object({
   number: z.number(),
   channel: z.string(),
   ts: z.string().optional(),
-  /** The message that it is a reply to. */
+  /** The message to which this alert is a reply. */
   threadTs: z.string().optional(),
   findings: z.array(findingSchema),
-  /** Slack shows it as it is here. */
+  /** The message in Slack is up to date with this record. */
   isShown: z.boolean(),
-  /** Set while Slack does not take this alert. */
+  /** Set while Slack fails to accept this alert. */
   failing: z.object({ since: z.number(), retryAt: z.number() }).optional(),
 });
 export type Alert = z.infer<typeof alertSchema>;
 
-const onsetSchema = z.object({ short: z.number().optional(), atMax: z.number().optional() });
-export type TroubleSince = z.infer<typeof onsetSchema>;
+const troubleSinceSchema = z.object({ short: z.number().optional(), atMax: z.number().optional() });
+export type TroubleSince = z.infer<typeof troubleSinceSchema>;
 
 export const watchSchema = z.object({
   /** Missing while the watch is paused. */
@@ -50,10 +50,10 @@ export const watchSchema = z.object({
   counts: z.object({ groups: z.number(), troubles: z.record(z.string(), z.number()) }).optional(),
   /** The ids of the resources with watched bounds that no longer exist. */
   gone: z.array(z.string()),
-  /** The bounds that differed at the last look. */
+  /** The watched bounds that differed from their expected values at the last poll. */
   differing: z.array(z.string()),
-  /** By ASG: since when it has been seen in each trouble. */
-  onsets: z.record(z.string(), onsetSchema),
+  /** When each trouble was first seen, by ASG name. */
+  onsets: z.record(z.string(), troubleSinceSchema),
   alerts: z.array(alertSchema),
   alertCount: z.number(),
 });

@@ -21,7 +21,7 @@ import {
   textLengthOf,
 } from '../text.ts';
 
-/** Each takes two of a message's 50 blocks. */
+/** Each finding that is shown in full takes two of a message's 50 blocks. */
 const MOST_IN_FULL = 20;
 
 function headlineOf(finding: AlertFinding, style: Style): string {

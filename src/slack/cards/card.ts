@@ -45,7 +45,7 @@ function subjectOf({ changes, unchanged }: Request): string {
 export const warningBlock = ({ code, text }: Message, style: Style, suffix = '') =>
   section(`${MARKS[code] ?? '⚠️'} ${markup(text, style)}${suffix}`);
 
-/** Groups share a paragraph only where it says the very same of each. */
+/** Several groups share one warning only if its text is identical apart from the group's name. */
 function warnings(request: Request, style: Style): KnownBlock[][] {
   const { changes, liveWarnings = [], approvalRules } = request;
   const alike = new Map<string, { warning: Message; names: string[] }>();

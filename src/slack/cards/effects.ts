@@ -16,7 +16,7 @@ function harmlessAlternative(
   now: number,
 ): Phrase {
   const { before, after } = asGroupPlan(preview);
-  // No scale command brings a timer back.
+  // A scale command cannot reinstate a timer, so suggest a later undo.
   if (putsBack) return say`To remove none, undo this once the autoscaler has brought desired down to ${after.desired}.`;
   const max = Math.max(after.max, before.desired);
   const sizes = { min: after.min === before.min ? undefined : after.min, max: max === before.max ? undefined : max };
@@ -38,7 +38,7 @@ function removalEffects(request: Request): Phrase[] {
   return [say`🔻 Removes ${removed}.${slots} AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`];
 }
 
-const desiredTerms = (request: Request) =>
+const desiredAtApplyNote = (request: Request) =>
   request.verb !== 'extend' &&
   !hasStartTime(request) &&
   request.changes.some(({ asked }) => asked.desired !== undefined)
@@ -65,7 +65,7 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
     return [say`${starts} An autoscaler may remove idle ${noun}s again; min is what holds capacity: ${hold}`];
   }
 
-  const still = say`No ${noun} starts or stops. ${desiredTerms(request)}`;
+  const still = say`No ${noun} starts or stops. ${desiredAtApplyNote(request)}`;
   if (after.min >= before.min || after.desired === after.min || hasStartTime(request)) return [still];
   if (change.isOverLimit)
     return [
@@ -108,6 +108,6 @@ export function totalEffects(request: Request): Phrase[] {
     removal.length ? say`To remove none, lower only min and let the autoscaler drain what is idle.` : [],
     started ? say`Starts ${started} in total.` : [],
     asksDesired ? say`An autoscaler may remove idle ${machinesOf(request)} again; min is what holds capacity.` : [],
-    started || removal.length ? [] : say`No ${machinesOf(request)} start or stop. ${desiredTerms(request)}`,
+    started || removal.length ? [] : say`No ${machinesOf(request)} start or stop. ${desiredAtApplyNote(request)}`,
   ];
 }

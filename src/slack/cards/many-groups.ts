@@ -15,16 +15,16 @@ import { endLines, promisedRestore, restoreState, startLine } from './timer.ts';
 import { removedBy } from './totals.ts';
 
 const LONGEST_NOTE = 120;
-/** Of a card's characters, what follows the rows may take this many. */
+/** The most characters that the text below the rows may take. */
 const AFTER_THE_ROWS = 2600;
 
 type Detail = 'notes' | 'timers' | 'bare';
-/** How much a row says, and how long its name may be. The card takes the most that fits, so as to drop no group. */
+/** Each layout sets a row's detail and longest name. The card uses the first that fits, to avoid dropping groups. */
 const LAYOUTS: [Detail, number?][] = [['notes'], ['timers'], ['bare'], ['bare', 24]];
 type View = { style: Style; now: number; nameOf(label: string): string; detail: Detail };
 
 /** The thread has each reason in full. A command or a link is never cut, so a note stops before the first. */
-const opening = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(first, LONGEST_NOTE)) : '');
+const shortNote = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(first, LONGEST_NOTE)) : '');
 
 function row(change: Change, request: Request, { style, now, nameOf, detail }: View): string {
   const { before, after } = columnsOf(change);
@@ -46,7 +46,7 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
   const timer = detail === 'bare' ? '' : markup(restoreState(change, now), style);
   const progress = detail === 'notes' || isDraining(change) ? drainProgress(change, style) : [];
   return [
-    [`${head}\n${state}`, detail === 'notes' && opening(note), timer].filter(Boolean).join(' '),
+    [`${head}\n${state}`, detail === 'notes' && shortNote(note), timer].filter(Boolean).join(' '),
     ...progress,
   ].join('\n');
 }
@@ -75,7 +75,7 @@ function rowsOf(request: Request, view: View): string[] {
 
 export function manyGroups(request: Request, style: Style, now: number, budget: number): KnownBlock[] {
   const { changes, unchanged, unmatched = [], approvalRules } = request;
-  const places =
+  const accountAndRegion =
     approvalRules.length > 1
       ? []
       : changes
@@ -83,7 +83,7 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
           .flatMap(({ resource: group, clusterId }) => [foreignAccount(group, clusterId), group.region]);
   const facts = [
     [...new Set(changes.map(({ resource }) => resource.kind))].join(' and '),
-    ...places,
+    ...accountAndRegion,
     'min/desired/max',
   ];
   const lines = isOpen(request)

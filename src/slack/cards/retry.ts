@@ -1,4 +1,4 @@
-// The ready commands for the groups of a request that failed.
+// Suggests the commands that retry a request's failed groups.
 
 import { formatCommand } from '../../core/command/command.ts';
 import { NEVER } from '../../core/duration.ts';
@@ -10,14 +10,14 @@ import { isApplied } from '../../core/resource/outcome.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { assignments } from '../../core/sizes.ts';
 
-/** So that a command stays well inside what one may be, whatever the names. */
-const GROUPS_A_COMMAND = 8;
+/** Keeps a suggested command well under the length limit, however long the group names are. */
+const GROUPS_PER_COMMAND = 8;
 
 function batches(failed: Change[]): Change[][] {
   const lists: Change[][] = [];
   const keyOf = (change?: Change) => `${change?.clusterId} ${assignments(change?.asked ?? {})}`;
   for (const change of failed) {
-    const list = lists.find((one) => keyOf(one[0]) === keyOf(change) && one.length < GROUPS_A_COMMAND);
+    const list = lists.find((one) => keyOf(one[0]) === keyOf(change) && one.length < GROUPS_PER_COMMAND);
     if (list) list.push(change);
     else lists.push([change]);
   }
@@ -30,7 +30,7 @@ export function retryLines(request: Request, now: number): Phrase[] {
   if (!failed.length || changes.some(isUnderWay)) return [];
   const worked = changes.map(outcomeOf).filter(isApplied).length;
   const summary = `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}.`;
-  // Without its end, the same command would be for good.
+  // The end time has passed, and the same command without an end time would be permanent.
   if ((endTimeOf(request) ?? NEVER) <= now && !durationOf(request)) return [[summary]];
   // Groups that were to drain after one that failed never got their turn.
   const left = changes.filter(

@@ -1,4 +1,4 @@
-// Private answers, and the promise that no failure leaves a person without one.
+// Sends private answers, and turns every failure into an answer too.
 
 import type { WebClient } from '@slack/web-api';
 import pRetry from 'p-retry';
@@ -51,7 +51,7 @@ export async function answer(
 export const decline = (services: Services, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
   answer(services, asker, message(refusalText(refusal), services.style));
 
-/** A card in the asker's own channel speaks for itself. */
+/** Tells the asker about a new card only if it is delayed or in another channel. */
 export async function reportOpened(services: Services, asker: Asker, result: Opened | Refused) {
   if (result.kind === 'refused') return decline(services, asker, result);
   const where = { channel: result.channel };

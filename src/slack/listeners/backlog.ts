@@ -5,7 +5,10 @@ import { SECOND } from '../../core/duration.ts';
 /** A form must still open within 3 s of its command. */
 const LONGEST_WAIT = 1.5 * SECOND;
 
-/** Returns a function to call at each arrival. It resolves once the event loop has turned with no other arriving. */
+/**
+ * Returns a function to call as each command arrives. Its promise resolves after an event loop turn with no new
+ * command, or after 1.5 s.
+ */
 export function backlogWaiter() {
   let arrivals = 0;
   return async () => {

@@ -28,13 +28,13 @@ const askerOf = ({ user, channel, container, response_url }: BlockButtonAction):
   responseUrl: response_url,
 });
 
-const decided = (services: Services, click: CardClick) =>
+const handleDecision = (services: Services, click: CardClick) =>
   decide(services.context, click).catch((error) => faultRefusal(services, 'handling a click')(error).refusal);
 
-const pressed = (services: Services, id: ButtonId, press: Press) =>
+const handleButton = (services: Services, id: ButtonId, press: Press) =>
   BUTTONS[id](services.context, press).catch(faultRefusal(services, 'handling a click'));
 
-/** Returns whether the question is on the person's screen. */
+/** Opens the modal that asks for a reason, and returns whether it opened. */
 const ask = ({ client, options }: Services, trigger_id: string, view: ModalView) =>
   client.views.open({ trigger_id, view }).then(
     () => true,
@@ -50,7 +50,7 @@ function listenForDecisions(app: App, services: Services) {
       await ack();
       const asker = askerOf(body);
       const click = { action, ...readButtonValue(value), user: asker.user, cardTs: body.message?.ts };
-      const refusal = await decided(services, click);
+      const refusal = await handleDecision(services, click);
       const question = renderReasonForm(JSON.stringify({ asker, click }));
       if (refusal?.code === 'needs-reason' && (await ask(services, body.trigger_id, question))) return;
       if (refusal) await decline(services, asker, { refusal });
@@ -71,7 +71,7 @@ function listenForDecisions(app: App, services: Services) {
     if (!reason) return ack(noReason('Say why this cannot wait for an approver.'));
     await ack();
     const { asker, click }: { asker: Asker; click: CardClick } = JSON.parse(view.private_metadata);
-    const refusal = await decided(services, { ...click, user: body.user.id, reason });
+    const refusal = await handleDecision(services, { ...click, user: body.user.id, reason });
     if (refusal) await decline(services, asker, { refusal });
   });
 }
@@ -81,7 +81,7 @@ function listenForButtons(app: App, services: Services) {
     app.action<BlockButtonAction>(id, async ({ ack, body, action: { value = '' } }) => {
       await ack();
       const asker = askerOf(body);
-      const result = await pressed(services, id, { user: asker.user, channel: asker.channel, value });
+      const result = await handleButton(services, id, { user: asker.user, channel: asker.channel, value });
       const isAsked = result.kind === 'refused' && result.refusal.code === 'ask-reason';
       if (
         isAsked &&
@@ -100,7 +100,7 @@ function listenForButtons(app: App, services: Services) {
     await reportOpened(
       services,
       asker,
-      await pressed(services, id, { user: body.user.id, channel: asker.channel, value, reason }),
+      await handleButton(services, id, { user: body.user.id, channel: asker.channel, value, reason }),
     );
   });
 }

@@ -17,7 +17,11 @@ import { type Asker, answer, decline, faultRefusal, reportOpened, type Services 
 import { backlogWaiter } from './backlog.ts';
 import { openForm } from './form.ts';
 
-async function look(services: Services, asker: Asker, command: Extract<Command, { verb: 'status' | 'history' }>) {
+async function showStatusOrHistory(
+  services: Services,
+  asker: Asker,
+  command: Extract<Command, { verb: 'status' | 'history' }>,
+) {
   const { context, style } = services;
   const member = await admitMember(context, asker.user);
   if (member.kind === 'refused') return member;
@@ -58,7 +62,7 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
       return openForm(services, asker, triggerId);
     case 'status':
     case 'history':
-      return look(services, asker, command);
+      return showStatusOrHistory(services, asker, command);
     case 'freeze':
     case 'unfreeze': {
       const result = await changeFreeze(context, caller, command);

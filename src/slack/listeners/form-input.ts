@@ -1,4 +1,4 @@
-// From what was filled in to a command, and from a refusal to words beside a field.
+// Turns a submitted form into a command, and a refusal into an error beside a field.
 import type { ViewOutput } from '@slack/bolt';
 import { isUserGroup } from '../../core/cluster/cluster.ts';
 import { formatMoment } from '../../core/command/moment.ts';
@@ -21,7 +21,7 @@ export const pickedIn = (view: ViewOutput) =>
 
 export function readForm(view: ViewOutput): { kind: 'command'; command: Proposing } | Refused {
   const typed = (id: string) => oneLine(fieldOf(view, id)?.value ?? '') || undefined;
-  /** Tidied as it would be in a command, where `lead` comes before it. */
+  /** Normalises a field's text as if it were typed in a command after `lead`. */
   const tidied = (id: string, lead = `${id}=`) =>
     typed(id) &&
     wordsOf(lead + typed(id))

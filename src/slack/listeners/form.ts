@@ -47,8 +47,11 @@ async function formState(
   return { clusters, cluster: alias, labels: locators.map(({ label }) => label).sort(), lines: [...frozen, ...lines] };
 }
 
-/** By view id: the last thing that the person did. A redraw that AWS kept waiting must not land on top of it. */
-const latest = new Map<string, object>();
+/**
+ * The newest redraw of each form, by view id. A redraw that AWS delayed must not overwrite the result of a later
+ * action.
+ */
+const latestRedraws = new Map<string, object>();
 
 async function redraw(
   services: Services,
@@ -58,11 +61,11 @@ async function redraw(
   picked: string[],
 ) {
   const turn = {};
-  latest.set(id, turn);
+  latestRedraws.set(id, turn);
   const view = renderForm(await formState(services, alias, picked), metadata);
-  if (latest.get(id) !== turn) return;
-  latest.delete(id);
-  // The hash does the same for what another replica has drawn since.
+  if (latestRedraws.get(id) !== turn) return;
+  latestRedraws.delete(id);
+  // With the hash, Slack rejects this update if another replica has redrawn the form since.
   await services.client.views.update({ view_id: id, hash, view }).catch((error) => {
     if (failureOf(error).error !== 'hash_conflict') reportFailure(services.options, 'updating the form', error);
   });
@@ -103,7 +106,7 @@ export function listenForForm(app: App, services: Services) {
   });
 
   app.view(FORM, async ({ ack, view, body }) => {
-    latest.delete(view.id);
+    latestRedraws.delete(view.id);
     const asker: Asker = { ...JSON.parse(view.private_metadata), user: body.user.id };
     const submitted = submit(services, asker, view).catch(faultRefusal(services, 'handling the form'));
     const refused = submitted.then((result) =>

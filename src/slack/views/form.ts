@@ -10,7 +10,7 @@ export const BUTTON_REASON_FORM = 'button_reason';
 /** The action id of every input. Only the two pickers dispatch it. */
 export const INPUT = 'input';
 
-const OPTIONS_A_LIST = 100;
+const OPTIONS_PER_LIST = 100;
 const LONGEST_VALUE = 150;
 
 /** `lines` are mrkdwn: live sizes, freezes, or why there are no groups to pick. */
@@ -36,9 +36,9 @@ const option = (value: string): PlainTextOption => ({ text: label(value), value 
 
 function choices(values: string[]) {
   const options = values.filter((value) => value.length <= LONGEST_VALUE).map(option);
-  if (options.length <= OPTIONS_A_LIST) return { options };
-  const lists = Array.from({ length: Math.ceil(options.length / OPTIONS_A_LIST) }, (_, i) =>
-    options.slice(i * OPTIONS_A_LIST, (i + 1) * OPTIONS_A_LIST),
+  if (options.length <= OPTIONS_PER_LIST) return { options };
+  const lists = Array.from({ length: Math.ceil(options.length / OPTIONS_PER_LIST) }, (_, i) =>
+    options.slice(i * OPTIONS_PER_LIST, (i + 1) * OPTIONS_PER_LIST),
   );
   return { option_groups: lists.map((list) => ({ label: label(`From ${list[0]?.value}`), options: list })) };
 }

@@ -54,7 +54,7 @@ export function particulars({ version, createdAt, zones, ref }: Group, now: numb
 }
 
 export function groupLine(row: StatusRow, name: string, now: number, nodes?: Node[]): string {
-  const { reading, shortage, isFromAsgOnly: isGlance, locator } = row;
+  const { reading, shortage, isFromAsgOnly, locator } = row;
   const head = `${bold(name)}${flags(row, nodes)}`;
   if (reading.kind !== 'found')
     return `${head}\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
@@ -63,7 +63,7 @@ export function groupLine(row: StatusRow, name: string, now: number, nodes?: Nod
     counts(group, nodes),
     locator.kind === 'managed' ? '' : locator.kind,
     particulars(group, now),
-    isGlance && "EKS's health unread",
+    isFromAsgOnly && "EKS's health unread",
   ];
   const since = shortage?.since ? `Since ${when(shortage.since)}. ` : '';
   const cause = shortBy(group)

@@ -37,7 +37,7 @@ import {
 const GROUPS_SHOWN = 3;
 const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension' };
 
-function standingOf(request: Request, change: Change, style: Style, now: number): string {
+function stateLineOf(request: Request, change: Change, style: Style, now: number): string {
   if (isStarted(request)) return `${describeProgress(change).state} ${markup(restoreState(change, now), style)}`.trim();
   const removed = isOpen(request) && removedBy({ changes: [change] });
   return [request.state === 'scheduled' ? 'approved' : request.state, removed && `🔻 removes ${removed}`]
@@ -58,7 +58,7 @@ export function requestEntry(request: Request, style: Style, now: number, scopes
   const nameOf = nameShortener(changes.map(({ resource }) => title(resource)));
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
-    return `${bold(nameOf(title(change.resource)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${standingOf(request, change, style, now)}`;
+    return `${bold(nameOf(title(change.resource)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${stateLineOf(request, change, style, now)}`;
   });
   const rest = changes.slice(GROUPS_SHOWN);
   const removed = removedBy({ changes: rest });

@@ -12,7 +12,7 @@ const UNMODELLED = /volume|topology spread|pod (anti-)?affinity|free ports|resou
 const labelOf = ({ ref }: { ref: GroupRef }) => clip(ref.label, 63);
 const count = (waiting: WaitingWorkload[]) => waiting.reduce((sum, { pods }) => sum + pods, 0);
 
-/** What follows the reasons is about preemption, and says the same for nearly every pod. */
+/** Cuts the scheduler's message before the part about preemption, which is the same for nearly every pod. */
 const reasons = (why: string) =>
   clip(why.replace(/\s+/g, ' ').replace(/ (no new claims to deallocate|preemption:).*/, ''), 240);
 
@@ -35,7 +35,10 @@ function needLine({ group, nodes, isSized, coming, raiseTo, isHeldByMax }: Group
   return `${bold(labelOf(group))} ${needs}${asked}.${limit}`;
 }
 
-/** As mrkdwn, about 2,000 characters at most, and none where there is nothing to say. `only` leaves out what other groups would take. */
+/**
+ * Returns about 2,000 characters of mrkdwn at most, or no lines if there is nothing to report. `only` leaves out pods
+ * that only other groups would take.
+ */
 export function podLines(demand: Demand, only?: Pick<GroupRef, 'asgName'>[]): string[] {
   const isShown = ({ ref }: { ref: GroupRef }) => !only || only.some(({ asgName }) => asgName === ref.asgName);
   const waiting = demand.waiting.filter(({ groups }) => !groups.length || groups.some(isShown));

@@ -62,24 +62,24 @@ function pendingBlocks(pending: Pending | undefined, style: Style, now: number):
   return sections(atMost(lines, PENDING_BUDGET, (left) => `…and ${left} more. Name a cluster or a group to see them.`));
 }
 
-function insideBlocks(status: Status, style: Style): KnownBlock[] {
-  const { kubernetes: inside } = status;
-  if (!inside || status.kind === 'fleet') return [];
-  if (inside.kind === 'unreadable')
-    return [section(`⚠️ ${escaped(inside.problem)} These are AWS's counts, and Pending pods are not shown.`)];
+function kubernetesBlocks(status: Status, style: Style): KnownBlock[] {
+  const { kubernetes } = status;
+  if (!kubernetes || status.kind === 'fleet') return [];
+  if (kubernetes.kind === 'unreadable')
+    return [section(`⚠️ ${escaped(kubernetes.problem)} These are AWS's counts, and Pending pods are not shown.`)];
   const rows = status.kind === 'group' ? [status.row] : [...status.rows, ...status.others];
   const shown = rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group.ref : []));
   return [
     ...sections([
-      ...podLines(inside.demand, shown),
+      ...podLines(kubernetes.demand, shown),
       ...atMost(
-        inside.remarks.map((remark) => `⚠️ ${markup(remark, style)}`),
+        kubernetes.remarks.map((remark) => `⚠️ ${markup(remark, style)}`),
         800,
         (left) => `…and ${left} more.`,
       ),
     ]),
     // An action_id is unique within its block.
-    ...inside.raises.slice(0, MOST_RAISES).map(
+    ...kubernetes.raises.slice(0, MOST_RAISES).map(
       (raise): KnownBlock => ({
         ...section(`Make room in ${bold(clip(raise.label, 63))}`),
         accessory: raiseButton(raise),
@@ -120,7 +120,7 @@ function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View)
 }
 
 function groupsBlocks(
-  { clusters, rows, others, unread, kubernetes: inside }: Of<'groups'>,
+  { clusters, rows, others, unread, kubernetes }: Of<'groups'>,
   { style, now, budget }: View,
 ): KnownBlock[] {
   const [only] = clusters.length + unread.length === 1 ? clusters : [];
@@ -128,7 +128,7 @@ function groupsBlocks(
   if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
   const fullName = ({ cluster, locator }: StatusRow) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
   const nameOf = nameShortener(rows.map(fullName));
-  const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
+  const nodes = kubernetes?.kind === 'read' ? kubernetes.nodes : undefined;
   const failed = unreadLines(unread);
   const lines = atMost(
     rows.map((row) => groupLine(row, nameOf(fullName(row)), now, nodes)),
@@ -159,11 +159,8 @@ function groupsBlocks(
   ];
 }
 
-function groupBlocks(
-  { row, group, warnings, kubernetes: inside }: Of<'group'>,
-  { style, now, budget }: View,
-): KnownBlock[] {
-  const nodes = inside?.kind === 'inside' ? inside.nodes : undefined;
+function groupBlocks({ row, group, warnings, kubernetes }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
+  const nodes = kubernetes?.kind === 'read' ? kubernetes.nodes : undefined;
   return [
     section(`${bold(title(group.ref))}${flags(row, nodes)}\n${counts(group, nodes)}`),
     footnote(
@@ -180,7 +177,7 @@ function groupBlocks(
 }
 
 export function renderStatus(status: Status, style: Style, now: number): Content {
-  const rest = [...insideBlocks(status, style), ...pendingBlocks(status.pending, style, now)];
+  const rest = [...kubernetesBlocks(status, style), ...pendingBlocks(status.pending, style, now)];
   const view = { style, now, budget: MESSAGE_LIMIT - textLengthOf(rest) };
   const blocks =
     status.kind === 'fleet'

@@ -28,7 +28,7 @@ export type Wanted = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
   groups: { cluster: Cluster; name: string }[];
   forMs?: number;
   reason?: string;
-  /** Stands in where policy asks for none, so that the emergency path need not. */
+  /** Used where the policy requires no reason, so that an emergency approval need not ask for one. */
   fallbackReason?: string;
 };
 
@@ -61,9 +61,10 @@ export async function proposeFromButton(
   const needsReason = clusters.some(({ policy }) => policy.requireReason);
   const reason = press.reason ?? wanted.reason ?? (needsReason ? undefined : fallbackReason);
 
-  // Nobody is asked for a reason in vain, and the question must be put within 3 s: so this comes before AWS.
-  const standings = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
-  if (standings.every(({ kind }) => kind === 'admitted')) {
+  // Check access and duplicates first, so that nobody is asked for a reason in vain. Do it before calling AWS, because
+  // the modal must open within 3 s.
+  const admissions = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
+  if (admissions.every(({ kind }) => kind === 'admitted')) {
     const duplicate = await duplicateRefusal(context, fingerprintOf(key), press.user);
     if (duplicate) return duplicate;
     if (needsReason && !reason) return askForReason(context, caller, groups);

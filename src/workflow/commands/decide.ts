@@ -32,7 +32,7 @@ import { loadSchedules } from '../timelines/load.ts';
 export type CardClick = Omit<Click, 'name'> & { id: string; cardTs?: string };
 
 /** What a click does to the request as it is by the time of the commit. */
-type Judge = (request: Request, now: number) => Transition<Request> | Refused;
+type ClickDecider = (request: Request, now: number) => Transition<Request> | Refused;
 
 async function loadAdmissions(
   context: Context,
@@ -57,8 +57,13 @@ async function loadAdmissions(
   return { cluster, clusterId, clicker, requester, earlier: new Map(earlier) };
 }
 
-/** Asks Slack and the store about everything on which the click rests. */
-async function loadJudge(context: Context, request: Request, click: Click, schedules: Schedules): Promise<Judge> {
+/** Loads from Slack and the store everything needed to decide the click. */
+async function loadClickDecider(
+  context: Context,
+  request: Request,
+  click: Click,
+  schedules: Schedules,
+): Promise<ClickDecider> {
   const { config } = context;
   if (click.action === 'cancel') return (latest, now) => cancel(latest, click, now);
   const clusters = request.approvalRules.flatMap((rules) => {
@@ -79,11 +84,11 @@ async function loadJudge(context: Context, request: Request, click: Click, sched
 }
 
 /** `request` has just been approved for a start time, or called off. That may change what later starts will do. */
-async function tellLaterStarts(context: Context, transaction: Transaction, request: Request, schedules: Schedules) {
+async function notifyLaterStarts(context: Context, transaction: Transaction, request: Request, schedules: Schedules) {
   for (const id of new Set([...schedules.values()].flatMap(({ starts }) => starts.map((start) => start.request.id)))) {
     const later = id === request.id ? undefined : await transaction.open(REQUESTS, id);
-    const told = later && onEarlierStart(later, request, schedules);
-    if (told) saveTransition(transaction, context.config, told);
+    const transition = later && onEarlierStart(later, request, schedules);
+    if (transition) saveTransition(transaction, context.config, transition);
   }
 }
 
@@ -112,22 +117,22 @@ export async function decide(context: Context, clicked: CardClick): Promise<Refu
   const [{ name }, schedules] = await Promise.all([profileOf(context, clicked.user), loadSchedules(context, request)]);
   const click = { ...clicked, name };
   const stale = staleClick(request, click, clock.now());
-  const judge: Judge = stale
+  const decideClick: ClickDecider = stale
     ? () => ({ kind: 'refused', refusal: stale })
-    : await loadJudge(context, request, click, schedules);
+    : await loadClickDecider(context, request, click, schedules);
 
   const outcome = await edit(context, REQUESTS, id, async (stored, transaction) => {
     const { now } = transaction;
     const adopted = cardTs ? saveTransition(transaction, config, adoptCard(stored, cardTs)) : stored;
     const late = staleClick(adopted, click, now);
-    const decided = late ? { refusal: late } : judge(adopted, now);
+    const decided = late ? { refusal: late } : decideClick(adopted, now);
     const saved = saveTransition(
       transaction,
       config,
       'refusal' in decided ? deny(adopted, click, decided.refusal) : decided,
     );
     if ((stored.state === 'scheduled') !== (saved.state === 'scheduled'))
-      await tellLaterStarts(context, transaction, saved, schedules);
+      await notifyLaterStarts(context, transaction, saved, schedules);
     return 'refusal' in decided ? decided.refusal : undefined;
   });
 
@@ -140,7 +145,7 @@ export async function decide(context: Context, clicked: CardClick): Promise<Refu
     );
     return refusal;
   }
-  // The click is on record now. If this turn fails, any replica takes the request up from the due index.
+  // The click is stored now. If this step fails, any replica picks the request up from the due index.
   if (!outcome.value)
     await CHANGES.claim(context, id)
       .then((work) => work?.())

@@ -50,7 +50,10 @@ const retyper =
   (target: Target, others = sizes) =>
     button ? formatCommand('status', target) : formatCommand(verb, target, others, extras);
 
-/** Only then does a card need the other groups' sizes, to warn that it empties the last one. */
+/**
+ * Whether the proposal could empty a group. Only then does the card need the other groups' sizes, to warn that it
+ * empties the last one.
+ */
 const mayEmpty = ({ sizes, extras }: Proposal) =>
   !sizes ||
   extras.remove !== undefined ||
@@ -63,7 +66,7 @@ export async function timesOf(context: Context, user: string, extras: CommandOpt
   return resolveTimes(extras, zone, context.clock.now());
 }
 
-/** By cluster: the entry of its list that let the requester in. */
+/** Returns, for each cluster, the entry of `requesters` that admitted the caller. */
 async function admitAll(
   context: Context,
   caller: Caller,
@@ -71,9 +74,9 @@ async function admitAll(
   clusters: Cluster[],
   found?: Found,
 ): Promise<Map<Cluster, string | undefined> | Declined> {
-  const standings = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
-  const refused = clusters.filter((_, index) => standings[index]?.kind === 'refused');
-  const first = standings.find((standing) => standing.kind === 'refused');
+  const admissions = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
+  const refused = clusters.filter((_, index) => admissions[index]?.kind === 'refused');
+  const first = admissions.find((admission) => admission.kind === 'refused');
   if (first)
     return {
       ...withoutClusters(first.refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
@@ -88,12 +91,12 @@ async function admitAll(
   return new Map(
     clusters.map((cluster, index) => [
       cluster,
-      standings[index]?.kind === 'admitted' ? standings[index].via : undefined,
+      admissions[index]?.kind === 'admitted' ? admissions[index].via : undefined,
     ]),
   );
 }
 
-/** Adds the command that mends a group's refusal, or else the one that leaves it out. */
+/** Suggests a command that avoids the group's refusal, or else one that leaves the group out. */
 function withAlternative(
   { refusal, member }: GroupRefusal,
   proposal: Proposal,
@@ -120,11 +123,12 @@ function withAlternative(
   return withOffer(refused, `Nothing was asked of the other groups. Without ${label}:`, retype({ ...target, names }));
 }
 
-/** A drain that cannot be made is refused with the command that goes without one. */
+/** When a drain is refused, suggests the same command without draining. */
 function undrained(refused: Refused, { verb, target, sizes, extras, button }: Proposal, request: Request): Refused {
   const offer = (command: string) => withOffer(refused, 'To let AWS pick the nodes, undrained:', command);
   if (!button) return extras.remove ? refused : offer(formatCommand(verb, target, sizes, { ...extras, drain: false }));
-  // A typed undo would undo the group's last change, which need not be the button's. No scale command brings a timer back.
+  // A typed undo would undo the group's last change, which need not be the button's. A scale command cannot reinstate a
+  // timer.
   const [only, ...others] = request.changes;
   if (!only || others.length || only.putsBack) return refused;
   const same: CommandOptions = { ...extrasOf(request, request.createdAt), drain: false };
@@ -137,11 +141,11 @@ function newRequest(
   { verb, extras, button }: Proposal,
   { changes, unchanged }: Preview,
   timing: Timing,
-  vias: Map<Cluster, string | undefined>,
+  admittedVia: Map<Cluster, string | undefined>,
 ): Request {
   const { reason, remove, drain } = extras;
   const asked = changes.map((change) => `${change.resource.id} ${assignments(change.asked)}`).sort();
-  const clusters = [...vias.keys()].filter((cluster) => changesIn({ changes }, clusterIdOf(cluster)).length);
+  const clusters = [...admittedVia.keys()].filter((cluster) => changesIn({ changes }, clusterIdOf(cluster)).length);
   return {
     id: clock.uuid(),
     revision: 1,
@@ -161,7 +165,7 @@ function newRequest(
     approvalRules: clusters.map((cluster) => ({
       cluster: cluster.alias,
       clusterId: clusterIdOf(cluster),
-      requesterVia: vias.get(cluster),
+      requesterVia: admittedVia.get(cluster),
       needs: 0,
       approvers: [],
       responders: [],
@@ -204,8 +208,9 @@ export async function draft(
       'too-many-groups',
       say`That matches ${members.length} groups, and one request takes ${LIMITS.groups} at most. Narrow the pattern, or split the list.`,
     );
-  const vias = early instanceof Map ? early : await admitAll(context, caller, proposal, clustersOf(members), found);
-  if ('refusal' in vias) return vias;
+  const admittedVia =
+    early instanceof Map ? early : await admitAll(context, caller, proposal, clustersOf(members), found);
+  if ('refusal' in admittedVia) return admittedVia;
 
   const reads = await ahead.read(members);
   const timing = timingFrom({ ...times, endsAt: times.endsAt ?? proposal.endsAt, forMs: extras.forMs });
@@ -216,14 +221,14 @@ export async function draft(
   });
   if (previewed.kind === 'refused') return { ...withAlternative(previewed, proposal, found, reads), members };
   if (!previewed.changes.length) {
-    const standing = previewed.unchanged.map(
+    const currentSizes = previewed.unchanged.map(
       ({ cluster, label, sizes }) => `${cluster}/${label} is already at ${formatSizes(sizes)}`,
     );
-    return refuse('unchanged', say`Nothing to change: ${listSome(standing, 5)} (min/desired/max).`);
+    return refuse('unchanged', say`Nothing to change: ${listSome(currentSizes, 5)} (min/desired/max).`);
   }
 
   const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
-  const bare = { ...newRequest(context, caller, proposal, previewed, timing, vias), unmatched };
+  const bare = { ...newRequest(context, caller, proposal, previewed, timing, admittedVia), unmatched };
   const [changes, emergencyUse, liveWarnings] = await Promise.all([
     removals.complete(bare, previewed.groups),
     loadEmergencyUse(context, bare),

@@ -18,7 +18,7 @@ import { timesOf } from './draft.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
 
 type FreezeCommand = Extract<Command, { verb: 'freeze' | 'unfreeze' }>;
-/** `unannounced` is set when the caller's channel still has to hear of it. */
+/** `unannounced` holds the announcement if it could not be posted in the caller's channel. */
 export type Announced = { kind: 'announced'; unannounced?: Phrase };
 
 const retyper = (command: FreezeCommand) => (target: Target) => formatCommand(command.verb, target, {}, command);
@@ -29,7 +29,7 @@ async function admit(context: Context, cluster: Cluster, { user, channel }: Call
   return freezeRole(cluster, { ...command, channel }, { approver, responder });
 }
 
-async function freezing(context: Context, clusters: Cluster[], caller: Caller, command: FreezeCommand) {
+async function prepareFreeze(context: Context, clusters: Cluster[], caller: Caller, command: FreezeCommand) {
   const { target, forMs, reason = '' } = command;
   const times = await timesOf(context, caller.user, command);
   if (times.kind === 'refused') return times;
@@ -47,14 +47,14 @@ async function freezing(context: Context, clusters: Cluster[], caller: Caller, c
       group: { name, shortNames, label },
     })) ?? clusters.map((cluster) => ({ cluster }));
   const since = context.clock.now();
-  const terms = { ...caller, reason, since, until: times.endsAt ?? (forMs && since + forMs) };
+  const details = { ...caller, reason, since, until: times.endsAt ?? (forMs && since + forMs) };
   // Unfreeze knows only the frozen groups' own names: not an ASG's, nor one that was left out.
   const isOneGlob = target.names.length === 1 && target.names.every(isGlob);
   const names = isOneGlob ? target.names : [...new Set(scopes.flatMap(({ group }) => group?.label ?? []))];
-  return (freezes: Freeze[]) => setFreezes(freezes, scopes, terms, formatCommand('unfreeze', { ...target, names }));
+  return (freezes: Freeze[]) => setFreezes(freezes, scopes, details, formatCommand('unfreeze', { ...target, names }));
 }
 
-async function lifting(context: Context, clusters: Cluster[], { user }: Caller, command: FreezeCommand) {
+async function prepareUnfreeze(context: Context, clusters: Cluster[], { user }: Caller, command: FreezeCommand) {
   const { target, reason } = command;
   // A group that the freeze left out is not frozen, so only AWS can tell its name from a typo.
   const excludes = target.names.some((name) => name.startsWith('!'));
@@ -81,7 +81,7 @@ export async function changeFreeze(
     });
     return withoutClusters(refused.refusal, having('refused'), clusters, retyper(command), target);
   }
-  const editOf = await (verb === 'freeze' ? freezing : lifting)(context, clusters, caller, command);
+  const editOf = await (verb === 'freeze' ? prepareFreeze : prepareUnfreeze)(context, clusters, caller, command);
   if (typeof editOf !== 'function') return editOf;
 
   const emergencies = having('responder');

@@ -6,7 +6,7 @@ import type { Caller } from '../roles.ts';
 import { draft } from './draft.ts';
 import { proposalOf } from './typed.ts';
 
-/** How many mistakes in a row are mended. */
+/** A suggested command corrects at most this many mistakes in a row. */
 const MOST_STEPS = 4;
 
 export const parseTyped = ({ config }: Context, text: string) =>
@@ -37,7 +37,9 @@ async function tryOffers(context: Context, caller: Caller, refusal: Refusal, ste
   return { ...refusal, text: say`${refusal.text}${guess}\n${next.text}`, offer: next.offer };
 }
 
-/** Keeps the offered commands that work. If none does, it mends the next mistake too, or names the obstacle in their place. */
+/**
+ * Keeps the suggested commands that work. If none does, corrects the next mistake too, or names the obstacle instead.
+ */
 export const withWorkingOffers = async (context: Context, caller: Caller, { refusal }: Refused): Promise<Refused> => ({
   kind: 'refused',
   refusal: await tryOffers(context, caller, refusal, MOST_STEPS),

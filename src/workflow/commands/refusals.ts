@@ -6,7 +6,7 @@ import { commitEvents } from '../engine/transact.ts';
 import type { Context } from '../ports.ts';
 import type { Caller } from '../roles.ts';
 
-/** Of those whose names are only what someone typed. */
+/** The most groups audited for one refusal when their names were typed but not resolved. */
 const MOST_TYPED = 5;
 
 export type RefusedGroup = { cluster: string; group?: string; groupShortNames?: string[] };

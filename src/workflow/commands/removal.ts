@@ -24,13 +24,13 @@ import { surveyCluster } from '../drain/survey.ts';
 import type { Context } from '../ports.ts';
 import type { Ask } from './preview.ts';
 
-const FOR_A_CARD = { timeoutMs: 5 * SECOND, mayBeStale: true };
+const CARD_READ_OPTIONS = { timeoutMs: 5 * SECOND, mayBeStale: true };
 
 async function readPodsAtRisk({ kubernetes }: Context, cluster: Cluster): Promise<(group: Group) => Phrase> {
   const [nodes, pods, budgets] = await Promise.all([
-    kubernetes.nodes(cluster, FOR_A_CARD),
-    kubernetes.pods(cluster, 'all', FOR_A_CARD),
-    kubernetes.budgets(cluster, FOR_A_CARD),
+    kubernetes.nodes(cluster, CARD_READ_OPTIONS),
+    kubernetes.pods(cluster, 'all', CARD_READ_OPTIONS),
+    kubernetes.budgets(cluster, CARD_READ_OPTIONS),
   ]);
   return (group) => {
     const unknown = (problem: string) => say`I cannot say which pods run on ${title(group.ref)}. ${problem}`;
@@ -63,11 +63,11 @@ function onceForEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...res
   };
 }
 
-/** Makes each read once for one preview. */
+/** The returned functions share their Kubernetes and IAM reads, so each is made once per preview. */
 export function removalPreviewer(context: Context, extras: CommandOptions) {
   const surveyOf = onceForEach((cluster: Cluster) => surveyCluster(context.kubernetes, cluster));
   const podsAtRiskIn = onceForEach((cluster: Cluster) => readPodsAtRisk(context, cluster));
-  const rightOver = onceForEach(({ ref }: Group, cluster: Cluster) =>
+  const terminationRightOf = onceForEach(({ ref }: Group, cluster: Cluster) =>
     context.fleet.terminationRight(cluster, ref.asgName),
   );
 
@@ -82,12 +82,12 @@ export function removalPreviewer(context: Context, extras: CommandOptions) {
       return 'refusal' in lowered ? lowered : { ...wanted, ...lowered };
     };
 
-  async function withNodes(change: Change, cluster: Cluster, group: Group, alsoGoing: string[]) {
-    const [surveyed, right] = await Promise.all([surveyOf(cluster), rightOver(group, cluster)]);
+  async function withNodes(change: Change, cluster: Cluster, group: Group, alsoRemoved: string[]) {
+    const [surveyed, right] = await Promise.all([surveyOf(cluster), terminationRightOf(group, cluster)]);
     const warning = terminationWarning(group.ref, right);
     return (
       terminationRefusal(group.ref, right) ??
-      withChosenNodes(warning ? withRemark(change, warning) : change, group, surveyed, extras.remove, alsoGoing)
+      withChosenNodes(warning ? withRemark(change, warning) : change, group, surveyed, extras.remove, alsoRemoved)
     );
   }
 

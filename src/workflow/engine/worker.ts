@@ -1,10 +1,10 @@
-// Takes what is due from the store, on every replica. The leases decide who gets to do it.
+// Runs due work from the store, on every replica. Leases decide which replica does each piece.
 import { MINUTE, SECOND } from '../../core/duration.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
 import type { Reconciler, SlowWork } from './reconciler.ts';
 
 const POLL_MS = 500;
-/** Only claims take a slot. They are quick, so steps that wait on a hanging region keep no other from its turn. */
+/** Only claims count towards this limit. They are quick, so steps that wait on a hanging region do not block others. */
 const CLAIMS_AT_ONCE = 32;
 
 /** Claims one due entry. One whose record is gone is removed. */
@@ -23,7 +23,10 @@ function runReconciler(context: Context, reconciler: Reconciler) {
   const { mostAtOnce = Number.POSITIVE_INFINITY } = reconciler;
   const claiming = new Set<string>();
   const running = new Set<Promise<void>>();
-  /** What this replica cannot handle rests here, lest it fill the head of the queue. Others may still take it. */
+  /**
+   * Ids that just failed on this replica, and when to retry them. Skipping them keeps the head of the queue free. Other
+   * replicas may still take them.
+   */
   const failedLately = new Map<string, number>();
   let isPolling = false;
   let isWanted = false;
@@ -59,7 +62,7 @@ function runReconciler(context: Context, reconciler: Reconciler) {
       isWanted = false;
       for (const [id, until] of failedLately) if (until <= clock.now()) failedLately.delete(id);
       const limit = CLAIMS_AT_ONCE + failedLately.size;
-      // While Redis is away, /readyz and the connection's own log line say so.
+      // Ignore a Redis failure here: /readyz and the connection's own log line report it.
       const soon = await store.upTo(reconciler.index, clock.now() + POLL_MS, limit).catch(() => []);
       const due = soon.filter(({ score }) => score <= clock.now());
       isBehind = due.length === limit;
@@ -92,7 +95,7 @@ export function startWorker(context: Context, reconcilers: Reconciler[]) {
     wake() {
       for (const loop of loops) void loop.poll();
     },
-    /** Takes nothing new, and resolves when what it has begun is done. */
+    /** Stops claiming work, and resolves when the running steps have finished. */
     stop: () => Promise.all(loops.map((loop) => loop.stop())),
   };
 }

@@ -1,4 +1,5 @@
-// Saves a card a wave of calls: the groups that its target meant at the last listing are read at once.
+// Saves a card one round of AWS calls, by reading the groups that its target matched in the last listing without
+// waiting for a new one.
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { LIMITS, type Target } from '../../core/command/command.ts';
 import type { Refused } from '../../core/phrase.ts';
@@ -20,7 +21,7 @@ const identityOf = (members: Member[]) =>
     ]),
   );
 
-/** `needsSizes`: of the clusters' other groups, which only a listing gives. */
+/** `needsSizes` says that the card needs the sizes of the clusters' other groups, which only a new listing gives. */
 export function readAhead(
   context: Context,
   clusters: Cluster[],
@@ -37,12 +38,12 @@ export function readAhead(
     guessed.length === clusters.length * target.names.length &&
     guessed.every(({ locator }) => locator.kind === 'managed' && target.names.includes(locator.name));
   const list = () => findGroups(context, clusters, target, retype);
-  // The listings leave first, since their answers take the longest to parse.
+  // Request the listings first, since their answers take the longest to parse.
   const listed = areFullNames && !needsSizes ? undefined : list();
   const early = readInDetail(context, guessed);
 
   return {
-    /** Where EKS's answers about the members settle it, the listings are the remembered ones, which have no sizes. */
+    /** If the early reads confirm the groups, this returns the remembered listings, which have no sizes. */
     async find(): Promise<Found | Refused> {
       if (listed) return listed;
       const isAnyGone = (await early).some(({ reading }) => reading.kind === 'gone');

@@ -20,15 +20,15 @@ function readCluster({ fleet }: Context, cluster: Cluster, members: Member[]): P
   const readings = fleet.read(cluster, locators);
   return locators.map(async (locator, index) => {
     const mayRefresh = locator.kind !== 'managed' || members.length <= MOST_ASKED_OF_REFRESH;
-    const around = (asgName: string) =>
+    const readSchedulesAndRefresh = (asgName: string) =>
       Promise.all([fleet.scheduledActions(cluster, asgName), mayRefresh && fleet.isRefreshing(cluster, asgName)]);
-    // These wait for the group only where no tag named its ASG.
-    const early = locator.asgName ? around(locator.asgName) : undefined;
+    // Start these reads at once if a tag named the ASG. Otherwise they wait until the group has been read.
+    const early = locator.asgName ? readSchedulesAndRefresh(locator.asgName) : undefined;
     const reading = (await readings)[index] ?? { kind: 'gone' as const };
     if (reading.kind !== 'found') return { cluster, locator, reading };
     const { asgName } = reading.group.ref;
     const [[scheduled, isRefreshing], shortage] = await Promise.all([
-      (asgName === locator.asgName && early) || around(asgName),
+      (asgName === locator.asgName && early) || readSchedulesAndRefresh(asgName),
       shortBy(reading.group) ? fleet.shortage(cluster, asgName) : undefined,
     ]);
     return { cluster, locator, reading, scheduled, isRefreshing: isRefreshing || undefined, shortage };

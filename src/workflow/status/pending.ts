@@ -49,7 +49,7 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
   };
 }
 
-/** Undefined while Redis is away; the live sizes are worth showing without it. */
+/** Returns undefined while Redis is unreachable, so that the status can still show the live sizes. */
 export const loadPending = (context: Context, clusters: Cluster[], group?: Group) =>
   read(context, clusters, group).catch((error) => {
     if (error instanceof StoreUnavailable) return undefined;

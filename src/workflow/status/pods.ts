@@ -13,29 +13,35 @@ import { readWorkloads } from '../kubernetes/workloads.ts';
 import type { Context } from '../ports.ts';
 import { isShortOrUnread, readInFull, type StatusRow } from './rows.ts';
 
-const PATIENCE = 2.8 * SECOND;
-const MOST_IN_DOUBT = 30;
+const KUBERNETES_TIMEOUT_MS = 2.8 * SECOND;
+const MOST_READ_IN_FULL = 30;
 
-export type KubernetesStatus = { kind: 'inside'; nodes: Node[]; demand: Demand; raises: Raise[]; remarks: Phrase[] };
+export type KubernetesStatus = { kind: 'read'; nodes: Node[]; demand: Demand; raises: Raise[]; remarks: Phrase[] };
 
-/** Pods are placed by an empty group's labels and taints, which only EKS knows, and away from one whose launches fail. */
-async function forPlacement(context: Context, glances: StatusRow[]): Promise<StatusRow[]> {
+/**
+ * Reads empty and short groups in full. Placing pods needs an empty group's labels and taints, which only EKS knows,
+ * and must avoid groups whose launches fail.
+ */
+async function forPlacement(context: Context, fromListing: StatusRow[]): Promise<StatusRow[]> {
   const isEmpty = ({ reading }: StatusRow) => reading.kind === 'found' && !reading.group.instances.length;
-  const inDoubt = glances.filter((row) => isShortOrUnread(row) || isEmpty(row)).slice(0, MOST_IN_DOUBT);
-  return [...(await readInFull(context, inDoubt)), ...glances.filter((row) => !inDoubt.includes(row))];
+  const toRead = fromListing.filter((row) => isShortOrUnread(row) || isEmpty(row)).slice(0, MOST_READ_IN_FULL);
+  return [...(await readInFull(context, toRead)), ...fromListing.filter((row) => !toRead.includes(row))];
 }
 
-/** `read` and `glances` are all the cluster's groups, and `isShown` picks those asked about. Undefined where Kubernetes is not read. */
+/**
+ * `read` and `fromListing` together are all the cluster's groups, and `isShown` picks those asked about. Returns
+ * undefined where Kubernetes is not read.
+ */
 export async function readKubernetesStatus(
   context: Context,
   cluster: Cluster,
-  { read, glances }: { read: Promise<GroupCondition[]>; glances: StatusRow[] },
+  { read, fromListing }: { read: Promise<GroupCondition[]>; fromListing: StatusRow[] },
   isShown: (group: Group) => boolean,
 ): Promise<KubernetesStatus | Unreadable | undefined> {
   if (cluster.policy.kubernetes === 'off') return undefined;
   const all = async (arePodsWaiting: boolean) =>
-    (await Promise.all([read, arePodsWaiting ? forPlacement(context, glances) : glances])).flat();
-  const workloads = await readWorkloads(context.kubernetes, cluster, all, PATIENCE);
+    (await Promise.all([read, arePodsWaiting ? forPlacement(context, fromListing) : fromListing])).flat();
+  const workloads = await readWorkloads(context.kubernetes, cluster, all, KUBERNETES_TIMEOUT_MS);
   if (workloads.kind === 'unreadable') return workloads;
   const { nodes, demand, autoscaler } = workloads;
   const shown = workloads.prospects.filter(({ group }) => isShown(group));
@@ -44,7 +50,7 @@ export async function readKubernetesStatus(
   const needs = shown.filter(({ isFailing }) => !isFailing).flatMap((one) => needOf(one) ?? []);
   const backOffs = shown.map(({ group }) => autoscalerRemarks(autoscaler, group, context.clock.now()).backOff ?? []);
   return {
-    kind: 'inside',
+    kind: 'read',
     nodes,
     demand,
     raises: needs.toSorted((a, b) => b.pods - a.pods).flatMap((need) => raiseForPods(cluster, need) ?? []),

@@ -7,7 +7,7 @@ import type { Member } from '../../core/target/members.ts';
 import { clustersOf } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
 
-/** `isGlance`: EKS was not asked, so its health is not known. */
+/** `isFromAsgOnly` means that EKS was not asked, so the group's health is not known. */
 export type StatusRow = Member & GroupCondition & { isFromAsgOnly?: boolean };
 
 export function rowFromListing({ cluster, locator }: Member): StatusRow {
@@ -38,7 +38,7 @@ export const sortRows = (rows: StatusRow[]) =>
   );
 
 async function readInFullIn({ fleet }: Context, cluster: Cluster, rows: StatusRow[]): Promise<StatusRow[]> {
-  const unread = rows.filter(({ isFromAsgOnly: isGlance }) => isGlance);
+  const unread = rows.filter(({ isFromAsgOnly }) => isFromAsgOnly);
   const readings = fleet.read(
     cluster,
     unread.map(({ locator }): Locator => locator),

@@ -18,9 +18,12 @@ import { type KubernetesStatus, readKubernetesStatus } from './pods.ts';
 import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
 
 const MOST_ROWS = 30;
-/** With several clusters, the wait ends at the first quiet spell after the least wait. Those left are named as unread. */
+/**
+ * With several clusters, wait at least 2 s, then until 0.5 s passes with no answer, and 10 s at most. Clusters that
+ * have not answered are shown as unreadable.
+ */
 const FLEET_WAIT = { least: 2 * SECOND, quiet: 0.5 * SECOND, most: 10 * SECOND };
-const MOST_SHORT_A_CLUSTER = 5;
+const MOST_SHORT_PER_CLUSTER = 5;
 
 export type Unread = { cluster: Cluster; problem: string };
 
@@ -60,9 +63,9 @@ async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Statu
     const listing = await listed;
     if ('problem' in listing) return listing;
     const rows = sortRows(membersOf(listing).map(rowFromListing));
-    const short = rows.filter(isShortOrUnread).slice(0, MOST_SHORT_A_CLUSTER);
-    const closer = await Promise.race([readInFull(context, short), deadline.then(() => short)]);
-    return { cluster: listing.cluster, rows: [...closer, ...rows.filter((row) => !short.includes(row))] };
+    const short = rows.filter(isShortOrUnread).slice(0, MOST_SHORT_PER_CLUSTER);
+    const detailed = await Promise.race([readInFull(context, short), deadline.then(() => short)]);
+    return { cluster: listing.cluster, rows: [...detailed, ...rows.filter((row) => !short.includes(row))] };
   });
   const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
   return {
@@ -79,22 +82,27 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
   const others = membersOf(listing)
     .filter((other) => other.locator.name !== locator.name)
     .map(rowFromListing);
-  const [[read], inside] = await Promise.all([
+  const [[read], kubernetes] = await Promise.all([
     reads,
-    readKubernetesStatus(context, cluster, { read: reads, glances: others }, ({ ref }) => ref.name === locator.name),
+    readKubernetesStatus(
+      context,
+      cluster,
+      { read: reads, fromListing: others },
+      ({ ref }) => ref.name === locator.name,
+    ),
   ]);
   const reading = read?.reading ?? { kind: 'gone' };
   if (reading.kind !== 'found')
     return { kind: 'refused', refusal: unreadableReason(`${cluster.alias}/${locator.label}`, reading) };
   const { group } = reading;
-  const around = { ...read, othersEmpty: false, remarks: [unavailableReason(group) ?? []].flat() };
+  const previewContext = { ...read, othersEmpty: false, remarks: [unavailableReason(group) ?? []].flat() };
   const row = { ...member, reading, shortage: read?.shortage };
   return {
     kind: 'group',
     row,
     group,
-    warnings: warningsFor({ cluster, group, previewContext: around }),
-    kubernetes: inside,
+    warnings: warningsFor({ cluster, group, previewContext }),
+    kubernetes,
     pending: await loadPending(context, [cluster], group),
   };
 }
@@ -114,10 +122,10 @@ async function groupsStatus(
     ({ locator }) => !listed.some((row) => row.locator.name === locator.name),
   );
   const isShown = ({ ref }: Group) => members.some(({ locator }) => locator.name === ref.name);
-  const [rows, inside, pending] = await Promise.all([
+  const [rows, kubernetes, pending] = await Promise.all([
     completed,
     only &&
-      readKubernetesStatus(context, only.cluster, { read: completed, glances: rest.map(rowFromListing) }, isShown),
+      readKubernetesStatus(context, only.cluster, { read: completed, fromListing: rest.map(rowFromListing) }, isShown),
     loadPending(context, clusters),
   ]);
   return {
@@ -126,7 +134,7 @@ async function groupsStatus(
     rows: sortRows(rows),
     others: fromListing.slice(MOST_ROWS),
     unread,
-    kubernetes: inside,
+    kubernetes,
     pending,
   };
 }
@@ -146,7 +154,7 @@ export async function status(context: Context, target?: Target): Promise<Status 
   const listings = listed.filter((one) => 'entries' in one);
   const unread = listed.filter((one) => 'problem' in one);
   const found = target.names.length && listings.length ? resolveMembers(listings, target, retype) : undefined;
-  // A name that no cluster which answered has may well be in one that did not.
+  // A name that matched nothing may belong to a cluster that did not answer.
   if (found?.kind === 'refused' && !unread.length) return found;
   const members = found ? (found.kind === 'members' ? found.members : []) : listings.flatMap(membersOf);
   const [member] = members;

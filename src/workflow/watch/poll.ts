@@ -1,4 +1,5 @@
-// One look at a cluster: a single listing, and a closer read of just the groups that are in doubt. It only reads.
+// One poll of a cluster: a single listing, then a full read of the groups that may be in trouble or changed. A poll
+// never writes.
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
 import { locate } from '../../core/names.ts';
@@ -15,7 +16,7 @@ import type { Context } from '../ports.ts';
 import { locks } from '../records/keys.ts';
 import { timelinesChangedSince } from '../records/timelines.ts';
 
-const KUBERNETES_PATIENCE = 8 * SECOND;
+const KUBERNETES_TIMEOUT_MS = 8 * SECOND;
 const UNLISTED: Reading = { kind: 'unreadable', problem: 'The listing does not show its sizes.', lasting: false };
 
 const groupIn = ({ reading }: PolledGroup) => (reading.kind === 'found' ? reading.group : undefined);
@@ -24,14 +25,14 @@ const isFull = (cluster: Cluster, group?: Group) => group && isAtMax(group.sizes
 /** False only if Kubernetes says that no pod waits, which makes a group at its max no trouble. */
 async function mayPodsWait({ kubernetes }: Context, cluster: Cluster): Promise<boolean> {
   if (cluster.policy.kubernetes === 'off') return true;
-  const pending = await kubernetes.pods(cluster, 'pending', { timeoutMs: KUBERNETES_PATIENCE, mayBeStale: true });
+  const pending = await kubernetes.pods(cluster, 'pending', { timeoutMs: KUBERNETES_TIMEOUT_MS, mayBeStale: true });
   return pending.kind !== 'read' || pending.value.some(({ unschedulable }) => unschedulable !== undefined);
 }
 
 async function withPods(context: Context, cluster: Cluster, rows: PolledGroup[]): Promise<PolledGroup[]> {
-  const insight = await readWorkloads(context.kubernetes, cluster, () => rows, KUBERNETES_PATIENCE);
-  if (insight.kind === 'unreadable') return rows.map((row) => ({ ...row, pods: 'unreadable' }));
-  const needs = insight.demand.needs.filter(({ isHeldByMax }) => isHeldByMax);
+  const workloads = await readWorkloads(context.kubernetes, cluster, () => rows, KUBERNETES_TIMEOUT_MS);
+  if (workloads.kind === 'unreadable') return rows.map((row) => ({ ...row, pods: 'unreadable' }));
+  const needs = workloads.demand.needs.filter(({ isHeldByMax }) => isHeldByMax);
   return rows.map((row) => ({ ...row, pods: needs.find(({ group }) => group.ref.asgName === row.asgName) ?? 'none' }));
 }
 
@@ -74,7 +75,7 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
   const hasFull = listing.entries.some(({ fromAsg }) => isFull(cluster, fromAsg));
   const mayBeHeldByMax = hasFull && (await mayPodsWait(context, cluster));
   const asksKubernetes = mayBeHeldByMax && cluster.policy.kubernetes !== 'off';
-  const isInDoubt = ({ asgName, fromAsg }: GroupEntry) =>
+  const needsFullRead = ({ asgName, fromAsg }: GroupEntry) =>
     fromAsg &&
     (shortBy(fromAsg) > 0 ||
       (mayBeHeldByMax && isFull(cluster, fromAsg)) ||
@@ -84,7 +85,7 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
       bounds.some(({ resource, field, value }) => resource.asgName === asgName && fromAsg.sizes[field] !== value));
 
   // Tags alone cannot prove that an ASG is not a managed group's.
-  const needsEks = listing.entries.some((entry) => entry.kind === 'self-managed' && isInDoubt(entry));
+  const needsEks = listing.entries.some((entry) => entry.kind === 'self-managed' && needsFullRead(entry));
   const settled = needsEks ? await fleet.list(cluster, 'background') : listing;
   if ('problem' in settled) return { kind: 'unreadable', at, isThrottled: settled.isThrottled };
   const entries = settled.entries.filter(({ asgName }) => asgName);
@@ -92,17 +93,21 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     ({ asgName }) => !entries.some((entry) => entry.asgName === asgName),
   );
   const read = await readInDetail(context, cluster, [
-    ...entries.filter(isInDoubt).map((entry) => locate(entries, entry)),
+    ...entries.filter(needsFullRead).map((entry) => locate(entries, entry)),
     ...new Map(unlisted.map((group) => [group.asgName, group])).values(),
   ]);
-  const seen = [...read, ...entries.filter((entry) => !isInDoubt(entry)).map((entry) => fromListing(entries, entry))];
+  const seen = [
+    ...read,
+    ...entries.filter((entry) => !needsFullRead(entry)).map((entry) => fromListing(entries, entry)),
+  ];
   const rows = asksKubernetes
     ? await withPods(context, cluster, seen)
-    : // Nothing waits, or the group came to its max only after the listing, and is the next look's to judge.
+    : // No pod is Pending, or the group reached its max only after the listing, so the next poll decides.
       seen.map((row): PolledGroup => (cluster.policy.kubernetes === 'off' ? row : { ...row, pods: 'none' }));
   if (!read.length) return { kind: 'seen', at, rows, timelines: known };
 
-  // A write holds the lock until its change is on the timeline. So with the locks read first, no write of the bot's is missed.
+  // A write holds its lock until the change is on the timeline. Reading the locks before the timelines therefore misses
+  // none of the bot's writes.
   const isLocked = async (row: PolledGroup) => {
     const group = row.isRead && groupIn(row);
     return group ? (await store.lock(locks.resource(group.ref.id))) !== undefined : false;

@@ -1,4 +1,4 @@
-// What the last looks found, for /metrics. It comes from the store, so every replica gives the same.
+// What the last polls found, for /metrics. The counts come from the store, so every replica reports the same.
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { TROUBLES, type Trouble } from '../../core/node-group/trouble.ts';
 import { load, skipUnreadable } from '../engine/kind.ts';
@@ -7,7 +7,7 @@ import { WATCHES } from '../records/watches.ts';
 
 export type TroubleCount = { cluster: string; kind: Trouble; groups: number };
 
-/** A cluster that is not being looked at has no counts: zero would say that it is well. */
+/** A cluster that is not being polled has no counts: zero would say that it is healthy. */
 export async function loadTroubleCounts(context: Context): Promise<{ troubles: TroubleCount[]; undelivered: number }> {
   const watches = await Promise.all(
     context.config.clusters
