@@ -4,7 +4,7 @@ import { planGroupUndo } from '../../src/core/drivers/node-group/undo.ts';
 import { HOUR } from '../../src/core/duration.ts';
 import { addChange } from '../../src/core/timeline/add-change.ts';
 import { withoutTimers, withRestoredValues } from '../../src/core/timeline/end-timer.ts';
-import { pendingRestores, trackInForce, wantedAt } from '../../src/core/timeline/timeline.ts';
+import { pendingRestores, trackInForce, untouchedTrack, wantedAt } from '../../src/core/timeline/timeline.ts';
 import { linkFor, listRestores, NOW, timedTrack } from '../support/requests.ts';
 
 const hour = (hours) => NOW + hours * HOUR;
@@ -154,4 +154,13 @@ test('after any changes, max ends at the last lasting value, and an undo brings 
     }
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test('a timer that ended while a start hid it is not restored after that start has ended too', () => {
+  const timed = [
+    { request: 'boost', how: 'set', value: 30, since: 0, until: 2 },
+    { request: 'start', how: 'atLeast', value: 40, since: 1, until: 3 },
+  ];
+  const restored = withRestoredValues({ max: { ...untouchedTrack(10), timed } }, { max: 10 }, 3);
+  expect(pendingRestores(withoutTimers(restored, 'start', ['max'], 3))).toEqual([]);
 });

@@ -72,7 +72,7 @@ function addStart(track: Track, move: Move, limit: Pick<TimedValue, 'how' | 'val
   if (move.from !== move.to) return setLasting(track, move, change);
   if (!isBound(move.field) && limit.how === 'atLeast') return track;
   // Another timer meets the value for now. From here on no timer may take the field past it.
-    const isMet = combine(track.lasting.value, limit) === track.lasting.value;
+  const isMet = combine(track.lasting.value, limit) === track.lasting.value;
   const lasting = isMet ? track.lasting : { value: limit.value, request: by.id, since: now };
   return { ...track, lasting, timed: track.timed.map((timer) => ({ ...timer, value: combine(timer.value, limit) })) };
 }

@@ -1,7 +1,15 @@
 // What the end of a timer does to the timeline.
 
 import { entriesOf, type Field, type FieldValues } from '../sizes.ts';
-import { type RequestLink, type Track, type Tracks, untouchedTrack, withoutSpentTimers } from './timeline.ts';
+import {
+  type RequestLink,
+  type TimedValue,
+  type Track,
+  type Tracks,
+  untouchedTrack,
+  wantedAt,
+  withoutSpentTimers,
+} from './timeline.ts';
 
 /** Notes that the fields have these values now: by a restore of the request `by`, or without `by`, by someone else's hand. */
 export function withRestoredValues(tracks: Tracks, values: FieldValues, now: number, by?: RequestLink): Tracks {
@@ -18,7 +26,11 @@ export function withoutTimers(tracks: Tracks, request: string, fields: Field[], 
   const ended = entriesOf(tracks)
     .filter(([field]) => fields.includes(field))
     .map(([field, track]): [Field, Track] => {
-      const timed = track.timed.filter((timer) => timer.request !== request || timer.until > time);
+      // Another request's timer that ended while this one hid it must not come to light now.
+      const isHidden = ({ until }: TimedValue) => wantedAt(track, until - 1) === wantedAt(track, until);
+      const timed = track.timed.filter(
+        (timer) => timer.until > time || (timer.request !== request && !isHidden(timer)),
+      );
       return [field, withoutSpentTimers(field, { ...track, timed }, time)];
     });
   return { ...tracks, ...Object.fromEntries(ended) };
