@@ -33,7 +33,7 @@ const REASONS: Partial<Record<ReasonCode, Traits>> = {
 };
 
 export const isAudited = ({ code }: Message) => REASONS[code]?.audited === true;
-export const passesWithTime = ({ code }: Message) => REASONS[code]?.passes === true;
+export const isTemporary = ({ code }: Message) => REASONS[code]?.passes === true;
 
 /** A refusal as it is stored, and as it is audited. */
 export const asMessage = (refusal: Refusal): Message => ({ code: refusal.code, text: refusalText(refusal) });

@@ -5,18 +5,18 @@ import { authorityGap } from '../approval/rules.ts';
 import { findCluster } from '../cluster/cluster.ts';
 import { title } from '../names.ts';
 import { join, type Message, say } from '../phrase.ts';
-import { passesWithTime } from '../reasons.ts';
+import type { Replanned } from '../preview/preview.ts';
+import { isTemporary } from '../reasons.ts';
 import { type Change, clusterOf, endQueued, queuedAt, withProgress } from '../request/change.ts';
 import type { Request } from '../request/request.ts';
 import { hasStartTime } from '../request/timing.ts';
-import type { Replanned } from '../scale-down/recheck.ts';
 import type { Transition } from '../transition.ts';
 import { postpone } from '../write/attempt.ts';
 import type { Effect, ExecutionInput } from './input.ts';
+import { mustWaitForEarlierChange } from './one-at-a-time.ts';
 import { updateChanges } from './record-change.ts';
 import { beginChange, requeue } from './run-steps.ts';
 import { beginBy, replan, type Verdict } from './second-plan.ts';
-import { mustWaitForTurn } from './turns.ts';
 
 type Next = Transition<Change, Effect>;
 
@@ -27,13 +27,13 @@ function followVerdict(request: Request, change: Change, verdict: Verdict, input
   const isStart = hasStartTime(request);
   if (verdict.kind === 'planned') {
     if (verdict.revise) return endQueued(change, isStart ? 'skipped' : 'failed', verdict.revise, now);
-    if (mustWaitForTurn(request, verdict.fresh))
-      return { state: withProgress(change, { ...queuedAt(now, 'turn'), unanswered: progress.unanswered }) };
+    if (mustWaitForEarlierChange(request, verdict.fresh))
+      return { state: withProgress(change, { ...queuedAt(now, 'earlier-change'), unanswered: progress.unanswered }) };
     return beginChange(request, change, progress, verdict.fresh, input);
   }
   const { kind, why } = verdict;
   // Someone is there to ask again after a freeze, unless the change has a start time.
-  if (kind !== 'over' && passesWithTime(why) && (isStart || why.code !== 'frozen')) {
+  if (kind !== 'over' && isTemporary(why) && (isStart || why.code !== 'frozen')) {
     const limit = beginBy(request, change);
     const text = say`${title(change.resource)} has to wait, and I will keep trying until ${{ time: limit }}. ${why.text}`;
     return {

@@ -13,7 +13,7 @@ import { updateToFollow } from '../write/confirm.ts';
 const REMINDER_LEAD = 10 * MINUTE;
 
 /** The lease for work on a request as a whole. */
-export const WHOLE_REQUEST = 'work';
+const WHOLE_REQUEST = 'work';
 
 /** A timer of more than 20 minutes gets one reminder. */
 export function endReminderAt(request: Request): number {
@@ -31,18 +31,18 @@ export const leaseOf = (request: Request, { clusterId }: Change) =>
   request.approvalRules.length > 1 && !isAllOrNothing(request) ? `${WHOLE_REQUEST}:${clusterId}` : WHOLE_REQUEST;
 
 export function nextStepAt({ progress, steps }: Change): number {
-  if (progress.state === 'queued') return progress.waitsFor === 'turn' ? NEVER : progress.dueAt;
+  if (progress.state === 'queued') return progress.waitsFor === 'earlier-change' ? NEVER : progress.dueAt;
   return Math.min(...steps.map((step) => kindOf(step).dueAt(step)));
 }
 
-/** The outcomes whose capacity may still be counted: the change's own, and its restore's. */
-const countsOf = (change: Change) =>
+/** When capacity is next counted: for the change itself, and for its restore. */
+const countTimesOf = (change: Change) =>
   [outcomeOf(change), change.restore?.applied].map((outcome) => outcome?.countAt ?? NEVER);
 
 /** When a change that has ended next needs its resource read. */
 function followUpAt(change: Change): number {
   const { restore, timeUpAt = NEVER, autoscalerCheckAt = NEVER } = change;
-  return Math.min(...countsOf(change), restore?.attempt?.dueAt ?? NEVER, timeUpAt, autoscalerCheckAt);
+  return Math.min(...countTimesOf(change), restore?.attempt?.dueAt ?? NEVER, timeUpAt, autoscalerCheckAt);
 }
 
 /** Taking a lock needs no read. */
@@ -86,7 +86,7 @@ export function readsOf(request: Request, change: Change, cluster: Cluster | und
     ...stepReads,
     resource: true,
     updateId: updateToFollow(change.restore?.attempt),
-    count: Math.min(...countsOf(change)) <= now,
+    count: Math.min(...countTimesOf(change)) <= now,
     autoscaler: (change.autoscalerCheckAt ?? NEVER) <= now,
   };
 }

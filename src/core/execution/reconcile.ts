@@ -33,18 +33,18 @@ import {
   type StoredInput,
   tracksOf,
 } from './input.ts';
+import { expireWaitingChanges, releaseNextChange } from './one-at-a-time.ts';
 import { updateChanges } from './record-change.ts';
 import { decideDueStep, stopChange, takeStepAnswer } from './run-steps.ts';
-import { expireTurns, passTurn } from './turns.ts';
 
 type Next = Transition<Change, Effect> | undefined;
 
-function moveChange(request: Request, change: Change, seen: ChangeObservation, input: ExecutionInput): Next {
+function advanceChange(request: Request, change: Change, seen: ChangeObservation, input: ExecutionInput): Next {
   if (waitsFor(change) !== 'check') return decideDueStep(request, change, seen, input);
   return nextStepAt(change) <= seen.at ? beginAlone(request, change, input) : undefined;
 }
 
-function moveRestore(request: Request, change: Change, observation: Observation, input: ExecutionInput): Next {
+function advanceRestore(request: Request, change: Change, observation: Observation, input: ExecutionInput): Next {
   const { restore } = change;
   const attempt = restore?.attempt;
   if (!restore || !attempt || attempt.dueAt > observation.at) return undefined;
@@ -106,7 +106,7 @@ function advance(
   return sequence<Request, Effect>(
     request,
     ...decisions,
-    (state) => passTurn(state, now),
+    (state) => releaseNextChange(state, now),
     announceEmergency,
     finishIfSettled,
   );
@@ -126,9 +126,9 @@ export function reconcileRequest(request: Request, input: ExecutionInput): Trans
   return advance(
     request,
     input,
-    (state) => expireTurns(state, input.now),
-    onObserved(moveChange),
-    onObserved(moveRestore),
+    (state) => expireWaitingChanges(state, input.now),
+    onObserved(advanceChange),
+    onObserved(advanceRestore),
     onObserved((_, change, seen) => countCapacityOf(change, seen, input)),
     onObserved(postTimedNotices),
   );

@@ -30,7 +30,7 @@ function carriedOut({ asked, start }: Change, { kind }: Outcome, { after, remove
   return pickFields(asked, fieldsOf(asked).filter(isReached));
 }
 
-export function recordInTimeline(
+function recordInTimeline(
   request: Request,
   change: Change,
   input: StoredInput,

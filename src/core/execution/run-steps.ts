@@ -47,9 +47,9 @@ export function requeue(
   change: Change,
   { since, dueAt, note, unanswered }: Omit<ReadyAttempt, 'state'>,
 ): Change {
-  const turnAt = 'turnAt' in change.progress ? change.progress.turnAt : undefined;
+  const releasedAt = 'releasedAt' in change.progress ? change.progress.releasedAt : undefined;
   const waitsFor = hasStartTime(request) && !unanswered ? 'lock' : 'check';
-  return withProgress(change, { state: 'queued', waitsFor, since, dueAt, note, unanswered, turnAt });
+  return withProgress(change, { state: 'queued', waitsFor, since, dueAt, note, unanswered, releasedAt });
 }
 
 function afterStep(request: Request, change: Change, progress: Running, end: StepEnd, input: ExecutionInput): Next {
@@ -132,10 +132,10 @@ export function beginChange(
   fresh: Change,
   input: ExecutionInput,
 ): Next {
-  const { since, dueAt, note, unanswered, turnAt } = queued;
+  const { since, dueAt, note, unanswered, releasedAt } = queued;
   const running = withProgress(
     { ...withEmergencyCharge(change, request, fresh), steps: fresh.steps },
-    { state: 'running', step: 0, aim: fresh.preview, turnAt },
+    { state: 'running', step: 0, aim: fresh.preview, releasedAt },
   );
   return beginStep(request, running, { earlierTry: { state: 'ready', since, dueAt, note, unanswered } }, input);
 }

@@ -9,16 +9,16 @@ import { freezeRefusal } from '../freeze/freeze.ts';
 import { title } from '../names.ts';
 import { type Message, say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
-import { previewChange } from '../preview/preview.ts';
+import { previewChange, type Replanned } from '../preview/preview.ts';
 import { askedAtStart, lowersAtStart, startsBefore } from '../preview/start.ts';
-import { passesWithTime, UNCONFIGURED } from '../reasons.ts';
+import { isTemporary, UNCONFIGURED } from '../reasons.ts';
 import { type Change, clusterOf } from '../request/change.ts';
 import { approvedAt, beginsAt, cardOf, extrasOf, type Request } from '../request/request.ts';
 import { endTimeOf, hasStartTime } from '../request/timing.ts';
 import { type Resource, sameResource } from '../resource/resource.ts';
 import { dueFieldsOf } from '../restore/try.ts';
 import type { Surveyed } from '../scale-down/choose.ts';
-import { type Replanned, recheckNodes } from '../scale-down/recheck.ts';
+import { recheckNodes } from '../scale-down/recheck.ts';
 import { askedForNamedNodes, stillNamed } from '../scale-down/remove-by-name.ts';
 import {
   amount,
@@ -44,10 +44,10 @@ export type Verdict = Replanned | { kind: 'unchanged'; sizes: FieldValues; why: 
 
 /** The change does not begin after this time. An approval after the start time is a start of its own. */
 export function beginBy(request: Request, { progress }: Change): number {
-  const turnAt = 'turnAt' in progress ? progress.turnAt : undefined;
+  const releasedAt = 'releasedAt' in progress ? progress.releasedAt : undefined;
   const limit = hasStartTime(request)
     ? beginsAt(request) + START_WINDOW
-    : (turnAt ?? approvedAt(request)) + APPROVAL_LIFE;
+    : (releasedAt ?? approvedAt(request)) + APPROVAL_LIFE;
   return Math.min(limit, endTimeOf(request) ?? NEVER);
 }
 
@@ -77,7 +77,7 @@ export function checkWritable(request: Request, change: Change, input: Execution
   const found = sameResource(ref, observation.reading);
   if ('why' in found) return { kind: found.lasting ? 'over' : 'unread', why: found.why };
   const unavailable = driverOf(ref).unavailableReason(found.resource);
-  if (unavailable) return { kind: passesWithTime(unavailable) ? 'blocked' : 'over', why: unavailable };
+  if (unavailable) return { kind: isTemporary(unavailable) ? 'blocked' : 'over', why: unavailable };
   return { kind: 'writable', cluster, resource: found.resource, readAt: observation.at };
 }
 
@@ -137,6 +137,7 @@ function planAgain(request: Request, change: Change, writable: Writable, input: 
     return { kind: 'unchanged', sizes: resource.sizes, why: { code: 'already-there', text } };
   }
   const fresh = { ...previewed.change, clusterId: change.clusterId };
+  // For a change that drains no node, this returns the plan as it is given.
   return recheckNodes(
     request,
     change,

@@ -12,7 +12,7 @@ import { isApplied, mayHaveLanded, type Outcome, outcomeSchema } from '../resour
 import type { Restore } from '../restore/restore.ts';
 import { withDrainSteps } from '../scale-down/choose.ts';
 import { entriesOf, type Field, type FieldValues, isBound, pickFields } from '../sizes.ts';
-import { TIME_TO_SEND_LATER, writeStep } from '../steps/write-step.ts';
+import { LATER_WRITE_WINDOW, writeStep } from '../steps/write-step.ts';
 import { type PendingRestore, type Track, type Tracks, untouchedTrack } from '../timeline/timeline.ts';
 import type { Attempt } from '../write/attempt.ts';
 import type { OldChange, OldOwed, OldRequest, OldRun } from './old-formats.ts';
@@ -90,20 +90,32 @@ function withSteps(change: Change, { run, removal }: OldChange, isStarted: boole
 
   const attempt = attemptOf(run);
   const { stage = 'named', turnAt, halt, outcome: achieved } = removal ?? {};
-  if (stage === 'queued') return { ...change, steps, progress: queuedAt(run.since, 'turn') };
+  if (stage === 'queued') return { ...change, steps, progress: queuedAt(run.since, 'earlier-change') };
   if (attempt?.state === 'ready' && stage !== 'closing')
     return {
       ...change,
       steps,
-      progress: { ...attempt, state: 'queued', waitsFor: run.state === 'waiting' ? 'lock' : 'check', turnAt },
+      progress: {
+        ...attempt,
+        state: 'queued',
+        waitsFor: run.state === 'waiting' ? 'lock' : 'check',
+        releasedAt: turnAt,
+      },
     };
   const index = STEP_OF_STAGE[stage];
-  const sendBy = stage === 'closing' ? (removal?.drain?.progressAt ?? run.since) + TIME_TO_SEND_LATER : undefined;
+  const sendBy = stage === 'closing' ? (removal?.drain?.progressAt ?? run.since) + LATER_WRITE_WINDOW : undefined;
   const aim = removal?.aim ?? run.write?.plan ?? change.preview;
   return {
     ...change,
     steps: steps.map((step, at) => (at === index && step.kind === 'write' ? { ...step, attempt, sendBy } : step)),
-    progress: { state: 'running', step: index, aim, achieved: index ? achieved : undefined, stopped: halt, turnAt },
+    progress: {
+      state: 'running',
+      step: index,
+      aim,
+      achieved: index ? achieved : undefined,
+      stopped: halt,
+      releasedAt: turnAt,
+    },
   };
 }
 

@@ -4,7 +4,7 @@ import type { Group } from './group.ts';
 import { leastMaxOf } from './plan.ts';
 
 /** The words that introduce the suggested command, by refusal code. */
-export const WIDENING_LEADS: Partial<Record<string, string>> = {
+export const WIDENING_INTROS: Partial<Record<string, string>> = {
   'max-zero': 'Try',
   'min-above-max': 'To move both:',
   'desired-above-max': 'To raise both:',

@@ -3,7 +3,7 @@ import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import type { CommandOptions } from '../command/command.ts';
 import { driverOf } from '../drivers/drivers.ts';
 import type { PreviewContext } from '../node-group/warnings.ts';
-import type { Refused } from '../phrase.ts';
+import type { Message, Refused } from '../phrase.ts';
 import type { Change } from '../request/change.ts';
 import { endAfter, isTimed, startTimeOf, type Timing } from '../request/timing.ts';
 import type { Resource } from '../resource/resource.ts';
@@ -30,6 +30,9 @@ export type ChangeInput = {
 };
 
 export type Previewed = { kind: 'change'; change: Change } | { kind: 'unchanged' } | Refused;
+
+/** A second plan. `fresh` is the change as it is planned now. With `revise`, its card no longer holds, for that reason. */
+export type Replanned = { kind: 'planned'; fresh: Change; revise?: Message };
 
 /** Stands in for a request that has no id or card yet. */
 export const UNSAVED_REQUEST: RequestLink = { id: '', requester: '', card: { channel: '' } };

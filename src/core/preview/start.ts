@@ -40,7 +40,7 @@ export const startsOn = (requests: Request[], resourceId: string): ApprovedStart
 export const startsBefore = (starts: ApprovedStart[], later: Request) =>
   starts.filter(({ request }) => request.id !== later.id && startOrder(request, later) < 0);
 
-export const startsBy = (starts: ApprovedStart[], time: number) =>
+const startsBy = (starts: ApprovedStart[], time: number) =>
   starts.filter(({ request }) => (startTimeOf(request) ?? 0) <= time);
 
 /** A raise never lowers a value that is higher already, and a lowering never raises. */

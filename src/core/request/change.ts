@@ -22,11 +22,11 @@ const progressSchema = z.discriminatedUnion('state', [
     /**
      * `lock`: the change has a start time, and takes the resource's lock for one try at a time.
      * `check`: the change holds the lock, and is planned again from a new read before its first step.
-     * `turn`: the change holds the lock, and waits for an exclusive step of another change on its card.
+     * `earlier-change`: the change holds the lock, and waits for an exclusive step of another change on its card.
      */
-    waitsFor: z.enum(['lock', 'check', 'turn']),
+    waitsFor: z.enum(['lock', 'check', 'earlier-change']),
     /** When the change before it ended. The 10 minutes in which a change must begin count from here. */
-    turnAt: z.number().optional(),
+    releasedAt: z.number().optional(),
   }),
   z.object({
     state: z.literal('running'),
@@ -39,7 +39,7 @@ const progressSchema = z.discriminatedUnion('state', [
     write: writeSchema.optional(),
     /** A Stop that came while a write was on its way. No further step begins. */
     stopped: messageSchema.optional(),
-    turnAt: z.number().optional(),
+    releasedAt: z.number().optional(),
   }),
   z.object({ state: z.literal('ended'), outcome: outcomeSchema }),
 ]);

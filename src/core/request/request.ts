@@ -24,7 +24,6 @@ const approvalSchema = z.object({
   clusterId: z.string(),
   via: z.string().optional(),
 });
-export type Approval = z.infer<typeof approvalSchema>;
 
 /** What allows the request's writes. */
 const authoritySchema = z.discriminatedUnion('kind', [

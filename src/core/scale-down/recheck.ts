@@ -9,7 +9,8 @@ import type { Group } from '../node-group/group.ts';
 import { asSizes } from '../node-group/plan.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
-import { passesWithTime } from '../reasons.ts';
+import type { Replanned } from '../preview/preview.ts';
+import { isTemporary } from '../reasons.ts';
 import type { Change } from '../request/change.ts';
 import type { Request } from '../request/request.ts';
 import type { Obstacle, Writable } from '../steps/step.ts';
@@ -24,9 +25,6 @@ import {
   withDrainSteps,
 } from './choose.ts';
 import { stillNamed } from './remove-by-name.ts';
-
-/** `fresh` is the change as it is planned now. With `revise`, it goes back to its card for this reason. */
-export type Replanned = { kind: 'planned'; fresh: Change; revise?: Message };
 
 /** Whether the next plan of this change needs the cluster's nodes and pods. Any other change does not wait for Kubernetes. */
 export function needsSurvey(request: Request, change: Change, cluster: Cluster): boolean {
@@ -89,6 +87,6 @@ export function recheckNodes(
   const chosen =
     surveyed.kind === 'refused' ? surveyed : chooseAgain(request, change, replanned, resource, surveyed.survey);
   return chosen.kind === 'refused'
-    ? { kind: passesWithTime(chosen.refusal) ? 'unread' : 'over', why: chosen.refusal }
+    ? { kind: isTemporary(chosen.refusal) ? 'unread' : 'over', why: chosen.refusal }
     : chosen;
 }

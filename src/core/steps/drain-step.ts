@@ -30,10 +30,10 @@ export const drainStepSchema = z.object({
 });
 export type DrainStep = z.infer<typeof drainStepSchema>;
 
-export type DrainEffects = { kind: 'drain'; resource: ResourceRef; effects: DrainEffect[] };
+export type DrainBatch = { kind: 'drain'; resource: ResourceRef; effects: DrainEffect[] };
 export type AnsweredDrain = { kind: 'drain'; answers: DrainAnswer[] };
 
-type Next = StepTransition<DrainStep, DrainEffects>;
+type Next = StepTransition<DrainStep, DrainBatch>;
 
 /** A freeze, the request's end, or a config that no longer allows the drain. */
 function haltReason({ cluster, clusterId, resource, freezes, endsAt, now }: StepInput): Message | undefined {
@@ -83,7 +83,7 @@ export const DRAIN_STEP: StepKind<
   DrainStep,
   { drain?: DrainStep },
   { drain?: DrainObservation },
-  DrainEffects,
+  DrainBatch,
   { kind: string } | AnsweredDrain
 > = {
   isExclusive: true,

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { DrainObservation } from '../drain/input.ts';
 import type { Observation } from '../resource/resource.ts';
 import type { WriteEffect } from '../write/send.ts';
-import { type AnsweredDrain, DRAIN_STEP, type DrainEffects, type DrainStep, drainStepSchema } from './drain-step.ts';
+import { type AnsweredDrain, DRAIN_STEP, type DrainBatch, type DrainStep, drainStepSchema } from './drain-step.ts';
 import type { StepKind } from './step.ts';
 import { type AnsweredWrite, WRITE_STEP, writeStepSchema } from './write-step.ts';
 
@@ -12,7 +12,7 @@ export type Step = z.infer<typeof stepSchema>;
 
 export type StepReads = { resource?: true; updateId?: string; drain?: DrainStep };
 export type StepObservation = Observation & { drain?: DrainObservation };
-export type StepEffect = WriteEffect | DrainEffects;
+export type StepEffect = WriteEffect | DrainBatch;
 export type StepAnswer = AnsweredWrite | AnsweredDrain;
 
 type KindOf<S> = StepKind<S, StepReads, StepObservation, StepEffect, StepAnswer>;

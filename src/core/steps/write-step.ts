@@ -22,7 +22,7 @@ import { awaitsAnswerTo, beginSending, takeWriteAnswer, type WriteAnswer, type W
 import type { StepInput, StepKind, StepTransition } from './step.ts';
 
 /** How long a write that follows another step may wait for its obstacle to pass. */
-export const TIME_TO_SEND_LATER = 10 * MINUTE;
+export const LATER_WRITE_WINDOW = 10 * MINUTE;
 
 export const writeStepSchema = z.object({
   kind: z.literal('write'),
@@ -127,7 +127,7 @@ export const WRITE_STEP: StepKind<
   // The first step sends on the read that the change was just planned from. A later step needs a read of its own.
   begin(step, input) {
     const { achieved, now } = input;
-    if (achieved) return { state: { ...step, attempt: readyAt(now), sendBy: now + TIME_TO_SEND_LATER } };
+    if (achieved) return { state: { ...step, attempt: readyAt(now), sendBy: now + LATER_WRITE_WINDOW } };
     return send(step, input.earlierTry ?? readyAt(now), input);
   },
 

@@ -5,7 +5,7 @@ import { cardRefSchema, say } from '../phrase.ts';
 import { entriesOf, type Field, type FieldValues, fieldSchema, isBound } from '../sizes.ts';
 
 /** Enough of a request to name it and to link to its card. */
-export const requestLinkSchema = z.object({ id: z.string(), requester: z.string(), card: cardRefSchema });
+const requestLinkSchema = z.object({ id: z.string(), requester: z.string(), card: cardRefSchema });
 export type RequestLink = z.infer<typeof requestLinkSchema>;
 
 const timedValueSchema = z.object({

@@ -65,7 +65,8 @@ function stateOf(change: Change): Stated {
     case 'proposed':
       return { state: '' };
     case 'queued':
-      if (progress.waitsFor === 'turn') return { state: '⏳ Approved. It drains after the groups before it.' };
+      if (progress.waitsFor === 'earlier-change')
+        return { state: '⏳ Approved. It drains after the groups before it.' };
       return { state: progress.note ? RETRYING : SENDING, note: progress.note };
     case 'running':
       return stateOfStep(steps[progress.step]);

@@ -3,7 +3,7 @@ import type { ModalView } from '@slack/types';
 import { DECISIONS } from '../../core/approval/clicks.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { isReason } from '../../core/command/values.ts';
-import { type ButtonHandler, onExtend, onUndo, type Press } from '../../workflow/commands/buttons.ts';
+import { type ButtonClick, type ButtonHandler, onExtend, onUndo } from '../../workflow/commands/buttons.ts';
 import { type CardClick, decide } from '../../workflow/commands/decide.ts';
 import { onRaise } from '../../workflow/commands/raise.ts';
 import { onReapply } from '../../workflow/commands/reapply.ts';
@@ -31,7 +31,7 @@ const askerOf = ({ user, channel, container, response_url }: BlockButtonAction):
 const handleDecision = (services: Services, click: CardClick) =>
   decide(services.context, click).catch((error) => faultRefusal(services, 'handling a click')(error).refusal);
 
-const handleButton = (services: Services, id: ButtonId, press: Press) =>
+const handleButton = (services: Services, id: ButtonId, press: ButtonClick) =>
   BUTTONS[id](services.context, press).catch(faultRefusal(services, 'handling a click'));
 
 /** Opens the modal that asks for a reason, and returns whether it opened. */

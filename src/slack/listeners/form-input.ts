@@ -7,7 +7,7 @@ import { wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
 import { type Part, plainText, type Refusal, type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
 import { FIELDS } from '../../core/sizes.ts';
-import type { Proposing } from '../../workflow/commands/typed.ts';
+import type { ScaleOrUndoCommand } from '../../workflow/commands/typed.ts';
 import { profileOf } from '../../workflow/roles.ts';
 import { groupsBlockId, INPUT, LABELS } from '../views/form.ts';
 import type { Services } from './answer.ts';
@@ -19,7 +19,7 @@ export const clusterIn = (view: ViewOutput) => fieldOf(view, 'cluster')?.selecte
 export const pickedIn = (view: ViewOutput) =>
   fieldOf(view, groupsBlockId(clusterIn(view) ?? ''))?.selected_options?.map(({ value }) => value) ?? [];
 
-export function readForm(view: ViewOutput): { kind: 'command'; command: Proposing } | Refused {
+export function readForm(view: ViewOutput): { kind: 'command'; command: ScaleOrUndoCommand } | Refused {
   const typed = (id: string) => oneLine(fieldOf(view, id)?.value ?? '') || undefined;
   /** Normalises a field's text as if it were typed in a command after `lead`. */
   const tidied = (id: string, lead = `${id}=`) =>

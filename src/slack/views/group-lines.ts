@@ -47,7 +47,7 @@ function age(ms: number): string {
   return ms < DAY ? `${Math.max(Math.floor(ms / HOUR), 0)}h old` : `${Math.floor(ms / DAY)}d old`;
 }
 
-export function particulars({ version, createdAt, zones, ref }: Group, now: number): string {
+export function versionAgeAndZones({ version, createdAt, zones, ref }: Group, now: number): string {
   const letters = zones.map((zone) => zone.replace(ref.region, '')).sort();
   const where = letters.length && `${letters.length > 1 ? 'zones' : 'zone'} ${letters.join(',')}`;
   return escaped([version && `v${version}`, createdAt && age(now - createdAt), where].filter(Boolean).join(' · '));
@@ -62,7 +62,7 @@ export function groupLine(row: StatusRow, name: string, now: number, nodes?: Nod
   const facts = [
     counts(group, nodes),
     locator.kind === 'managed' ? '' : locator.kind,
-    particulars(group, now),
+    versionAgeAndZones(group, now),
     isFromAsgOnly && "EKS's health unread",
   ];
   const since = shortage?.since ? `Since ${when(shortage.since)}. ` : '';

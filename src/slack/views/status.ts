@@ -30,7 +30,7 @@ import {
   sections,
   textLengthOf,
 } from '../text.ts';
-import { counts, flags, groupLine, particulars, troubleCounts } from './group-lines.ts';
+import { counts, flags, groupLine, troubleCounts, versionAgeAndZones } from './group-lines.ts';
 import { podLines } from './pods.ts';
 
 const PENDING_BUDGET = 2000;
@@ -164,7 +164,7 @@ function groupBlocks({ row, group, warnings, kubernetes }: Of<'group'>, { style,
   return [
     section(`${bold(title(group.ref))}${flags(row, nodes)}\n${counts(group, nodes)}`),
     footnote(
-      ['min/desired/max', groupFacts(group.ref, clusterIdOf(row.cluster)), particulars(group, now)]
+      ['min/desired/max', groupFacts(group.ref, clusterIdOf(row.cluster)), versionAgeAndZones(group, now)]
         .filter(Boolean)
         .join(' · '),
     ),

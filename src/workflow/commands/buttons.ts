@@ -19,10 +19,10 @@ import { auditRefusal } from './refusals.ts';
 import { askUndo } from './typed.ts';
 
 /** `value` is the button's. `reason` is what the person gave when asked for one. */
-export type Press = Caller & { value: string; reason?: string };
-export type ButtonHandler = (context: Context, press: Press) => Promise<Opened | Refused>;
+export type ButtonClick = Caller & { value: string; reason?: string };
+export type ButtonHandler = (context: Context, press: ButtonClick) => Promise<Opened | Refused>;
 
-export type Wanted = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
+export type ButtonProposal = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
   /** The same for every click that would make the same card. */
   key: string;
   groups: { cluster: Cluster; name: string }[];
@@ -40,7 +40,7 @@ function channelFor(clusters: Cluster[], own: string): string {
   );
 }
 
-async function askForReason(context: Context, caller: Caller, groups: Wanted['groups']): Promise<Refused> {
+async function askForReason(context: Context, caller: Caller, groups: ButtonProposal['groups']): Promise<Refused> {
   const freezes = await loadFreezes(context);
   for (const { cluster, name } of groups) {
     const refusal = freezeRefusal(freezes, cluster, name);
@@ -53,8 +53,8 @@ async function askForReason(context: Context, caller: Caller, groups: Wanted['gr
 
 export async function proposeFromButton(
   context: Context,
-  press: Press,
-  { key, groups, forMs, fallbackReason, ...wanted }: Wanted,
+  press: ButtonClick,
+  { key, groups, forMs, fallbackReason, ...wanted }: ButtonProposal,
 ) {
   const clusters = [...new Set(groups.map(({ cluster }) => cluster))];
   const caller = { user: press.user, channel: channelFor(clusters, press.channel) };
@@ -83,7 +83,7 @@ export async function proposeFromButton(
 type ButtonRules = {
   picks(change: Change, now: number): boolean;
   none: Refused;
-  want(request: Request): Omit<Wanted, 'key' | 'groups'> | Refused;
+  want(request: Request): Omit<ButtonProposal, 'key' | 'groups'> | Refused;
 };
 
 /** A button on an earlier request's card or in its thread. Its value begins with that request's id. */

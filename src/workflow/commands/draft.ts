@@ -12,7 +12,7 @@ import {
   type TypedSizes,
 } from '../../core/command/command.ts';
 import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
-import { WIDENING_LEADS, withWidenedBounds } from '../../core/node-group/widen.ts';
+import { WIDENING_INTROS, withWidenedBounds } from '../../core/node-group/widen.ts';
 import { listSome, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { changesIn, extrasOf, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing, timingFrom } from '../../core/request/timing.ts';
@@ -43,7 +43,7 @@ export type Proposal = {
 };
 
 /** For the audit: the groups that a refusal is about, or else the clusters. */
-export type Declined = Refused & { members?: Member[]; clusters?: Cluster[] };
+export type RefusedDraft = Refused & { members?: Member[]; clusters?: Cluster[] };
 
 const retyper =
   ({ verb, sizes, extras, button }: Proposal) =>
@@ -73,7 +73,7 @@ async function admitAll(
   proposal: Proposal,
   clusters: Cluster[],
   found?: Found,
-): Promise<Map<Cluster, string | undefined> | Declined> {
+): Promise<Map<Cluster, string | undefined> | RefusedDraft> {
   const admissions = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
   const refused = clusters.filter((_, index) => admissions[index]?.kind === 'refused');
   const first = admissions.find((admission) => admission.kind === 'refused');
@@ -106,7 +106,7 @@ function withAlternative(
   const { target, sizes, button } = proposal;
   const retype = retyper(proposal);
   const refused: Refused = { kind: 'refused', refusal };
-  const lead = WIDENING_LEADS[refusal.code];
+  const lead = WIDENING_INTROS[refusal.code];
   const groups = reads.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
   if (lead && sizes && !button && !proposal.extras.remove)
     return withOffer(refused, lead, retype(target, withWidenedBounds(sizes, groups)));
@@ -183,7 +183,7 @@ export async function draft(
   context: Context,
   caller: Caller,
   proposal: Proposal,
-): Promise<{ kind: 'drafted'; request: Request } | Declined> {
+): Promise<{ kind: 'drafted'; request: Request } | RefusedDraft> {
   const { target, extras, button } = proposal;
   const retype = retyper(proposal);
   const resolved = resolveClusters(context.config, target, retype);
@@ -214,6 +214,7 @@ export async function draft(
 
   const reads = await ahead.read(members);
   const timing = timingFrom({ ...times, endsAt: times.endsAt ?? proposal.endsAt, forMs: extras.forMs });
+  // This leaves a change as it is, unless the change removes running nodes.
   const removals = removalPreviewer(context, extras);
   const previewed = await preview(context, reads, found.listings, removals.withNamedNodes(proposal.ask), {
     timing,

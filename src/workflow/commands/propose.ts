@@ -6,7 +6,7 @@ import { type Caller, profileOf } from '../roles.ts';
 import { draft, type Proposal } from './draft.ts';
 import { withWorkingOffers } from './offers.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
-import { type Proposing, proposalOf } from './typed.ts';
+import { proposalOf, type ScaleOrUndoCommand } from './typed.ts';
 
 export async function propose(context: Context, caller: Caller, proposal: Proposal): Promise<Opened | Refused> {
   const drafted = await draft(context, caller, proposal);
@@ -24,5 +24,5 @@ export async function propose(context: Context, caller: Caller, proposal: Propos
   return withWorkingOffers(context, caller, drafted);
 }
 
-export const proposeTyped = (context: Context, caller: Caller, command: Proposing) =>
+export const proposeTyped = (context: Context, caller: Caller, command: ScaleOrUndoCommand) =>
   propose(context, caller, proposalOf(context, command));

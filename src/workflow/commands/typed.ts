@@ -12,7 +12,7 @@ import { loadIndex } from '../records/queries.ts';
 import type { Proposal } from './draft.ts';
 import type { Ask } from './preview.ts';
 
-export type Proposing = Extract<Command, { verb: 'scale' | 'undo' }>;
+export type ScaleOrUndoCommand = Extract<Command, { verb: 'scale' | 'undo' }>;
 
 const MOST_LOOKED_BACK = 20;
 
@@ -38,7 +38,7 @@ export const askUndo =
     return withOffer(refused, 'To lower it:', scaleCommand(group.ref, wanted.instead, extras).command);
   };
 
-export function proposalOf(context: Context, command: Proposing): Proposal {
+export function proposalOf(context: Context, command: ScaleOrUndoCommand): Proposal {
   const { verb, target, forMs, at, until, remove, drain, reason } = command;
   const extras = { forMs, at, until, remove, drain, reason };
   if (command.verb === 'undo') return { verb, target, extras, ask: askUndo(context, undefined, extras) };

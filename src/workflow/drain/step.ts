@@ -5,7 +5,7 @@ import type { Termination } from '../../core/drain/input.ts';
 import type { Reading } from '../../core/node-group/group.ts';
 import { type Change, clusterOf } from '../../core/request/change.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
-import type { AnsweredDrain, DrainEffects, DrainStep } from '../../core/steps/drain-step.ts';
+import type { AnsweredDrain, DrainBatch, DrainStep } from '../../core/steps/drain-step.ts';
 import type { CloudTrailActor, Context } from '../ports.ts';
 import { sendDrainEffects } from './act.ts';
 import { observeDrain } from './observe.ts';
@@ -33,7 +33,7 @@ export async function observeDrainStep(context: Context, change: Change, { drain
 export async function actOnDrainStep(
   context: Context,
   change: Change,
-  { effects }: DrainEffects,
+  { effects }: DrainBatch,
   actor: CloudTrailActor,
 ): Promise<AnsweredDrain | undefined> {
   const { kubernetes, fleet, clock } = context;

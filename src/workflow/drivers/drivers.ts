@@ -11,7 +11,7 @@ import { nodeGroupIo } from './node-group.ts';
 /** `needs` says what is due for the change, and so what has to be read for it. */
 export type ReadOrder = { change: Change; needs: Reads };
 
-export type DriverIo = {
+type DriverIo = {
   /** Returns one observation for each order. All the orders are in one cluster. */
   observe(context: Context, cluster: Cluster, orders: ReadOrder[], actor: CloudTrailActor): Promise<Observation[]>;
   /** Sends at most once, and never after the write's deadline. */

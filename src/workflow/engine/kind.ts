@@ -20,7 +20,7 @@ export type LockClaim = { name: string; isOptional?: boolean };
 export type IndexEntry = { index: string; score: number; keep?: number };
 
 /** When the work under one lease next needs attention, or Infinity. */
-export type DueTime = { index: string; lease: string; at: number };
+type DueTime = { index: string; lease: string; at: number };
 
 export type Kind<T> = {
   key(id: string): string;

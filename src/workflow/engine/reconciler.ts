@@ -9,7 +9,7 @@ import { edit, type Transacted, transact } from './transact.ts';
 export const LEASE = 15 * SECOND;
 const RENEW_EVERY = 5 * SECOND;
 
-export type Held = {
+type Held = {
   /** Another process holds this lease. */
   isLeased(lease: string): boolean;
   /** The locks that an earlier try at this transaction found in other hands. */
@@ -104,6 +104,7 @@ export function reconciler<T, Observation, Effect, Answer, Result = void>(
       const record = (await transaction.open(kind, id)) ?? latest;
       const batches = groupBy(effects, (effect) => rules.leaseFor?.(record, effect) ?? lease);
       if (!batches.has(lease)) transaction.setLease(kind, id, lease, undefined);
+      // Take each new lease. Renew this one only if the record is being saved anyway.
       for (const name of batches.keys()) if (name !== lease || record !== latest) take(transaction, turn, record, name);
       return { record, batches };
     });

@@ -18,24 +18,26 @@ import type { Transition } from '../transition.ts';
 import { nextStepAt } from './due.ts';
 import { APPROVAL_LIFE } from './second-plan.ts';
 
-export const mustWaitForTurn = ({ changes }: Request, fresh: Change) =>
+export const mustWaitForEarlierChange = ({ changes }: Request, fresh: Change) =>
   hasExclusiveStep(fresh) && changes.some((other) => hasExclusiveStep(other) && other.progress.state === 'running');
 
 const skipWaiting = (request: Request, why: Message, now: number) =>
-  forEachChange(request, (change) => waitsFor(change) === 'turn' && endQueued(change, 'skipped', why, now));
+  forEachChange(request, (change) => waitsFor(change) === 'earlier-change' && endQueued(change, 'skipped', why, now));
 
 /** Once the change before it has ended, lets the next one begin. */
-export function passTurn(request: Request, now: number): Transition<Request> | undefined {
-  const next = request.changes.find((change) => waitsFor(change) === 'turn');
-  const others = request.changes.filter((change) => hasExclusiveStep(change) && waitsFor(change) !== 'turn');
-  if (!next || others.some(isUnderWay)) return undefined;
+export function releaseNextChange(request: Request, now: number): Transition<Request> | undefined {
+  const next = request.changes.find((change) => waitsFor(change) === 'earlier-change');
+  const others = request.changes.filter((change) => hasExclusiveStep(change) && waitsFor(change) !== 'earlier-change');
+  if (next?.progress.state !== 'queued' || others.some(isUnderWay)) return undefined;
   if (others.map(outcomeOf).every((outcome) => isApplied(outcome) || outcome?.note?.code === 'already-there'))
-    return ofChange(request, { state: withProgress(next, { ...queuedAt(now, 'check'), turnAt: now }) });
+    return ofChange(request, {
+      state: withProgress(next, { ...next.progress, ...queuedAt(now, 'check'), releasedAt: now }),
+    });
   return skipWaiting(request, { code: 'drain-stopped', text: say`The drain of an earlier group did not finish.` }, now);
 }
 
-/** A turn stands in for the approval only while the changes follow each other closely, and not after the bot was down. */
-export function expireTurns(request: Request, now: number): Transition<Request> | undefined {
+/** The approval covers a waiting change only while the changes follow each other closely, and not after the bot was down. */
+export function expireWaitingChanges(request: Request, now: number): Transition<Request> | undefined {
   const dueAt = Math.min(...request.changes.filter(isUnderWay).map(nextStepAt));
   const text = say`I was away for more than 10 minutes before its turn came.`;
   return now < dueAt + APPROVAL_LIFE ? undefined : skipWaiting(request, { code: 'too-late', text }, now);
