@@ -29,7 +29,7 @@ async function fleet(stage, { eu = {}, us = {} } = {}) {
   return { groups, maxes: () => groups.map(({ live }) => live.max).join(' ') };
 }
 
-/** Until the function that it returns is called. */
+/** The effect lasts until the returned function is called. */
 const inRegion = (stage, region, fault, action = '*') =>
   stage.aws.traffic.intercept(action, (go, call) => (call.region === region ? fault(go, call) : go()), Infinity);
 
@@ -80,15 +80,18 @@ test.for([
   ['over its ceiling', { maxGroupSize: 8 }],
   ['closed to the requester', { requesters: [MEMBER] }],
   ['frozen', {}, (stage) => typed(stage, 'freeze prod-us reason=audit', APPROVER)],
-])('a cluster that is %s refuses it all, with the command for the rest', async ([, us, spoil], { empty: stage }) => {
-  const { maxes } = await fleet(stage, { us });
-  await spoil?.(stage);
-  const refusal = await stage.privately(`${RAISE} for=2h reason=sale`);
-  expect(refusal).toContain('prod-us');
-  expect(offeredIn(refusal)).toBe('scale prod-*,!prod-us/web-*,!web-canary max=+5 for=2h reason=sale');
-  await stage.apply(offeredIn(refusal));
-  expect(maxes()).toBe('9 2 6 9');
-});
+])(
+  'a cluster that is %s refuses the whole request, with the command for the rest',
+  async ([, us, spoil], { empty: stage }) => {
+    const { maxes } = await fleet(stage, { us });
+    await spoil?.(stage);
+    const refusal = await stage.privately(`${RAISE} for=2h reason=sale`);
+    expect(refusal).toContain('prod-us');
+    expect(offeredIn(refusal)).toBe('scale prod-*,!prod-us/web-*,!web-canary max=+5 for=2h reason=sale');
+    await stage.apply(offeredIn(refusal));
+    expect(maxes()).toBe('9 2 6 9');
+  },
+);
 
 test('an exclusion that matches nothing is refused, as are more than 30 groups', async ({ empty: stage }) => {
   await fleet(stage);

@@ -59,7 +59,7 @@ test("an approved start's thread hears when an earlier start changes its outcome
   expect(await sizesAfterEach(stage, web, times)).toEqual(['2/5/15', '2/5/15', '2/5/20']);
 });
 
-test('starts that a freeze has held still begin in their order', async ({ stage }) => {
+test('scheduled changes that a freeze delayed still start in order', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
   const [first, second] = [60, 70].map((minutes) => timeIn(stage, minutes * MINUTE));
   await approved(stage, `scale prod/web max=40 at=${first}`);
@@ -77,7 +77,7 @@ test('a start and an end at the same time are two different requests', async ({ 
   expect(await stage.privately(`scale prod/web max=20 at=${time}`)).toContain('already have this open');
 });
 
-test('a lasting start that a timer had already met can be undone', async ({ stage }) => {
+test('a permanent scheduled change whose size a timed change had already set can be undone', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
   const [at, end] = hours(stage, 1, 3);
   await stage.apply(`scale prod/web max=30 until=${end}`);

@@ -7,7 +7,7 @@ import { until } from '../support/wait.ts';
 import { approved, skipTo, timeIn, typed } from './times.ts';
 
 /** Slack's answers are kept for a minute of real time, which skipping does not shorten. */
-async function afresh(stage, policy = {}) {
+async function restartWithEmptyCaches(stage, policy = {}) {
   await stage.start({ policy });
   await stage.redis.del(`${stage.prefix}members:${SRE}`);
 }
@@ -40,24 +40,27 @@ test.for([
   ['policy wants two approvals', () => {}, { approvals: 2 }],
   ['the ceiling is lower', () => {}, { maxGroupSize: 11 }],
   ['the cluster is read-only', () => {}, { readOnly: true }],
-])('it is left alone, and those concerned are told, if by then %s', async ([, change, policy], { stage }) => {
-  const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
-  const at = timeIn(stage, 10 * MINUTE);
-  const card = await approved(stage, `scale prod/web max=12 at=${at}`);
-  change(stage);
-  await afresh(stage, policy);
-  await skipTo(stage, at);
-  await card.threadSays(/@oncall.*@approver/s);
-  expect([web.writes, card.buttons]).toEqual([[], []]);
-});
+])(
+  'a scheduled change is skipped, and those concerned are told, if by its start %s',
+  async ([, change, policy], { stage }) => {
+    const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
+    const at = timeIn(stage, 10 * MINUTE);
+    const card = await approved(stage, `scale prod/web max=12 at=${at}`);
+    change(stage);
+    await restartWithEmptyCaches(stage, policy);
+    await skipTo(stage, at);
+    await card.threadSays(/@oncall.*@approver/s);
+    expect([web.writes, card.buttons]).toEqual([[], []]);
+  },
+);
 
-test('while Slack cannot say who approves, only raises go', async ({ stage }) => {
+test('while Slack cannot say who approves, only scheduled raises start', async ({ stage }) => {
   const [small, large] = ['small 1/2/4', 'large 1/2/20'].map((text) =>
     stage.cloud.selfManagedGroup(...`prod/${text}`.split(' ')),
   );
   const at = timeIn(stage, HOUR);
   const card = await approved(stage, `scale prod/* max=10 at=${at}`);
-  await afresh(stage);
+  await restartWithEmptyCaches(stage);
   const mends = [
     stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity),
     stage.slack.traffic.intercept('users.info', slackError('internal_error'), Infinity),
@@ -75,14 +78,14 @@ test('a raise starts on time with all of Slack down', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const at = timeIn(stage, HOUR);
   await approved(stage, `scale prod/web max=10 at=${at}`);
-  await afresh(stage);
+  await restartWithEmptyCaches(stage);
   stage.slack.traffic.intercept('*', httpError(503), Infinity);
   stage.jump(Date.parse(at) - stage.now());
   await until('the write', () => web.writes.length);
   expect(web.sizes).toBe('1/2/10');
 });
 
-/** Each puts something in the way of prod/web, and returns what takes it away. */
+/** Each blocks changes to prod/web, and returns a function that unblocks them. */
 const OBSTACLES = {
   async 'a freeze'(stage) {
     await typed(stage, 'freeze prod/web reason=migration', APPROVER);
@@ -117,7 +120,7 @@ test.for(Object.keys(OBSTACLES))('a group waits out %s by itself, holding no loc
   expect(web.sizes).toBe('1/2/10');
 });
 
-test('it gives up an hour after the start, and names the obstacle', async ({ stage }) => {
+test('a blocked scheduled change gives up an hour after the start, and names the obstacle', async ({ stage }) => {
   const { web, at, card, clear } = await obstructed(stage, 'a freeze');
   await skipTo(stage, at, 61 * MINUTE);
   await card.threadSays(/@oncall.*@approver.*an hour after the start.*migration/s);
@@ -135,7 +138,7 @@ test('a card that is still open at its start stops promising that time', async (
   await card.says('so it starts once it is approved');
 });
 
-test('it never goes past until=', async ({ stage }) => {
+test('a blocked scheduled change never starts after until=', async ({ stage }) => {
   const end = timeIn(stage, HOUR + 20 * MINUTE);
   const { web, api, card, clear } = await obstructed(stage, 'an update', `until=${end}`);
   await stage.idle();
@@ -155,7 +158,7 @@ test('a cancel after the start spares the groups that still wait', async ({ stag
   expect(web.writes).toEqual([]);
 });
 
-test("it waits for another change's lock", async ({ stage }) => {
+test("a scheduled change waits for another change's lock", async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/4');
   const at = timeIn(stage, 2 * MINUTE);
   const card = await approved(stage, `scale prod/web max=10 at=${at}`);

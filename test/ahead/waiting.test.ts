@@ -89,7 +89,7 @@ test('a card expires after its start, or at its end if that is sooner', async ({
 test.for([
   ['cancel', ONCALL, 'cancelled'],
   ['reject', SECOND_APPROVER, 'rejected'],
-])('%s calls it off after the approval, but not from a bystander', async ([action, user, word], { stage }) => {
+])('%s ends an approved scheduled change, unless a bystander clicks it', async ([action, user, word], { stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const at = timeIn(stage, HOUR);
   const card = await approved(stage, `scale prod/web max=6 at=${at}`);
@@ -102,7 +102,7 @@ test.for([
   expect([web.writes, card.buttons, card.replies.length]).toEqual([[], [], 1]);
 });
 
-test('times that cannot be meant are refused', async ({ stage }) => {
+test('implausible start and end times are refused', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   for (const [times, cause] of [
     [`at=${timeIn(stage, 31 * DAY)}`, /30 days/],

@@ -66,7 +66,7 @@ export function byAwsCli({ stage, nextGroup }) {
 export const history = ({ stage, timeUntil }) =>
   medianOf(21, () => timeUntil('respond', () => stage.hands.type(ONCALL, CHANNEL, 'history c0')));
 
-/** From `signal` striking a replica that has just taken its lease, to another replica's write. */
+/** From sending `signal` to a replica that has just taken its lease, to another replica's write. */
 export async function takeover(redisUrl, signal) {
   const stage = await Stage.open(redisUrl);
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');

@@ -55,8 +55,8 @@ async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => 
   }
   stage.aws.traffic.intercept('*', answerSlowly, Infinity);
   stage.slack.traffic.intercept('*', answer, Infinity);
-  const timeUntil = (action, deed) =>
-    timed(() => Promise.all([new Promise((done) => listeners.set(action, done)), deed()]));
+  const timeUntil = (action, trigger) =>
+    timed(() => Promise.all([new Promise((done) => listeners.set(action, done)), trigger()]));
 
   const bot = await stage.replica({ clusters });
   const groupNumber = (n) => `c${n % clusterCount}/g${Math.floor(n / clusterCount) % groups}`;
@@ -96,10 +96,10 @@ async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => 
     return ((await count()) - before) / seconds;
   }
 
-  /** The calls that reach AWS during `deed`. */
-  async function callsDuring(deed) {
+  /** The calls that reach AWS during `action`. */
+  async function callsDuring(action) {
     const from = arrivals.length;
-    await deed();
+    await action();
     return arrivals.slice(from);
   }
 

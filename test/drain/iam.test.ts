@@ -4,7 +4,7 @@ import { awsError, loseRequest } from '../support/faults.ts';
 import { runBin } from '../support/processes.ts';
 import { ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
-import { begun, scene } from './scene.ts';
+import { setUpCluster, startDrain } from './helpers.ts';
 
 const OWN_ROLE = 'arn:aws:iam::111111111111:role/sandbox';
 const SIMULATE = 'SimulatePrincipalPolicy';
@@ -12,8 +12,8 @@ const SIMULATE = 'SimulatePrincipalPolicy';
 test.for(['managedGroup', 'selfManagedGroup'])(
   "a draining cluster's policy allows every action of a drain: %s",
   async (kind, { empty: stage }) => {
-    const { web } = await scene(stage, { kind, sizes: '4/4/6' });
-    await (await begun(stage, 'scale prod/web min=1 max=3')).says('✅');
+    const { web } = await setUpCluster(stage, { kind, sizes: '4/4/6' });
+    await (await startDrain(stage, 'scale prod/web min=1 max=3')).says('✅');
     const { stdout } = await runBin(['iam-policy'], stage.environment({ policy: { kubernetes: 'drain' } }));
 
     const resources = [web.arn, web.asgArn, 'arn:aws:eks:eu-west-1:111111111111:cluster/prod', OWN_ROLE];
@@ -29,7 +29,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
 );
 
 test("IAM is asked about the bot's own role and the group, with its tags", async ({ empty: stage }) => {
-  const { web } = await scene(stage);
+  const { web } = await setUpCluster(stage);
   expect((await stage.card('scale prod/web desired=3')).text).not.toContain('let me terminate');
   const [{ input }] = stage.calls(SIMULATE);
   expect(input).toMatchObject({
@@ -68,7 +68,7 @@ test.for([
   ['may not be asked', awsError('AccessDenied', 'not authorized', 403), WARNED, 'warn'],
   ['cannot be reached', loseRequest, /^(?!.*let me terminate)/s, 'warn'],
 ])('when IAM %s, that is known before approval and to doctor', async ([, fault, wanted, level], { empty: stage }) => {
-  const { model } = await scene(stage);
+  const { model } = await setUpCluster(stage);
   stage.aws.traffic.intercept(SIMULATE, fault, Infinity);
   const answer = await stage.type(ONCALL, 'scale prod/web desired=3');
   expect(answer.text).toMatch(wanted);

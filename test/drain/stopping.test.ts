@@ -5,7 +5,7 @@ import { hostsOf, short } from '../kubernetes/on-stage.ts';
 import { awsError, hold, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
-import { begun, held, scene } from './scene.ts';
+import { setUpCluster, startBlockedDrain, startDrain } from './helpers.ts';
 
 const policy = { emergency: { responders: [RESPONDER], maxIncrease: 5 } };
 const TERMINATE = 'TerminateInstanceInAutoScalingGroup';
@@ -19,11 +19,11 @@ test.for([
   ['a rise of desired', ({ web }) => web.autoscaleTo(5), 'Desired rose'],
   ['a pod with no controller', ({ model, cordoned }) => model.barePod('debug', cordoned()[0]), 'no controller'],
   ['a config that turns Kubernetes off', ({ restart }) => restart({ kubernetes: 'off' }), 'config'],
-])('%s ends it, and frees the nodes and the lock', async ([, interrupt, cause], { empty: stage }) => {
-  const parts = await scene(stage, { policy });
+])('%s ends the drain, and frees the nodes and the lock', async ([, interrupt, cause], { empty: stage }) => {
+  const parts = await setUpCluster(stage, { policy });
   const { web, model, block, cordoned } = parts;
   block();
-  const card = await held(stage, 'scale prod/web desired=2');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=2');
   await interrupt({ ...parts, stage, card });
   await card.says('Failed');
   await card.threadSays(cause);
@@ -34,31 +34,35 @@ test.for([
   expect(await stage.eventsOf('drain_stopped')).toHaveLength(1);
 });
 
-test("a bystander cannot stop it, and another card's click is told where to", async ({ empty: stage }) => {
-  const { block, cordoned } = await scene(stage);
+test('a bystander cannot stop a drain, and a click on another card is told where to stop it', async ({
+  empty: stage,
+}) => {
+  const { block, cordoned } = await setUpCluster(stage);
   block();
   const other = await stage.card('scale prod/web max=9');
-  const card = await held(stage, 'scale prod/web desired=3');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
   expect((await card.answerTo(MEMBER, 'stop')).text).toContain('can stop this');
   expect((await other.answerTo(APPROVER, 'approve')).text).toMatch(/drain.*Stop/is);
   expect([cordoned().length, card.buttons]).toEqual([1, ['stop']]);
 });
 
-test("someone's uncordon stops it, and someone's cordon outlasts it", async ({ empty: stage }) => {
-  const { model, hosts, block, cordoned } = await scene(stage);
+test("a person's uncordon stops the drain, and a person's cordon stays after the drain", async ({ empty: stage }) => {
+  const { model, hosts, block, cordoned } = await setUpCluster(stage);
   block();
   model.editNode(hosts[0], { isCordoned: true });
-  const card = await held(stage, `scale prod/web remove=${hosts.slice(0, 3).join(',')}`);
+  const card = await startBlockedDrain(stage, `scale prod/web remove=${hosts.slice(0, 3).join(',')}`);
   model.editNode(hosts[1], { isCordoned: false });
   await card.says('Failed');
   expect(cordoned()).toEqual([hosts[0]]);
 });
 
-test('stopped halfway, it says what went, and owes just that', async ({ empty: stage }) => {
-  const { model, web, hosts, cordoned } = await scene(stage, { sizes: '4/4/6' });
+test('a drain stopped halfway lists the removed nodes, and its pending restore covers only those', async ({
+  empty: stage,
+}) => {
+  const { model, web, hosts, cordoned } = await setUpCluster(stage, { sizes: '4/4/6' });
   model.workload('ledger', { on: [hosts[1]] });
   model.budget('ledger-pdb', 'ledger', { maxUnavailable: 0 });
-  const card = await begun(stage, `scale prod/web min=1 max=2 remove=${hosts[0]},${hosts[1]} for=1h`);
+  const card = await startDrain(stage, `scale prod/web min=1 max=2 remove=${hosts[0]},${hosts[1]} for=1h`);
   await card.says(/Waiting: The budget \S*ledger-pdb/);
   await card.click(ONCALL, 'stop');
   await card.says(new RegExp(`Partly done.*removed 1 node: ${short(hosts[0])}`, 's'));
@@ -71,9 +75,9 @@ test('stopped halfway, it says what went, and owes just that', async ({ empty: s
 });
 
 test('an uncordon that fails gives the kubectl command, and is retried without the lock', async ({ empty: stage }) => {
-  const { model, web, block, cordoned } = await scene(stage);
+  const { model, web, block, cordoned } = await setUpCluster(stage);
   block();
-  const card = await held(stage, 'scale prod/web desired=3');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
   model.denied.add('patch nodes');
   await card.click(ONCALL, 'stop');
   await card.threadSays(`kubectl uncordon ${cordoned()[0]}`);
@@ -88,11 +92,11 @@ test('an uncordon that fails gives the kubectl command, and is retried without t
 });
 
 test('stopping one group spares those that wait their turn', async ({ empty: stage }) => {
-  const { model, block, cordoned } = await scene(stage);
+  const { model, block, cordoned } = await setUpCluster(stage);
   const other = stage.cloud.selfManagedGroup('prod/web-b', '4/4/6');
   model.workload('search', { on: hostsOf(other) });
   block();
-  const card = await begun(stage, 'scale prod/web,web-b min=1 desired=3');
+  const card = await startDrain(stage, 'scale prod/web,web-b min=1 desired=3');
   await card.says('allows no eviction');
   await card.click(ONCALL, 'stop');
   await card.threadSays('stopped it');
@@ -101,17 +105,17 @@ test('stopping one group spares those that wait their turn', async ({ empty: sta
 });
 
 test('a termination that AWS denies leaves the node in use', async ({ empty: stage }) => {
-  const { web, cordoned } = await scene(stage);
+  const { web, cordoned } = await setUpCluster(stage);
   stage.aws.traffic.intercept(TERMINATE, awsError('AccessDenied', 'not authorized', 403), Infinity);
-  const card = await begun(stage, 'scale prod/web desired=2');
+  const card = await startDrain(stage, 'scale prod/web desired=2');
   await card.says('Failed');
   expect([cordoned(), web.sizes, stage.calls(TERMINATE).length]).toEqual([[], '1/4/6', 1]);
 });
 
 test('a termination that vanishes keeps its cordon and the lock for two minutes', async ({ empty: stage }) => {
-  const { web, cordoned } = await scene(stage);
+  const { web, cordoned } = await setUpCluster(stage);
   stage.aws.traffic.intercept(TERMINATE, loseRequest);
-  const card = await begun(stage, 'scale prod/web desired=3');
+  const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says('got no answer');
   await card.click(ONCALL, 'stop');
   await stage.skip(MINUTE);
@@ -123,9 +127,9 @@ test('a termination that vanishes keeps its cordon and the lock for two minutes'
 });
 
 test('a named node that AWS replaces is not made up for by another', async ({ empty: stage }) => {
-  const { web, cordoned } = await scene(stage);
+  const { web, cordoned } = await setUpCluster(stage);
   const termination = hold(stage.aws.traffic, TERMINATE);
-  const card = await begun(stage, 'scale prod/web desired=2');
+  const card = await startDrain(stage, 'scale prod/web desired=2');
   await termination.reached;
   const sent = stage.calls(TERMINATE)[0].input.InstanceId;
   web.replace(web.machines.find(({ id, host }) => id !== sent && cordoned().includes(host)).id);
@@ -135,10 +139,10 @@ test('a named node that AWS replaces is not made up for by another', async ({ em
 });
 
 test('a stopped drain leaves the restore of a max that it never wrote', async ({ empty: stage }) => {
-  const { web, block } = await scene(stage, { sizes: '4/4/6' });
+  const { web, block } = await setUpCluster(stage, { sizes: '4/4/6' });
   await stage.apply('scale prod/web max=9 for=1h');
   block();
-  const card = await held(stage, 'scale prod/web min=1 desired=2 max=3');
+  const card = await startBlockedDrain(stage, 'scale prod/web min=1 desired=2 max=3');
   await card.click(ONCALL, 'stop');
   await card.says('Partly done');
   await stage.skip(61 * MINUTE);
@@ -148,19 +152,19 @@ test('a stopped drain leaves the restore of a max that it never wrote', async ({
 test('the outcome gives the sizes that were read, not those that the drain would have left', async ({
   empty: stage,
 }) => {
-  const { web, block } = await scene(stage);
+  const { web, block } = await setUpCluster(stage);
   block();
-  const card = await held(stage, 'scale prod/web desired=2');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=2');
   web.autoscaleTo(6);
   await stage.skip(MINUTE);
   await card.threadSays('I changed no size. I last saw it at 1/6/6.');
 });
 
 test('a node that AWS is terminating stays cordoned, however long that takes', async ({ empty: stage }) => {
-  const { web, block, cordoned } = await scene(stage);
+  const { web, block, cordoned } = await setUpCluster(stage);
   stage.cloud.behaviour.terminateMs = 60 * MINUTE;
   block();
-  const card = await held(stage, 'scale prod/web desired=3');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
   const [host] = cordoned();
   web.replace(web.machines.find((one) => one.host === host).id);
   await stage.skip(MINUTE);
@@ -172,9 +176,9 @@ test('a node that AWS is terminating stays cordoned, however long that takes', a
 test('no drain begins more than 10 minutes after its approval, though its first write was in time', async ({
   empty: stage,
 }) => {
-  const { web, model, cordoned } = await scene(stage, { sizes: '4/4/6', kind: 'managedGroup' });
+  const { web, model, cordoned } = await setUpCluster(stage, { sizes: '4/4/6', kind: 'managedGroup' });
   stage.cloud.behaviour.updateMs = MINUTE;
-  const card = await begun(stage, 'scale prod/web min=1 desired=2');
+  const card = await startDrain(stage, 'scale prod/web min=1 desired=2');
   await card.says('AWS accepted');
   await stage.skip(120 * MINUTE);
   await card.says(/Partly done.*10 minutes after the approval/s);
@@ -182,10 +186,10 @@ test('no drain begins more than 10 minutes after its approval, though its first 
 });
 
 test('after an outage the next group does not get its turn', async ({ empty: stage }) => {
-  const { web, block } = await scene(stage, { sizes: '1/2/6' });
+  const { web, block } = await setUpCluster(stage, { sizes: '1/2/6' });
   const other = stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
   block();
-  const card = await held(stage, 'scale prod/web,web-b desired=1');
+  const card = await startBlockedDrain(stage, 'scale prod/web,web-b desired=1');
   await stage.idle();
   web.autoscaleTo(1);
   stage.jump(120 * MINUTE);
@@ -197,19 +201,19 @@ test('after an outage the next group does not get its turn', async ({ empty: sta
 test.for([[[9, 2]], [[120]]])(
   'the command to try again has the groups that never got their turn: %j',
   async ([skips], { empty: stage }) => {
-    const { block } = await scene(stage, { sizes: '1/2/6' });
+    const { block } = await setUpCluster(stage, { sizes: '1/2/6' });
     stage.cloud.selfManagedGroup('prod/web-b', '1/2/6');
     block();
-    const card = await held(stage, 'scale prod/web,web-b desired=1');
+    const card = await startBlockedDrain(stage, 'scale prod/web,web-b desired=1');
     for (const minutes of skips) await stage.skip(minutes * MINUTE);
     await card.says('scale prod/web,web-b desired=1');
   },
 );
 
-test('with for=, a termination that may have landed is owed too', async ({ empty: stage }) => {
-  const { web } = await scene(stage);
+test('with for=, the pending restore also covers a termination that may have landed', async ({ empty: stage }) => {
+  const { web } = await setUpCluster(stage);
   const gate = hold(stage.aws.traffic, TERMINATE);
-  const card = await begun(stage, 'scale prod/web desired=3 for=1h');
+  const card = await startDrain(stage, 'scale prod/web desired=3 for=1h');
   await gate.reached;
   stage.aws.traffic.intercept('DescribeAutoScalingGroups', loseRequest, Infinity);
   stage.jump(3 * MINUTE);
@@ -218,7 +222,7 @@ test('with for=, a termination that may have landed is owed too', async ({ empty
 });
 
 test('a stopped undo does not bring back the timer of a max that it never wrote', async ({ empty: stage }) => {
-  const { web, model, block } = await scene(stage, { sizes: '1/9/10' });
+  const { web, model, block } = await setUpCluster(stage, { sizes: '1/9/10' });
   await stage.apply('scale prod/web max=11 for=2h');
   const boost = await stage.apply('scale prod/web min=3 max=20 for=3h');
   web.autoscaleTo(13);
@@ -239,9 +243,9 @@ test('a stopped undo does not bring back the timer of a max that it never wrote'
 test("a drain stops, and lifts its cordons, if its cluster's role is changed to one in another account", async ({
   empty: stage,
 }) => {
-  const { web, block, cordoned, restart } = await scene(stage);
+  const { web, block, cordoned, restart } = await setUpCluster(stage);
   block();
-  const card = await held(stage, 'scale prod/web desired=2');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=2');
   expect(cordoned()).toHaveLength(2);
   await restart({ roleArn: 'arn:aws:iam::222222222222:role/bot' });
   await card.threadSays('another name, region or role');

@@ -52,7 +52,7 @@ test('a process frozen past its deadline does not send when it wakes', async ({ 
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/9');
   const victim = await stage.replica({ policy: { roleArn } });
   const card = await stage.storedCard('scale prod/web desired=3');
-  // The write's own credentials are the last thing that it waits for.
+  // The write's own credentials are the last thing that the process waits for before sending.
   const credentials = hold(stage.aws.traffic, 'AssumeRole');
   await card.click(APPROVER, 'approve');
   await until('the intent', async () => (await stage.audit()).at(-1).event === 'write_intended');

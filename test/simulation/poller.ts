@@ -1,10 +1,10 @@
-// Stands in for each replica's worker, without its idle polls. Several replicas may go for the same entry.
+// Replaces each replica's worker, and skips its idle polls. Several replicas may try to claim the same due entry.
 import { SECOND } from '../../src/core/duration.ts';
 import { RECONCILERS } from '../../src/workflow/background/background.ts';
 import { claimDue } from '../../src/workflow/engine/worker.ts';
 
-/** Turns in a row after which an entry was due again at once, with nothing audited or sent. */
-const SPINNING = 15;
+/** An entry is in a busy loop if, this many times in a row, it is due again at once with nothing audited or sent. */
+const BUSY_LOOP_TURNS = 15;
 
 export class Poller {
   #entries = new Map(RECONCILERS.map(({ index }) => [index, new Map()]));
@@ -22,7 +22,7 @@ export class Poller {
       const entry = entries.get(id);
       if (entry.score === score) continue;
       entry.score = score;
-      this.#arm(entry);
+      this.#schedule(entry);
     }
     for (const { index, member } of remove) {
       const entry = this.#entries.get(index)?.get(member);
@@ -30,11 +30,12 @@ export class Poller {
     }
   }
 
-  #arm(entry, soonest = 0) {
+  #schedule(entry, soonest = 0) {
     const { time, replicas } = this.world;
     if (entry.score === undefined) return;
     const ahead = Math.max(...replicas.map(({ skew }) => skew));
-    const at = Math.max(entry.score - ahead, time.now + soonest, this.world.restsUntil(entry)) + time.between(1, 500);
+    const at =
+      Math.max(entry.score - ahead, time.now + soonest, this.world.skipPollsUntil(entry)) + time.between(1, 500);
     entry.at = at;
     if (Number.isFinite(at))
       time.at(
@@ -46,25 +47,25 @@ export class Poller {
 
   #poll(entry) {
     const { time, replicas } = this.world;
-    const able = replicas.filter((replica) => replica.isAwake && !replica.claiming.has(entry));
-    const willing = able.filter((replica) => entry.score <= replica.now());
-    const first = time.pick(willing);
+    const available = replicas.filter((replica) => replica.isAwake && !replica.claiming.has(entry));
+    const dueOn = available.filter((replica) => entry.score <= replica.now());
+    const first = time.pick(dueOn);
     entry.polledAt = time.now;
-    for (const replica of willing) if (replica === first || time.chance(0.15)) this.#take(replica, entry);
-    this.#arm(entry, first ? SECOND : 2 * SECOND);
+    for (const replica of dueOn) if (replica === first || time.chance(0.15)) this.#take(replica, entry);
+    this.#schedule(entry, first ? SECOND : 2 * SECOND);
   }
 
   #take(replica, entry) {
-    const { ledger } = this.world;
-    const deeds = () => ledger.events.length + ledger.slackCalls;
-    const before = deeds();
+    const { history } = this.world;
+    const activityCount = () => history.events.length + history.slackCalls;
+    const before = activityCount();
     replica.claiming.add(entry);
     replica.handle(async (context) => {
       const work = await claimDue(context, entry.reconciler, entry.id).finally(() => replica.claiming.delete(entry));
       await work?.();
-      entry.idle = entry.score <= replica.now() && deeds() === before ? entry.idle + 1 : 0;
-      if (entry.idle < SPINNING) return;
-      ledger.spins.push(`${entry.id} stays in ${entry.reconciler.index} with nothing to do`);
+      entry.idle = entry.score <= replica.now() && activityCount() === before ? entry.idle + 1 : 0;
+      if (entry.idle < BUSY_LOOP_TURNS) return;
+      history.busyLoops.push(`${entry.id} stays in ${entry.reconciler.index} with nothing to do`);
       entry.score = undefined;
     });
   }

@@ -2,11 +2,11 @@
 import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
 import { formatSizes } from '../../src/core/sizes.ts';
-import { stage } from './by-hand.ts';
-import { moment } from './flavours/people.ts';
+import { isoTime } from './flavours/people.ts';
+import { stage } from './scripted-world.ts';
 
-/** Makes a fault strike at its next opportunity, and only then. `seconds` replaces the random draw of how long it lasts. */
-function strikeOnce(world, fault, seconds = 0) {
+/** Makes a fault occur at its next opportunity, and only then. `seconds` replaces the random draw of how long it lasts. */
+function injectFaultOnce(world, fault, seconds = 0) {
   const { time } = world;
   const { between } = time;
   const fixedDraw = () => {
@@ -30,7 +30,7 @@ async function until(time, isMet) {
 
 /** The second write is planned as usual, but leaves only once the first has reached AWS. */
 function holdSecondWrite({ time, world }) {
-  const { sent } = world.ledger;
+  const { sent } = world.history;
   for (const { fleet } of world.replicas.map(({ context }) => context)) {
     const { send } = fleet;
     fleet.send = async (...write) => {
@@ -46,13 +46,13 @@ const landingsOn = (group) =>
 const race = (promise, name, what) => ({ promise, race: name, what: expect.stringContaining(what) });
 
 test('a frozen process sends its write just as another replica sends it again, so it is made twice', async () => {
-  const scene = stage({}, { replicas: 2 });
-  const { time, web, world, ask, approve, findings } = scene;
-  const { sent, reads } = world.ledger;
+  const setup = stage({}, { replicas: 2 });
+  const { time, web, world, ask, approve, findings } = setup;
+  const { sent, reads } = world.history;
   await ask('scale prod/web max=9');
   // A write with no answer is sent again after 130 s: its 10 s deadline, and two minutes.
-  strikeOnce(world, 'frozenAtSend', 135);
-  holdSecondWrite(scene);
+  injectFaultOnce(world, 'frozenAtSend', 135);
+  holdSecondWrite(setup);
   until(time, () => sent.length).then(() => {
     reads.at(-1).by.pausedUntil = time.now + 135 * SECOND;
   });
@@ -65,10 +65,10 @@ test('a frozen process sends its write just as another replica sends it again, s
   expect(races).toEqual([race(3, 'frozen', 'a second time')]);
 });
 
-test('someone reverts a write whose reply was lost, so the bot takes it for lost and sends it again', async () => {
+test('someone reverts a write whose reply was lost, so the bot assumes the write never arrived and resends it', async () => {
   const { time, web, world, ask, approve, eventsOf, findings } = stage();
   await ask('scale prod/web max=9');
-  strikeOnce(world, 'lostReply');
+  injectFaultOnce(world, 'lostReply');
   approve();
   await time.run(5 * SECOND);
   world.move('console', web, () => web.edit({ max: 5 }));
@@ -81,15 +81,15 @@ test('someone reverts a write whose reply was lost, so the bot takes it for lost
 });
 
 test('a write that the network delayed lands when the next request has the lock', async () => {
-  const scene = stage();
-  const { time, web, world, ask, approve, findings } = scene;
-  const { sent, holds } = world.ledger;
+  const setup = stage();
+  const { time, web, world, ask, approve, findings } = setup;
+  const { sent, lockHolds } = world.history;
   const first = await ask('scale prod/web max=9');
-  strikeOnce(world, 'lateWrite', 60);
-  holdSecondWrite(scene);
+  injectFaultOnce(world, 'lateWrite', 60);
+  holdSecondWrite(setup);
   approve();
   await time.run(5 * SECOND);
-  // Someone sets the same max, so the first request takes its write for applied and frees the lock.
+  // Someone sets the same max, so the first request concludes that its write was applied and frees the lock.
   world.move('console', web, () => web.edit({ max: 9 }));
   await time.run(45 * SECOND);
   const second = await ask('scale prod/web max=12');
@@ -98,7 +98,7 @@ test('a write that the network delayed lands when the next request has the lock'
   const { violations, races } = await findings();
   expect(sent.map(({ request }) => request)).toEqual([first.id, second.id]);
   const { arrivedAt } = sent[0];
-  expect(holds.filter(({ from, to }) => from < arrivedAt && arrivedAt < to)).toMatchObject([{ owner: second.id }]);
+  expect(lockHolds.filter(({ from, to }) => from < arrivedAt && arrivedAt < to)).toMatchObject([{ owner: second.id }]);
   expect(web.sizes).toBe('1/3/12');
   expect(violations).toEqual([]);
   expect(races).toContainEqual(race(4, 'late', `while ${first.id} wrote`));
@@ -109,7 +109,7 @@ test('a replica whose clock is ahead frees a lock before reads show the write, a
   const { time, web, world, ask, approve, eventsOf, findings } = stage({}, settings);
   const [behind, ahead] = world.replicas;
   [behind.skew, ahead.skew] = [-10 * SECOND, 10 * SECOND];
-  const lowering = await ask(`scale prod/web max=4 at=${moment(time.now + 2 * MINUTE)}`);
+  const lowering = await ask(`scale prod/web max=4 at=${isoTime(time.now + 2 * MINUTE)}`);
   const raise = await ask('scale prod/web max=17');
   await time.run(2.5 * MINUTE);
 
@@ -119,12 +119,12 @@ test('a replica whose clock is ahead frees a lock before reads show the write, a
   until(time, () => eventsOf('write_accepted').length)
     .then(() => {
       world.replicas = [ahead];
-      return until(time, () => !world.holdOn(web));
+      return until(time, () => !world.lockHoldOn(web));
     })
     .then(() => approve(lowering));
 
   const { violations, races } = await findings();
-  const [{ to: freedAt }] = world.ledger.holds;
+  const [{ to: freedAt }] = world.history.lockHolds;
   expect(freedAt - web.writes[0].landed.at).toBeLessThan(3 * SECOND);
   expect(landingsOn(web)).toEqual(['1/3/5 → 1/3/17', '1/3/17 → 1/3/4']);
   expect(violations).toEqual([]);
@@ -132,34 +132,34 @@ test('a replica whose clock is ahead frees a lock before reads show the write, a
 });
 
 /** A watched cluster with alerts, in which web is at its max for the first five minutes. */
-function troubled() {
-  const scene = stage({ watch: true, alerts: { channel: 'C0ALERTS00', after: '1m' } });
-  const { time, web, world, watchFor } = scene;
+function stageGroupAtMax() {
+  const setup = stage({ watch: true, alerts: { channel: 'C0ALERTS00', after: '1m' } });
+  const { time, web, world, watchFor } = setup;
   world.move('autoscaler', web, () => web.autoscaleTo(5));
   time.after(5 * MINUTE, () => world.move('autoscaler', web, () => web.autoscaleTo(3)));
   watchFor(20 * MINUTE);
-  return scene;
+  return setup;
 }
 
 test('an alert that Slack shows but never confirms cannot be edited when the trouble ends', async () => {
-  const { time, world, findings } = troubled();
+  const { time, world, findings } = stageGroupAtMax();
   // Slack answers no call. It shows the first post all the same, and loses the later ones.
   world.faults = { slackSilent: 1 };
-  time.chance = (probability) => probability === 1 || (probability > 0 && !world.ledger.posts.length);
+  time.chance = (probability) => probability === 1 || (probability > 0 && !world.history.posts.length);
 
   const { violations, races } = await findings();
-  expect(world.ledger.alerts.at(-1)).toMatchObject({ isUnconfirmed: true, alert: { number: 1 } });
+  expect(world.history.alerts.at(-1)).toMatchObject({ isUnconfirmed: true, alert: { number: 1 } });
   expect(violations).toEqual([]);
   expect(races).toEqual([race('watch', 'unrecorded', 'web is well, and its alert says otherwise')]);
 });
 
 test('a process dies after posting an alert and before storing that, so the next one posts it again', async () => {
-  const { world, ports, findings } = troubled();
+  const { world, ports, findings } = stageGroupAtMax();
   const { showAlert } = ports.messenger;
-  ports.messenger.showAlert = (alert) => showAlert(alert).finally(() => strikeOnce(world, 'crash'));
+  ports.messenger.showAlert = (alert) => showAlert(alert).finally(() => injectFaultOnce(world, 'crash'));
 
   const { violations, races } = await findings();
-  expect(world.ledger.posts.map(({ key, by }) => [key, by.isDead])).toEqual([
+  expect(world.history.posts.map(({ key, by }) => [key, by.isDead])).toEqual([
     ['alert 1', true],
     ['alert 1', false],
   ]);

@@ -1,11 +1,11 @@
-// One seed, event by event.
+// Replays one seed and prints every event.
 import { formatSizes } from '../../src/core/sizes.ts';
 import { RACES } from './checks/races.ts';
 import { flavourOf, simulate } from './scenario.ts';
 
 const change = ({ before, after }) => `${formatSizes(before)} → ${formatSizes(after)}`;
 
-const linesOf = ({ events, moves, sent, clicks, acts, meddling, alerts }) => [
+const linesOf = ({ events, moves, sent, clicks, drainCalls, nodeDisruptions, alerts }) => [
   ...clicks.map(({ at, user, action, id, revision }) => [at, `${id} ${user} clicks ${action} on revision ${revision}`]),
   ...events.map((e) => [
     e.at,
@@ -14,9 +14,9 @@ const linesOf = ({ events, moves, sent, clicks, acts, meddling, alerts }) => [
       .join(' '),
   ]),
   ...moves.map((move) => [move.at, `${move.by} moves ${move.group.name} ${change(move)}`]),
-  ...meddling.map(({ at, instance, what }) => [at, `${instance} ${what}`]),
+  ...nodeDisruptions.map(({ at, instance, what }) => [at, `${instance} ${what}`]),
   ...alerts.map(({ at, alert }) => [at, `alert ${alert.number}: ${alert.findings.map(({ headline }) => headline[0])}`]),
-  ...acts.map(({ arrivedAt, request, kind, instance, pod, answer }) => [
+  ...drainCalls.map(({ arrivedAt, request, kind, instance, pod, answer }) => [
     arrivedAt,
     `${request} ${kind} reaches ${pod?.name ?? instance}: ${answer?.kind}`,
   ]),
@@ -28,13 +28,13 @@ const linesOf = ({ events, moves, sent, clicks, acts, meddling, alerts }) => [
 /** Returns how many violations there were. */
 export async function replay(seed, options) {
   const { world, violations, races } = await simulate(seed, options);
-  const { groups, skewMs, outage, ledger } = world;
+  const { groups, skewMs, outage, history } = world;
   console.log(
     `${options.flavour ?? flavourOf(seed)}, with clocks up to ${skewMs} ms apart`,
     JSON.stringify(outage) ?? '',
   );
   console.log(groups.map(({ arn }) => arn).join('\n'));
-  const lines = linesOf(ledger).filter(([at]) => at);
+  const lines = linesOf(history).filter(([at]) => at);
   for (const [at, line] of lines.sort(([a], [b]) => a - b)) console.log(new Date(at).toISOString().slice(8, 23), line);
   for (const { promise, race, what } of [...races, ...violations])
     console.log(`${race ? `race (${RACES[race]})` : 'VIOLATION'}, promise ${promise}: ${what}`);

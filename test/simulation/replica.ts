@@ -10,12 +10,12 @@ const FOREVER = () => new Promise(() => {});
 export class Replica {
   isDead = false;
   pausedUntil = 0;
-  /** When it died, began to stand still, or lost Redis. */
+  /** The times at which this replica crashed, was paused, or lost Redis. */
   stalls = [];
   claiming = new Set();
 
   constructor(world) {
-    const { time, config, ledger } = world;
+    const { time, config, history } = world;
     this.world = world;
     this.skew = world.skewMs && time.pick([-1, 0, 1]) * (world.skewMs / 2);
     this.context = {
@@ -25,12 +25,12 @@ export class Replica {
       kubernetes: simulatedKubernetes(world, this),
       messenger: simulatedMessenger(world, this),
       directory: { isFullMember: () => this.#lookUp(), profileOf: async () => ({}), membersOf: async () => [] },
-      // A look-up in Slack or a look at a cluster that fails is logged, and is no fault of the bot's.
+      // A failed Slack look-up or cluster poll is logged, but is not a bug in the bot.
       observer: { recorded() {}, fault: (error, doing) => doing.startsWith('looking') || this.#noteFault(error) },
       clock: {
         now: this.now,
         sleep: world.without === 'lease-renewal' ? FOREVER : (ms) => this.wait(ms, 0),
-        uuid: () => `id-${++ledger.serial}`,
+        uuid: () => `id-${++history.serial}`,
       },
       wake() {},
     };
@@ -42,11 +42,11 @@ export class Replica {
     return !this.isDead && this.pausedUntil <= this.world.time.now;
   }
 
-  /** Every call to the outside waits here, before it and after it. So the process can die or freeze at each step. */
-  async wait(ms, exposure = 1) {
+  /** Runs before and after every external call, so that the process can crash or pause at each step. */
+  async wait(ms, faultWeight = 1) {
     const { time } = this.world;
-    if (this.#suffers('crash', exposure)) this.#crash();
-    if (this.#suffers('pause', exposure)) this.pausedUntil = time.now + time.between(2, 240) * SECOND;
+    if (this.#stallsOn('crash', faultWeight)) this.#crash();
+    if (this.#stallsOn('pause', faultWeight)) this.pausedUntil = time.now + time.between(2, 240) * SECOND;
     if (ms) await time.sleep(ms);
     while (!this.isDead && this.pausedUntil > time.now) await time.sleep(this.pausedUntil - time.now);
     if (this.isDead) await FOREVER();
@@ -54,17 +54,17 @@ export class Replica {
 
   handle = (work) => work(this.context).catch((error) => this.#noteFault(error));
 
-  #suffers(fault, exposure) {
-    return this.world.strikes(fault, exposure) && this.stalls.push(this.world.time.now);
+  #stallsOn(fault, faultWeight) {
+    return this.world.faultOccurs(fault, faultWeight) && this.stalls.push(this.world.time.now);
   }
 
   async #lookUp() {
-    if (this.world.strikes('lookupFails')) throw new Error('no answer');
+    if (this.world.faultOccurs('lookupFails')) throw new Error('no answer');
     return true;
   }
 
   #noteFault(error) {
-    if (!(error instanceof StoreUnavailable)) this.world.ledger.errors.push(error);
+    if (!(error instanceof StoreUnavailable)) this.world.history.errors.push(error);
   }
 
   #crash() {
@@ -80,10 +80,10 @@ export class Replica {
       (call, latency) =>
       async (...args) => {
         await this.wait(latency && time.between(0, latency));
-        if (this.#suffers('storeDown')) throw new StoreUnavailable('down');
+        if (this.#stallsOn('storeDown')) throw new StoreUnavailable('down');
         const result = await call(...args);
         await this.wait(0);
-        if (this.#suffers('storeDown')) throw new StoreUnavailable('the reply was lost');
+        if (this.#stallsOn('storeDown')) throw new StoreUnavailable('the reply was lost');
         return result;
       };
     return {

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { assignments } from '../../src/core/sizes.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
+import { buttonsOf } from './card-text.ts';
 import { check } from './checker.ts';
-import { buttonsOf } from './reading.ts';
-import { Timeline } from './timeline.ts';
+import { FakeClock } from './fake-clock.ts';
 import { APPROVERS, REQUESTER, World } from './world.ts';
 
 // The bot sets even bounds and the console odd ones, so an edit never looks like the bot's own value.
@@ -18,7 +18,7 @@ const minutes = fc.integer({ min: 1, max: 20 });
 const anyStep = fc.oneof(
   { weight: 3, arbitrary: fc.record({ boost: bounds(0), minutes }) },
   fc.record({ extend: fc.constant(true) }),
-  fc.record({ forGood: bounds(0) }),
+  fc.record({ permanent: bounds(0) }),
   fc.record({ edit: bounds(1) }),
   { weight: 2, arbitrary: fc.record({ autoscale: fc.nat(60) }) },
   { weight: 2, arbitrary: fc.record({ wait: minutes }) },
@@ -26,10 +26,10 @@ const anyStep = fc.oneof(
 
 /** Returns the bounds that should be left once every timer has run out. */
 async function play(world, web, steps) {
-  const { time, ledger } = world;
+  const { time, history } = world;
   const lasting = { min: web.live.min, max: web.live.max };
   const newest = (action) =>
-    [...ledger.cards.values()].findLast((card) =>
+    [...history.cards.values()].findLast((card) =>
       buttonsOf(card.versions.at(-1).content).some(({ action_id }) => action_id.startsWith(action)),
     );
   async function press(user, action) {
@@ -46,8 +46,8 @@ async function play(world, web, steps) {
   }
 
   for (const step of steps) {
-    const sizes = step.boost ?? step.forGood;
-    const known = ledger.cards.size;
+    const sizes = step.boost ?? step.permanent;
+    const known = history.cards.size;
     if (sizes && assignments(sizes))
       world.type(REQUESTER, `scale prod/web ${assignments(sizes)}${step.boost ? ` for=${step.minutes}m` : ''}`);
     if (step.extend) await press(REQUESTER, 'extend');
@@ -59,7 +59,7 @@ async function play(world, web, steps) {
     await time.run((step.wait ?? 0) * MINUTE + 2 * SECOND);
     // A restore may hold the lock, or move the bounds and make a revision.
     for (let tries = 0; tries < 5 && newest('approve'); tries++) await press(APPROVERS[0], 'approve');
-    if (step.forGood && ledger.cards.size > known) Object.assign(lasting, step.forGood);
+    if (step.permanent && history.cards.size > known) Object.assign(lasting, step.permanent);
   }
   return lasting;
 }
@@ -70,7 +70,7 @@ test('over boosts, extensions, edits and autoscaler moves, no restore plans a re
     fc.array(anyStep, { minLength: 2, maxLength: 12, size: 'max' }),
     fc.boolean(),
     async (steps, isManaged) => {
-      const time = new Timeline(1);
+      const time = new FakeClock(1);
       const web = new Cloud(() => time.now)[isManaged ? 'managedGroup' : 'selfManagedGroup']('prod/web', '1/5/21');
       const world = new World({ time, groups: [web] });
       const lasting = await play(world, web, steps);
@@ -79,7 +79,7 @@ test('over boosts, extensions, edits and autoscaler moves, no restore plans a re
 
       expect((await check(world, await time.run(2 * DAY))).violations).toEqual([]);
       expect(web.live).toMatchObject(lasting);
-      for (const { event, restore, atApply } of world.ledger.events) {
+      for (const { event, restore, atApply } of world.history.events) {
         if (event !== 'write_intended' || !restore) continue;
         restores++;
         expect(atApply.after.desired).toBeGreaterThanOrEqual(atApply.before.desired);

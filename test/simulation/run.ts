@@ -21,7 +21,7 @@ const [from, seeds, jobs] = [values.from ?? 0, values.seeds ?? 100_000, values.j
   Number,
 );
 
-/** A seed makes much short-lived garbage, and every core has a share of its own to run. */
+/** A seed makes much short-lived garbage, and no core is free for parallel GC, since each runs its own process. */
 const V8_FLAGS = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--single-threaded-gc'];
 
 async function runShare(program, share) {
@@ -39,7 +39,7 @@ async function runAll() {
   const outfile = join(folder, 'share.cjs');
   const totals = {};
   try {
-    // tsx sets the name of every closure as it is made, which a bundle is spared.
+    // A bundle runs faster than tsx, which sets the name of every closure as it is created.
     await build({ entryPoints: [join(import.meta.dirname, 'share.ts')], outfile, bundle: true, platform: 'node' });
     const shares = await Promise.all(Array.from({ length: jobs }, (_, share) => runShare(outfile, share)));
     for (const [name, count] of shares.flat()) totals[name] = (totals[name] ?? 0) + count;

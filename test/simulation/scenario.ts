@@ -1,18 +1,29 @@
-// One seed's story: its flavour, how AWS behaves, and what goes wrong.
+// Builds and runs one seed's scenario: its flavour, how AWS behaves, and what goes wrong.
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { check } from './checker.ts';
+import { FakeClock } from './fake-clock.ts';
 import { ahead } from './flavours/ahead.ts';
 import { drain } from './flavours/drain.ts';
 import { ordinary } from './flavours/ordinary.ts';
-import { BUSY, react } from './flavours/people.ts';
+import { ACTIVE_PERIOD, react } from './flavours/people.ts';
 import { watch } from './flavours/watch.ts';
-import { Timeline } from './timeline.ts';
 import { World } from './world.ts';
 
 export const FLAVOURS = { ordinary, ahead, drain, watch };
-const TURNS = ['ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'ordinary', 'ahead', 'drain', 'watch'];
-export const flavourOf = (seed) => TURNS[seed % TURNS.length];
+const FLAVOUR_ROTATION = [
+  'ordinary',
+  'ahead',
+  'drain',
+  'ordinary',
+  'ahead',
+  'drain',
+  'ordinary',
+  'ahead',
+  'drain',
+  'watch',
+];
+export const flavourOf = (seed) => FLAVOUR_ROTATION[seed % FLAVOUR_ROTATION.length];
 
 /** The highest probability of each fault. A seed has about half of them switched on. */
 const FAULTS = {
@@ -35,7 +46,7 @@ const FAULTS = {
 const STALLS = ['crash', 'pause', 'storeDown', 'slow', 'throttle', 'frozenAtSend'];
 
 function build(seed, flavour, without) {
-  const time = new Timeline(seed);
+  const time = new FakeClock(seed);
   const { between, pick, chance } = time;
   const cloud = new Cloud(() => time.now, {
     updateMs: chance(0.005) ? 70 * MINUTE : between(1, 12) * SECOND,
@@ -52,16 +63,16 @@ function build(seed, flavour, without) {
     time,
     without,
     replicas: between(2, 3),
-    // Within a second of Redis's clock, or each on its own where TIME is not allowed.
+    // Replicas are within a second of Redis's clock, or use their own clocks where Redis does not allow TIME.
     skewMs: pick([0, 0, 2 * SECOND, 20 * SECOND]),
     postedAt: chance(0.5) ? {} : undefined,
-    calmAt: time.now + 1.5 * BUSY,
+    faultsEndAt: time.now + 1.5 * ACTIVE_PERIOD,
   });
   for (const [fault, most] of Object.entries(FAULTS))
     if (chance(0.5)) world.faults[fault] = (most * between(1, 10)) / 10;
   world.hadFaults = STALLS.some((fault) => world.faults[fault]);
   if (chance(0.06)) {
-    const from = time.now + between(0, BUSY / 3);
+    const from = time.now + between(0, ACTIVE_PERIOD / 3);
     const { region } = pick(world.groups).around;
     world.outage = { region, kind: pick(['hangs', 'crawls']), from, to: from + pick([1, 1, 25, 70]) * MINUTE };
   }
@@ -73,11 +84,11 @@ export async function simulate(seed, { without, flavour = flavourOf(seed) } = {}
   const { time, groups } = world;
   world.onCard = (card) => react(world, card);
   FLAVOURS[flavour].play(world);
-  await time.run(world.calmAt - time.now);
+  await time.run(world.faultsEndAt - time.now);
 
-  // The faults stop, and the load goes. From here on everything must come to an end.
+  // The faults stop, and the autoscaler scales down. From here on everything must come to an end.
   world.faults = {};
   for (const group of groups) if (time.chance(0.95)) world.move('autoscaler', group, () => group.autoscaleTo(0));
-  const isQuiet = await time.run(9 * DAY);
-  return { world, ...(await check(world, isQuiet)) };
+  const isIdle = await time.run(9 * DAY);
+  return { world, ...(await check(world, isIdle)) };
 }

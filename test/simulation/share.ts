@@ -1,4 +1,4 @@
-// One process's part of a long run.
+// A child process of run.ts, which simulates its share of the seeds.
 import { RACES } from './checks/races.ts';
 import { flavourOf, simulate } from './scenario.ts';
 
@@ -9,15 +9,15 @@ async function runShare({ from, seeds, share, jobs, options }) {
   const counts = {};
   const count = (name, by = 1) => Object.assign(counts, { [name]: (counts[name] ?? 0) + by });
   for (let seed = from; seed < from + seeds; seed++) {
-    // In tens, so that each share gets every flavour.
+    // Seeds are dealt out in blocks of ten, so that each process gets every flavour.
     if (Math.floor(seed / 10) % jobs !== share) continue;
     const { world, violations, races } = await simulate(seed, options);
-    const { requests, acts, alerts, events } = world.ledger;
+    const { requests, drainCalls, alerts, events } = world.history;
     count(`seeds: ${options.flavour ?? flavourOf(seed)}`);
     count('requests', requests.size);
     count('alerts', new Set(alerts.map(({ alert }) => alert.number)).size);
     count('writes that landed', world.groups.flatMap(({ writes }) => writes.filter(({ landed }) => landed)).length);
-    count('terminations that landed', acts.filter(({ landed }) => landed).length);
+    count('terminations that landed', drainCalls.filter(({ landed }) => landed).length);
     for (const { event } of events) if (COUNTED.test(event)) count(`event ${event}`);
     for (const { race, promise } of races) count(`race: ${RACES[race]} (promise ${promise})`);
     count('violations', violations.length);

@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { simulate } from './scenario.ts';
 import { SAFEGUARDS } from './world.ts';
 
-const PATIENCE = 600_000;
+const TEST_TIMEOUT = 600_000;
 
 test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => {
   const events = [];
   for (let seed = 0; seed < 300; seed++) {
     const { world, violations } = await simulate(seed);
     expect(violations, `npm run simulate -- --seed ${seed}`).toEqual([]);
-    events.push(...world.ledger.events.map(({ event }) => event));
+    events.push(...world.history.events.map(({ event }) => event));
   }
   const least = { applied: 200, scheduled: 20, terminated: 30, drain_stopped: 10, changed_since: 2 };
   for (const [name, count] of Object.entries(least))
@@ -18,11 +18,11 @@ test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => 
 
 test.for([0, 4, 2, 19])('seed %i replays exactly', async (seed) => {
   const [first, second] = [await simulate(seed), await simulate(seed)];
-  expect(first.world.ledger.events.length).toBeGreaterThan(1);
-  expect(second.world.ledger.events).toEqual(first.world.ledger.events);
+  expect(first.world.history.events.length).toBeGreaterThan(1);
+  expect(second.world.history.events).toEqual(first.world.history.events);
 });
 
-const SIGNS = {
+const EXPECTED_VIOLATIONS = {
   'version-check': /twice|second time|without a recorded|card said|while/,
   lock: /while/,
   'second-plan': /became/,
@@ -36,12 +36,12 @@ const SIGNS = {
 
 test.for(Object.entries(SAFEGUARDS))(
   'without the %s, the checker finds a broken promise',
-  { timeout: PATIENCE },
+  { timeout: TEST_TIMEOUT },
   async ([without, flavour]) => {
     let broken = [];
     for (let seed = 0; seed < 1000 && !broken.length; seed++) {
       const { violations } = await simulate(seed, { without, flavour });
-      broken = violations.filter(({ what }) => SIGNS[without].test(what));
+      broken = violations.filter(({ what }) => EXPECTED_VIOLATIONS[without].test(what));
     }
     expect(broken).not.toEqual([]);
   },

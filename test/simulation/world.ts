@@ -1,4 +1,4 @@
-// Replicas, a store, a cloud and a ledger of everything that happened, on one timeline.
+// Replicas, a store, a cloud and a history of everything that happened, on one fake clock.
 import { parseConfig } from '../../src/config/file.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { DAY, HOUR, NEVER } from '../../src/core/duration.ts';
@@ -43,9 +43,9 @@ function configOf(clusters) {
   return configs.get(text);
 }
 
-/** Every time in the ledger is the true one, whatever a replica's clock said. */
+/** Every time in the history is the true one, whatever a replica's clock said. */
 export class World {
-  ledger = {
+  history = {
     serial: 0,
     slackCalls: 0,
     sent: [],
@@ -54,26 +54,26 @@ export class World {
     clicks: [],
     events: [],
     errors: [],
-    spins: [],
-    holds: [],
+    busyLoops: [],
+    lockHolds: [],
     /** Cordons, evictions, terminations and uncordons. */
-    acts: [],
+    drainCalls: [],
     /** What people and failures did to nodes. */
-    meddling: [],
-    /** What the watch saw, and what it posted and edited. */
-    looks: [],
+    nodeDisruptions: [],
+    /** What the watch's polls saw, and the messages that the watch posted and edited. */
+    polls: [],
     posts: [],
     alerts: [],
     cards: new Map(),
     requests: new Map(),
     intents: new Map(),
   };
-  /** The probability of each fault, wherever it can strike. */
+  /** The probability of each fault, at each point where it can occur. */
   faults = {};
   /** A region that hangs, or answers more slowly than a lease lasts: `{ region, kind, from, to }`. */
   outage;
   /** When the faults stop. */
-  calmAt = 0;
+  faultsEndAt = 0;
   onCard = () => {};
   #poller = new Poller(this);
 
@@ -85,7 +85,7 @@ export class World {
     this.replicas = Array.from({ length: replicas }, () => new Replica(this));
   }
 
-  strikes = (fault, exposure = 1) => this.time.chance((this.faults[fault] ?? 0) * exposure);
+  faultOccurs = (fault, faultWeight = 1) => this.time.chance((this.faults[fault] ?? 0) * faultWeight);
 
   clusterOf = ({ traits }) => Object.keys(this.clusters).find((name) => traits.tags[`kubernetes.io/cluster/${name}`]);
 
@@ -106,10 +106,10 @@ export class World {
   };
 
   /** `by` is the autoscaler, the console or AWS. */
-  move(by, group, act) {
+  move(by, group, change) {
     const before = group.live;
-    act();
-    this.ledger.moves.push({ at: this.time.now, by, group, before, after: group.live });
+    change();
+    this.history.moves.push({ at: this.time.now, by, group, before, after: group.live });
   }
 
   type(user, text) {
@@ -122,28 +122,28 @@ export class World {
   click(user, card, seen, { action_id: action, value }) {
     if (BUTTONS[action]) return this.deliver((context) => BUTTONS[action](context, { user, channel: CHANNEL, value }));
     const { id, revision } = readButtonValue(value);
-    this.ledger.clicks.push({ at: this.time.now, user, action, id, revision, seen });
+    this.history.clicks.push({ at: this.time.now, user, action, id, revision, seen });
     if (action === 'stop') return this.deliver((context) => stopRequest(context, id, user));
     return this.deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
 
-  holdOn = ({ arn }) => this.ledger.holds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
+  lockHoldOn = ({ arn }) => this.history.lockHolds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
 
-  /** Once all is calm, a few looks are enough at a watched cluster, or a request that waits for a bound to fit. */
-  restsUntil({ id, reconciler, polledAt = 0 }) {
-    // With alerts it would look for ever.
+  /** After the faults end, a watched cluster, or a restore that waits for its bound to fit, is polled only a few times. */
+  skipPollsUntil({ id, reconciler, polledAt = 0 }) {
+    // A watch with alerts would poll for ever.
     if (reconciler.index === due.watches && polledAt > this.watchedUntil)
       return this.clusters.prod.alerts ? NEVER : polledAt + 4 * DAY;
-    const request = this.ledger.requests.get(id);
+    const request = this.history.requests.get(id);
     const isWaiting = ({ restore }) =>
       !restore?.pending.length || (restore.stuck && !restore.attempt && !restore.applied?.countAt);
-    const isResting =
+    const canSkipPolls =
       reconciler.index === due.changes &&
-      polledAt > this.calmAt &&
+      polledAt > this.faultsEndAt &&
       request?.state === 'done' &&
       request.changes.some(({ restore }) => restore?.stuck) &&
       request.changes.every(isWaiting);
-    return isResting ? polledAt + 12 * HOUR : 0;
+    return canSkipPolls ? polledAt + 12 * HOUR : 0;
   }
 
   deliver(work) {
@@ -153,20 +153,20 @@ export class World {
 
   #note(commit) {
     const { saves = [], events = [], take = [], free = [] } = commit;
-    const { ledger, time } = this;
-    for (const event of events) ledger.events.push(Object.assign(JSON.parse(event), { at: time.now }));
+    const { history, time } = this;
+    for (const event of events) history.events.push(Object.assign(JSON.parse(event), { at: time.now }));
     for (const { key, body } of saves) if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body).record);
     for (const { name, owner } of take)
-      if (name.startsWith('group:')) ledger.holds.push({ arn: name.slice(6), owner, from: time.now, to: NEVER });
+      if (name.startsWith('group:')) history.lockHolds.push({ arn: name.slice(6), owner, from: time.now, to: NEVER });
     for (const { name, owner } of free) {
-      const hold = this.holdOn({ arn: name.slice(6) });
+      const hold = this.lockHoldOn({ arn: name.slice(6) });
       if (hold?.owner === owner) hold.to = time.now;
     }
     this.#poller.note(commit);
   }
 
   #noteRequest(request) {
-    const { requests, intents } = this.ledger;
+    const { requests, intents } = this.history;
     requests.set(request.id, request);
     for (const change of request.changes) {
       for (const attempt of [...change.steps.map((step) => step.attempt), change.restore?.attempt]) {

@@ -15,7 +15,7 @@ async function homeOf({ hands, workspace }, user) {
   return transcribe(await until('the App Home', () => workspace.homes.get(user)), workspace.names);
 }
 
-test('a suggested command keeps the intent, or gives way to the obstacle', async ({ empty: stage, expect }) => {
+test('a suggested command keeps the intent, or the reply names what blocks it', async ({ empty: stage, expect }) => {
   await stage.start({ policy: { maxGroupSize: 50, protect: ['system'] } });
   for (const name of ['web-a', 'web-b', 'api', 'system']) stage.cloud.managedGroup(`prod/${name}`, '2/4/10');
   for (const [typed, wanted] of [

@@ -12,7 +12,7 @@ async function openForm(stage, wanted) {
   await formSays(stage, wanted);
 }
 
-test('pick a cluster and a group, see its sizes, mend a mistake, and get the card that the command gives', async ({
+test('pick a cluster and a group, see its sizes, correct a mistake, and get the card that the command gives', async ({
   empty: stage,
 }) => {
   await stage.start({ clusters: { prod: { region: 'eu-west-1', maxGroupSize: 40 }, dev: { region: 'eu-west-1' } } });

@@ -36,7 +36,7 @@ test('raise asks for a required reason, and posts in an allowed channel', async 
   expect(JSON.stringify(card.blocks)).toContain('Reason: checkout is slow');
 });
 
-test('a raise ends when the waiting restore of max does', async ({ empty: stage }) => {
+test('a raise from an alert ends at the same time as the pending restore of max', async ({ empty: stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/3/5');
   await stage.start({ policy: { alerts } });
   await stage.apply('scale prod/web max=8 for=1h');
@@ -52,7 +52,7 @@ test('a raise ends when the waiting restore of max does', async ({ empty: stage 
   await until('the restore', () => web.sizes === '1/3/5');
 });
 
-test('a return within the hour is a reply, a later one is new, and a restart repeats nothing', async ({
+test('trouble that returns within the hour gets a thread reply, later trouble gets a new alert, and a restart repeats nothing', async ({
   empty: stage,
 }) => {
   const { web, alert } = await alerted(stage);
@@ -81,7 +81,7 @@ test('sixty groups at once share a message that Slack takes, and that names each
   expect([others, names.filter((name) => !alert.text.includes(name))]).toEqual([[], []]);
 });
 
-test('an unreadable cluster is not called well and ends no alert, and throttling slows the looks', async ({
+test('an unreadable cluster is not reported healthy and ends no alert, and throttling slows the polls', async ({
   empty: stage,
 }) => {
   const { web, alert } = await alerted(stage);
@@ -134,7 +134,9 @@ test('with Kubernetes, at max alerts only for Pending pods, and the raise is siz
   expect([alert.text, alert.buttons]).toEqual([expect.stringContaining('could not read Kubernetes'), ['raise']]);
 });
 
-test('a well cluster costs one listing a look, and none once a new config has no alerts', async ({ empty: stage }) => {
+test('a healthy cluster costs one listing per poll, and none once a new config has no alerts', async ({
+  empty: stage,
+}) => {
   stage.cloud.selfManagedGroup('prod/spot', '0/1/5');
   await alerted(stage, {}, '1/3/5');
   const actions = () => stage.aws.traffic.calls.map(({ action }) => action);
@@ -151,7 +153,7 @@ test('under a freeze, raise is refused before a reason is asked for', async ({ e
   expect(stage.workspace.modals.has(ONCALL)).toBe(false);
 });
 
-test('an alert keeps its cause while launches cannot be read, and that throttling slows the looks too', async ({
+test('an alert keeps its cause while launches cannot be read, and that throttling slows the polls too', async ({
   empty: stage,
 }) => {
   stage.cloud.managedGroup('prod/web', '1/4/8', { launchError: 'VcpuLimitExceeded' }).autoscaleTo(8);

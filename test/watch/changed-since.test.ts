@@ -15,7 +15,7 @@ async function raised(stage, extras = '') {
 }
 const isResting = async (stage) => !(await stage.store.latest(due.watches, 1)).length;
 
-test('a reverted change is told once, loses its tick, and can be reapplied', async ({ stage }) => {
+test('a reverted change is reported once, loses its tick, and can be reapplied', async ({ stage }) => {
   const { web, card } = await raised(stage);
   web.edit({ max: 5 });
   await looks(stage, 1);
@@ -53,7 +53,7 @@ test('a timed change is reapplied with its own end', async ({ stage }) => {
   await until('the restore', () => web.sizes === '1/3/5');
 });
 
-test('no reminder to extend follows, and past the end reapply is refused', async ({ stage }) => {
+test('a reverted timed change gets no reminder to extend, and cannot be reapplied after its end', async ({ stage }) => {
   const { web, card } = await raised(stage, 'for=1h');
   web.edit({ max: 5 });
   await looks(stage, 2);
@@ -63,7 +63,7 @@ test('no reminder to extend follows, and past the end reapply is refused', async
   expect((await card.replies[0].answerTo(ONCALL, 'reapply')).text).toContain('which has passed');
 });
 
-test('a boost and its restore alarm nobody, and the change that they went back to is still watched', async ({
+test('a boost and its restore cause no report, and the change that they went back to is still watched', async ({
   stage,
 }) => {
   const { web, card } = await raised(stage);
@@ -103,7 +103,7 @@ test('a restart finds the bounds that were set while nothing watched, until they
   expect(await isResting(stage)).toBe(true);
 });
 
-test('a change of desired alone starts no looks', async ({ stage }) => {
+test('a change of desired alone starts no polls', async ({ stage }) => {
   stage.cloud.managedGroup('prod/web', '1/3/5');
   await (await stage.apply('scale prod/web desired=4')).says('✅');
   await stage.skip(2 * MINUTE);
@@ -113,7 +113,7 @@ test('a change of desired alone starts no looks', async ({ stage }) => {
   expect([listings.length, await isResting(stage)]).toEqual([1, true]);
 });
 
-test('the watch rests once the group is gone', async ({ stage }) => {
+test('the watch stops polling once the group is gone', async ({ stage }) => {
   const { web, card } = await raised(stage);
   stage.cloud.remove(web);
   await looks(stage, 2);
@@ -173,7 +173,7 @@ test('an old Reapply does not undo a later request', async ({ stage }) => {
   expect(text).toContain("nothing to reapply: prod/web's max has since been set to 20, by @oncall");
 });
 
-test('an outside edit back to an earlier size is not put down to the earlier request, which stays watched', async ({
+test('an outside edit back to an earlier size is not attributed to the earlier request, which stays watched', async ({
   stage,
 }) => {
   const { web, card } = await raised(stage);
@@ -189,7 +189,9 @@ test('an outside edit back to an earlier size is not put down to the earlier req
   await card.threadSays('no longer has max=9');
 });
 
-test('a lasting start that a timer had already met is watched once that timer has ended', async ({ stage }) => {
+test('a permanent scheduled change whose size a timed change had already set is watched once that timer has ended', async ({
+  stage,
+}) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/5/10');
   const [at, end] = [timeIn(stage, HOUR), timeIn(stage, 3 * HOUR)];
   await stage.apply(`scale prod/web max=30 until=${end}`);

@@ -7,10 +7,10 @@ import { until } from '../support/wait.ts';
 
 export const alerts = { channel: OTHER_CHANNEL, after: '1m' };
 
-/** Lets `count` looks happen. The one after a watch's first may be a minute and a half away. */
+/** Lets the watch poll `count` times. Its second poll may be a minute and a half away. */
 export async function looks(stage, count) {
   await until('a watch', async () => (await stage.store.latest(due.watches, 1)).length);
-  for (let look = 0; look < count; look++) await stage.skip(1.5 * MINUTE);
+  for (let poll = 0; poll < count; poll++) await stage.skip(1.5 * MINUTE);
 }
 
 export const posted = (stage) =>

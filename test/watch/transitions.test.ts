@@ -218,7 +218,7 @@ describe('the schedule of polls', () => {
     ),
   );
 
-  test('after an outage a cluster waits for its own moment', () =>
+  test('after an outage a cluster waits for its own polling slot', () =>
     expect([SECOND, DAY].map((now) => spreadOverduePoll({ pollAt: 0 }, schedule, now)?.pollAt)).toEqual([
       0,
       DAY + schedule.offset,

@@ -101,7 +101,7 @@ test('under a freeze, a card promises no restore time that has passed, and unfre
   expect(web.sizes).toBe('1/2/5');
 });
 
-test('undo brings back the timer: of a change for good, of an extension, and after its end', async ({ stage }) => {
+test('undo brings back the timer: of a permanent change, of an extension, and after its end', async ({ stage }) => {
   const groups = groupsAt(stage, '1/2/5', 'lasting', 'extended', 'late');
   const sizes = () => groups.map((group) => group.sizes);
   await stage.apply('scale prod/* max=30 for=2h');
@@ -154,7 +154,9 @@ test('Extend adds to the end, an undo takes that back, and after the end it asks
   expect(web.sizes).toBe('8/8/30');
 });
 
-test('an emergency step is refunded if nothing is sent, and cannot make a boost last', async ({ empty: stage }) => {
+test('an emergency raise does not use up the allowance if nothing is sent, and cannot make a timed raise permanent', async ({
+  empty: stage,
+}) => {
   await stage.start({ policy });
   const [web] = groupsAt(stage, '1/2/5', 'web', 'boosted');
   const overtaken = await stage.card('scale prod/web max=10 reason=load');

@@ -27,7 +27,7 @@ test('a responder approves their own request alone, giving a reason, and everyon
   expect(web.sizes).toBe('1/2/9');
 });
 
-test('the button appears only where it could work', async ({ empty: stage }) => {
+test('the emergency button appears only where it could work', async ({ empty: stage }) => {
   await stage.start({ policy });
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const offers = async (sizes) => (await stage.card(`scale prod/web ${sizes}`)).buttons.includes('emergency');
@@ -56,7 +56,7 @@ test('maxIncrease is a budget for each size within any hour, in one step or seve
   expect(web.sizes).toBe('1/7/12');
 });
 
-test('a card that offered it is refused once another has spent the budget', async ({ empty: stage }) => {
+test('an emergency approval on one card is refused once another has spent the budget', async ({ empty: stage }) => {
   await stage.start({ policy });
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/20');
   const first = await stage.card('scale prod/web desired=6 reason=a');
@@ -68,7 +68,7 @@ test('a card that offered it is refused once another has spent the budget', asyn
   expect(web.writes).toHaveLength(1);
 });
 
-test('it never removes a node that the autoscaler added meanwhile', async ({ empty: stage }) => {
+test('an emergency approval never removes a node that the autoscaler added meanwhile', async ({ empty: stage }) => {
   await stage.start({ policy });
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/9');
   const card = await stage.card('scale prod/web desired=4 reason=load');
@@ -86,7 +86,7 @@ test('a responder lifts a freeze only with a reason, and the approvers are told'
   expect((await stage.type(RESPONDER, 'unfreeze prod reason=outage')).text).toMatch(/Emergency, for @sre.*outage/);
 });
 
-test("it cannot make a timed change permanent, or keep a group asleep, on one person's word", async ({
+test("one person's emergency approval cannot make a timed change permanent, or keep a group at zero", async ({
   empty: stage,
 }) => {
   await stage.start({ policy: { ...policy, approvals: 1 } });
@@ -106,7 +106,7 @@ test("it cannot make a timed change permanent, or keep a group asleep, on one pe
   expect(offered).toEqual(['web max=62 for=1h']);
 });
 
-test("a size's budget is free again an hour after its own first charge", () => {
+test("a size's budget is free again an hour after it was first used", () => {
   const uses = [
     { at: NOW, charge: { min: 5, max: 0 } },
     { at: NOW + 30 * MINUTE, charge: { max: 5 } },

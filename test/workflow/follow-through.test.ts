@@ -1,7 +1,7 @@
 import { MINUTE } from '../../src/core/duration.ts';
 import { expect, test } from '../support/test.ts';
 
-/** Lets the bot look at the group a few more times. */
+/** Lets the bot poll the group a few more times. */
 async function watchOn(stage) {
   for (let i = 0; i < 3; i++) await stage.skip(MINUTE / 2);
 }
@@ -48,7 +48,7 @@ test('a launch failure from before the write is not blamed on it', async ({ stag
   expect(card.replies).toEqual([]);
 });
 
-test('bounds that someone reverts are reported once, and not fought', async ({ stage }) => {
+test('bounds that someone reverts are reported once, and not written again', async ({ stage }) => {
   stage.cloud.behaviour.launchMs = 5 * MINUTE;
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.apply('scale prod/web min=6 max=8');

@@ -41,7 +41,7 @@ test('the locks are taken all or none', async ({ stage }) => {
   expect(sizesOf(groups)).toBe('1/2/5 1/4/6 1/2/9');
 });
 
-test('one group that has moved holds all of them back', async ({ stage }) => {
+test('if one group has changed since the preview, no group is written', async ({ stage }) => {
   const groups = fleet(stage);
   const card = await stage.card('scale prod/web-* max=5');
   groups[2].autoscaleTo(8);
@@ -79,7 +79,9 @@ test("thirty groups with the longest names fit Slack's limits at every stage, an
   expect(await stage.privately('scale prod/* max=12')).toContain('matches 31 groups');
 });
 
-test('the card does not say that an asked desired is kept, and a refusal mends every group', async ({ stage }) => {
+test('the card does not say that an asked desired is kept, and a refusal suggests a command that corrects every group', async ({
+  stage,
+}) => {
   fleet(stage);
   expect((await stage.card('scale prod/web-a,web-c desired=2 max=10')).text).toContain('Desired is set as asked');
   expect(await stage.privately('scale prod/web-* min=5')).toContain('`/nodegroup scale prod/web-* min=5 max=+1`');

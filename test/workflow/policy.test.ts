@@ -130,7 +130,7 @@ test('a group above the ceiling can still come down', async ({ empty: stage }) =
   expect(web.sizes).toBe('1/2/40');
 });
 
-test('a failed member look-up is a no, and is not remembered', async ({ stage }) => {
+test('a failed member look-up denies the action, and is not cached', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5');
   stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'));
@@ -140,7 +140,7 @@ test('a failed member look-up is a no, and is not remembered', async ({ stage })
   await card.says('Applied');
 });
 
-test('an earlier approval lapses when its giver is no approver any more', async ({ empty: stage }) => {
+test('an earlier approval lapses when the person who gave it is no longer an approver', async ({ empty: stage }) => {
   await stage.start({ policy: { approvals: 2 } });
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5');

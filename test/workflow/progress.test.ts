@@ -47,7 +47,7 @@ test('a step that waits on a hanging region keeps its lease, and holds up no oth
   await until('the other', () => far.sizes === '1/2/4');
 });
 
-test('a due entry with nothing to do is put right', async ({ stage }) => {
+test('a due-index entry with nothing to do is corrected', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   await (await stage.card('scale prod/web max=5')).click(ONCALL, 'cancel');
   await stage.idle();
@@ -133,7 +133,7 @@ test('a card waits out Retry-After: 10, and is given up after 2 minutes', async 
   expect((await stage.next(() => stage.jump(2 * MINUTE))).text).toContain('the request is cancelled');
 });
 
-test('an emergency that took the retry path is announced, also a day after the bot was put out', async ({
+test('an emergency that took the retry path is announced, also a day after the bot was removed from the channel', async ({
   empty: stage,
 }) => {
   await stage.start({ policy });

@@ -72,7 +72,7 @@ test('a managed group whose ASG has lost its tags is still read from that ASG', 
   expect(web.sizes).toBe('1/7/10');
 });
 
-test('bad input is answered privately with the way out, and writes nothing', async ({ stage }) => {
+test('bad input is answered privately with how to correct it, and writes nothing', async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/2/5');
   stage.cloud.managedGroup('prod/old', '1/2/5').condition = 'UPDATING';
   stage.cloud.selfManagedGroup('prod/going', '1/2/5', { isDeleting: true });

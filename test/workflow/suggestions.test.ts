@@ -24,7 +24,7 @@ const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' 
 const CALLER = { user: ONCALL, channel: CHANNEL };
 const GROUPS = { 'web-a': '2/4/10', 'web-b': '1/6/6', system: '2/2/4', empty: '0/0/2', huge: '1/25/30' };
 
-/** As typed, and the groups that it means. */
+/** Each target as typed, and the groups that it matches. */
 const TARGETS = [
   ...Object.keys(GROUPS).map((name) => [`prod/${name}`, [name]]),
   ['prod/web-*', ['web-a', 'web-b']],

@@ -23,7 +23,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
   },
 );
 
-test('a max that never fits lapses after a day, with a notice', async ({ stage }) => {
+test('a pending restore of max that never fits expires after a day, with a notice', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   const card = await stage.apply('scale prod/web max=30 for=10m');
   web.autoscaleTo(22);
@@ -34,7 +34,7 @@ test('a max that never fits lapses after a day, with a notice', async ({ stage }
   expect(web.sizes).toBe('2/22/30');
 });
 
-test('a group that was put to sleep wakes with its nodes', async ({ stage }) => {
+test('a group that was scaled to zero on a timer gets its nodes back', async ({ stage }) => {
   const web = stage.cloud.managedGroup('prod/web', '1/3/5');
   const card = await stage.apply('scale prod/web min=0 desired=0 for=12h');
   expect(web.sizes).toBe('0/0/5');
@@ -123,7 +123,7 @@ test.for([3, 7])(
   },
 );
 
-test('the day that max waits for does not run during a freeze', async ({ stage }) => {
+test('the 24-hour expiry of a pending restore of max does not run during a freeze', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   const card = await stage.apply('scale prod/web min=20 max=30 for=1h');
   await stage.type(APPROVER, 'freeze prod for=2d reason=holidays');
@@ -134,7 +134,9 @@ test('the day that max waits for does not run during a freeze', async ({ stage }
   expect(web.sizes).toBe('2/4/12');
 });
 
-test('a short change over a long one says that it lasts as long', async ({ stage }) => {
+test('the card of a short timed change on top of a longer one says that it lasts until the longer one ends', async ({
+  stage,
+}) => {
   stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   await stage.apply('scale prod/web max=30 for=2d');
   expect((await stage.card('scale prod/web max=90 for=10m')).text).toMatch(/Lasts until .*, not just 10m/);
@@ -153,7 +155,7 @@ test('a suggested command keeps the timer', async ({ stage }) => {
   expect((await stage.card('scale prod/gpu max=4 for=2h')).text).toContain('min=1 max=4 for=2h`');
 });
 
-test('a waiting restore is still listed and carried out after the cluster is given a role', async ({ stage }) => {
+test('a pending restore is still listed and carried out after the cluster is given a role', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   await stage.apply('scale prod/web max=30 for=1h');
   await stage.start({ policy: { roleArn: 'arn:aws:iam::111111111111:role/bot' } });

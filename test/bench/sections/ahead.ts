@@ -38,7 +38,7 @@ async function lateness(rig, count, inMs) {
   return Math.max(...delays);
 }
 
-// The watch is off, since its looks at what has been changed would count as idle traffic.
+// The watch is off, since its polls of the changed groups would count as idle traffic.
 export const ahead = () =>
   using({ clusters: 100, configOf: () => ({ watch: false }) }, async (rig) => {
     await schedule(rig, 1, 7 * DAY);

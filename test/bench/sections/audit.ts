@@ -8,7 +8,7 @@ import { peakMiBOf, using } from '../rig.ts';
 async function summaryPeak({ stage }, expected) {
   const summary = launchBin(['audit', '--summary'], stage.environment());
   let peak = 0;
-  // The mark is gone with the process, so the last reading stands.
+  // Peak memory cannot be read once the process has exited, so keep the last reading.
   do peak = peakMiBOf(summary) || peak;
   while (
     (await Promise.race([summary.exited.then(() => false), sleep(10, true)])) &&

@@ -7,7 +7,7 @@ import { acknowledgements, bareBolt, byAwsCli, history, roundTrips, takeover } f
 import { against, atMost, FLAT, mustSay, show } from '../report.ts';
 import { CHANGES, median, medianOf, using, WARM_UP } from '../rig.ts';
 
-/** The watch is off, since its looks at what has been changed would count as idle traffic. */
+/** The watch is off, since its polls of the changed groups would count as idle traffic. */
 const unwatched = (clusters) => ({ clusters, configOf: () => ({ watch: false }) });
 
 async function steady(rig) {

@@ -6,7 +6,7 @@ import { against, atMost, FLAT, show } from '../report.ts';
 import { using } from '../rig.ts';
 
 const FAR = 'us-east-1';
-const LOOKS = 6;
+const POLLS = 6;
 const EVERY = 5 * SECOND;
 
 const ofTwoReplicas = () =>
@@ -14,16 +14,16 @@ const ofTwoReplicas = () =>
     { clusters: 2, configOf: (c) => (c ? { region: FAR } : { alerts: { channel: CHANNEL, after: '5s' } }) },
     async ({ stage, clusters, callsDuring }) => {
       await sleep(2 * EVERY);
-      async function callsALook() {
-        const calls = await callsDuring(() => sleep(LOOKS * EVERY));
+      async function callsPerPoll() {
+        const calls = await callsDuring(() => sleep(POLLS * EVERY));
         const watched = calls.filter(({ region }) => region !== FAR).length;
         if (!watched) throw new Error('The watch never looked.');
-        return { watched: watched / LOOKS, unwatched: calls.length - watched };
+        return { watched: watched / POLLS, unwatched: calls.length - watched };
       }
-      const alone = await callsALook();
+      const alone = await callsPerPoll();
       await stage.replica({ clusters });
       await sleep(SECOND);
-      return { alone, pair: await callsALook() };
+      return { alone, pair: await callsPerPoll() };
     },
   );
 
@@ -38,16 +38,16 @@ export async function watch() {
   }));
 
   await using({ clusters: 100, configOf: () => ({ alerts: { channel: CHANNEL } }) }, async (rig) => {
-    // Both mostly wait, so they share the minute.
+    // Both measurements mostly wait, so they share the minute.
     const [{ alone, pair }, calls] = await Promise.all([
       ofTwoReplicas(),
       sleep(15 * SECOND).then(() => rig.callsDuring(() => sleep(MINUTE))),
     ]);
-    // The window may catch one look more than it has periods.
-    const most = Number(((LOOKS + 1) / LOOKS).toFixed(2));
+    // The window may catch one poll more than it has periods.
+    const most = Number(((POLLS + 1) / POLLS).toFixed(2));
     const one = `${show(alone.watched, 'calls')}, one replica`;
     atMost('AWS calls a look at a well cluster, two replicas', pair.watched, most, 'calls', one);
-    const watched = `${show(pair.watched * LOOKS, 'calls')}, a watched one`;
+    const watched = `${show(pair.watched * POLLS, 'calls')}, a watched one`;
     atMost('AWS calls for an unwatched cluster', alone.unwatched + pair.unwatched, 0, 'calls', watched);
 
     if (calls.length < 50) throw new Error(`100 clusters got only ${calls.length} calls in a minute.`);

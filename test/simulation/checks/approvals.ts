@@ -1,12 +1,12 @@
-import { rowsOf } from '../reading.ts';
+import { rowsOf } from '../card-text.ts';
 
-/** The clicks that approved this revision by then, if they meet the policy of every cluster on its card. */
-export function approvalsOf({ ledger, clusters, clusterOf, groups }, { id, revision }, by) {
+/** The clicks that approved this revision by the time `by`, if they meet the policy of every cluster on its card. */
+export function approvalsOf({ history, clusters, clusterOf, groups }, { id, revision }, by) {
   const isRecorded = (user) =>
-    ledger.events.some(
+    history.events.some(
       (e) => e.event === 'approved' && e.user === user && e.request === id && e.revision === revision && e.at <= by,
     );
-  const clicks = ledger.clicks.filter(
+  const clicks = history.clicks.filter(
     (click) =>
       click.id === id &&
       click.revision === revision &&

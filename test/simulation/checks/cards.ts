@@ -1,46 +1,54 @@
-// Promise 5, held against the text of every card that was shown.
+// Promise 5, checked against the text of every card that was shown.
 import { MINUTE } from '../../../src/core/duration.ts';
 import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
 import { BOUNDS, sameBounds } from '../../../src/core/sizes.ts';
 import { renderCard } from '../../../src/slack/cards/card.ts';
+import { namesIn, rowsOf } from '../card-text.ts';
 import { STYLE } from '../ports/messenger.ts';
-import { namesIn, rowsOf } from '../reading.ts';
-import { delayOf, movesOf, READ_TO_WIRE, strayCause } from './races.ts';
+import { delayedWriteRace, delayRaceOf, movesOf, READ_TO_SEND_LIMIT } from './races.ts';
 import { intentOf } from './writes.ts';
 
 /** A change that got no answer is judged by reading back, which cannot tell who set the sizes. */
 function whyItLookedApplied(world, id, group, at) {
   const isOwn = ({ request, change, isRestore }) => request.id === id && change.resource.id === group.arn && !isRestore;
-  const intent = [...world.ledger.intents.values()].findLast(isOwn);
+  const intent = [...world.history.intents.values()].findLast(isOwn);
   if (!intent) return undefined;
   const { plan } = intent.write;
   const fields = sameBounds(plan.before, plan.after)
     ? ['desired']
     : BOUNDS.filter((bound) => plan.before[bound] !== plan.after[bound]);
-  const from = intent.at - READ_TO_WIRE - group.around.behaviour.readLagMs;
+  const from = intent.at - READ_TO_SEND_LIMIT - group.around.behaviour.readLagMs;
   const mimics = ({ after }) => fields.every((field) => after[field] === plan.after[field]);
-  return movesOf(world, group, from, at).some(mimics) ? 'mimicked' : strayCause(world, { group, from, to: at }, mimics);
+  return movesOf(world, group, from, at).some(mimics)
+    ? 'mimicked'
+    : delayedWriteRace(world, { group, from, to: at }, mimics);
 }
 
-/** Gives the race, or undefined for none, of each untruth about nodes. */
-function* removalsClaimed(world, { id, group, at, all }) {
-  const own = world.ledger.acts.filter((act) => act.kind === 'terminate' && act.request === id && act.group === group);
-  const landed = own.filter((act) => act.landed);
-  if (/I removed no node/.test(all) && landed.length) yield delayOf(...landed);
+/** For each false claim about removed nodes, yields the race that explains it, or undefined if none does. */
+function* falseRemovalClaims(world, { id, group, at, all }) {
+  const own = world.history.drainCalls.filter(
+    (call) => call.kind === 'terminate' && call.request === id && call.group === group,
+  );
+  const landed = own.filter((call) => call.landed);
+  if (/I removed no node/.test(all) && landed.length) yield delayRaceOf(...landed);
   for (const name of namesIn(/(Drained and removed|Removed so far).*/.exec(all)?.[0])) {
-    const sent = own.filter(({ instance }) => [instance, ...namesIn(world.witness.hostOf(instance))].includes(name));
-    if (sent.some((act) => act.landed?.at <= at)) continue;
-    const intended = world.ledger.events.findLast(
+    const sent = own.filter(({ instance }) =>
+      [instance, ...namesIn(world.drainRecorder.hostOf(instance))].includes(name),
+    );
+    if (sent.some((call) => call.landed?.at <= at)) continue;
+    const intended = world.history.events.findLast(
       (e) => e.event === 'termination_intended' && e.request === id && [e.instance, ...namesIn(e.node)].includes(name),
     );
-    const from = intended?.at - READ_TO_WIRE;
-    yield movesOf(world, group, from, at).length ? 'mimicked' : strayCause(world, { group, from, to: at }, () => true);
+    const from = intended?.at - READ_TO_SEND_LIMIT;
+    yield movesOf(world, group, from, at).length
+      ? 'mimicked'
+      : delayedWriteRace(world, { group, from, to: at }, () => true);
   }
 }
 
-/** The same, of each untruth about the outcome. */
-function* outcomeClaimed(world, { id, group, at, said }) {
-  const { sent, reads, requests } = world.ledger;
+/** For each false claim about the outcome, yields the race that explains it, or undefined if none does. */
+function* falseOutcomeClaims(world, { id, group, at, said }) {
+  const { sent, reads, requests } = world.history;
   const own = sent.filter((one) => one.request === id && one.group === group && !intentOf(world, one)?.isRestore);
   const landed = own.filter(({ received }) => received?.landed);
   const outcome = said.split('⏱')[0];
@@ -54,25 +62,25 @@ function* outcomeClaimed(world, { id, group, at, said }) {
   )
     yield whyItLookedApplied(world, id, group, at);
   const since =
-    [...world.ledger.intents.values()].find(
+    [...world.history.intents.values()].find(
       (one) => one.request.id === id && one.change.resource.id === group.arn && !one.isRestore,
     )?.at ?? 0;
   const isProof = (read) => read.request === id && read.group === group && read.at >= since && read.at <= at;
-  if (/✅ Applied/.test(outcome) && !reads.some((read) => isProof(read) && read.isThere)) yield;
+  if (/✅ Applied/.test(outcome) && !reads.some((read) => isProof(read) && read.hasReachedDesired)) yield;
 }
 
-export function* cardsKept(world) {
-  const { ledger, groups, time } = world;
-  for (const { id, versions } of ledger.cards.values()) {
+export function* checkCards(world) {
+  const { history, groups, time } = world;
+  for (const { id, versions } of history.cards.values()) {
     for (const { at, content } of versions) {
       for (const [name, row] of rowsOf(content)) {
         const claim = { ...row, id, at, group: groups.find((group) => group.name === name) };
         const what = `${id}'s card said of ${name}: ${row.all.trim().slice(0, 160)}`;
-        for (const race of [...outcomeClaimed(world, claim), ...removalsClaimed(world, claim)])
+        for (const race of [...falseOutcomeClaims(world, claim), ...falseRemovalClaims(world, claim)])
           yield { promise: 5, race, what: race ? `${id}'s card said too much of ${name}` : what };
       }
     }
-    const request = ledger.requests.get(id);
+    const request = history.requests.get(id);
     const last = versions.at(-1);
     if (request.card.ts && JSON.stringify(last.content) !== JSON.stringify(renderCard(request, STYLE, time.now))) {
       const race = last.by.pausedUntil > last.at - MINUTE ? 'frozen' : undefined;

@@ -10,26 +10,26 @@ export const RACES = {
   unrecorded: 'a post was never confirmed, or its process was cut off with it in hand',
 };
 
-export const READ_TO_WIRE = 10 * SECOND;
+export const READ_TO_SEND_LIMIT = 10 * SECOND;
 
-export const delayOf = (...writes) =>
+export const delayRaceOf = (...writes) =>
   writes.some((sent) => sent.wasFrozen) ? 'frozen' : writes.some((sent) => sent.isLate) ? 'late' : undefined;
 
-export const movesOf = ({ ledger }, group, from, to) =>
-  ledger.moves.filter((move) => move.group === group && move.at >= from && move.at <= to);
+export const movesOf = ({ history }, group, from, to) =>
+  history.moves.filter((move) => move.group === group && move.at >= from && move.at <= to);
 
 const landingOf = (sent) => sent.landed ?? sent.received?.landed;
 
 /** The writes, other than `own`, whose landing on the group in that time `explains` a finding. */
-function causes({ ledger }, { group, own, from, to }, explains) {
+function causes({ history }, { group, own, from, to }, explains) {
   const isCause = (landed) => landed?.at >= from && landed.at <= to && explains(landed);
-  return [...ledger.sent, ...ledger.acts].filter(
+  return [...history.sent, ...history.drainCalls].filter(
     (sent) => sent.group === group && sent !== own && isCause(landingOf(sent)),
   );
 }
 
-export const strayCause = (world, window, explains) => delayOf(...causes(world, window, explains));
+export const delayedWriteRace = (world, window, explains) => delayRaceOf(...causes(world, window, explains));
 
 /** The bot waits 5 s for a read to show its write, so only clocks further apart than that can free the lock too early. */
-export const skewCause = (world, window, explains) =>
+export const clockSkewRace = (world, window, explains) =>
   world.skewMs > 5 * SECOND && causes(world, window, explains).length ? 'skewed' : undefined;

@@ -1,40 +1,40 @@
-// Promises 1 to 4, held against what AWS received.
+// Promises 1 to 4, checked against what AWS received.
 import { SECOND } from '../../../src/core/duration.ts';
 import { BOUNDS, clamp, formatSizes, sameBounds } from '../../../src/core/sizes.ts';
-import { isDrained, rowsOf, timesOf } from '../reading.ts';
+import { isDrained, rowsOf, timesOf } from '../card-text.ts';
 import { approvalsOf } from './approvals.ts';
-import { delayOf, movesOf, READ_TO_WIRE, skewCause, strayCause } from './races.ts';
+import { clockSkewRace, delayedWriteRace, delayRaceOf, movesOf, READ_TO_SEND_LIMIT } from './races.ts';
 
-export const intentOf = ({ ledger }, { write }) => ledger.intents.get(`${write.token} ${write.sentAt}`);
+export const intentOf = ({ history }, { write }) => history.intents.get(`${write.token} ${write.sentAt}`);
 const describe = ({ request, group, write }) => `${request} wrote ${JSON.stringify(write.plan.write)} to ${group.name}`;
 
-/** A card that drains lets a write take only the slots that a read showed to be empty. */
-function allowance({ ledger }, sent, shown) {
+/** How far a write may lower desired. With a drain, only by the unfilled capacity (desired minus started) that a read showed. */
+function allowedDecrease({ history }, sent, shown) {
   const approved = Math.min(...shown.map((row) => (row ? row.before.desired - row.after.desired : 0)));
-  const reads = ledger.reads.filter(({ group, at }) => group === sent.group && at >= sent.readAt && at <= sent.leftAt);
+  const reads = history.reads.filter(({ group, at }) => group === sent.group && at >= sent.readAt && at <= sent.leftAt);
   const slots = shown.some(isDrained) ? Math.max(...reads.map((read) => read.slots)) : approved;
   return Math.max(0, Math.min(approved, slots));
 }
 
 /** Promises 1 and 2, and the direction of a change with a start time. */
-function* sizesKept(world, sent, intent, approvals) {
+function* checkSizes(world, sent, intent, approvals) {
   const { group } = sent;
   const { landed, sizes } = sent.received;
   const shown = approvals.map(({ seen }) => rowsOf(seen).get(group.name));
   const [row] = shown;
-  const allowed = intent.isRestore ? 0 : allowance(world, sent, shown);
+  const allowed = intent.isRestore ? 0 : allowedDecrease(world, sent, shown);
   const isAsked = (before, { desired }) =>
     intent.isRestore
       ? intent.change.restore.pending.some(({ field, value }) => field === 'desired' && desired <= value)
       : desired === intent.change.asked.desired || (isDrained(row) && desired < before.desired);
   const hasStart = !intent.isRestore && timesOf(approvals[0].seen).start;
-  const goesAstray = (before, after) => (bound) =>
+  const movesWrongWay = (before, after) => (bound) =>
     row.after[bound] < row.before[bound]
       ? after[bound] !== before[bound] && before[bound] !== row.before[bound]
       : after[bound] < before[bound];
   const broken = (before, after) => {
     if (before.desired - after.desired > allowed) return 2;
-    if (hasStart && BOUNDS.some(goesAstray(before, after))) return 'direction';
+    if (hasStart && BOUNDS.some(movesWrongWay(before, after))) return 'direction';
     return after.desired === clamp(before.desired, after.min, after.max) || isAsked(before, after) ? undefined : 1;
   };
   const promise = broken(landed.before, landed.after);
@@ -45,13 +45,13 @@ function* sizesKept(world, sent, intent, approvals) {
     const { min = before.min, max = before.max, desired = clamp(before.desired, min, max) } = sizes;
     return !broken(before, { min, desired, max });
   };
-  const moves = movesOf(world, group, (sent.wasFrozen ? sent.deadline : sent.leftAt) - READ_TO_WIRE, landed.at);
+  const moves = movesOf(world, group, (sent.wasFrozen ? sent.deadline : sent.leftAt) - READ_TO_SEND_LIMIT, landed.at);
   // A write that landed just before the read may not have shown in it.
   const from = sent.readAt - group.around.behaviour.readLagMs;
   const recently = { group, own: sent, from, to: landed.at };
   const race = moves.some(explains)
     ? 'moved'
-    : (strayCause(world, recently, explains) ?? delayOf(sent) ?? skewCause(world, recently, explains));
+    : (delayedWriteRace(world, recently, explains) ?? delayRaceOf(sent) ?? clockSkewRace(world, recently, explains));
   yield {
     promise,
     race,
@@ -59,21 +59,21 @@ function* sizesKept(world, sent, intent, approvals) {
   };
 }
 
-/** Between the start and the end that the card gave, and not once it was called off. A card gives whole seconds. */
-function* timesKept({ ledger, skewMs }, sent, intent, [{ seen }]) {
+/** A write must leave between the card's start and end, and not after a cancel or reject. A card gives whole seconds. */
+function* checkTimes({ history, skewMs }, sent, intent, [{ seen }]) {
   const { start, end } = timesOf(seen);
   const finding = (when, race) => ({ promise: 3, race, what: `${describe(sent)} ${when}` });
   if (sent.leftAt < start - skewMs) yield finding('before its start');
   if (sent.leftAt > end + SECOND + skewMs) yield finding('after its end', sent.wasFrozen && 'frozen');
   const isCallingOff = ({ request, event, code, at }) =>
     request === sent.request && event !== 'denied' && /^(cancelled|rejected)$/.test(code) && at < intent.at;
-  if (ledger.events.some(isCallingOff)) yield finding('after it was called off');
+  if (history.events.some(isCallingOff)) yield finding('after it was called off');
 }
 
 /** Other requests' writes that took effect between this one's read and its landing. */
-function overlapping({ ledger }, sent) {
+function overlapping({ history }, sent) {
   const { at } = sent.received.landed;
-  return ledger.sent.filter(
+  return history.sent.filter(
     ({ group, request, received }) =>
       group === sent.group &&
       request !== sent.request &&
@@ -82,7 +82,7 @@ function overlapping({ ledger }, sent) {
   );
 }
 
-function* onceOnly(world, sent, intent, landed) {
+function* checkAppliedOnce(world, sent, intent, landed) {
   const isSameChange = (other) => {
     const { isRestore, change } = intentOf(world, other);
     const isSameStep = change.progress.step === intent.change.progress.step;
@@ -96,14 +96,14 @@ function* onceOnly(world, sent, intent, landed) {
     ? 'mimicked'
     : first.wasFrozen
       ? 'frozen'
-      : strayCause(world, between, reverts);
+      : delayedWriteRace(world, between, reverts);
   yield { promise: 3, race, what: `${describe(sent)} a second time` };
 }
 
-export function* writesKept(world) {
+export function* checkWrites(world) {
   const landed = [];
   const intents = new Set();
-  for (const sent of world.ledger.sent) {
+  for (const sent of world.history.sent) {
     const intent = intentOf(world, sent);
     const approvals = intent && approvalsOf(world, intent.request, sent.leftAt);
     if (!approvals) {
@@ -112,14 +112,14 @@ export function* writesKept(world) {
     }
     if (intents.has(intent)) yield { promise: 3, what: `${describe(sent)} twice on one intent` };
     intents.add(intent);
-    if (!intent.isRestore) yield* timesKept(world, sent, intent, approvals);
+    if (!intent.isRestore) yield* checkTimes(world, sent, intent, approvals);
     // EKS answers a repeated token with the first update.
     if (!sent.received?.landed || landed.some(({ received }) => received === sent.received)) continue;
 
-    yield* sizesKept(world, sent, intent, approvals);
+    yield* checkSizes(world, sent, intent, approvals);
     for (const other of overlapping(world, sent))
-      yield { promise: 4, race: delayOf(sent, other), what: `${describe(sent)} while ${describe(other)}` };
-    if (!intent.isRestore) yield* onceOnly(world, sent, intent, landed);
+      yield { promise: 4, race: delayRaceOf(sent, other), what: `${describe(sent)} while ${describe(other)}` };
+    if (!intent.isRestore) yield* checkAppliedOnce(world, sent, intent, landed);
     landed.push(sent);
   }
 }

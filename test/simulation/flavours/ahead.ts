@@ -2,7 +2,7 @@
 import { SECOND } from '../../../src/core/duration.ts';
 import { HOME } from '../../../src/sandbox/aws/cloud.ts';
 import { APPROVERS, PROD, REQUESTER } from '../world.ts';
-import { BUSY, freezeSometimes, moment, moveGroups, repeat, someGroup, someSizes } from './people.ts';
+import { ACTIVE_PERIOD, freezeSometimes, isoTime, moveGroups, repeat, someGroup, someSizes } from './people.ts';
 
 const WEST = { ...HOME, region: 'us-west-2' };
 
@@ -11,9 +11,9 @@ function someCommand({ time }) {
   const target = pick(['prod/web-a', 'west/web-c', 'prod,west/web-*', '*/*,!web-b', '*/*']);
   if (chance(0.05)) return `undo ${target}`;
   const start = chance(0.7) ? time.now + between(20, 150) * SECOND : undefined;
-  const end = moment((start ?? time.now) + between(2, 150) * SECOND);
+  const end = isoTime((start ?? time.now) + between(2, 150) * SECOND);
   const ending = pick(['', '', ` until=${end}`, ` until=${end}`, ` for=${between(10, 120)}s`]);
-  return `scale ${target} ${someSizes(time)}${start ? ` at=${moment(start)}` : ''}${ending}`;
+  return `scale ${target} ${someSizes(time)}${start ? ` at=${isoTime(start)}` : ''}${ending}`;
 }
 
 export const ahead = {
@@ -34,7 +34,9 @@ export const ahead = {
 
   play(world) {
     const { between, pick } = world.time;
-    repeat(world, between(1, 3), pick([5 * SECOND, BUSY / 3]), () => world.type(REQUESTER, someCommand(world)));
+    repeat(world, between(1, 3), pick([5 * SECOND, ACTIVE_PERIOD / 3]), () =>
+      world.type(REQUESTER, someCommand(world)),
+    );
     freezeSometimes(world, 0.3);
     moveGroups(world, between(0, 8));
   },

@@ -1,11 +1,11 @@
 // A cluster that drains: pods and budgets, an autoscaler that adds and removes nodes, and people at kubectl.
 import { MINUTE, SECOND } from '../../../src/core/duration.ts';
 import { KubernetesModel } from '../../../src/sandbox/kubernetes/model.ts';
-import { Witness } from '../witness.ts';
+import { DrainRecorder } from '../drain-recorder.ts';
 import { PROD, REQUESTER } from '../world.ts';
-import { freezeSometimes, moment, repeat } from './people.ts';
+import { freezeSometimes, isoTime, repeat } from './people.ts';
 
-const DRAINING = 1.5 * MINUTE;
+const DRAIN_PERIOD = 1.5 * MINUTE;
 
 function populate(time, model) {
   const { between, pick, chance } = time;
@@ -24,7 +24,7 @@ function populate(time, model) {
 function someCommand({ time: { between, pick, chance, now }, groups }) {
   const group = pick(groups);
   const lasts = between(10, 60);
-  const timer = chance(0.25) ? pick([` for=${lasts}s`, ` until=${moment(now + lasts * SECOND)}`]) : '';
+  const timer = chance(0.25) ? pick([` for=${lasts}s`, ` until=${isoTime(now + lasts * SECOND)}`]) : '';
   const desired = Math.max(group.live.desired - between(1, 2), 1);
   const machine = pick(group.machines);
   if (chance(0.05)) return `undo prod/${group.name}`;
@@ -43,28 +43,28 @@ function changeNodes(world) {
   else world.move('AWS', group, () => group.replace(machine.id));
 }
 
-function meddle({ time, model, witness, ledger }) {
+function disruptNode({ time, model, drainRecorder, history }) {
   const nodes = model.nodes();
   const cordoned = nodes.filter(({ isCordoned }) => isCordoned);
   const node = time.pick(cordoned.length && time.chance(0.6) ? cordoned : nodes);
   if (!node) return;
   const { name } = node;
-  const deeds = {
+  const disruptions = {
     cordons() {
-      if (!node.cordonedBy) witness.theirs.add(name);
+      if (!node.cordonedBy) drainRecorder.cordonedByPeople.add(name);
       model.editNode(name, { isCordoned: true });
     },
     uncordons() {
-      witness.theirs.delete(name);
+      drainRecorder.cordonedByPeople.delete(name);
       model.editNode(name, { isCordoned: false });
     },
     relabels: () => model.editNode(name, {}),
     dies: () => model.editNode(name, { isReady: false }),
-    'gets a bare pod': () => model.barePod(`debug-${ledger.meddling.length}`, name),
+    'gets a bare pod': () => model.barePod(`debug-${history.nodeDisruptions.length}`, name),
   };
-  const what = time.pick([...Object.keys(deeds), 'cordons', 'uncordons']);
-  deeds[what]();
-  ledger.meddling.push({ at: time.now, instance: node.instanceId, what });
+  const what = time.pick([...Object.keys(disruptions), 'cordons', 'uncordons']);
+  disruptions[what]();
+  history.nodeDisruptions.push({ at: time.now, instance: node.instanceId, what });
 }
 
 export const drain = {
@@ -81,14 +81,14 @@ export const drain = {
     const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
     populate(time, model);
     const prod = { ...PROD, approvals: pick([1, 1, 2]), kubernetes: 'drain', drainTimeout: pick(['20s', '45s']) };
-    return { groups, model, witness: new Witness(model, groups), clusters: { prod } };
+    return { groups, model, drainRecorder: new DrainRecorder(model, groups), clusters: { prod } };
   },
 
   play(world) {
     const { pick } = world.time;
     repeat(world, pick([1, 1, 2]), pick([5 * SECOND, 30 * SECOND]), () => world.type(REQUESTER, someCommand(world)));
     freezeSometimes(world, 0.1);
-    repeat(world, pick([0, 1, 4]), DRAINING, () => changeNodes(world));
-    repeat(world, pick([0, 2, 8]), DRAINING, () => meddle(world));
+    repeat(world, pick([0, 1, 4]), DRAIN_PERIOD, () => changeNodes(world));
+    repeat(world, pick([0, 2, 8]), DRAIN_PERIOD, () => disruptNode(world));
   },
 };

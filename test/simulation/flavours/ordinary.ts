@@ -1,7 +1,7 @@
 // One cluster: globs, timers, undo and freezes.
 import { SECOND } from '../../../src/core/duration.ts';
 import { PROD, REQUESTER } from '../world.ts';
-import { BUSY, freezeSometimes, moveGroups, repeat, someGroup, someSizes } from './people.ts';
+import { ACTIVE_PERIOD, freezeSometimes, moveGroups, repeat, someGroup, someSizes } from './people.ts';
 
 export function someCommand({ time, groups }) {
   const { between, pick, chance } = time;
@@ -20,7 +20,9 @@ export const ordinary = {
 
   play(world) {
     const { between, pick } = world.time;
-    repeat(world, between(2, 3), pick([5 * SECOND, BUSY / 2]), () => world.type(REQUESTER, someCommand(world)));
+    repeat(world, between(2, 3), pick([5 * SECOND, ACTIVE_PERIOD / 2]), () =>
+      world.type(REQUESTER, someCommand(world)),
+    );
     freezeSometimes(world, 0.1);
     moveGroups(world, between(0, 12));
   },

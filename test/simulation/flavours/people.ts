@@ -1,19 +1,19 @@
 // What people and the autoscaler do in every flavour.
 import { MINUTE, SECOND } from '../../../src/core/duration.ts';
-import { buttonsOf } from '../reading.ts';
+import { buttonsOf } from '../card-text.ts';
 import { APPROVERS, REQUESTER } from '../world.ts';
 
-export const BUSY = 4 * MINUTE;
+export const ACTIVE_PERIOD = 4 * MINUTE;
 
-export const moment = (time) => new Date(time).toISOString().replace(/\.\d+/, '');
+export const isoTime = (time) => new Date(time).toISOString().replace(/\.\d+/, '');
 
-export function repeat({ time }, times, within, deed) {
-  for (let left = times; left > 0; left--) time.after(time.between(0, within), deed);
+export function repeat({ time }, times, within, action) {
+  for (let left = times; left > 0; left--) time.after(time.between(0, within), action);
 }
 
 export function someGroup({ between, chance }, cloud, path, place) {
   const sizes = `${between(0, 3)}/${between(3, 8)}/${between(8, 12)}`;
-  // The instances that it has stay, and no more come.
+  // With a launch error, the group keeps its instances but cannot launch more.
   const group = cloud[chance(0.6) ? 'managedGroup' : 'selfManagedGroup'](path, sizes, {}, place);
   if (chance(0.02)) group.traits.launchError = 'We currently do not have sufficient capacity.';
   return group;
@@ -58,7 +58,7 @@ export function react(world, card) {
 
 export function freezeSometimes(world, odds, target = 'prod') {
   const { between, chance } = world.time;
-  repeat(world, Number(chance(odds)), BUSY / 2, () =>
+  repeat(world, Number(chance(odds)), ACTIVE_PERIOD / 2, () =>
     world.type(APPROVERS[0], `freeze ${target} for=${between(5, 90)}s reason=release`),
   );
 }
@@ -66,11 +66,11 @@ export function freezeSometimes(world, odds, target = 'prod') {
 export function moveGroups(world, autoscalings) {
   const { time, groups } = world;
   const { between, pick, chance } = time;
-  repeat(world, autoscalings, BUSY, () => {
+  repeat(world, autoscalings, ACTIVE_PERIOD, () => {
     const group = pick(groups);
     world.move('autoscaler', group, () => group.autoscaleTo(group.live.desired + between(-3, 4)));
   });
-  repeat(world, pick([0, 0, 1, 3]), BUSY, () => {
+  repeat(world, pick([0, 0, 1, 3]), ACTIVE_PERIOD, () => {
     const group = pick(groups);
     world.move('console', group, () =>
       group.edit(chance(0.5) ? { max: group.live.min + between(1, 12) } : { min: between(0, group.live.max) }),

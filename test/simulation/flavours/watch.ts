@@ -3,10 +3,10 @@ import { MINUTE, SECOND } from '../../../src/core/duration.ts';
 import { wakeClusterWatch } from '../../../src/workflow/watch/wake.ts';
 import { PROD, REQUESTER } from '../world.ts';
 import { someCommand } from './ordinary.ts';
-import { BUSY, moveGroups, repeat, someGroup } from './people.ts';
+import { ACTIVE_PERIOD, moveGroups, repeat, someGroup } from './people.ts';
 
-/** Long enough after the faults for a throttled watch to come back, and to look three times. */
-const ATTENTION = 12 * MINUTE;
+/** Long enough after the faults for a throttled watch to end its backoff and poll three times. */
+const WATCH_AFTER_FAULTS = 12 * MINUTE;
 
 export const watch = {
   build: (time, cloud) => ({
@@ -17,22 +17,25 @@ export const watch = {
   }),
 
   play(world) {
-    const { time, groups, calmAt } = world;
+    const { time, groups, faultsEndAt } = world;
     const { between, pick, chance } = time;
-    world.watchedUntil = calmAt + ATTENTION;
-    if (world.outage) world.outage.to = Math.min(world.outage.to, calmAt);
-    const rouseAll = (context) =>
+    world.watchedUntil = faultsEndAt + WATCH_AFTER_FAULTS;
+    if (world.outage) world.outage.to = Math.min(world.outage.to, faultsEndAt);
+    const wakeAllWatches = (context) =>
       Promise.all(context.config.clusters.map((cluster) => wakeClusterWatch(context, cluster)));
-    for (let at = time.now; at < calmAt + 5 * MINUTE; at += 45 * SECOND) time.at(at, () => world.deliver(rouseAll));
+    for (let at = time.now; at < faultsEndAt + 5 * MINUTE; at += 45 * SECOND)
+      time.at(at, () => world.deliver(wakeAllWatches));
 
-    repeat(world, between(1, 2), BUSY / 3, () => world.type(REQUESTER, someCommand(world)));
+    repeat(world, between(1, 2), ACTIVE_PERIOD / 3, () => world.type(REQUESTER, someCommand(world)));
     moveGroups(world, between(0, 3));
     for (const group of groups) {
       const { min, max } = group.live;
       const fill = () => world.move('autoscaler', group, () => group.autoscaleTo(99));
-      repeat(world, pick([0, 1, 1, 2]), BUSY, () => world.move('console', group, () => group.edit({ min, max })));
-      repeat(world, pick([0, 1, 2]), BUSY, fill);
-      if (chance(0.3)) time.at(calmAt + SECOND, fill);
+      repeat(world, pick([0, 1, 1, 2]), ACTIVE_PERIOD, () =>
+        world.move('console', group, () => group.edit({ min, max })),
+      );
+      repeat(world, pick([0, 1, 2]), ACTIVE_PERIOD, fill);
+      if (chance(0.3)) time.at(faultsEndAt + SECOND, fill);
     }
   },
 };

@@ -2,12 +2,12 @@
 import { SECOND } from '../../../src/core/duration.ts';
 import { AwsError } from '../../../src/sandbox/aws/behaviour.ts';
 import { SandboxNodegroup } from '../../../src/sandbox/aws/nodegroup.ts';
-import { READ_TO_WIRE } from '../checks/races.ts';
+import { READ_TO_SEND_LIMIT } from '../checks/races.ts';
 
 const READ_TIMEOUT = 8 * SECOND;
 const STATES = { InService: 'in-service', Pending: 'launching', Terminating: 'leaving' };
 const THROTTLED = { kind: 'deferred', code: 'Throttling', problem: 'Rate exceeded.' };
-const SILENCE = { kind: 'unanswered', code: 'Timeout', problem: 'No answer.' };
+const NO_ANSWER = { kind: 'unanswered', code: 'Timeout', problem: 'No answer.' };
 
 const kindOf = (group) => (group instanceof SandboxNodegroup ? 'managed' : 'self-managed');
 
@@ -32,15 +32,15 @@ function describe(group, cluster) {
 }
 
 export function simulatedFleet(world, replica) {
-  const { time, groups, ledger, strikes, without } = world;
+  const { time, groups, history, faultOccurs, without } = world;
   const named = (name) => groups.find((group) => group.name === name);
 
-  async function roundTrip({ region }, look, otherwise) {
+  async function roundTrip({ region }, getResult, otherwise) {
     const outage = world.outageIn(region);
     if (outage === 'hangs') return replica.wait(READ_TIMEOUT).then(() => otherwise);
-    const isSlow = strikes('slow');
+    const isSlow = faultOccurs('slow');
     await replica.wait(outage || isSlow ? time.between(outage ? 16 : 2, 25) * SECOND : time.between(20, 200));
-    const result = strikes('throttle') ? otherwise : look();
+    const result = faultOccurs('throttle') ? otherwise : getResult();
     await replica.wait(time.between(20, 200));
     return result;
   }
@@ -56,34 +56,34 @@ export function simulatedFleet(world, replica) {
   }
 
   async function transmit(sent, apply) {
-    const unanswered = () => time.sleep(Math.max(sent.deadline - time.now, 0)).then(() => SILENCE);
-    sent.isDeferred = strikes('throttle');
+    const unanswered = () => time.sleep(Math.max(sent.deadline - time.now, 0)).then(() => NO_ANSWER);
+    sent.isDeferred = faultOccurs('throttle');
     if (sent.isDeferred) return THROTTLED;
-    if (strikes('lostWrite') || world.outageIn(sent.group.around.region) === 'hangs') return unanswered();
-    if (strikes('lateWrite')) {
+    if (faultOccurs('lostWrite') || world.outageIn(sent.group.around.region) === 'hangs') return unanswered();
+    if (faultOccurs('lateWrite')) {
       sent.isLate = true;
       time.after(time.between(10, 100) * SECOND, () => arrive(sent, apply));
       return unanswered();
     }
     await time.sleep(time.between(20, 200));
     const answer = arrive(sent, apply);
-    if (strikes('lostReply')) return unanswered();
+    if (faultOccurs('lostReply')) return unanswered();
     await time.sleep(time.between(20, 200));
     return answer;
   }
 
-  /** Sends once, and notes it in `log`. */
+  /** Sends one call, and records the call in `log`. */
   async function dispatch(log, facts, deadline, apply) {
     await replica.wait(time.between(0, 20), 15);
     if (without !== 'deadline' && replica.now() >= deadline)
       return { kind: 'deferred', code: 'Late', problem: 'Too old to send on.' };
-    // No check can cover the instant between the last look at the clock and the wire.
-    const sent = { ...facts, deadline: deadline - replica.skew, wasFrozen: strikes('frozenAtSend') };
-    // A deadline that an end has cut short no longer tells when the read began.
-    const read = ledger.reads.findLast(
+    // No check can cover the instant between the last deadline check and sending.
+    const sent = { ...facts, deadline: deadline - replica.skew, wasFrozen: faultOccurs('frozenAtSend') };
+    // The read's start cannot be derived from a deadline that the request's end time has shortened.
+    const read = history.reads.findLast(
       (one) => one.request === sent.request && one.group === sent.group && one.by === replica,
     );
-    sent.readAt = Math.max(sent.deadline - READ_TO_WIRE, Math.min(read.beganAt, sent.deadline));
+    sent.readAt = Math.max(sent.deadline - READ_TO_SEND_LIMIT, Math.min(read.beganAt, sent.deadline));
     log.push(sent);
     if (sent.wasFrozen) await time.sleep(time.between(5, 240) * SECOND);
     sent.leftAt = time.now;
@@ -95,10 +95,10 @@ export function simulatedFleet(world, replica) {
   function resize(sent) {
     const { group, write } = sent;
     if (group instanceof SandboxNodegroup) {
-      if (strikes('updateFails')) group.nextUpdateError = 'It rolled back';
+      if (faultOccurs('updateFails')) group.nextUpdateError = 'It rolled back';
       sent.update = group.updateConfig(write.plan.write, write.token);
       sent.received = sent.update.write;
-      return { kind: 'accepted', updateId: strikes('noUpdateId') ? undefined : sent.update.id };
+      return { kind: 'accepted', updateId: faultOccurs('noUpdateId') ? undefined : sent.update.id };
     }
     group.update(write.plan.write);
     sent.received = group.writes.at(-1);
@@ -106,38 +106,38 @@ export function simulatedFleet(world, replica) {
   }
 
   function remove(sent) {
-    const found = world.witness.standingOf(world.holdOn(sent.group), sent.instance);
+    const found = world.drainRecorder.stateAtTermination(world.lockHoldOn(sent.group), sent.instance);
     sent.group.terminate(sent.instance);
     Object.assign(sent, { found, landed: sent.group.terminations.at(-1) });
     return { kind: 'accepted' };
   }
 
-  function watched(real, group) {
+  function recordPoll(real, group) {
     const { min, desired, max } = group.sizes;
     const troubles = [min < max && desired >= max && 'at max', group.capacity.inService < desired && 'short'];
     const isUpdating = group.status === 'UPDATING';
     if (world.watchedUntil)
-      ledger.looks.push({ at: time.now, group: real, troubles: troubles.filter(Boolean), isUpdating });
+      history.polls.push({ at: time.now, group: real, troubles: troubles.filter(Boolean), isUpdating });
     return group;
   }
 
-  function look(cluster, name, request, beganAt) {
+  function readGroup(cluster, name, request, beganAt) {
     const real = named(name);
     const group = describe(real, cluster);
-    if (!request) return { kind: 'found', group: watched(real, group) };
+    if (!request) return { kind: 'found', group: recordPoll(real, group) };
     const { inService, started } = group.capacity;
     const { desired } = group.sizes;
-    ledger.reads.push({
+    history.reads.push({
       at: time.now,
       beganAt,
       by: replica,
       request,
       group: real,
-      isThere: inService >= desired,
+      hasReachedDesired: inService >= desired,
       slots: desired - started,
     });
     const change =
-      without === 'second-plan' && ledger.requests.get(request).changes.find((one) => one.resource.name === name);
+      without === 'second-plan' && history.requests.get(request).changes.find((one) => one.resource.name === name);
     // The apply step is shown the previewed sizes in place of the live ones.
     return {
       kind: 'found',
@@ -149,7 +149,7 @@ export function simulatedFleet(world, replica) {
     const entries = groups
       .filter((group) => world.clusterOf(group) === cluster.name)
       .map((group) => {
-        const { ref, eksCopy: _, ...seen } = watched(group, describe(group, cluster));
+        const { ref, eksCopy: _, ...seen } = recordPoll(group, describe(group, cluster));
         const fromAsg = { ...seen, ref: { ...ref, id: group.asgArn }, status: 'ACTIVE' };
         return { kind: ref.kind, name: ref.name, shortNames: [], asgName: ref.asgName, sizes: seen.sizes, fromAsg };
       });
@@ -168,20 +168,20 @@ export function simulatedFleet(world, replica) {
       const beganAt = time.now;
       return roundTrip(
         cluster,
-        () => locators.map(({ name }) => look(cluster, name, purpose?.request, beganAt)),
+        () => locators.map(({ name }) => readGroup(cluster, name, purpose?.request, beganAt)),
         locators.map(() => ({ kind: 'unreadable', problem: 'No answer.', lasting: false })),
       );
     },
 
     send: (_, { name }, write, { request }) =>
-      dispatch(ledger.sent, { request, group: named(name), write }, write.deadline, resize),
+      dispatch(history.sent, { request, group: named(name), write }, write.deadline, resize),
 
     async terminate(_, { instance, deadline }, { request }) {
-      const facts = { kind: 'terminate', request, instance, group: world.witness.groupOf(instance) };
-      const answer = await dispatch(ledger.acts, facts, deadline, remove);
-      // What the SDK would do, left to itself.
+      const facts = { kind: 'terminate', request, instance, group: world.drainRecorder.groupOf(instance) };
+      const answer = await dispatch(history.drainCalls, facts, deadline, remove);
+      // The AWS SDK would retry like this by default.
       const retries = without === 'single-send' && answer.kind === 'unanswered';
-      return retries ? dispatch(ledger.acts, facts, replica.now() + 10 * SECOND, remove) : answer;
+      return retries ? dispatch(history.drainCalls, facts, replica.now() + 10 * SECOND, remove) : answer;
     },
 
     updateStatus: (cluster, { name }, id) =>

@@ -4,31 +4,31 @@ import { SECOND } from '../../../src/core/duration.ts';
 const DOWN = { kind: 'unreadable', cause: 'unreachable', problem: 'Kubernetes did not answer.' };
 
 export function simulatedKubernetes(world, replica) {
-  const { time, ledger, strikes, without, model, witness } = world;
+  const { time, history, faultOccurs, without, model, drainRecorder } = world;
 
-  async function read(look) {
-    await replica.wait(strikes('slow', 0.3) ? time.between(2, 8) * SECOND : time.between(5, 50), 0.3);
-    const result = strikes('kubernetesDown') ? DOWN : { kind: 'read', value: look() };
+  async function read(getValue) {
+    await replica.wait(faultOccurs('slow', 0.3) ? time.between(2, 8) * SECOND : time.between(5, 50), 0.3);
+    const result = faultOccurs('kubernetesDown') ? DOWN : { kind: 'read', value: getValue() };
     await replica.wait(0, 0.3);
     return result;
   }
 
   async function write(facts, apply) {
-    const act = { ...facts, leftAt: time.now, isLate: strikes('lateWrite', 0.3) };
-    ledger.acts.push(act);
-    const arrive = () => Object.assign(act, { arrivedAt: time.now, answer: apply(act) }).answer;
-    const silence = () => replica.wait(8 * SECOND).then(() => DOWN);
-    if (act.isLate) time.after(time.between(10, 100) * SECOND, arrive);
-    if (act.isLate || strikes('lostWrite', 0.5)) return silence();
+    const call = { ...facts, leftAt: time.now, isLate: faultOccurs('lateWrite', 0.3) };
+    history.drainCalls.push(call);
+    const arrive = () => Object.assign(call, { arrivedAt: time.now, answer: apply(call) }).answer;
+    const timeOut = () => replica.wait(8 * SECOND).then(() => DOWN);
+    if (call.isLate) time.after(time.between(10, 100) * SECOND, arrive);
+    if (call.isLate || faultOccurs('lostWrite', 0.5)) return timeOut();
     await time.sleep(time.between(5, 50));
     const answer = arrive();
-    if (strikes('lostReply', 0.5)) return silence();
+    if (faultOccurs('lostReply', 0.5)) return timeOut();
     await replica.wait(time.between(5, 50), 5);
     return answer;
   }
 
   function pods(scope) {
-    if (scope.namespace) witness.count(world.groups.map(world.holdOn).filter(Boolean));
+    if (scope.namespace) drainRecorder.recordPodCounts(world.groups.map(world.lockHoldOn).filter(Boolean));
     return without === 'emptiness-check' && scope.node ? [] : model.pods(scope);
   }
 
@@ -43,18 +43,18 @@ export function simulatedKubernetes(world, replica) {
       write({ kind: 'cordon', request, instance: node.instanceId }, () => model.cordon(node, request)),
 
     uncordon: (_, node) =>
-      write({ kind: 'uncordon', request: node.cordonedBy, instance: node.instanceId }, (act) => {
-        act.wasTheirs = witness.theirs.has(node.name);
+      write({ kind: 'uncordon', request: node.cordonedBy, instance: node.instanceId }, (call) => {
+        call.wasCordonedByPerson = drainRecorder.cordonedByPeople.has(node.name);
         return without === 'uncordon' ? { kind: 'patched' } : model.uncordon(node);
       }),
 
     evict(_, pod) {
-      const instance = witness.instanceOn(pod.node);
-      const hold = world.holdOn(witness.groupOf(instance));
+      const instance = drainRecorder.instanceOn(pod.node);
+      const hold = world.lockHoldOn(drainRecorder.groupOf(instance));
       return write({ kind: 'evict', request: hold?.owner, instance, pod }, () => {
         const before = model.evictions.length;
         const answer = model.evict(pod);
-        if (model.evictions.length > before) witness.evicted(hold, instance, pod);
+        if (model.evictions.length > before) drainRecorder.recordEviction(hold, instance, pod);
         return answer;
       });
     },

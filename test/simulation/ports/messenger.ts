@@ -1,4 +1,4 @@
-// The messenger port: real cards, kept in the ledger as people would see them.
+// The messenger port: real cards, recorded in the history as people would see them.
 import { hash } from 'node:crypto';
 import { SECOND } from '../../../src/core/duration.ts';
 import { renderCard } from '../../../src/slack/cards/card.ts';
@@ -6,7 +6,7 @@ import { renderCard } from '../../../src/slack/cards/card.ts';
 export const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' };
 
 export function simulatedMessenger(world, replica) {
-  const { time, ledger, strikes } = world;
+  const { time, history, faultOccurs } = world;
   const limited = (seconds) => ({ kind: 'limited', error: 'ratelimited', retryAfterMs: seconds * SECOND });
 
   /** Slack takes one post a second in a channel. Edits are not posts. */
@@ -18,11 +18,11 @@ export function simulatedMessenger(world, replica) {
   }
 
   async function deliver(channel, land = () => {}) {
-    ledger.slackCalls++;
+    history.slackCalls++;
     await replica.wait(time.between(20, 200));
-    if (strikes('slackLimits')) return limited(time.between(1, 20));
+    if (faultOccurs('slackLimits')) return limited(time.between(1, 20));
     if (isTooSoon(channel)) return limited(1);
-    if (strikes('slackSilent')) {
+    if (faultOccurs('slackSilent')) {
       if (time.chance(0.5)) time.after(time.between(1, 12) * SECOND, land);
       await replica.wait(5 * SECOND);
       return { kind: 'unanswered', error: 'no_answer' };
@@ -32,14 +32,14 @@ export function simulatedMessenger(world, replica) {
     return { kind: 'sent', ts };
   }
 
-  /** Something that the watch has to say. `keys` name what must be posted only once. */
-  async function tell(channel, keys, land) {
+  /** Posts or edits a notice or an alert, and records the call. `keys` name what must be posted only once. */
+  async function deliverAndRecord(channel, keys, land) {
     const call = { by: replica, from: time.now, hasJustWoken: replica.pausedUntil > time.now - SECOND };
     const posts = keys.map((key) => Object.assign(Object.create(call), { key }));
     const delivery = await deliver(channel, () => {
-      ledger.posts.push(...posts);
+      history.posts.push(...posts);
       land?.(call);
-      return `${time.now}.${ledger.posts.length}`;
+      return `${time.now}.${history.posts.length}`;
     });
     Object.assign(call, { to: time.now, isUnconfirmed: delivery.kind !== 'sent' });
     return delivery;
@@ -49,12 +49,14 @@ export function simulatedMessenger(world, replica) {
     const keys = notices
       .filter(({ code }) => code === 'changed-since')
       .map(({ number }) => `notice ${number} of ${id}`);
-    return tell(notices[0].only ? undefined : card.channel, keys);
+    return deliverAndRecord(notices[0].only ? undefined : card.channel, keys);
   }
 
   function showAlert(alert) {
-    const land = (call) => ledger.alerts.push(Object.assign(call, { at: time.now, alert }));
-    return alert.ts ? tell(undefined, [], land) : tell(alert.channel, [`alert ${alert.number}`], land);
+    const land = (call) => history.alerts.push(Object.assign(call, { at: time.now, alert }));
+    return alert.ts
+      ? deliverAndRecord(undefined, [], land)
+      : deliverAndRecord(alert.channel, [`alert ${alert.number}`], land);
   }
 
   let last = {};
@@ -66,13 +68,13 @@ export function simulatedMessenger(world, replica) {
   function draw(request, now, channel) {
     const content = render(request, now);
     return deliver(channel, () => {
-      const card = ledger.cards.get(request.id) ?? {
+      const card = history.cards.get(request.id) ?? {
         id: request.id,
-        ts: `${time.now}.${ledger.cards.size}`,
+        ts: `${time.now}.${history.cards.size}`,
         versions: [],
       };
       card.versions.push({ at: time.now, now, content, by: replica });
-      ledger.cards.set(request.id, card);
+      history.cards.set(request.id, card);
       world.onCard(card);
       return card.ts;
     });

@@ -1,26 +1,26 @@
-// A small world with no faults and no random people, for tests that set up one turn of events by hand.
+// A small world with no faults and no random people, for tests that script one sequence of events.
 import { DAY, SECOND } from '../../src/core/duration.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
 import { wakeClusterWatch } from '../../src/workflow/watch/wake.ts';
+import { buttonsOf } from './card-text.ts';
 import { check } from './checker.ts';
-import { buttonsOf } from './reading.ts';
-import { Timeline } from './timeline.ts';
-import { Witness } from './witness.ts';
+import { DrainRecorder } from './drain-recorder.ts';
+import { FakeClock } from './fake-clock.ts';
 import { APPROVERS, PROD, REQUESTER, World } from './world.ts';
 
 /** The cluster prod, with the groups web (1/3/5) and api (1/2/5). `aws` sets how the simulated AWS behaves. */
 export function stage(policy = {}, { aws = {}, ...settings } = {}) {
-  const time = new Timeline(1);
+  const time = new FakeClock(1);
   const cloud = new Cloud(() => time.now, aws);
   const web = cloud.selfManagedGroup('prod/web', '1/3/5');
   const api = cloud.selfManagedGroup('prod/api', '1/2/5');
   const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
-  const witness = new Witness(model, [web, api]);
+  const drainRecorder = new DrainRecorder(model, [web, api]);
   const clusters = { prod: { ...PROD, ...policy } };
-  const world = new World({ time, groups: [web, api], model, witness, clusters, ...settings });
+  const world = new World({ time, groups: [web, api], model, drainRecorder, clusters, ...settings });
 
-  const newestCard = () => [...world.ledger.cards.values()].at(-1);
+  const newestCard = () => [...world.history.cards.values()].at(-1);
   const shown = (card = newestCard()) => card.versions.at(-1).content;
   /** `seen` is the version of the card that the person has in front of them. */
   function press(user, action, card = newestCard(), seen = shown(card)) {
@@ -31,10 +31,10 @@ export function stage(policy = {}, { aws = {}, ...settings } = {}) {
 
   /** Types a command, and returns its card 5 s later. */
   async function ask(text) {
-    const known = world.ledger.cards.size;
+    const known = world.history.cards.size;
     world.type(REQUESTER, text);
     await time.run(5 * SECOND);
-    if (world.ledger.cards.size === known) throw new Error(`"${text}" gave no card`);
+    if (world.history.cards.size === known) throw new Error(`"${text}" gave no card`);
     return newestCard();
   }
 
@@ -52,7 +52,7 @@ export function stage(policy = {}, { aws = {}, ...settings } = {}) {
     world.deliver((context) => wakeClusterWatch(context, context.config.clusters[0]));
   }
 
-  const eventsOf = (name) => world.ledger.events.filter(({ event }) => event === name);
+  const eventsOf = (name) => world.history.events.filter(({ event }) => event === name);
   /** Runs to the end, and returns what the checker finds. */
   const findings = async () => check(world, await time.run(2 * DAY));
   const violations = async () => (await findings()).violations;

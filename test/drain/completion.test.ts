@@ -1,4 +1,4 @@
-// Drains that go the whole way.
+// Drains that run to completion.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { offeredIn, timeIn } from '../ahead/times.ts';
 import { hostsOf, short } from '../kubernetes/on-stage.ts';
@@ -6,12 +6,12 @@ import { hold, loseReply } from '../support/faults.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
-import { begun, held, scene } from './scene.ts';
+import { setUpCluster, startBlockedDrain, startDrain } from './helpers.ts';
 
 test.for(['managedGroup', 'selfManagedGroup'])(
   'min goes first, then the named nodes, then max: %s',
   async (kind, { empty: stage }) => {
-    const { model, web, hosts, cordoned, block } = await scene(stage, { sizes: '4/4/6', kind });
+    const { model, web, hosts, cordoned, block } = await setUpCluster(stage, { sizes: '4/4/6', kind });
     const unblock = block();
     const machines = web.machines;
     const card = await stage.card('scale prod/web min=1 desired=2 max=2');
@@ -36,31 +36,31 @@ test.for(['managedGroup', 'selfManagedGroup'])(
   },
 );
 
-test('empty slots go by the opening write, which costs no node', async ({ empty: stage }) => {
-  const { model, web } = await scene(stage);
+test('the write before the drain removes unfilled capacity, and no node', async ({ empty: stage }) => {
+  const { model, web } = await setUpCluster(stage);
   web.traits.launchError = 'InsufficientInstanceCapacity';
   web.autoscaleTo(6);
-  const card = await begun(stage, 'scale prod/web desired=3');
+  const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says('✅');
   expect(web.writes.map(({ landed }) => landed.after.desired)).toEqual([4]);
   expect([web.sizes, web.terminations.length, model.killed]).toEqual(['1/3/6', 1, []]);
 });
 
 test('a pod under two budgets keeps its node, named or not', async ({ empty: stage }) => {
-  const { model, web, hosts } = await scene(stage, { sizes: '0/3/6' });
+  const { model, web, hosts } = await setUpCluster(stage, { sizes: '0/3/6' });
   model.workload('ledger', { on: [hosts[0]] });
   for (const name of ['one', 'two']) model.budget(name, 'ledger', { maxUnavailable: 1 });
   expect(await stage.privately(`scale prod/web remove=${short(hosts[0])}`)).toContain('more than one budget');
   expect(offeredIn(await stage.privately('scale prod/web desired=0'))).toBe('scale prod/web desired=0 drain=no');
-  await (await begun(stage, 'scale prod/web desired=1')).says('✅');
+  await (await startDrain(stage, 'scale prod/web desired=1')).says('✅');
   expect([hostsOf(web), model.killed]).toEqual([[hosts[0]], []]);
 });
 
 test('a node that is not Ready goes first, once its grace period is over', async ({ empty: stage }) => {
-  const { model, web, hosts } = await scene(stage, { sizes: '1/3/6' });
+  const { model, web, hosts } = await setUpCluster(stage, { sizes: '1/3/6' });
   model.workload('db', { kind: 'StatefulSet', on: [hosts[1]] });
   model.editNode(hosts[1], { isReady: false });
-  const card = await begun(stage, 'scale prod/web desired=2');
+  const card = await startDrain(stage, 'scale prod/web desired=2');
   await card.says('have yet to stop');
   await stage.skip(10_000);
   expect(web.terminations).toEqual([]);
@@ -70,12 +70,12 @@ test('a node that is not Ready goes first, once its grace period is over', async
 });
 
 test('several groups drain one at a time', async ({ empty: stage }) => {
-  const { model, web, cordoned, block } = await scene(stage, { sizes: '1/2/6' });
+  const { model, web, cordoned, block } = await setUpCluster(stage, { sizes: '1/2/6' });
   const other = stage.cloud.managedGroup('prod/web-b', '1/2/6');
   model.workload('search', { on: hostsOf(other) });
   model.budget('search-pdb', 'search', { maxUnavailable: 1 });
   const unblock = block();
-  const card = await begun(stage, 'scale prod/web,web-b desired=1');
+  const card = await startDrain(stage, 'scale prod/web,web-b desired=1');
   await card.says('checkout-pdb allows no eviction');
   await stage.idle();
   expect(cordoned()).toHaveLength(1);
@@ -86,19 +86,21 @@ test('several groups drain one at a time', async ({ empty: stage }) => {
 });
 
 test('two requests in one cluster drain one after the other', async ({ empty: stage }) => {
-  const { model, cordoned, block } = await scene(stage, { sizes: '1/2/6' });
+  const { model, cordoned, block } = await setUpCluster(stage, { sizes: '1/2/6' });
   const other = stage.cloud.selfManagedGroup('prod/api', '1/2/6');
   model.workload('search', { on: hostsOf(other) });
   block();
-  await held(stage, 'scale prod/web desired=1');
-  await begun(stage, 'scale prod/api desired=1');
+  await startBlockedDrain(stage, 'scale prod/web desired=1');
+  await startDrain(stage, 'scale prod/api desired=1');
   await stage.skip(5000);
   await stage.skip(5000);
   expect([cordoned().length, other.terminations]).toEqual([1, []]);
 });
 
-test("a crash between an eviction and the pod's finding a place forgets nothing", async ({ empty: stage }) => {
-  const { model, traffic, web, hosts, restart } = await scene(stage, { sizes: '1/2/6' });
+test("after a crash, the drain still waits for an evicted pod's replacement to be scheduled", async ({
+  empty: stage,
+}) => {
+  const { model, traffic, web, hosts, restart } = await setUpCluster(stage, { sizes: '1/2/6' });
   model.workload('big', { cpu: 1500, on: hosts });
   traffic.intercept('create pods/eviction', loseReply, 2);
   const card = await stage.card('scale prod/web desired=1');
@@ -115,14 +117,14 @@ test("a crash between an eviction and the pod's finding a place forgets nothing"
 });
 
 test('a termination that loses its answer is not sent again', async ({ empty: stage }) => {
-  const { web } = await scene(stage);
+  const { web } = await setUpCluster(stage);
   stage.aws.traffic.intercept('TerminateInstanceInAutoScalingGroup', loseReply);
-  await (await begun(stage, 'scale prod/web desired=2')).says('✅');
+  await (await startDrain(stage, 'scale prod/web desired=2')).says('✅');
   expect([web.sizes, stage.calls('TerminateInstanceInAutoScalingGroup').length]).toEqual(['1/2/6', 2]);
 });
 
 test('the card is revised if a named node can no longer go', async ({ empty: stage }) => {
-  const { web, cordoned } = await scene(stage);
+  const { web, cordoned } = await setUpCluster(stage);
   const card = await stage.card('scale prod/web desired=3');
   const named = web.machines.find(({ host }) => card.text.includes(short(host)));
   web.protect(named.id);
@@ -135,9 +137,9 @@ test('the card is revised if a named node can no longer go', async ({ empty: sta
 });
 
 test('for= counts from the end of the drain, and brings desired back', async ({ empty: stage }) => {
-  const { web, block } = await scene(stage, { policy: { drainTimeout: '30m' } });
+  const { web, block } = await setUpCluster(stage, { policy: { drainTimeout: '30m' } });
   const unblock = block();
-  const card = await held(stage, 'scale prod/web desired=3 max=3 for=1h');
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=3 max=3 for=1h');
   await stage.skip(20 * MINUTE);
   unblock();
   await card.says('✅');
@@ -149,8 +151,8 @@ test('for= counts from the end of the drain, and brings desired back', async ({ 
 });
 
 test('undo brings desired back', async ({ empty: stage }) => {
-  const { model, web } = await scene(stage);
-  const card = await begun(stage, 'scale prod/web desired=3');
+  const { model, web } = await setUpCluster(stage);
+  const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says('✅');
   const undo = await card.answerTo(ONCALL, 'undo');
   await undo.click(APPROVER, 'approve');
@@ -163,20 +165,20 @@ test.for([
   ['evictions are denied', ({ model }) => model.denied.add('create pods/eviction'), '', 'pods/eviction'],
   ['the API is down', ({ traffic }) => traffic.intercept('*', () => undefined, Infinity), '', 'I cannot drain'],
   ['it has a start time', () => {}, 'at', 'start time'],
-])('it is refused before approval if %s, with drain=no', async ([, spoil, key, cause], { empty: stage }) => {
-  const parts = await scene(stage);
+])('a drain is refused before approval if %s, with drain=no', async ([, spoil, key, cause], { empty: stage }) => {
+  const parts = await setUpCluster(stage);
   spoil(parts);
   const refusal = await stage.privately(`scale prod/web desired=3 ${key && `at=${timeIn(stage, HOUR)}`} reason=quiet`);
   expect(refusal).toContain(cause);
   expect(offeredIn(refusal)).toMatch(/desired=3.* drain=no.* reason=quiet$/);
-  const card = await begun(stage, offeredIn(refusal));
+  const card = await startDrain(stage, offeredIn(refusal));
   await card.says('Approved by');
   await stage.skip(HOUR + 2 * MINUTE);
   expect([parts.web.sizes, parts.web.terminations, parts.model.evictions]).toEqual(['1/3/6', [], []]);
 });
 
 test('the form names nodes, or goes without a drain', async ({ empty: stage }) => {
-  const { web, hosts } = await scene(stage);
+  const { web, hosts } = await setUpCluster(stage);
   const submit = (values) => stage.hands.submit(ONCALL, { 'groups:prod': ['web'], ...values });
   async function openForm() {
     await stage.hands.type(ONCALL, CHANNEL, '');
@@ -197,9 +199,9 @@ test('the form names nodes, or goes without a drain', async ({ empty: stage }) =
 });
 
 test('a lowered max is left out if desired has risen above it by then', async ({ empty: stage }) => {
-  const { web } = await scene(stage);
+  const { web } = await setUpCluster(stage);
   const termination = hold(stage.aws.traffic, 'TerminateInstanceInAutoScalingGroup', { after: true });
-  const card = await begun(stage, 'scale prod/web max=3');
+  const card = await startDrain(stage, 'scale prod/web max=3');
   await termination.reached;
   web.autoscaleTo(5);
   termination.release();
@@ -208,26 +210,26 @@ test('a lowered max is left out if desired has risen above it by then', async ({
 });
 
 test('two groups on a card do not count on each other for room, nor on the same room', async ({ empty: stage }) => {
-  const { model, hosts } = await scene(stage, { sizes: '0/1/6' });
+  const { model, hosts } = await setUpCluster(stage, { sizes: '0/1/6' });
   const other = stage.cloud.selfManagedGroup('prod/web-b', '0/1/6');
   model.workload('search', { on: hosts, cpu: 1200 });
   model.workload('mail', { on: hostsOf(other), cpu: 1200 });
-  const homeless = async () => {
+  const podsWithoutRoom = async () => {
     const card = await stage.card('scale prod/web,web-b desired=0');
     const { length } = card.text.match(/have no room/g) ?? [];
     await card.click(ONCALL, 'cancel');
     await card.says('cancelled');
     return length;
   };
-  expect(await homeless()).toBe(2);
+  expect(await podsWithoutRoom()).toBe(2);
   stage.cloud.selfManagedGroup('prod/spare', '1/1/1');
-  expect(await homeless()).toBe(1);
+  expect(await podsWithoutRoom()).toBe(1);
   stage.cloud.selfManagedGroup('prod/more', '1/1/1');
-  expect(await homeless()).toBe(0);
+  expect(await podsWithoutRoom()).toBe(0);
 });
 
 test('remove= of a node that AWS has replaced by the click ends without a write', async ({ empty: stage }) => {
-  const { web, hosts } = await scene(stage);
+  const { web, hosts } = await setUpCluster(stage);
   const card = await stage.card(`scale prod/web remove=${short(hosts[0])}`);
   web.replace(web.machines[0].id);
   await card.click(APPROVER, 'approve_removal');
@@ -238,7 +240,7 @@ test('remove= of a node that AWS has replaced by the click ends without a write'
 test("an Undo that cannot drain offers its own sizes, and not an undo of the group's last change", async ({
   empty: stage,
 }) => {
-  const { model, web } = await scene(stage);
+  const { model, web } = await setUpCluster(stage);
   const boost = await stage.apply('scale prod/web max=9');
   web.autoscaleTo(8);
   await stage.apply('scale prod/web min=2');

@@ -2,7 +2,10 @@ import { hostsOf, withKubernetes } from '../kubernetes/on-stage.ts';
 import { APPROVER } from '../support/stage.ts';
 
 /** prod/web under `kubernetes: drain`, with a pod of checkout on each node. */
-export async function scene(stage, { sizes = '1/4/6', kind = 'selfManagedGroup', policy = {}, traits = {} } = {}) {
+export async function setUpCluster(
+  stage,
+  { sizes = '1/4/6', kind = 'selfManagedGroup', policy = {}, traits = {} } = {},
+) {
   const config = { kubernetes: 'drain', ...policy };
   const { model, traffic } = await withKubernetes(stage, config);
   const web = stage.cloud[kind]('prod/web', sizes, traits);
@@ -16,7 +19,7 @@ export async function scene(stage, { sizes = '1/4/6', kind = 'selfManagedGroup',
     hosts,
     restart: (changes = {}) => stage.start({ policy: { ...config, ...changes } }),
     cordoned: () => model.nodes().flatMap(({ name, isCordoned, cordonedBy }) => (isCordoned || cordonedBy ? name : [])),
-    /** A budget that allows no eviction. Returns what lets them through. */
+    /** Adds a PodDisruptionBudget that allows no eviction. Returns a function that allows them again. */
     block() {
       const change = model.budget('checkout-pdb', 'checkout', { maxUnavailable: 0 });
       return () => change({ maxUnavailable: 1 });
@@ -24,15 +27,15 @@ export async function scene(stage, { sizes = '1/4/6', kind = 'selfManagedGroup',
   };
 }
 
-export async function begun(stage, text) {
+export async function startDrain(stage, text) {
   const card = await stage.card(text);
   await card.click(APPROVER, 'approve_removal');
   return card;
 }
 
-/** A drain that the budget of `block` holds up. */
-export async function held(stage, text) {
-  const card = await begun(stage, text);
+/** Starts a drain, and waits until it is blocked by the PodDisruptionBudget that `block` added. */
+export async function startBlockedDrain(stage, text) {
+  const card = await startDrain(stage, text);
   await card.says(/Waiting: The budget \S*checkout-pdb/);
   return card;
 }

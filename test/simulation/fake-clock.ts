@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import seedrandom from 'seedrandom';
 
-/** A fake clock and seeded dice. Nothing else in a simulation may be a source of time or chance. */
-export class Timeline {
+/** A fake clock and a seeded random generator. Nothing else in a simulation may be a source of time or chance. */
+export class FakeClock {
   now = Date.UTC(2026, 0, 1);
   #queue = [];
   #random;
@@ -20,14 +20,14 @@ export class Timeline {
     this.at(this.now + ms, run);
   }
 
-  /** An event that is no longer wanted by its time is dropped. */
+  /** Schedules `run`. The event is dropped if `isWanted` returns false by the time it is due. */
   at(at, run, isWanted) {
     let index = this.#queue.length;
     while (index && this.#queue[index - 1].at <= at) index--;
     this.#queue.splice(index, 0, { at, run, isWanted });
   }
 
-  /** Runs until nothing is left, or for `ms`. Returns whether nothing is left. */
+  /** Runs the scheduled events of the next `ms`. Returns true if no later event is scheduled. */
   async run(ms) {
     const end = this.now + ms;
     for (;;) {
