@@ -103,10 +103,10 @@ test('an exclusion that matches nothing is refused, as are more than 30 groups',
 
 test('a group that fails gets a ready command, and the other cluster keeps its change', async ({ empty: stage }) => {
   const { maxes } = await fleet(stage);
-  const mend = inRegion(stage, US.region, awsError('AccessDenied', 'no', 403), 'UpdateAutoScalingGroup');
+  const endFault = inRegion(stage, US.region, awsError('AccessDenied', 'no', 403), 'UpdateAutoScalingGroup');
   const card = await stage.apply(`${RAISE} reason=sale`);
   expect(maxes()).toBe('9 2 6 9');
-  mend();
+  endFault();
   await stage.apply(offeredIn(card.text));
   expect(maxes()).toBe('9 2 11 9');
 });

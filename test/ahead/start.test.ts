@@ -61,14 +61,14 @@ test('while Slack cannot say who approves, only scheduled raises start', async (
   const at = timeIn(stage, HOUR);
   const card = await approved(stage, `scale prod/* max=10 at=${at}`);
   await restartWithEmptyCaches(stage);
-  const mends = [
+  const endFaults = [
     stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity),
     stage.slack.traffic.intercept('users.info', slackError('internal_error'), Infinity),
   ];
   await skipTo(stage, at);
   await stage.skip(5 * MINUTE);
   expect([small.sizes, large.sizes]).toEqual(['1/2/10', '1/2/20']);
-  for (const mend of mends) mend();
+  for (const endFault of endFaults) endFault();
   await stage.skip(5 * MINUTE);
   await card.says('[Undo]');
   expect(large.sizes).toBe('1/2/10');

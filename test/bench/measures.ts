@@ -72,7 +72,7 @@ export async function takeover(redisUrl, signal) {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const victim = await stage.replica();
   const card = await stage.card('scale prod/web max=5');
-  const heir = await stage.replica();
+  const successor = await stage.replica();
   stage.ports = [victim.port];
   const read = hold(stage.aws.traffic, 'DescribeAutoScalingGroups');
   await card.click(APPROVER, 'approve');
@@ -80,7 +80,7 @@ export async function takeover(redisUrl, signal) {
   victim.signal(signal);
   return timed(() =>
     until(
-      () => `a takeover: ${heir.stdout}`,
+      () => `a takeover: ${successor.stdout}`,
       () => web.writes.length,
     ),
   ).finally(() => stage.close());

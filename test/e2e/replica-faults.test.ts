@@ -26,13 +26,13 @@ test.for(CASES)('$signal while $doing', async ({ doing, signal }, { empty: stage
   await card.click(APPROVER, 'approve');
   await call.reached;
   victim.signal(signal);
-  const struckAt = Date.now();
+  const signalledAt = Date.now();
   call.release();
 
   // The longest that anyone waits is the lease, and the store says when that ends.
   const [{ request: id }] = await stage.audit();
   const { leases } = JSON.parse((await stage.store.read(`request:${id}`)).body);
-  expect(Math.max(...Object.values(leases).map(({ until }) => until)) - struckAt).toBeLessThanOrEqual(15_000);
+  expect(Math.max(...Object.values(leases).map(({ until }) => until)) - signalledAt).toBeLessThanOrEqual(15_000);
 
   await stage.start();
   await card.says('Applied', 45_000);

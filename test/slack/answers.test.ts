@@ -76,10 +76,10 @@ test('the fleet counts real trouble, and names what it could not read', async ({
   await stage.privately('status short');
 
   const hangs = (proceed, call) => (JSON.stringify(call).includes('hanging') ? new Promise(() => {}) : proceed());
-  const relent = stage.aws.traffic.intercept('ListNodegroups', hangs, Infinity);
+  const endFault = stage.aws.traffic.intercept('ListNodegroups', hangs, Infinity);
   const text = await stage.privately('status');
   expect(text).toMatch(/^hanging {2}🔴 unreadable\n.*\nshort .*🔴 1 failing to launch\ncalm · eu-west-1 · 2 groups\n/);
-  relent();
+  endFault();
 
   stage.aws.traffic.intercept('DescribeNodegroup', awsError('AccessDeniedException', 'no', 403), Infinity);
   expect(await stage.privately('status short')).toMatch(/gpu {2}🔴 failing to launch, 3 short\n.*EKS's health unread/);
@@ -89,11 +89,11 @@ test('the App Home, history and the form hide no removal, freeze or failed look-
   for (const name of ['a', 'b', 'c']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/2/4');
   stage.cloud.selfManagedGroup('prod/d', '1/8/9');
   const card = await stage.card('scale prod/* max=5');
-  const mend = stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity);
+  const endFault = stage.slack.traffic.intercept('usergroups.users.list', slackError('internal_error'), Infinity);
   const unsure = await homeOf(stage, APPROVER);
   expect(unsure).toContain('Slack could not say');
   expect(unsure).not.toContain('Nothing is waiting');
-  mend();
+  endFault();
   expect(await homeOf(stage, APPROVER)).toMatch(/Waiting for your approval\nprod\/d .*\n.*removes 3 nodes/);
   expect(buttonsIn(card.message)[0].confirm).toMatchObject({
     text: { text: expect.stringContaining('3 nodes from prod/d') },

@@ -14,9 +14,9 @@ function recorder(stage) {
     await message.says(wanted);
     await stage.idle();
     lines.push(quote(message.text, message.message.only ? '┆' : '│'));
-    const news = message.replies.filter((reply) => !heard.has(reply.message));
-    for (const reply of news) heard.add(reply.message);
-    if (news.length) lines.push('  in the thread:', ...news.map(({ text }) => quote(text, '  │')));
+    const newReplies = message.replies.filter((reply) => !heard.has(reply.message));
+    for (const reply of newReplies) heard.add(reply.message);
+    if (newReplies.length) lines.push('  in the thread:', ...newReplies.map(({ text }) => quote(text, '  │')));
     lines.push('');
     return message;
   }

@@ -85,14 +85,14 @@ test('an unreadable cluster is not reported healthy and ends no alert, and throt
   empty: stage,
 }) => {
   const { web, alert } = await alerted(stage);
-  const mend = stage.aws.traffic.intercept('DescribeAutoScalingGroups', refusal('Throttling'), Infinity);
+  const endFault = stage.aws.traffic.intercept('DescribeAutoScalingGroups', refusal('Throttling'), Infinity);
   web.autoscaleTo(5);
   const before = stage.aws.traffic.calls.length;
   await looks(stage, 10);
   expect(stage.aws.traffic.calls.length - before).toBeLessThanOrEqual(4);
   expect(alert.buttons).toEqual(['raise']);
   expect(await gauges(stage.bot.port, 'groups_in_trouble')).toEqual(['{cluster="prod",kind="unreadable"} 1']);
-  mend();
+  endFault();
   await stage.skip(9 * MINUTE);
   expect(alert.buttons).toEqual([]);
 });

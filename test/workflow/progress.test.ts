@@ -25,7 +25,7 @@ test('a step that waits on a hanging region keeps its lease, and holds up no oth
   const [{ request: id }] = await stage.audit();
 
   const hanging = [];
-  const relent = stage.aws.traffic.intercept(
+  const endFault = stage.aws.traffic.intercept(
     'DescribeNodegroup',
     (proceed) => new Promise((go) => hanging.push(() => go(proceed()))),
     Infinity,
@@ -41,7 +41,7 @@ test('a step that waits on a hanging region keeps its lease, and holds up no oth
   await until('the healthy region', () => web.sizes === '1/2/4');
   expect(far.sizes).toBe('1/2/9');
 
-  relent();
+  endFault();
   for (const go of hanging) go();
   await stage.skip(3 * MINUTE);
   await until('the other', () => far.sizes === '1/2/4');
@@ -113,11 +113,11 @@ test('timers fire while Slack is down at the start', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.apply('scale prod/web max=9 for=10m');
   await stage.idle();
-  const mend = stage.slack.traffic.intercept('*', httpError(503), Infinity);
+  const endFault = stage.slack.traffic.intercept('*', httpError(503), Infinity);
   await stage.start();
   stage.jump(10 * MINUTE);
   await until('the restore', () => web.sizes === '1/2/4');
-  mend();
+  endFault();
   await card.threadSays('max=4 restored');
 });
 
@@ -177,10 +177,10 @@ test('a throttled read still leads to a revision', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/9');
   const card = await stage.card('scale prod/web max=5');
   web.autoscaleTo(8);
-  const relent = stage.aws.traffic.intercept('DescribeAutoScalingGroups', awsError('Throttling', 'Rate'), Infinity);
+  const endFault = stage.aws.traffic.intercept('DescribeAutoScalingGroups', awsError('Throttling', 'Rate'), Infinity);
   await card.click(APPROVER, 'approve');
   await card.says('waiting to try again');
-  relent();
+  endFault();
   await card.says(/Removes 3 nodes.*revision 2/s);
   expect(web.writes).toEqual([]);
 });

@@ -58,11 +58,11 @@ test.for([
 
 test('nothing is sent more than 10 minutes after the approval', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
-  const relent = stage.aws.traffic.intercept(ASG_WRITE, awsError('Throttling', 'Rate exceeded'), Infinity);
+  const endFault = stage.aws.traffic.intercept(ASG_WRITE, awsError('Throttling', 'Rate exceeded'), Infinity);
   const card = await approved(stage, 'scale prod/web max=5');
   await card.says('waiting to try again');
   await stage.skip(11 * MINUTE);
-  relent();
+  endFault();
   await card.says(/Failed.*10 minutes/);
   expect(web.writes).toEqual([]);
 });
@@ -127,11 +127,11 @@ test.for([
   ['an error', slackError('internal_error')],
 ])('Slack answering %s holds up no write, and the card catches up', async ([, fault], { stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
-  const relent = stage.slack.traffic.intercept('chat.update', fault, Infinity);
+  const endFault = stage.slack.traffic.intercept('chat.update', fault, Infinity);
   const card = await approved(stage, 'scale prod/web max=5');
   await until('the change', async () => (await stage.audit()).some(({ event }) => event === 'settled'));
   expect(card.buttons).toContain('approve');
-  relent();
+  endFault();
   await card.says('Applied');
   expect(web.writes).toHaveLength(1);
 });
@@ -150,7 +150,7 @@ test('previews are bounded in parallelism, and never starve an approved write', 
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5');
   const stuck = [];
-  const relent = stage.aws.traffic.intercept(
+  const endFault = stage.aws.traffic.intercept(
     'ListNodegroups',
     (proceed) => new Promise((go) => stuck.push(() => go(proceed()))),
     Infinity,
@@ -161,7 +161,7 @@ test('previews are bounded in parallelism, and never starve an approved write', 
   await card.says('Applied');
   expect(web.sizes).toBe('1/2/5');
   expect(stuck).toHaveLength(16);
-  relent();
+  endFault();
   for (const go of stuck) go();
 });
 
