@@ -5,6 +5,7 @@ import type { Reason } from './text.ts';
 /** Each verb, with the keys that it takes. */
 export const VERBS = {
   scale: [...FIELDS, 'for', 'at', 'until', 'remove', 'drain', 'reason'],
+  replace: ['reason'],
   status: [],
   history: [],
   undo: ['drain', 'reason'],
@@ -47,7 +48,7 @@ const IGNORED_WITH_VALUE = [
 export type Argument = { key?: string; flag?: string; value: string };
 
 /** A command that is split into parts but not yet checked. `typed` is the original text. */
-export type Draft = { typed: string; verb: string; args: Argument[]; reason?: Reason };
+export type Draft = { typed: string; clusterNames: string[]; verb: string; args: Argument[]; reason?: Reason };
 
 export const isBare = ({ key }: Argument) => key === undefined;
 

@@ -4,7 +4,7 @@ import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
 import { decode, escapeCharacters, oneLine, SETTING, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 
-export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_000, groups: 30 };
+export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_000, groups: 30, replacedNodes: 10 };
 
 /** `cluster` is the text before the slash. Like `names`, it may list several, with globs and `!exclusions`. */
 export type Target = { cluster: string; names: string[]; region?: string };
@@ -22,7 +22,12 @@ export type CommandOptions = {
   reason?: string;
 };
 
+/** Nodes by short name, full name or instance ID. Without `cluster`, they may be in any cluster. */
+export type NamedNodes = { cluster?: string; nodes: string[] };
+
 export type Command =
+  | ({ verb: 'replace'; reason?: string } & NamedNodes)
+  | ({ verb: 'drain' } & NamedNodes)
   | { verb: 'help' | 'form' }
   | { verb: 'status' | 'history'; target?: Target }
   | ({ verb: 'freeze' | 'unfreeze'; target: Target } & CommandOptions)
@@ -83,6 +88,15 @@ export function formatCommand(
     .filter(Boolean)
     .join(' ');
 }
+
+export const replaceCommand = (cluster: string | undefined, nodes: string[], reason?: string) => ({
+  command: formatCommand(
+    'replace',
+    cluster ? { cluster, names: nodes } : { cluster: nodes.join(','), names: [] },
+    {},
+    { reason },
+  ),
+});
 
 export const scaleCommand = (group: Titled, sizes: Partial<Sizes>, extras?: CommandOptions) => ({
   command: formatCommand('scale', { cluster: group.cluster, names: [group.label] }, sizes, extras),

@@ -3,8 +3,9 @@
 import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
 import { joinTimes, readTarget, strayWord } from './bare-words.ts';
-import { type Command, formatCommand, LIMITS, type Target } from './command.ts';
+import { type Command, formatCommand, LIMITS, replaceCommand, type Target } from './command.ts';
 import { firstWrongKey, keysLike, type Mistake, misplacedSetting, mistake, unknownVerb } from './mistakes.ts';
+import { readDrain, readReplace, settingOfScale } from './nodes.ts';
 import { decode, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 import { readValues, type TypedValues } from './values.ts';
@@ -14,7 +15,7 @@ export type Parsed = { kind: 'command'; command: Command } | Refused;
 /** With more mistakes than this, a suggested command would be a wild guess. */
 const MAX_FIXES = 8;
 
-const parsed = (command: Command): Parsed => ({ kind: 'command', command });
+const parsed = (command: Command | Refused): Parsed => ('refusal' in command ? command : { kind: 'command', command });
 const isMistake = (result: Parsed | Mistake): result is Mistake => 'meant' in result;
 
 /** `clusterNames` is needed to tell Slack's bold text, `*prod/web*`, from a glob, `*-eu/web*`. */
@@ -29,7 +30,10 @@ export function parseCommand(typed: string, clusterNames: string[] = []): Parsed
   if (!words.length && !draft.reason) return parsed({ verb: 'form' });
   if (/^(help|--help|-h|\?)$/i.test(words[0] ?? '') || words.includes('--help')) return parsed({ verb: 'help' });
 
-  const result = mistypedReason(draft, clusterNames) ?? check(draft);
+  const drain = readDrain(words, clusterNames);
+  if (drain) return parsed(drain);
+
+  const result = mistypedReason(draft) ?? check(draft);
   return isMistake(result) ? refuseMistake(result) : result;
 }
 
@@ -39,12 +43,12 @@ function toDraft(typed: string, clusterNames: string[]): { words: string[]; draf
   const args = readArguments(words);
   const verb = args.find(isBare);
   const name = verb?.value ?? '';
-  const draft = { typed, verb: isVerb(name.toLowerCase()) ? name.toLowerCase() : name, reason };
+  const draft = { typed, clusterNames, verb: isVerb(name.toLowerCase()) ? name.toLowerCase() : name, reason };
   return { words, draft: { ...draft, args: args.filter((arg) => arg !== verb) } };
 }
 
 /** Catches a misspelled `reason` key. Free text follows that key, so the command is parsed again with the key fixed. */
-function mistypedReason({ typed, args, reason }: Draft, clusterNames: string[]): Mistake | undefined {
+function mistypedReason({ typed, clusterNames, args, reason }: Draft): Mistake | undefined {
   const isLike = (key = '') =>
     !['reason', 'region'].includes(key) && /^(--)?[a-z]+$/.test(key) && keysLike(key, VERBS.scale).includes('reason');
   const key = reason ? undefined : args.find((arg) => isLike(arg.key))?.key;
@@ -60,18 +64,22 @@ function check(draft: Draft): Parsed | Mistake {
   const { verb, reason } = draft;
   if (!isVerb(verb)) return unknownVerb(draft);
   const keys: string[] = VERBS[verb];
-  const wrong = misplacedSetting(draft, keys) ?? firstWrongKey(draft, keys);
+  const wrong =
+    (verb === 'replace' ? settingOfScale(draft) : undefined) ??
+    misplacedSetting(draft, keys) ??
+    firstWrongKey(draft, keys);
   if (wrong) return wrong;
 
   const args = joinTimes(draft.args);
   const settings = Object.fromEntries(args.flatMap(({ key, value }) => (key ? [[key, value]] : [])));
   const values = readValues({ reason: reason?.text, ...settings });
   if (values.kind === 'refused') return values;
+  if (verb === 'replace') return parsed(readReplace(draft, values.extras.reason, draft.clusterNames));
   const read = readTarget(args);
   return strayWord({ ...draft, args }, keys, read) ?? assemble(verb, read.target, values);
 }
 
-function assemble(verb: Verb, target: Target | undefined, { sizes, extras }: TypedValues): Parsed {
+function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { sizes, extras }: TypedValues): Parsed {
   if (verb === 'status' || verb === 'history') return parsed({ verb, target });
 
   const needsGroup = verb === 'scale' || verb === 'undo';
@@ -105,6 +113,7 @@ function applyFixes(draft: Draft, left: number): Parsed[] {
 }
 
 function commandText(command: Command): string {
+  if (command.verb === 'replace') return replaceCommand(command.cluster, command.nodes, command.reason).command;
   if (!('target' in command) || !command.target) return command.verb;
   const sizes = command.verb === 'scale' ? command.sizes : {};
   return formatCommand(command.verb, command.target, sizes, { reason: undefined, ...command });
