@@ -5,7 +5,7 @@ import {
   DescribeAutoScalingGroupsCommand,
   type Instance,
 } from '@aws-sdk/client-auto-scaling';
-import type { Group } from '../core/node-group/group.ts';
+import { countsTowardsDesired, type Group } from '../core/node-group/group.ts';
 import type { Sizes, Unit } from '../core/sizes.ts';
 import { allPages, type Reader } from './access.ts';
 import { batched } from './batch.ts';
@@ -49,7 +49,7 @@ export const instanceTypesOf = (asg: AutoScalingGroup) => [
 
 export function capacityOf(asg: AutoScalingGroup): Group['capacity'] {
   const started = (asg.Instances ?? []).filter(({ LifecycleState = '' }) =>
-    /^(Pending|InService)/.test(LifecycleState),
+    countsTowardsDesired({ state: stateOf(LifecycleState) }),
   );
   const unit = unitOf(asg);
   if ((unit === 'vcpu' || unit === 'memory') && started.some(({ WeightedCapacity }) => !WeightedCapacity))
@@ -74,7 +74,8 @@ export function smallestWeightOf(asg: AutoScalingGroup): number {
 function stateOf(lifecycle: string): Group['instances'][number]['state'] {
   if (lifecycle === 'InService') return 'in-service';
   if (lifecycle.startsWith('Pending')) return 'launching';
-  return lifecycle.endsWith('Standby') ? 'standby' : 'leaving';
+  if (lifecycle === 'Standby' || lifecycle === 'EnteringStandby') return 'standby';
+  return /^(Terminat|Detach|Warmed:)/.test(lifecycle) ? 'leaving' : 'unknown';
 }
 
 export const instancesOf = ({ Instances = [] }: AutoScalingGroup): Group['instances'] =>

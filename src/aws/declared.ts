@@ -14,6 +14,18 @@ function taintOf(key = '', value: string | undefined, effectName = ''): Taint[] 
   return effect ? [{ key, value: value || undefined, effect }] : [];
 }
 
+/** An AMI type such as AL2023_ARM_64_STANDARD names the operating system and the architecture. CUSTOM names neither. */
+function labelsFromEks({ amiType = 'CUSTOM', capacityType }: Nodegroup): Record<string, string> {
+  const arch = amiType.includes('_ARM_64') ? 'arm64' : amiType.includes('_x86_64') ? 'amd64' : undefined;
+  return {
+    ...(arch && {
+      'kubernetes.io/os': amiType.startsWith('WINDOWS_') ? 'windows' : 'linux',
+      'kubernetes.io/arch': arch,
+    }),
+    ...(capacityType && { 'eks.amazonaws.com/capacityType': capacityType }),
+  };
+}
+
 export function declaredBy(asg: AutoScalingGroup, nodegroup?: Nodegroup): Group['declared'] {
   const tagged = (kind: string) =>
     [...tagsOf(asg)].flatMap(([key, value]) =>
@@ -22,7 +34,11 @@ export function declaredBy(asg: AutoScalingGroup, nodegroup?: Nodegroup): Group[
         : [],
     );
   return {
-    labels: { ...Object.fromEntries(tagged('label')), ...nodegroup?.labels },
+    labels: {
+      ...Object.fromEntries(tagged('label')),
+      ...(nodegroup && labelsFromEks(nodegroup)),
+      ...nodegroup?.labels,
+    },
     taints: [
       ...tagged('taint').flatMap(([key, text]) =>
         taintOf(key, text.slice(0, Math.max(text.lastIndexOf(':'), 0)), text.split(':').at(-1)),

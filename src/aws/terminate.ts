@@ -9,13 +9,13 @@ const TRY_LATER = /^(Throttling(Exception)?|(ScalingActivityInProgress|ResourceC
 
 export async function sendTermination(
   clients: Clients,
-  { instance, deadline }: Pick<Termination, 'instance' | 'deadline'>,
+  { instance, deadline, keepsDesired }: Pick<Termination, 'instance' | 'deadline'> & { keepsDesired?: true },
   { now = Date.now, onError }: AwsOptions,
 ): Promise<Terminated> {
   const timeLeft = () => deadline - now();
   const command = new TerminateInstanceInAutoScalingGroupCommand({
     InstanceId: instance,
-    ShouldDecrementDesiredCapacity: true,
+    ShouldDecrementDesiredCapacity: !keepsDesired,
   });
   let wasSent = false;
   try {

@@ -39,8 +39,11 @@ export type Locator = GroupEntry & { label: string };
 export type Instance = {
   id: string;
   zone: string;
-  /** An instance on standby does not count towards desired. A `leaving` instance is being terminated or detached. */
-  state: 'launching' | 'in-service' | 'standby' | 'leaving';
+  /**
+   * An instance on standby does not count towards desired, and nor does a `leaving` one, which is being terminated or
+   * detached or is in a warm pool. Any other lifecycle state, such as ReplacingRootVolume, is `unknown`, and counts.
+   */
+  state: 'launching' | 'in-service' | 'unknown' | 'standby' | 'leaving';
   isProtected: boolean;
   isTerminating?: boolean;
 };
@@ -85,6 +88,8 @@ export const scheduledActionSchema = z.object({
   isCapacityBlock: z.boolean().optional(),
 });
 export type ScheduledAction = z.infer<typeof scheduledActionSchema>;
+
+export const countsTowardsDesired = ({ state }: Pick<Instance, 'state'>) => state !== 'standby' && state !== 'leaving';
 
 export const isUpdating = (group: Group) => group.status === 'UPDATING';
 

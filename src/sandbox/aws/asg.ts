@@ -110,6 +110,11 @@ export class SandboxAsg {
     this.#find(id).isProtected = isProtected;
   }
 
+  /** Simulates an instance refresh that replaces the root volume. The instance still counts towards desired. */
+  replaceRootVolume(id: string, isReplacing = true) {
+    this.#find(id).isReplacingRootVolume = isReplacing;
+  }
+
   /** AWS replaces an instance by itself, as after a failed health check or a Spot interruption. */
   replace(id: string) {
     this.#find(id).goneAt ??= this.around.now() + this.around.behaviour.terminateMs;
@@ -121,7 +126,10 @@ export class SandboxAsg {
     this.applySizes(this.live, this.around.now());
   }
 
-  /** TerminateInstanceInAutoScalingGroup. Scale-in protection does not stop it. */
+  /**
+   * TerminateInstanceInAutoScalingGroup. Scale-in protection does not stop it. Without a decrement it is allowed at
+   * desired = min, and starts a replacement in the emptiest zone.
+   */
   terminate(id: string, decrement = true) {
     const { terminateMs, repeatLowersDesired } = this.around.behaviour;
     const [instance, before, at] = [this.#find(id), this.live, this.around.now()];

@@ -61,6 +61,7 @@ function describeNodegroup({ name, arn, status, copy, traits, asgName, health }:
       labels: traits.labels,
       taints: traits.taints.map((taint) => ({ ...taint, effect: EFFECTS[taint.effect] })),
       instanceTypes: [traits.instanceType],
+      ...traits.eks,
       resources: { autoScalingGroups: [{ name: asgName }] },
       health: { issues: health },
     },

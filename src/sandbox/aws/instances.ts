@@ -1,4 +1,4 @@
-export type LifecycleState = 'Pending' | 'InService' | 'Standby' | 'Terminating';
+export type LifecycleState = 'Pending' | 'InService' | 'ReplacingRootVolume' | 'Standby' | 'Terminating';
 
 export type SandboxInstance = {
   readonly id: string;
@@ -10,6 +10,7 @@ export type SandboxInstance = {
   /** Whether the instance has scale-in protection. */
   isProtected: boolean;
   isStandby: boolean;
+  isReplacingRootVolume?: boolean;
   /** When the instance stops being listed. Set once it is terminating. */
   goneAt?: number;
 };
@@ -26,9 +27,11 @@ export function newInstance(serial: number, zone: string, launchedAt: number, in
   };
 }
 
-export function stateOf({ goneAt, isStandby, inServiceAt }: SandboxInstance, now: number): LifecycleState {
+export function stateOf(instance: SandboxInstance, now: number): LifecycleState {
+  const { goneAt, isStandby, isReplacingRootVolume, inServiceAt } = instance;
   if (goneAt !== undefined) return 'Terminating';
   if (isStandby) return 'Standby';
+  if (isReplacingRootVolume) return 'ReplacingRootVolume';
   return inServiceAt <= now ? 'InService' : 'Pending';
 }
 

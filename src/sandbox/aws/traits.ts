@@ -10,6 +10,8 @@ export type Traits = {
   scheduled: { name: string; recurrence: string; timeZone?: string; sizes: Partial<Sizes> }[];
   weight: number;
   capacityType?: 'vcpu' | 'memory-mib';
+  /** What EKS reports as a managed group's `amiType` and `capacityType`. */
+  eks?: { amiType?: string; capacityType?: 'ON_DEMAND' | 'SPOT' | 'CAPACITY_BLOCK' };
   protectsInstances?: boolean;
   /** Every launch fails with this message. */
   launchError?: string;
