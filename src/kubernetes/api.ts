@@ -1,14 +1,25 @@
 import { z } from 'zod';
 import type { Cluster } from '../core/cluster/cluster.ts';
-import type { Node, Patched, Read } from '../core/kubernetes/objects.ts';
-import { CORDON_MARK, RIGHTS, type Right, rightInWords, rightsNeeded } from '../core/kubernetes/rights.ts';
+import type { Node, Patched, Read, Unreadable } from '../core/kubernetes/objects.ts';
+import {
+  optionalDrainRights,
+  RIGHTS,
+  type Right,
+  rightInWords,
+  rightsNeeded,
+  SCALE_RIGHTS,
+} from '../core/kubernetes/rights.ts';
 import type { Kubernetes, PodScope, ReadOptions } from '../workflow/kubernetes-port.ts';
 import { type ClientOptions, failureOf, INVALID_RESPONSE, kubernetesClient, parseResponse } from './client.ts';
+import { cordonPatch, EXCLUDE_PATCH, INCLUDE_PATCH, type NodePatch, uncordonPatch } from './node-patches.ts';
 import { autoscalerSchema } from './wire/autoscaler.ts';
 import { budgetSchema } from './wire/budget.ts';
 import { nodeSchema } from './wire/node.ts';
+import { nodePoolSchema } from './wire/node-pool.ts';
 import { podSchema } from './wire/pod.ts';
+import { scaleSchema } from './wire/scale.ts';
 import { evictionOutcome, isStatus } from './wire/status.ts';
+import { volumeSchema } from './wire/volume.ts';
 
 /** Only one raw page is in memory at a time, so the page size bounds the memory that a listing takes. */
 const PAGE_SIZE = 250;
@@ -16,6 +27,8 @@ const PAGE_SIZE = 250;
 const MAX_PAGES = 1000;
 
 const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
+  /** A custom resource may not be installed, and then has no items. */
+  isCustom: false,
   right,
   page: z.object({
     kind: z.literal(kind),
@@ -26,17 +39,27 @@ const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
 const NODES = listingOf('NodeList', nodeSchema, RIGHTS.nodes);
 const PODS = listingOf('PodList', podSchema, RIGHTS.pods);
 const BUDGETS = listingOf('PodDisruptionBudgetList', budgetSchema, RIGHTS.budgets);
+const VOLUMES = listingOf('PersistentVolumeList', volumeSchema, RIGHTS.volumes);
+const NODE_POOLS = { ...listingOf('NodePoolList', nodePoolSchema, RIGHTS.nodePools), isCustom: true };
 const reviewSchema = z.object({ status: z.object({ allowed: z.boolean() }) });
+
+const UNKNOWN_CONTROLLER: Unreadable = {
+  kind: 'unreadable',
+  cause: 'forbidden',
+  problem: 'The bot has no right in Kubernetes to read the scale of this kind of controller.',
+};
 
 const inNamespace = (namespace: string) => `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
 
-function podsIn(scope: PodScope): { path: string; fieldSelector?: string } {
+type Query = { path: string; fieldSelector?: string; labelSelector?: string };
+
+function podsIn(scope: PodScope): Query {
   const path = '/api/v1/pods';
   if (scope === 'all') return { path };
   if (scope === 'pending') return { path, fieldSelector: 'status.phase=Pending,spec.nodeName=' };
   return 'node' in scope
     ? { path, fieldSelector: `spec.nodeName=${scope.node}` }
-    : { path: `${inNamespace(scope.namespace)}/pods` };
+    : { path: `${inNamespace(scope.namespace)}/pods`, ...(scope.selector && { labelSelector: scope.selector }) };
 }
 
 /**
@@ -54,8 +77,8 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
 
   async function list<T>(
     cluster: Cluster,
-    { page: schema, right }: ReturnType<typeof listingOf<T>>,
-    { path, ...filter }: { path: string; fieldSelector?: string },
+    { page: schema, right, isCustom }: ReturnType<typeof listingOf<T>>,
+    { path, ...filter }: Query,
     { timeoutMs }: ReadOptions = {},
   ): Promise<Read<T[]>> {
     const startedAt = performance.now();
@@ -63,11 +86,9 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     const all: T[] = [];
     for (let pages = 0; pages < MAX_PAGES; pages++) {
       const left = timeoutMs && timeoutMs - (performance.now() - startedAt);
-      const page = parseResponse(
-        await send(cluster, { method: 'GET', path: `${path}?${query}`, timeoutMs: left }),
-        schema,
-        right,
-      );
+      const answer = await send(cluster, { method: 'GET', path: `${path}?${query}`, timeoutMs: left });
+      if (isCustom && answer.kind === 'answer' && answer.status === 404) return { kind: 'read', value: [] };
+      const page = parseResponse(answer, schema, right);
       if (page.kind === 'unreadable') return page;
       const { items, metadata } = page.value;
       for (const item of items ?? []) all.push(item);
@@ -92,18 +113,11 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     return parseResponse(await send(cluster, { method: 'POST', path, body, ...readOptions }), reviewSchema);
   }
 
-  /**
-   * Cordons the node and annotates it with `mark`, the request's ID. A null `mark` removes the annotation and
-   * uncordons.
-   */
-  async function setCordon(cluster: Cluster, { name, version }: Node, mark: string | null): Promise<Patched> {
+  async function patchNode(cluster: Cluster, { name, version }: Node, patch: NodePatch): Promise<Patched> {
     const answer = await send(cluster, {
       method: 'PATCH',
       path: `/api/v1/nodes/${encodeURIComponent(name)}`,
-      body: {
-        metadata: { resourceVersion: version, annotations: { [CORDON_MARK]: mark } },
-        spec: { unschedulable: mark === null ? null : true },
-      },
+      body: { metadata: { resourceVersion: version, ...patch.metadata }, spec: patch.spec },
     });
     if (answer.kind === 'unreadable') return answer;
     if (isStatus(answer, 409)) return { kind: 'conflict' };
@@ -111,7 +125,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     const patched = parseResponse(answer, nodeSchema, RIGHTS.cordon);
     if (patched.kind === 'unreadable') return patched;
     // An admission webhook can rewrite a patch.
-    return patched.value.isCordoned === (mark !== null) ? { kind: 'patched' } : INVALID_RESPONSE;
+    return patch.isApplied(patched.value) ? { kind: 'patched' } : INVALID_RESPONSE;
   }
 
   return {
@@ -120,6 +134,32 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       list(cluster, PODS, { ...podsIn(scope), ...(readOptions?.mayBeStale && cacheParameters(scope)) }, readOptions),
     budgets: (cluster, readOptions) =>
       list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, readOptions),
+
+    nodePools: (cluster, readOptions) =>
+      list(cluster, NODE_POOLS, { path: '/apis/karpenter.sh/v1/nodepools' }, readOptions),
+
+    // A listing of one name needs no right to get nodes.
+    async node(cluster, name, readOptions) {
+      const query = { path: '/api/v1/nodes', fieldSelector: `metadata.name=${name}` };
+      const read = await list(cluster, NODES, query, readOptions);
+      return read.kind === 'read' ? { kind: 'read', value: read.value.find((node) => node.name === name) } : read;
+    },
+
+    async volumes(cluster, readOptions) {
+      const read = await list(cluster, VOLUMES, { path: '/api/v1/persistentvolumes' }, readOptions);
+      return read.kind === 'read' ? { kind: 'read', value: read.value.filter((volume) => volume !== undefined) } : read;
+    },
+
+    async scale(cluster, { namespace, kind, name }, readOptions) {
+      const right = SCALE_RIGHTS.get(kind);
+      if (!right) return UNKNOWN_CONTROLLER;
+      const api = right.group ? `/apis/${right.group}/v1` : '/api/v1';
+      const subresource = right.resource.replace('/', `/${encodeURIComponent(name)}/`);
+      const path = `${api}/namespaces/${encodeURIComponent(namespace)}/${subresource}`;
+      const answer = await send(cluster, { method: 'GET', path, ...readOptions });
+      if (answer.kind === 'answer' && isStatus(answer, 404)) return { kind: 'read', value: undefined };
+      return parseResponse(answer, scaleSchema, right);
+    },
 
     async autoscaler(cluster, readOptions) {
       const { namespace, name } = RIGHTS.autoscaler;
@@ -130,7 +170,8 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     },
 
     async missingRights(cluster, level, readOptions) {
-      const reviews = rightsNeeded(level).map((right) => ({ right, pending: isAllowed(cluster, right, readOptions) }));
+      const rights = level === 'optional' ? optionalDrainRights() : rightsNeeded(level);
+      const reviews = rights.map((right) => ({ right, pending: isAllowed(cluster, right, readOptions) }));
       const missing: string[] = [];
       for (const { right, pending } of reviews) {
         const review = await pending;
@@ -140,8 +181,10 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       return { kind: 'read', value: missing };
     },
 
-    cordon: (cluster, node, request) => setCordon(cluster, node, request),
-    uncordon: (cluster, node) => setCordon(cluster, node, null),
+    cordon: (cluster, node, request) => patchNode(cluster, node, cordonPatch(request)),
+    uncordon: (cluster, node) => patchNode(cluster, node, uncordonPatch(node)),
+    excludeFromLoadBalancers: (cluster, node) => patchNode(cluster, node, EXCLUDE_PATCH),
+    includeInLoadBalancers: (cluster, node) => patchNode(cluster, node, INCLUDE_PATCH),
 
     async evict(cluster, { namespace, name, uid }) {
       const answer = await send(cluster, {

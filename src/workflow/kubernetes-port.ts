@@ -4,13 +4,17 @@ import type {
   DisruptionBudget,
   Evicted,
   Node,
+  NodePool,
+  Owner,
   Patched,
   Pod,
   Read,
+  Scale,
+  Volume,
 } from '../core/kubernetes/objects.ts';
 
-/** `pending` means those that wait for a node. */
-export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string };
+/** `pending` means those that wait for a node. `selector` is a label selector, such as `app=web`. */
+export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string; selector?: string };
 
 /** `timeoutMs` covers the whole call, with every page and the token. The default is 8 s for each page. */
 export type ReadOptions = {
@@ -22,18 +26,32 @@ export type ReadOptions = {
 /** No method throws, and none repeats a write. */
 export type Kubernetes = {
   nodes(cluster: Cluster, options?: ReadOptions): Promise<Read<Node[]>>;
+  /** Undefined if the node is gone. */
+  node(cluster: Cluster, name: string, options?: ReadOptions): Promise<Read<Node | undefined>>;
   pods(cluster: Cluster, scope: PodScope, options?: ReadOptions): Promise<Read<Pod[]>>;
   budgets(cluster: Cluster, options?: ReadOptions): Promise<Read<DisruptionBudget[]>>;
+  volumes(cluster: Cluster, options?: ReadOptions): Promise<Read<Volume[]>>;
+  /** Undefined if the owner is gone. Any kind but ReplicaSet, StatefulSet and ReplicationController is `forbidden`. */
+  scale(cluster: Cluster, owner: Owner, options?: ReadOptions): Promise<Read<Scale | undefined>>;
+  /** Empty in a cluster without Karpenter. */
+  nodePools(cluster: Cluster, options?: ReadOptions): Promise<Read<NodePool[]>>;
   /** Undefined where the autoscaler publishes none that can be read. */
   autoscaler(cluster: Cluster, options?: ReadOptions): Promise<Read<AutoscalerStatus | undefined>>;
-  /** The rights that the level needs and the bot lacks, such as "patch nodes". */
-  missingRights(cluster: Cluster, level: 'read' | 'drain', options?: ReadOptions): Promise<Read<string[]>>;
+  /** The rights that the level needs and the bot lacks, such as "patch nodes". `optional` asks about a drain's extras. */
+  missingRights(cluster: Cluster, level: 'read' | 'drain' | 'optional', options?: ReadOptions): Promise<Read<string[]>>;
   /**
    * Cordons the node and annotates it with the request's id in one patch, if the node is unchanged since it was read.
    */
   cordon(cluster: Cluster, node: Node, request: string): Promise<Patched>;
-  /** Uncordons the node and removes the annotation in one patch, if the node is unchanged since it was read. */
+  /**
+   * Uncordons the node, and removes the annotation and the bot's own load balancer label, in one patch, if the node is
+   * unchanged since it was read.
+   */
   uncordon(cluster: Cluster, node: Node): Promise<Patched>;
+  /** Sets the label that takes the node out of its load balancers, if the node is unchanged since it was read. */
+  excludeFromLoadBalancers(cluster: Cluster, node: Node): Promise<Patched>;
+  /** Removes only that label, if the node is unchanged since it was read. */
+  includeInLoadBalancers(cluster: Cluster, node: Node): Promise<Patched>;
   evict(cluster: Cluster, pod: Pod): Promise<Evicted>;
 };
 

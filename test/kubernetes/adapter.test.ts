@@ -91,10 +91,10 @@ test.for([
   [status(409, 'Operation cannot be fulfilled on poddisruptionbudgets.policy "a"'), { kind: 'held' }],
   [status(403, 'being terminated', { causes: [{ reason: 'NamespaceTerminating' }] }), { kind: 'held' }],
   [status(500, 'etcdserver: request timed out'), { kind: 'unreadable', cause: 'unreachable' }],
-  [
-    status(400, 'admission webhook "guard.example.com" denied the request: canary'),
-    { kind: 'refused', problem: expect.stringMatching(/guard.example.com refuses to evict default\/checkout-\S+$/) },
-  ],
+  ...[400, 403, 404, 429, 500].map((code) => [
+    status(code, 'admission webhook "guard.example.com" denied the request: canary'),
+    { kind: 'held', webhook: 'guard.example.com' },
+  ]),
 ])('eviction answer %#', async ([reply, outcome], { rig: { api, kube } }) => {
   kube.traffic.intercept('*', () => reply);
   expect(await api.evict(PROD, kube.model.pods()[0])).toMatchObject(outcome);

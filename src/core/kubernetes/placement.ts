@@ -33,6 +33,9 @@ export const selects = ({ nodeTerms }: Pod, { name, labels }: Pick<Node, 'name' 
     term.every((each) => meets(each.key === 'metadata.name' ? { [each.key]: name } : labels, each)),
   );
 
+/** The taint that Kubernetes puts on a cordoned node. */
+export const CORDON_TAINT: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
 export const toleratesAll = ({ tolerations }: Pod, taints: Taint[]) =>
   taints.every((taint) => taint.effect === 'PreferNoSchedule' || tolerations.some((each) => tolerates(each, taint)));
 

@@ -6,7 +6,12 @@ export type Right = { verb: string; group: string; resource: string; namespace?:
 /** The annotation that says which request cordoned a node. */
 export const CORDON_MARK = 'nodegroup-bot/cordoned-by';
 
+/** The label that takes a node out of its load balancers, and the value that the bot gives it. */
+export const EXCLUSION = { label: 'node.kubernetes.io/exclude-from-external-load-balancers', value: 'nodegroup-bot' };
+
 export const RIGHTS = {
+  volumes: { verb: 'list', group: '', resource: 'persistentvolumes' },
+  nodePools: { verb: 'list', group: 'karpenter.sh', resource: 'nodepools' },
   nodes: { verb: 'list', group: '', resource: 'nodes' },
   pods: { verb: 'list', group: '', resource: 'pods' },
   budgets: { verb: 'list', group: 'policy', resource: 'poddisruptionbudgets' },
@@ -20,6 +25,24 @@ export const RIGHTS = {
     name: 'cluster-autoscaler-status',
   },
 } satisfies Record<string, Right>;
+
+/** The right to read the scale subresource, by the controller's kind. */
+export const SCALE_RIGHTS = new Map<string, Right>([
+  ['ReplicaSet', { verb: 'get', group: 'apps', resource: 'replicasets/scale' }],
+  ['StatefulSet', { verb: 'get', group: 'apps', resource: 'statefulsets/scale' }],
+  ['ReplicationController', { verb: 'get', group: '', resource: 'replicationcontrollers/scale' }],
+]);
+
+/** The rights that a drain uses if it has them, and what is lost without each. */
+export const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
+  { rights: [RIGHTS.volumes], without: "A drain takes every pod with a claim to be tied to its node's zone." },
+  {
+    rights: [...SCALE_RIGHTS.values()],
+    without: 'If a workload is scaled down during a drain, the drain waits for its earlier number of pods.',
+  },
+  { rights: [RIGHTS.nodePools], without: 'A drain does not count on new nodes from Karpenter or Auto Mode.' },
+];
+export const optionalDrainRights = () => OPTIONAL_DRAIN_RIGHTS.flatMap(({ rights }) => rights);
 
 /** The right to read the autoscaler's status is left out, because everything works without it. */
 export function rightsNeeded(level: Level): Right[] {

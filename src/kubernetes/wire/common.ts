@@ -35,3 +35,30 @@ export const requirementsSchema = z
 
 export const equalities = (labels: Record<string, string>): Requirement[] =>
   Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+
+/** A label selector. A missing one matches nothing, and an empty one everything. */
+export const selectorSchema = z
+  .object({ matchLabels: labelsSchema, matchExpressions: requirementsSchema })
+  .nullish()
+  .transform((selector) =>
+    selector ? [...equalities(selector.matchLabels), ...selector.matchExpressions] : undefined,
+  );
+
+/** The terms of a node selector. An empty term matches no node, and is dropped. */
+export const nodeSelectorSchema = z
+  .object({
+    nodeSelectorTerms: z.array(z.object({ matchExpressions: requirementsSchema, matchFields: requirementsSchema })),
+  })
+  .transform(({ nodeSelectorTerms }) =>
+    nodeSelectorTerms
+      .map(({ matchExpressions, matchFields }) => [...matchExpressions, ...matchFields])
+      .filter((term) => term.length),
+  );
+
+export const taintsSchema = z
+  .array(z.object({ key: z.string(), value: z.string().optional(), effect: effectSchema }))
+  .default([]);
+
+export const conditionsSchema = z.array(z.object({ type: z.string(), status: z.string() })).default([]);
+export const isReady = (conditions: { type?: string; status?: string }[]) =>
+  conditions.some(({ type, status }) => type === 'Ready' && status === 'True');

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Node } from '../../core/kubernetes/objects.ts';
-import { CORDON_MARK } from '../../core/kubernetes/rights.ts';
-import { effectSchema, labelsSchema, resourcesSchema } from './common.ts';
+import { CORDON_MARK, EXCLUSION } from '../../core/kubernetes/rights.ts';
+import { conditionsSchema, isReady, labelsSchema, resourcesSchema, taintsSchema } from './common.ts';
 
 const SCALE_DOWN_DISABLED = 'cluster-autoscaler.kubernetes.io/scale-down-disabled';
 
@@ -20,11 +20,12 @@ export const nodeSchema = z
     spec: z.object({
       providerID: z.string().default(''),
       unschedulable: z.boolean().default(false),
-      taints: z.array(z.object({ key: z.string(), value: z.string().optional(), effect: effectSchema })).default([]),
+      taints: taintsSchema,
     }),
     status: z.object({
       allocatable: resourcesSchema,
-      conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]),
+      conditions: conditionsSchema,
+      volumesAttached: z.array(z.object({ name: z.string() })).default([]),
     }),
   })
   .transform(
@@ -32,10 +33,13 @@ export const nodeSchema = z
       name: metadata.name,
       version: metadata.resourceVersion,
       instanceId: /^aws:\/\/.*\/(i-\w+)$/.exec(spec.providerID)?.[1],
-      isReady: status.conditions.some((condition) => condition.type === 'Ready' && condition.status === 'True'),
+      isReady: isReady(status.conditions),
       isCordoned: spec.unschedulable,
       cordonedBy: metadata.annotations[CORDON_MARK],
       scaleDownDisabled: metadata.annotations[SCALE_DOWN_DISABLED] === 'true',
+      isExcludedFromLoadBalancers: EXCLUSION.label in metadata.labels,
+      isExcludedByBot: metadata.labels[EXCLUSION.label] === EXCLUSION.value,
+      volumesAttached: status.volumesAttached.map(({ name }) => name),
       labels: metadata.labels,
       taints: spec.taints,
       allocatable: status.allocatable,

@@ -1,13 +1,26 @@
 // zod drops every field that is not named here, so a pod's environment and other annotations never reach the rest of
 // the bot.
+
 import { z } from 'zod';
-import type { Pod, Requirement, Resources } from '../../core/kubernetes/objects.ts';
+import { SECOND } from '../../core/duration.ts';
+import type { HostPort, Pod, Requirement, Resources } from '../../core/kubernetes/objects.ts';
 import { largestResources, sumResources } from '../../core/kubernetes/resources.ts';
+import { SCALE_RIGHTS } from '../../core/kubernetes/rights.ts';
 import { clip } from '../../core/phrase.ts';
-import { effectSchema, equalities, labelsSchema, requirementsSchema, resourcesSchema, timeSchema } from './common.ts';
+import {
+  effectSchema,
+  equalities,
+  isReady,
+  labelsSchema,
+  nodeSelectorSchema,
+  resourcesSchema,
+  timeSchema,
+} from './common.ts';
+import { affinityTermsOf, podAffinitySchema, spreadOf, spreadSchema } from './pod-topology.ts';
 
 const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict';
 const DO_NOT_DISRUPT = 'karpenter.sh/do-not-disrupt';
+const DAEMONSET_POD = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
 const MIRROR = 'kubernetes.io/config.mirror';
 
 const metadataSchema = z.object({
@@ -16,20 +29,45 @@ const metadataSchema = z.object({
   name: z.string(),
   labels: labelsSchema,
   annotations: z
-    .object({ [SAFE_TO_EVICT]: z.string(), [DO_NOT_DISRUPT]: z.string(), [MIRROR]: z.string() })
+    .object({
+      [SAFE_TO_EVICT]: z.string(),
+      [DO_NOT_DISRUPT]: z.string(),
+      [DAEMONSET_POD]: z.string(),
+      [MIRROR]: z.string(),
+    })
     .partial()
     .default({}),
   ownerReferences: z
-    .array(z.object({ uid: z.string(), kind: z.string(), name: z.string(), controller: z.boolean().optional() }))
+    .array(
+      z.object({
+        apiVersion: z.string().default('v1'),
+        uid: z.string(),
+        kind: z.string(),
+        name: z.string(),
+        controller: z.boolean().optional(),
+      }),
+    )
     .default([]),
   deletionTimestamp: timeSchema.optional(),
 });
 
 const requestsSchema = z.object({ requests: resourcesSchema }).default({ requests: {} });
-const containersSchema = z.array(z.object({ resources: requestsSchema, restartPolicy: z.string().optional() }));
-const termsSchema = z.array(z.object({ matchExpressions: requirementsSchema, matchFields: requirementsSchema }));
+const portSchema = z.object({
+  hostPort: z.number().default(0),
+  protocol: z.string().default('TCP'),
+  hostIP: z.string().optional(),
+});
+const containersSchema = z.array(
+  z.object({ resources: requestsSchema, restartPolicy: z.string().optional(), ports: z.array(portSchema).default([]) }),
+);
+const volumeSourceSchema = z.object({
+  name: z.string().default(''),
+  emptyDir: z.object({}).optional(),
+  ephemeral: z.object({}).optional(),
+  persistentVolumeClaim: z.object({ claimName: z.string() }).optional(),
+});
 const nodeAffinitySchema = z.object({
-  requiredDuringSchedulingIgnoredDuringExecution: z.object({ nodeSelectorTerms: termsSchema }).optional(),
+  requiredDuringSchedulingIgnoredDuringExecution: nodeSelectorSchema.optional(),
 });
 
 const specSchema = z.object({
@@ -39,7 +77,17 @@ const specSchema = z.object({
   resources: requestsSchema,
   overhead: resourcesSchema,
   nodeSelector: labelsSchema,
-  affinity: z.object({ nodeAffinity: nodeAffinitySchema.optional() }).optional(),
+  affinity: z
+    .object({
+      nodeAffinity: nodeAffinitySchema.optional(),
+      podAffinity: podAffinitySchema.optional(),
+      podAntiAffinity: podAffinitySchema.optional(),
+    })
+    .optional(),
+  topologySpreadConstraints: spreadSchema,
+  restartPolicy: z.string().default('Always'),
+  priority: z.number().default(0),
+  terminationGracePeriodSeconds: z.number().default(30),
   tolerations: z
     .array(
       z.object({
@@ -51,7 +99,7 @@ const specSchema = z.object({
       }),
     )
     .default([]),
-  volumes: z.array(z.object({ emptyDir: z.object({}).optional() })).default([]),
+  volumes: z.array(volumeSourceSchema).default([]),
 });
 
 const statusSchema = z.object({
@@ -83,12 +131,30 @@ function requestsOf({ containers, initContainers, resources, overhead }: Spec): 
 function nodeTermsOf({ nodeSelector, affinity }: Spec): Requirement[][] {
   const selector = equalities(nodeSelector);
   const required = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
-  if (!required) return [selector];
-  // An empty term matches no node.
-  return required.nodeSelectorTerms
-    .map(({ matchExpressions, matchFields }) => [...matchExpressions, ...matchFields])
-    .filter((term) => term.length)
-    .map((term) => [...selector, ...term]);
+  return required ? required.map((term) => [...selector, ...term]) : [selector];
+}
+
+/** The ports of an ordinary init container are closed again before the pod runs, and the scheduler ignores them. */
+const hostPortsOf = ({ containers, initContainers }: Spec): HostPort[] =>
+  [...containers, ...initContainers.filter(({ restartPolicy }) => restartPolicy === 'Always')]
+    .flatMap(({ ports }) => ports)
+    .filter(({ hostPort }) => hostPort > 0)
+    .map(({ hostPort, protocol, hostIP }) => ({
+      port: hostPort,
+      protocol,
+      address: hostIP === '0.0.0.0' ? undefined : hostIP,
+    }));
+
+function claimsOf({ name: pod }: Metadata, { volumes }: Spec): Pick<Pod, 'claims' | 'ephemeralClaims'> {
+  const ephemeralClaims = volumes.filter(({ ephemeral }) => ephemeral).map(({ name }) => `${pod}-${name}`);
+  const lasting = volumes.flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []);
+  return { claims: [...lasting, ...ephemeralClaims], ephemeralClaims };
+}
+
+/** The built-in API would answer that a custom controller of the same kind is gone, so the two must be told apart. */
+function kindOf({ kind, apiVersion }: Metadata['ownerReferences'][number]): string {
+  const [group = ''] = apiVersion.split('/');
+  return SCALE_RIGHTS.has(kind) && group.includes('.') ? `${kind}.${group}` : kind;
 }
 
 function workloadOf({ name, labels }: Metadata, owner?: Metadata['ownerReferences'][number]): string {
@@ -98,7 +164,7 @@ function workloadOf({ name, labels }: Metadata, owner?: Metadata['ownerReference
 }
 
 function pinOf({ annotations }: Metadata): Pod['pinnedBy'] {
-  if (annotations[SAFE_TO_EVICT] === 'false') return 'safe-to-evict';
+  if ((annotations[SAFE_TO_EVICT] ?? 'true') !== 'true') return 'safe-to-evict';
   // Any value but "false", such as a duration, still asks that the pod not be disrupted.
   return (annotations[DO_NOT_DISRUPT] ?? 'false') === 'false' ? undefined : 'do-not-disrupt';
 }
@@ -115,12 +181,23 @@ export const podSchema = z
       namespace: metadata.namespace,
       name: metadata.name,
       workload: workloadOf(metadata, owner),
-      controller: owner && { uid: owner.uid, kind: owner.kind },
+      controller: owner && { uid: owner.uid, kind: kindOf(owner), name: owner.name },
       node: spec.nodeName || undefined,
       labels: metadata.labels,
       requests: requestsOf(spec),
       nodeTerms: nodeTermsOf(spec),
       tolerations: spec.tolerations,
+      hostPorts: hostPortsOf(spec),
+      affinity: affinityTermsOf(spec.affinity?.podAffinity, metadata.namespace),
+      antiAffinity: affinityTermsOf(spec.affinity?.podAntiAffinity, metadata.namespace),
+      spread: spreadOf(spec.topologySpreadConstraints, metadata.labels),
+      ...claimsOf(metadata, spec),
+      priority: spec.priority,
+      gracePeriodMs: spec.terminationGracePeriodSeconds * SECOND,
+      isReady: isReady(status.conditions),
+      runsToCompletion: spec.restartPolicy !== 'Always',
+      isSafeToEvict: metadata.annotations[SAFE_TO_EVICT] === 'true',
+      isMarkedAsDaemon: metadata.annotations[DAEMONSET_POD] === 'true',
       unschedulable: unplaced && !spec.nodeName ? clip(unplaced.message || 'Unschedulable', 1000) : undefined,
       isFinished: status.phase === 'Succeeded' || status.phase === 'Failed',
       isMirror: metadata.annotations[MIRROR] !== undefined,

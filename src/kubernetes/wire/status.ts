@@ -27,12 +27,13 @@ export function evictionOutcome({ status, body }: Answer, pod: string): Evicted 
   const { message, details } = data;
   const cause = (name: string) => details.causes.find(({ reason }) => reason === name);
   if (status < 300) return { kind: 'evicted' };
+  // A webhook chooses its own status code, so this comes before any code is read.
+  const webhook = /^admission webhook "([\w.-]+)" denied/.exec(message)?.[1];
+  if (webhook) return { kind: 'held', webhook };
   const budget = cause('DisruptionBudget');
   if (status === 429 || budget)
     return { kind: 'held', budget: budget?.message.match(/budget ([a-z\d][a-z\d.-]*)/)?.[1] };
 
-  const refuser = /^admission webhook "([\w.-]+)" denied/.exec(message)?.[1];
-  if (refuser) return { kind: 'refused', problem: `The admission webhook ${refuser} refuses to evict ${pod}.` };
   if (status === 404) return { kind: 'gone' };
   // A conflict that is not about the UID comes from a concurrent write to the budget or the pod, and is temporary.
   if (status === 409) return /\bUID\b/.test(message) ? { kind: 'gone' } : { kind: 'held' };

@@ -1,11 +1,17 @@
 // The model's objects as Kubernetes writes them.
+
 import { stringify } from 'yaml';
 import type {
+  AffinityTerm,
   AutoscalerStatus,
   DisruptionBudget,
   Node,
+  NodePool,
   Requirement,
   Resources,
+  Scale,
+  SpreadConstraint,
+  Volume,
 } from '../../core/kubernetes/objects.ts';
 import { CORDON_MARK, RIGHTS } from '../../core/kubernetes/rights.ts';
 import type { SandboxPod } from './model.ts';
@@ -40,14 +46,32 @@ export const nodeManifest = (node: Node) => ({
     capacity: quantities(node.allocatable),
     allocatable: quantities(node.allocatable),
     conditions: [{ type: 'Ready', status: node.isReady ? 'True' : 'False' }],
+    volumesAttached: node.volumesAttached.map((name) => ({ name, devicePath: '' })),
   },
 });
 
-function affinityOf(terms: Requirement[][]) {
-  if (terms.some((term) => !term.length)) return undefined;
-  const nodeSelectorTerms = terms.map((matchExpressions) => ({ matchExpressions }));
-  return { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+const nodeSelectorOf = (terms: Requirement[][]) =>
+  terms.some((term) => !term.length)
+    ? undefined
+    : { nodeSelectorTerms: terms.map((matchExpressions) => ({ matchExpressions })) };
+const selectorOf = (matchExpressions?: Requirement[]) => matchExpressions && { matchExpressions };
+const required = <Rule>(rule?: Rule) => rule && { requiredDuringSchedulingIgnoredDuringExecution: rule };
+
+function podAffinityOf(terms: AffinityTerm[]) {
+  const written = terms.map(({ topologyKey, selector, namespaces }) => ({
+    topologyKey,
+    namespaces,
+    labelSelector: selectorOf(selector),
+  }));
+  return written.length ? required(written) : undefined;
 }
+
+const spreadManifest = ({ topologyKey, maxSkew, selector }: SpreadConstraint) => ({
+  topologyKey,
+  maxSkew,
+  whenUnsatisfiable: 'DoNotSchedule',
+  labelSelector: selectorOf(selector),
+});
 
 /** The part of a pod that its workload's template holds. */
 export function templateManifest(pod: Omit<SandboxPod, 'uid' | 'name'>) {
@@ -55,21 +79,36 @@ export function templateManifest(pod: Omit<SandboxPod, 'uid' | 'name'>) {
   // An extended resource cannot be overcommitted, so its limit must be given too.
   const limits = Object.fromEntries(Object.entries(requests).filter(([name]) => name.includes('/')));
   const env = Object.entries(pod.env ?? {}).map(([name, value]) => ({ name, value }));
+  const ports = pod.hostPorts.map(({ port, protocol }) => ({ containerPort: port, hostPort: port, protocol }));
+  const annotations = {
+    ...(pod.isSafeToEvict && { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' }),
+    ...(pod.isMarkedAsDaemon && { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' }),
+    ...(pod.pinnedBy && PINS[pod.pinnedBy]),
+  };
   return {
-    metadata: { labels: pod.labels, annotations: pod.pinnedBy && PINS[pod.pinnedBy] },
+    metadata: { labels: pod.labels, annotations },
     spec: {
-      containers: [{ name: 'main', image: 'none', env, resources: { requests, limits } }],
-      affinity: affinityOf(pod.nodeTerms),
+      containers: [{ name: 'main', image: 'none', env, ports, resources: { requests, limits } }],
+      restartPolicy: pod.runsToCompletion ? 'Never' : 'Always',
+      terminationGracePeriodSeconds: Math.ceil(pod.gracePeriodMs / 1000),
+      affinity: {
+        nodeAffinity: required(nodeSelectorOf(pod.nodeTerms)),
+        podAffinity: podAffinityOf(pod.affinity),
+        podAntiAffinity: podAffinityOf(pod.antiAffinity),
+      },
+      topologySpreadConstraints: pod.spread.map(spreadManifest),
       tolerations: pod.tolerations,
-      volumes: pod.hasEmptyDir ? [{ name: 'scratch', emptyDir: {} }] : undefined,
+      volumes: [
+        ...(pod.hasEmptyDir ? [{ name: 'scratch', emptyDir: {} }] : []),
+        ...pod.claims.map((claimName, index) => ({ name: `data-${index}`, persistentVolumeClaim: { claimName } })),
+      ],
     },
   };
 }
 
 export function podManifest(pod: SandboxPod) {
-  const { uid, namespace, name, workload, controller, node, unschedulable: message, graceEndsAt } = pod;
+  const { uid, namespace, name, controller, node, unschedulable: message, graceEndsAt } = pod;
   const { metadata, spec } = templateManifest(pod);
-  const owner = [workload, pod.labels['pod-template-hash']].filter(Boolean).join('-');
   const phase = node ? 'Running' : 'Pending';
   return {
     metadata: {
@@ -77,13 +116,15 @@ export function podManifest(pod: SandboxPod) {
       uid,
       namespace,
       name,
-      ownerReferences: controller && [{ ...controller, name: owner, controller: true }],
+      ownerReferences: controller && [{ ...controller, controller: true }],
       deletionTimestamp: graceEndsAt && new Date(graceEndsAt).toISOString(),
     },
-    spec: { ...spec, nodeName: node },
+    spec: { ...spec, nodeName: node, priority: pod.priority },
     status: {
       phase: pod.isFinished ? 'Succeeded' : phase,
-      conditions: message ? [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }] : [],
+      conditions: message
+        ? [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }]
+        : [{ type: 'Ready', status: pod.isReady ? 'True' : 'False' }],
     },
   };
 }
@@ -92,6 +133,33 @@ export const budgetManifest = ({ namespace, name, selector, disruptionsAllowed }
   metadata: { namespace, name },
   spec: { selector: selector && { matchExpressions: selector } },
   status: { disruptionsAllowed },
+});
+
+export function volumeManifest({ claim, nodeTerms, handle }: Volume) {
+  const [namespace, name] = claim.split('/');
+  const zones = nodeSelectorOf(nodeTerms);
+  return {
+    metadata: { name: `pv-${namespace}-${name}` },
+    spec: {
+      capacity: { storage: '1Gi' },
+      accessModes: ['ReadWriteOnce'],
+      claimRef: { namespace, name },
+      csi: { driver: 'ebs.csi.aws.com', volumeHandle: handle },
+      nodeAffinity: zones && { required: zones },
+    },
+  };
+}
+
+export const scaleManifest = ({ replicas, selector }: Scale) => ({
+  kind: 'Scale',
+  spec: { replicas: replicas || undefined },
+  status: { selector },
+});
+
+export const nodePoolManifest = ({ name, isReady, labels, taints, requirements, limits, used }: NodePool) => ({
+  metadata: { name },
+  spec: { limits: quantities(limits), template: { metadata: { labels }, spec: { taints, requirements } } },
+  status: { resources: quantities(used), conditions: [{ type: 'Ready', status: isReady ? 'True' : 'False' }] },
 });
 
 export function autoscalerManifest({ at, groups }: AutoscalerStatus) {

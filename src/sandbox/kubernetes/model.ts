@@ -1,6 +1,18 @@
 import { budgetsCovering, isMovable } from '../../core/kubernetes/budgets.ts';
-import type { AutoscalerStatus, DisruptionBudget, Evicted, Node, Patched, Pod } from '../../core/kubernetes/objects.ts';
+import type {
+  AutoscalerStatus,
+  DisruptionBudget,
+  Evicted,
+  Node,
+  NodePool,
+  Owner,
+  Patched,
+  Pod,
+  Scale,
+  Volume,
+} from '../../core/kubernetes/objects.ts';
 import { mayRunOn } from '../../core/kubernetes/placement.ts';
+import { EXCLUSION } from '../../core/kubernetes/rights.ts';
 import type { SandboxCluster } from '../aws/cloud.ts';
 import { schedule } from './scheduler.ts';
 import {
@@ -12,20 +24,46 @@ import {
   TEMPLATE_HASH,
   type WorkloadSpec,
 } from './specs.ts';
+import { SandboxVolumes } from './volumes.ts';
 
 export type SandboxPod = Pod & { env?: PodSpec['env']; readyAt?: number; evictedAt?: number };
+/** A pod keeps its spec, so that a change to a workload's `startMs` applies to the pods that start afterwards. */
+type StoredPod = SandboxPod & { spec: PodSpec };
 type Workload = WorkloadSpec & { name: string; uid: string; kind: string; replicas: number };
-type Scope = 'all' | 'pending' | { node: string } | { namespace: string };
+type Scope = 'all' | 'pending' | { node: string } | { namespace: string; selector?: string };
 
-const GRACE_MS = 30_000;
+const controllerName = ({ name, kind }: Workload) => (kind === 'ReplicaSet' ? `${name}-${TEMPLATE_HASH}` : name);
+const labelsOf = ({ name, kind }: Workload): Record<string, string> =>
+  kind === 'ReplicaSet' ? { app: name, 'pod-template-hash': TEMPLATE_HASH } : { app: name };
+
+/** Understands only equalities, as in `app=web,tier=1`, since the model's own selectors have nothing else. */
+const equalitiesIn = (selector?: string) => (selector ? selector.split(',').map((each) => each.split('=')) : []);
+
+/** Keeps a node's load balancer label and the two fields that describe it in step, whichever of them was changed. */
+function withExclusion(node: Node, { isExcludedByBot }: Partial<Node>): Node {
+  const { [EXCLUSION.label]: before, ...others } = node.labels;
+  const value = isExcludedByBot === undefined ? before : isExcludedByBot ? EXCLUSION.value : undefined;
+  return {
+    ...node,
+    labels: value === undefined ? others : { ...others, [EXCLUSION.label]: value },
+    isExcludedFromLoadBalancers: value !== undefined,
+    isExcludedByBot: value === EXCLUSION.value,
+  };
+}
 
 /** One cluster's Kubernetes, with no network and no timers. Changes that are due are applied at the next access. */
 export class KubernetesModel {
   /**
    * `joinMs` runs from an instance being in service to its Node appearing, `startMs` from a pod being scheduled to
-   * being Ready, and `shutdownMs` from a pod's eviction to its removal.
+   * being Ready, `shutdownMs` from a pod's eviction to its removal, and `detachMs` from then until its volume detaches.
    */
-  readonly timing = { joinMs: 0, startMs: 0, shutdownMs: 300 };
+  readonly timing = { joinMs: 0, startMs: 0, shutdownMs: 300, detachMs: 0 };
+  /** The admission webhook that denies the eviction of a workload's pods, by the workload's name. */
+  readonly webhooks = new Map<string, string>();
+  /** Karpenter's NodePools. They can be listed, but launch no nodes. */
+  readonly pools: NodePool[] = [];
+  /** The volumes that were still attached when their node was removed. */
+  readonly stuckVolumes: { at: number; volume: string; node: string }[] = [];
   /** Rights that the server refuses, such as `patch nodes`. */
   readonly denied = new Set<string>();
   readonly evictions: { at: number; pod: string; node?: string }[] = [];
@@ -37,7 +75,8 @@ export class KubernetesModel {
   readonly #nodes = new Map<string, Node>();
   readonly #workloads: Workload[] = [];
   readonly #budgets: (BudgetSpec & Omit<DisruptionBudget, 'disruptionsAllowed'>)[] = [];
-  #pods: SandboxPod[] = [];
+  readonly #volumes = new SandboxVolumes();
+  #pods: StoredPod[] = [];
   #serial = 1;
 
   constructor(cluster: SandboxCluster, now: () => number) {
@@ -63,7 +102,22 @@ export class KubernetesModel {
   /** Adds a pod that has no controller. */
   barePod(name: string, node: string, { isFinished = false, ...spec }: PodSpec & { isFinished?: boolean } = {}) {
     const uid = `uid-${++this.#serial}`;
-    this.#pods.push({ ...podTemplate(name, spec), uid, name, node, isFinished, env: spec.env, readyAt: this.now() });
+    this.#pods.push({
+      ...podTemplate(name, spec),
+      uid,
+      name,
+      node,
+      isFinished,
+      spec,
+      env: spec.env,
+      readyAt: this.now(),
+    });
+  }
+
+  /** Completes the running pods of a Job or a bare pod, or the one pod of that name. */
+  finish(name: string) {
+    this.#catchUp();
+    for (const pod of this.#pods) if (pod.node && (pod.workload === name || pod.name === name)) this.#finish(pod);
   }
 
   /** Adds a disruption budget for the pods of one workload. Returns a function that changes the budget's limit. */
@@ -78,7 +132,30 @@ export class KubernetesModel {
   editNode(name: string, change: Partial<Node>) {
     this.#catchUp();
     const node = this.#nodes.get(name);
-    if (node) this.#nodes.set(name, { ...node, ...change, version: String(++this.#serial) });
+    if (node) this.#nodes.set(name, withExclusion({ ...node, ...change, version: String(++this.#serial) }, change));
+  }
+
+  node(name: string): Node | undefined {
+    this.#catchUp();
+    return this.#nodes.get(name);
+  }
+
+  volumes(): Volume[] {
+    this.#catchUp();
+    return this.#volumes.list();
+  }
+
+  nodePools(): NodePool[] {
+    return [...this.pools];
+  }
+
+  scale({ namespace, kind, name }: Owner): Scale | undefined {
+    const workload = this.#workloads.find(
+      (each) => each.kind === kind && controllerName(each) === name && (each.namespace ?? 'default') === namespace,
+    );
+    if (!workload) return undefined;
+    const selector = Object.entries(labelsOf(workload)).map((label) => label.join('='));
+    return { replicas: workload.replicas, selector: selector.join(',') };
   }
 
   nodes(): Node[] {
@@ -88,11 +165,13 @@ export class KubernetesModel {
 
   pods(scope: Scope = 'all'): SandboxPod[] {
     this.#catchUp();
-    const isIn = ({ node, namespace }: Pod) => {
+    const wanted = equalitiesIn(typeof scope === 'object' && 'selector' in scope ? scope.selector : undefined);
+    const isIn = ({ node, namespace, labels }: Pod) => {
       if (typeof scope === 'string') return scope === 'all' || !node;
-      return 'node' in scope ? node === scope.node : namespace === scope.namespace;
+      if ('node' in scope) return node === scope.node;
+      return namespace === scope.namespace && wanted.every(([key = '', value]) => labels[key] === value);
     };
-    return this.#pods.filter(isIn).map((pod) => ({ ...pod }));
+    return this.#pods.filter(isIn).map((pod) => ({ ...pod, isReady: this.isHealthy(pod) }));
   }
 
   isHealthy({ node = '', readyAt, evictedAt, isFinished }: SandboxPod): boolean {
@@ -127,7 +206,16 @@ export class KubernetesModel {
   }
 
   uncordon(node: Node) {
-    return this.patchNode(node, { isCordoned: false, cordonedBy: undefined });
+    const label = node.isExcludedByBot && { isExcludedByBot: false };
+    return this.patchNode(node, { isCordoned: false, cordonedBy: undefined, ...label });
+  }
+
+  excludeFromLoadBalancers(node: Node) {
+    return this.patchNode(node, { isExcludedByBot: true });
+  }
+
+  includeInLoadBalancers(node: Node) {
+    return this.patchNode(node, { isExcludedByBot: false });
   }
 
   /** Like the real Eviction API, this does not protect DaemonSet pods, bare pods or annotated pods. */
@@ -135,13 +223,15 @@ export class KubernetesModel {
     const budgets = this.budgets();
     const pod = this.#pods.find((each) => each.namespace === namespace && each.name === name);
     if (!pod || pod.uid !== (uid ?? pod.uid)) return { kind: 'gone' };
+    const webhook = this.webhooks.get(pod.workload);
+    if (webhook) return { kind: 'held', webhook };
     if (pod.evictedAt !== undefined) return { kind: 'evicted' };
     const isRunning = pod.node && !pod.isFinished;
     const [budget, second] = isRunning ? budgetsCovering(pod, budgets) : [];
     if (second) return { kind: 'refused', problem: `${namespace}/${name} is under more than one disruption budget.` };
     if (budget && !budget.disruptionsAllowed) return { kind: 'held', budget: budget.name };
     const at = this.now();
-    pod.graceEndsAt = at + GRACE_MS;
+    pod.graceEndsAt = at + pod.gracePeriodMs;
     pod.evictedAt = at;
     this.evictions.push({ at, pod: name, node: pod.node });
     this.#catchUp();
@@ -157,35 +247,60 @@ export class KubernetesModel {
 
     this.#pods = this.#pods.filter((pod) => !this.#hasStopped(pod, now));
     for (const node of this.#nodes.keys()) if (!hosts.has(node)) this.#removeNode(node, now);
+    for (const pod of this.#pods)
+      if (pod.spec.runMs !== undefined && (pod.readyAt ?? Infinity) + pod.spec.runMs <= now) this.#finish(pod);
     for (const workload of this.#workloads) this.#reconcile(workload);
-    for (const pod of schedule(this.#pods, [...this.#nodes.values()])) pod.readyAt = now + this.timing.startMs;
+    if (this.#pods.some(({ node }) => !node))
+      this.#pods = schedule(this.#pods, [...this.#nodes.values()], this.#volumes.list());
+    this.#tendVolumes(now);
+    for (const pod of this.#pods)
+      if (pod.node && pod.readyAt === undefined && this.#volumes.areAttachedFor(pod))
+        pod.readyAt = now + (pod.spec.startMs ?? this.timing.startMs);
   }
 
-  #hasStopped({ evictedAt, node, isFinished }: SandboxPod, now: number): boolean {
+  #tendVolumes(now: number) {
+    for (const name of this.#volumes.tend(this.#pods, this.#nodes, now, this.timing.detachMs)) {
+      const node = this.#nodes.get(name);
+      const volumesAttached = this.#volumes.attachedTo(name);
+      if (node) this.#nodes.set(name, { ...node, volumesAttached, version: String(++this.#serial) });
+    }
+  }
+
+  /** A Job's `replicas` counts the pods that have yet to complete. */
+  #finish(pod: StoredPod) {
+    if (pod.isFinished || !pod.runsToCompletion || pod.evictedAt !== undefined) return;
+    pod.isFinished = true;
+    const job = this.#workloads.find(({ uid }) => uid === pod.controller?.uid);
+    if (job) job.replicas--;
+  }
+
+  #hasStopped({ evictedAt, node, isFinished, spec }: StoredPod, now: number): boolean {
     if (evictedAt === undefined) return false;
     if (!node || isFinished) return true;
     // A pod's deletion completes only when a live kubelet confirms it.
-    return evictedAt + this.timing.shutdownMs <= now && Boolean(this.#nodes.get(node)?.isReady);
+    return evictedAt + (spec.shutdownMs ?? this.timing.shutdownMs) <= now && Boolean(this.#nodes.get(node)?.isReady);
   }
 
   #removeNode(node: string, at: number) {
     for (const pod of this.#pods)
       if (pod.node === node && isMovable(pod)) this.killed.push({ at, pod: pod.name, node });
     this.#pods = this.#pods.filter((pod) => pod.node !== node);
+    for (const volume of this.#volumes.attachedTo(node)) this.stuckVolumes.push({ at, volume, node });
     this.#nodes.delete(node);
   }
 
   #reconcile(workload: Workload) {
-    const own = this.#pods.filter(({ controller }) => controller?.uid === workload.uid);
+    const own = this.#pods.filter(({ controller, isFinished }) => controller?.uid === workload.uid && !isFinished);
     if (workload.kind === 'DaemonSet') {
-      const template = { ...podTemplate(workload.name, workload), uid: '', name: '' };
-      for (const node of this.#nodes.values())
-        if (!own.some((pod) => pod.node === node.name) && mayRunOn(template, node)) this.#create(workload, node.name);
+      const bare = [...this.#nodes.values()].filter(({ name }) => !own.some((pod) => pod.node === name));
+      for (const node of bare)
+        if (mayRunOn({ ...podTemplate(workload.name, workload), uid: '', name: '' }, node))
+          this.#create(workload, node.name);
       return;
     }
     // A StatefulSet replaces a pod only once it has gone, since the next has the same name.
     const counted = workload.kind === 'StatefulSet' ? own : own.filter(({ evictedAt }) => evictedAt === undefined);
-    for (let count = counted.length; count < workload.replicas; count++) this.#create(workload);
+    for (let count = counted.length; count < workload.replicas && !workload.isBlocked; count++) this.#create(workload);
     const surplus = counted.slice(workload.replicas);
     if (surplus.length) this.#pods = this.#pods.filter((pod) => !surplus.includes(pod));
   }
@@ -201,8 +316,10 @@ export class KubernetesModel {
       ...template,
       uid: `uid-${serial}`,
       name: `${name}-${suffix}`,
-      labels: { ...template.labels, ...(kind === 'ReplicaSet' && { 'pod-template-hash': TEMPLATE_HASH }) },
-      controller: { uid, kind },
+      labels: labelsOf(workload),
+      controller: { uid, kind, name: controllerName(workload) },
+      claims: kind === 'StatefulSet' ? template.claims.map((claim) => `${claim}-${suffix}`) : template.claims,
+      spec: workload,
       node,
       env,
       readyAt: node ? this.now() : undefined,

@@ -1,4 +1,4 @@
-import type { Node, Pod } from '../../core/kubernetes/objects.ts';
+import type { Node, Pod, Volume } from '../../core/kubernetes/objects.ts';
 import { freeResourcesOn, resourcesUsedBy, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
 import { subtractResources } from '../../core/kubernetes/resources.ts';
 
@@ -13,8 +13,8 @@ function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
   return lacking && (lacking === 'pods' ? 'Too many pods' : `Insufficient ${lacking}`);
 }
 
-/** Puts each waiting pod on the node with the most free CPU, or records why no node fits. Returns the placed pods. */
-export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
+/** Puts each waiting pod on the node with the most free CPU, or records why no node fits. */
+export function schedule<P extends Pod>(pods: P[], nodes: Node[], _volumes: Volume[]): P[] {
   const waiting = pods.filter(({ node }) => !node);
   const slots = waiting.length ? nodes.map((node) => ({ node, free: freeResourcesOn(node, pods) })) : [];
   for (const pod of waiting) {
@@ -34,5 +34,5 @@ export function schedule<P extends Pod>(pods: P[], nodes: Node[]): P[] {
         : 'no nodes available to schedule pods';
     }
   }
-  return waiting.filter(({ node }) => node);
+  return pods;
 }

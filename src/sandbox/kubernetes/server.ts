@@ -1,10 +1,18 @@
 // The part of Kubernetes's API that the bot uses, over the model.
-import { CORDON_MARK } from '../../core/kubernetes/rights.ts';
+import { CORDON_MARK, EXCLUSION } from '../../core/kubernetes/rights.ts';
 import { type Cloud, HOME } from '../aws/cloud.ts';
 import { numberOf, page } from '../aws/wire.ts';
 import { json, type Reply } from '../loopback.ts';
 import { type KubernetesCall, startEndpoint, status } from './endpoint.ts';
-import { autoscalerManifest, budgetManifest, nodeManifest, podManifest } from './manifests.ts';
+import {
+  autoscalerManifest,
+  budgetManifest,
+  nodeManifest,
+  nodePoolManifest,
+  podManifest,
+  scaleManifest,
+  volumeManifest,
+} from './manifests.ts';
 import { KubernetesModel } from './model.ts';
 
 function listing<T>(kind: string, all: T[], manifest: (item: T) => object, { url }: KubernetesCall): Reply {
@@ -15,19 +23,32 @@ function listing<T>(kind: string, all: T[], manifest: (item: T) => object, { url
 
 function listPods(model: KubernetesModel, call: KubernetesCall): Reply {
   const node = /spec\.nodeName=([^,]*)/.exec(call.url.searchParams.get('fieldSelector') ?? '')?.[1];
-  const pods = model.pods(node === undefined ? 'all' : node ? { node } : 'pending');
-  const shown = pods.filter(({ namespace }) => namespace === (call.namespace ?? namespace));
-  return listing('PodList', shown, podManifest, call);
+  const { namespace, url } = call;
+  const scope = namespace ? { namespace, selector: url.searchParams.get('labelSelector') ?? undefined } : 'all';
+  const pods = model.pods(node === undefined ? scope : node ? { node } : 'pending');
+  return listing('PodList', pods, podManifest, call);
+}
+
+function listNodes(model: KubernetesModel, call: KubernetesCall): Reply {
+  const name = /metadata\.name=([^,]*)/.exec(call.url.searchParams.get('fieldSelector') ?? '')?.[1];
+  const nodes = model.nodes().filter((node) => node.name === (name ?? node.name));
+  return listing('NodeList', nodes, nodeManifest, call);
+}
+
+function getScale(model: KubernetesModel, kind: string, { namespace = '', name = '' }: KubernetesCall): Reply {
+  const scale = model.scale({ namespace, kind, name });
+  return scale ? json(scaleManifest(scale)) : status(404, `"${name}" not found`);
 }
 
 function patchNode(model: KubernetesModel, { name = '', body }: KubernetesCall): Reply {
   const { metadata, spec } = JSON.parse(body);
-  const change = {
+  const cordon = spec && {
     isCordoned: Boolean(spec.unschedulable),
     cordonedBy: metadata.annotations[CORDON_MARK] ?? undefined,
   };
-  const { kind } = model.patchNode({ name, version: metadata.resourceVersion }, change);
-  const node = model.nodes().find((each) => each.name === name);
+  const exclusion = metadata.labels && { isExcludedByBot: metadata.labels[EXCLUSION.label] !== null };
+  const { kind } = model.patchNode({ name, version: metadata.resourceVersion }, { ...cordon, ...exclusion });
+  const node = model.node(name);
   if (!node) return status(404, `nodes "${name}" not found`);
   return kind === 'conflict' ? status(409, 'the object has been modified') : json(nodeManifest(node));
 }
@@ -38,6 +59,7 @@ function evict(model: KubernetesModel, { namespace = '', name = '', body }: Kube
     case 'evicted':
       return status(201, '');
     case 'held':
+      if (evicted.webhook) return status(500, `admission webhook "${evicted.webhook}" denied the request: not now`);
       return status(429, "Cannot evict pod as it would violate the pod's disruption budget.", {
         causes: [
           { reason: 'DisruptionBudget', message: `The disruption budget ${evicted.budget} needs more healthy pods` },
@@ -59,7 +81,19 @@ function answer(model: KubernetesModel, call: KubernetesCall): Reply {
   if (model.denied.has(call.action)) return status(403, `forbidden: cannot ${call.action}`);
   switch (call.action) {
     case 'list nodes':
-      return listing('NodeList', model.nodes(), nodeManifest, call);
+      return listNodes(model, call);
+    case 'list persistentvolumes':
+      return listing('PersistentVolumeList', model.volumes(), volumeManifest, call);
+    case 'list nodepools':
+      return model.pools.length
+        ? listing('NodePoolList', model.nodePools(), nodePoolManifest, call)
+        : { status: 404, body: '404 page not found' };
+    case 'get replicasets/scale':
+      return getScale(model, 'ReplicaSet', call);
+    case 'get statefulsets/scale':
+      return getScale(model, 'StatefulSet', call);
+    case 'get replicationcontrollers/scale':
+      return getScale(model, 'ReplicationController', call);
     case 'list pods':
       return listPods(model, call);
     case 'list poddisruptionbudgets':

@@ -35,7 +35,11 @@ export function simulatedKubernetes(world, replica) {
   return {
     nodes: () => read(() => model.nodes()),
     pods: (_, scope) => read(() => pods(scope)),
+    node: (_, name) => read(() => model.node(name)),
     budgets: () => read(() => model.budgets()),
+    volumes: () => read(() => model.volumes()),
+    scale: (_, owner) => read(() => model.scale(owner)),
+    nodePools: async () => ({ kind: 'read', value: model.nodePools() }),
     autoscaler: async () => ({ kind: 'read', value: undefined }),
     missingRights: async () => ({ kind: 'read', value: [] }),
 
@@ -47,6 +51,16 @@ export function simulatedKubernetes(world, replica) {
         call.wasCordonedByPerson = drainRecorder.cordonedByPeople.has(node.name);
         return without === 'uncordon' ? { kind: 'patched' } : model.uncordon(node);
       }),
+
+    excludeFromLoadBalancers: (_, node) =>
+      write({ kind: 'exclude', request: node.cordonedBy, instance: node.instanceId }, () =>
+        model.excludeFromLoadBalancers(node),
+      ),
+
+    includeInLoadBalancers: (_, node) =>
+      write({ kind: 'include', request: node.cordonedBy, instance: node.instanceId }, () =>
+        model.includeInLoadBalancers(node),
+      ),
 
     evict(_, pod) {
       const instance = drainRecorder.instanceOn(pod.node);
