@@ -45,12 +45,21 @@ function isTypo(typed: string, word: string): boolean {
   return distance(typed, word) <= Math.max(edits, typed.length / 3);
 }
 
-export function nearest(typed: string, known: string[]): string | undefined {
+export function closestTypo(typed: string, known: string[]): string | undefined {
   const wanted = typed.toLowerCase();
   const lowered = known.map((name) => name.toLowerCase());
   const typos = lowered.filter((name) => isTypo(wanted, name));
-  if (typos.length) return known[lowered.indexOf(closest(wanted, typos))];
-  return known.find((name) => wanted && (name.toLowerCase().includes(wanted) || wanted.startsWith(name.toLowerCase())));
+  return typos.length ? known[lowered.indexOf(closest(wanted, typos))] : undefined;
+}
+
+/** Also finds a name that was cut short or spelled out. `web-spot` never gives `web`, which would drop a word. */
+export function nearest(typed: string, known: string[]): string | undefined {
+  const wanted = typed.toLowerCase();
+  const isSpelledOut = (name: string) => wanted.startsWith(name) && /^[a-z]+$/.test(wanted.slice(name.length));
+  return (
+    closestTypo(typed, known) ??
+    known.find((name) => wanted && (name.toLowerCase().includes(wanted) || isSpelledOut(name.toLowerCase())))
+  );
 }
 
 /** The groups that a name or glob means: exactly, else by short form, else by its ASG's name, else regardless of case. */

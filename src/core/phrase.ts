@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type ReasonCode, reasonCodeSchema } from './reason-codes.ts';
+import type { Constraint, FormValues, Understood } from './suggestion.ts';
 
 export const cardRefSchema = z.object({ channel: z.string(), ts: z.string().optional() });
 export type CardRef = z.infer<typeof cardRefSchema>;
@@ -25,10 +26,13 @@ export const messageSchema = z.object({ code: reasonCodeSchema, text: z.array(pa
 export type Message = z.infer<typeof messageSchema>;
 
 /** Commands that may be what was meant. They are kept apart from the text, so that they can be tried before they are shown. */
-type Offer = { lead: string; commands: string[] };
+type Offer = { lead: string; commands: string[]; constraint?: Constraint };
 
-/** An expected "no". `field` names the input at fault, for the form. */
-export type Refusal = Message & { field?: string; offer?: Offer };
+/**
+ * An expected "no". `field` names the input at fault, for the form. If no command can be offered, what was `understood`
+ * becomes the `form` that the answer's button opens.
+ */
+export type Refusal = Message & { field?: string; offer?: Offer; understood?: Understood; form?: FormValues };
 export type Refused = { kind: 'refused'; refusal: Refusal };
 
 export function say(strings: TemplateStringsArray, ...values: (Part | Phrase | number)[]): Phrase {

@@ -72,8 +72,16 @@ test.for([
   ['scale prod/web mx=2.5', 'not a whole number'],
   ['scale prod/web max=5 tomorrow', 'understand "tomorrow"'],
   ['scale prod/web by 2', 'understand "by"'],
-  ['scale prod/web 2 8', 'Say which size'],
-  ['scale prod/web dev/api max=5', 'understand "dev/api"'],
+  ['scale prod/web 2 8', 'understand "2 8"'],
+  ['scale prod/web spot max=5', 'understand "spot"'],
+  ['scale prod/web max=5 two hours', 'understand "two hours"'],
+  ['scale prod/web max=5 6pm', 'understand "6pm"'],
+  ['scale prod/web max=1 0', 'understand "0"'],
+  ['scale prod/web up 2 hours', 'understand "hours"'],
+  ['scale prod/web max=8 reason=sale max=10', 'given twice'],
+  ['scale prod/web maxUnavailable=2', 'know "maxunavailable="'],
+  ['scale prod/web max=5 on=friday', 'know "on="'],
+  ["freeze prod web isn't ready", 'Free text goes after reason='],
   [`${EKS} --scaling-config maxSize=8 --taints x`, 'the flag --taints'],
 ])('%j is refused with nothing to offer', ([typed, cause]) => {
   const { text, offer } = parse(typed).refusal;
@@ -81,15 +89,20 @@ test.for([
 });
 
 test.for([
-  ['scale prod web 8', 'scale prod/web desired=8', 'scale prod/web max=8'],
-  ['scale prod/web to 8 nodes', 'scale prod/web desired=8', 'scale prod/web max=8'],
-  ['scale prod web api 1/3/8 2h', 'scale prod/web,api min=1 desired=3 max=8 for=2h'],
+  ['scale prod web 8', 'scale prod/web desired=8', 'scale prod/web max=8', 'scale prod/web min=8'],
+  ['scale prod/web to 8 nodes', 'scale prod/web desired=8', 'scale prod/web max=8', 'scale prod/web min=8'],
+  ['scale prod web,api 1/3/8 2h', 'scale prod/web,api min=1 desired=3 max=8 for=2h'],
   ['scale prod/web* max=5 !web-canary', 'scale prod/web*,!web-canary max=5'],
-  ['scale prod/web max=5 api', 'scale prod/web max=5 reason=api', 'scale prod/web,api max=5'],
   ['scale prod/web max=5 at fri 06:00', 'scale prod/web max=5 at=fri 06:00'],
-  ['scale prod/web max=5 6pm', 'scale prod/web max=5 at=6pm', 'scale prod/web max=5 until=6pm'],
   ['scale prod/web mix=3', 'scale prod/web min=3', 'scale prod/web max=3'],
-  ['scale prod/web dev/web max=5', 'scale prod,dev/web max=5'],
+  ['scale up prod/api 2', 'scale prod/api desired=+2'],
+  ['add 2 nodes to prod/api for=1h', 'scale prod/api desired=+2 for=1h'],
+  ['scale prod api down by 1 node', 'scale prod/api desired=-1'],
+  ['scale-down prod/api to 2', 'scale prod/api desired=2'],
+  ['scale up api 50%', 'scale api desired=+50%'],
+  ['scale prod/web max=8 for2h', 'scale prod/web max=8 for=2h'],
+  ['scale prod/web min=3 max12', 'scale prod/web min=3 max=12'],
+  ['scale prod/web -max 12', 'scale prod/web max=12'],
   ['scale prod *,!system max=9', 'scale prod/*,!system max=9'],
   ['scale prod/wbe maxx=11 reason="raise to max=11"', 'scale prod/wbe max=11 reason="raise to max=11"'],
   ["sacle prod/web max=5 untill=fri 6pm resaon=it's Friday", "scale prod/web max=5 until=fri 6pm reason=it's Friday"],
@@ -101,7 +114,6 @@ test.for([
   ['undo prod/web reason=stuck drain=no', 'undo prod/web drain=no reason=stuck'],
   ['scale prod/web max=8 reason=max=5 was too low', 'scale prod/web max=8 reason="max=5 was too low"'],
   ['scale ng -c prod -n web -M +2 -r eu-west-1', 'scale prod/web --region eu-west-1 max=+2'],
-  ["freeze prod web isn't ready", "freeze prod reason=web isn't ready", "freeze prod/web reason=isn't ready"],
 ])('%j gets an offer', ([typed, ...commands]) => {
   const { text, offer } = parse(typed).refusal;
   expect(offer.commands).toEqual(commands);

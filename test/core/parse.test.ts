@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { absoluteSizes } from '../../src/core/command/command.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { plainText, refusalText } from '../../src/core/phrase.ts';
@@ -36,6 +37,7 @@ test.for([
 
 test.for([
   ['scale prod/web min=+2, max=-1', scale({ sizes: { min: '+2', max: '-1' } })],
+  ['scale prod/web min=+50%,max=-10%', scale({ sizes: { min: '+50%', max: '-10%' } })],
   ['scale prod/web max=−1', scale({ sizes: { max: '-1' } })],
   ['scale -c prod -n web -m 1 -N 2 -M 5', scale({ sizes: { min: '1', desired: '2', max: '5' } })],
   ['scale prod/web, api max=5', scale({}, ['web', 'api'])],
@@ -73,6 +75,7 @@ test.for([
   ['scale prod/web max=5 max=6', 'given twice'],
   ['scale prod/web max=2.5', 'not a whole number'],
   ['scale prod/web max=1,000', 'not a whole number'],
+  ['scale prod/web max=50%', 'needs a sign'],
   ['scale prod/web max=1e3', 'not a whole number'],
   ['scale prod/web max=', 'not a whole number'],
   ['scale prod/web max=99999999999999999999', 'too large'],
@@ -90,7 +93,7 @@ test.for([
   ['scale prod/web max=5 for=15d', '14 days at most'],
   ['freeze prod', 'needs a reason'],
   ['freeze prod reason=…', 'needs a reason'],
-  ['freeze prod release day', 'freeze prod reason=release day'],
+  ['freeze prod release day', 'Free text goes after reason='],
   ['freeze prod 2h reason=x', 'Did you mean freeze prod for=2h reason=x'],
   ['scale prod/web max=5 6h', 'Did you mean scale prod/web max=5 for=6h'],
   ['scale up prod/web max=8', 'Did you mean scale prod/web max=8'],
@@ -121,4 +124,15 @@ test('the parser never throws, and a refusal always has words', () => {
     expect(command?.verb ?? plainText(refusal.text)).toMatch(/\w/);
   });
   fc.assert(property, { seed: 1, numRuns: 10_000 });
+});
+
+test.for([
+  ['+50%', 10, 15],
+  ['+50%', 3, 5],
+  ['-50%', 3, 1],
+  ['+7%', 100, 107],
+  ['-100%', 4, 0],
+  ['+50%', 0, 0],
+])('%s of %i is %i', ([min, live, size]) => {
+  expect(absoluteSizes({ min }, { min: live, desired: live, max: live })).toEqual({ min: size });
 });

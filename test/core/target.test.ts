@@ -39,7 +39,7 @@ test.for([
   ['prod-eu/web,prod-eu/system', 'prod-eu/web prod-eu/system'],
   ['*/eks-web-us-east-1', 'prod-us/web (prod-eu) (dev)'],
   ['*/eks-web-*', 'unknown-group'],
-  ['prod-eu/system,prod-us/web', 'unknown-group'],
+  ['prod-eu/system,prod-us/web', 'unknown-group prod-eu,prod-us/prod-eu/system,prod-us/web'],
   ['prod-eu/wbe,sytem,!web-canry', 'unknown-group prod-eu/web,system,!web-canary'],
   ['prod-eu/!system', 'only-exclusions prod-eu/*,!system'],
   ['prod-eu/web,!web', 'all-excluded'],

@@ -165,3 +165,15 @@ test('with 12 user groups, a burst of look-ups asks Slack once for each', async 
   await stage.apply('scale prod/web max=8');
   expect(stage.calls('usergroups.users.list')).toHaveLength(12);
 });
+
+test('groups of two clusters in one list get a command for just those groups', async ({ empty: stage }) => {
+  await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'eu-west-1' } } });
+  const groups = ['prod/web', 'prod/api', 'dev/web', 'dev/api'].map((name) =>
+    stage.cloud.selfManagedGroup(name, '1/3/4'),
+  );
+  const [command] = commandsIn(await stage.privately('scale prod/web,dev/api max=8'));
+  await stage.apply(command);
+  await until('both writes', () => groups.filter(({ sizes }) => sizes === '1/3/8').length > 1);
+  expect(groups.map(({ sizes }) => sizes)).toEqual(['1/3/8', '1/3/4', '1/3/4', '1/3/8']);
+  expect(commandsIn(await stage.privately('scale prod/web dev/web max=8'))).toEqual(['scale prod,dev/web max=8']);
+});

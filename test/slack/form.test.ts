@@ -64,3 +64,35 @@ test('the App Home lists what awaits each person, and their own requests', async
   expect(await homeOf(ONCALL)).toMatch(/Nothing is waiting for you.*prod\/web/s);
   expect(await homeOf(MEMBER)).not.toContain('prod/web');
 });
+
+test('text that leaves no command gets the sizes, and a button that opens the form with what was understood', async ({
+  empty: stage,
+}) => {
+  await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'eu-west-1' } } });
+  stage.cloud.managedGroup('prod/web', '1/3/4');
+  const answer = await stage.type(ONCALL, 'scale prod/web max=+50% quickly for=2h reason=load');
+  expect(answer.text).toMatch(/"quickly".*prod\/web is at 1\/3\/4/s);
+  expect(answer.text).not.toContain('/nodegroup scale');
+
+  await stage.hands.click(ONCALL, answer.message, 'form');
+  await formSays(stage, '1/3/4');
+  await formSays(stage, 'You typed: scale prod/web max=+50% quickly');
+  const picker = stage.workspace.modals.get(ONCALL).view.blocks.find(({ block_id }) => block_id === 'groups:prod');
+  const picked = picker.element.initial_options.map(({ value }) => value);
+  const card = await stage.next(() => stage.hands.submit(ONCALL, { 'groups:prod': picked }));
+  expect(card.text).toMatch(/prod\/web.*Reason: load.*max +4 +→ +6/s);
+  expect(card.text).toContain('2h');
+});
+
+test("the form's errors keep people's words, and give times in the person's own zone", async ({ stage }) => {
+  stage.cloud.managedGroup('prod/web', '1/3/4');
+  stage.workspace.people.get(ONCALL).zone = 'Asia/Tokyo';
+  await openForm(stage, 'Groups: web');
+  const submit = (values) => stage.hands.submit(ONCALL, { 'groups:prod': ['web'], max: '9', ...values });
+  expect(await submit({ at: Date.UTC(2020, 0, 1, 6) / 1000 })).toEqual({
+    at: expect.stringContaining('Start: 2020-01-01 15:00 Asia/Tokyo is in the past'),
+  });
+
+  await stage.type(APPROVER, 'freeze prod for=2h reason="keep max=4 until=Monday"');
+  expect(await submit({})).toEqual({ 'groups:prod': expect.stringMatching(/Asia\/Tokyo.*“keep max=4 until=Monday”/) });
+});

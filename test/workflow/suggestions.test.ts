@@ -14,8 +14,9 @@ import { renderCard } from '../../src/slack/cards/card.ts';
 import { identify, slackClient } from '../../src/slack/client.ts';
 import { slackDirectory } from '../../src/slack/directory.ts';
 import { message } from '../../src/slack/text.ts';
+import { readTyped } from '../../src/workflow/commands/bare-group.ts';
 import { draft } from '../../src/workflow/commands/draft.ts';
-import { parseTyped, withWorkingOffers } from '../../src/workflow/commands/offers.ts';
+import { withWorkingOffers } from '../../src/workflow/commands/offers.ts';
 import { proposalOf } from '../../src/workflow/commands/typed.ts';
 import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -60,7 +61,7 @@ async function contextOn(stage) {
 }
 
 async function answerTo(context, text) {
-  const parsed = parseTyped(context, text);
+  const parsed = await readTyped(context, CALLER, text);
   const result = parsed.kind === 'refused' ? parsed : await draft(context, CALLER, proposalOf(context, parsed.command));
   const content = result.request
     ? renderCard(result.request, STYLE, context.clock.now())
@@ -119,4 +120,64 @@ test('a timed card does not suggest lowering a desired that could not be restore
   const { text } = await answerTo(context, 'scale prod/huge min=1 for=1h');
   expect(text).toContain('above maxGroupSize');
   expect(text).not.toContain('/nodegroup scale');
+});
+
+/** Each piece of text, and what a suggestion must hold to account for it. Nothing accounts for a piece without a pattern. */
+const LOOSE_TARGETS = [
+  ['prod/web', / prod\/web /],
+  ['prod web', / prod\/web /],
+  ['prod/wbe', / prod\/web /],
+  ['web', / (prod\/)?web /],
+  ['prod/web spot'],
+];
+const LOOSE_SIZES = [
+  ...['0', '2', '8', '12'].flatMap((number) =>
+    [number, `to ${number}`, `mix=${number}`].map((text) => [text, RegExp(`=${number}\\b`)]),
+  ),
+  ...['up 2', 'add 2 nodes', 'up by 2'].map((text) => [text, /desired=\+2\b/]),
+  ['up 5', /desired=\+5\b/],
+  ['up to 2', /desired=2\b/],
+  ['up max=3', /max=3\b/],
+  ['max12', /max=12\b/],
+  ['-max 12', /max=12\b/],
+  ['down 1', /desired=-1\b/, 'fewer'],
+  ['down to 2', /desired=2\b/, 'fewer'],
+  ['desird=2', /desired=2\b/, 'fewer'],
+  ['max=1 0'],
+  ['2 8'],
+  ['double'],
+];
+const LOOSE_ENDS = [
+  ...Array(4).fill(['', /^/]),
+  ...['2h', 'for2h', 'for 2 hours'].map((text) => [text, /for=2h$/]),
+  ['resaon=sale', /reason=sale$/],
+  ['two hours'],
+  ['overnight'],
+  ['6pm'],
+];
+
+test('over seeded loose text, no suggestion drops a word, or removes nodes unless fewer were asked for', async ({
+  empty: stage,
+}) => {
+  for (const name of ['web', 'spot']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/6/9');
+  const context = await contextOn(stage);
+  const anyText = fc.tuple(...[LOOSE_TARGETS, LOOSE_SIZES, LOOSE_ENDS].map((pieces) => fc.constantFrom(...pieces)));
+  const seen = { suggestions: 0, removals: 0, forms: 0 };
+
+  for (const pieces of fc.sample(anyText, { seed: 21, numRuns: 200 })) {
+    const typed = `scale ${pieces.map(([text]) => text).join(' ')}`;
+    const { refusal } = await withWorkingOffers(context, CALLER, await readTyped(context, CALLER, typed));
+    expect(Boolean(refusal.offer), typed).toBe(!refusal.form);
+    if (refusal.form) seen.forms++;
+    for (const suggested of refusal.offer?.commands ?? []) {
+      const story = `${typed} → ${suggested}`;
+      for (const [, accounted] of pieces) expect(accounted?.test(suggested), story).toBe(true);
+      const { request } = await answerTo(context, suggested);
+      expect(request.reason, story).toBe(typed.includes('resaon') ? 'sale' : undefined);
+      expect(request.changes[0].preview.removed > 0, story).toBe(pieces[1][2] === 'fewer');
+      seen.suggestions++;
+      if (request.changes[0].preview.removed) seen.removals++;
+    }
+  }
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(5);
 });

@@ -1,5 +1,6 @@
 // Sorts a command's words into settings and bare words. The flags of eksctl and the AWS CLI become the same settings.
 import { FIELDS } from '../sizes.ts';
+import type { Constraint } from '../suggestion.ts';
 import type { Reason } from './text.ts';
 
 /** Each verb, with the keys that it takes. */
@@ -48,7 +49,14 @@ const IGNORED_WITH_VALUE = [
 export type Argument = { key?: string; flag?: string; value: string };
 
 /** A command that is split into parts but not yet checked. `typed` is the original text. */
-export type Draft = { typed: string; clusterNames: string[]; verb: string; args: Argument[]; reason?: Reason };
+export type Draft = {
+  typed: string;
+  clusterNames: string[];
+  verb: string;
+  args: Argument[];
+  reason?: Reason;
+  constraint?: Constraint;
+};
 
 export const isBare = ({ key }: Argument) => key === undefined;
 

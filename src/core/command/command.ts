@@ -9,7 +9,7 @@ export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_
 /** `cluster` is the text before the slash. Like `names`, it may list several, with globs and `!exclusions`. */
 export type Target = { cluster: string; names: string[]; region?: string };
 
-/** Digits, after a sign when the size is relative to the live one. */
+/** Digits, after a sign when the size is relative to the live one. A relative size may be a percentage, as in `+50%`. */
 export type TypedSizes = Partial<Record<Field, string>>;
 export type CommandOptions = {
   forMs?: number;
@@ -34,11 +34,18 @@ export type Command =
   | ({ verb: 'undo'; target: Target } & CommandOptions)
   | ({ verb: 'scale'; target: Target; sizes: TypedSizes } & CommandOptions);
 
+/** A percentage is rounded away from zero, so that +10% of 3 nodes adds one. */
+function absoluteSize(size: string, live: number): number {
+  const number = Number.parseInt(size, 10);
+  if (size.endsWith('%')) return live + Math.sign(number) * Math.ceil((Math.abs(number) * live) / 100);
+  return /^[+-]/.test(size) ? live + number : number;
+}
+
 export function absoluteSizes(typed: TypedSizes, live: Sizes): Partial<Sizes> {
   const asked: Partial<Sizes> = {};
   for (const field of FIELDS) {
     const size = typed[field];
-    if (size !== undefined) asked[field] = Number(size) + (/^[+-]/.test(size) ? live[field] : 0);
+    if (size !== undefined) asked[field] = absoluteSize(size, live[field]);
   }
   return asked;
 }

@@ -2,7 +2,7 @@
 
 import { distance } from 'fastest-levenshtein';
 import { parseDuration } from '../duration.ts';
-import { nearest } from '../names.ts';
+import { closestTypo } from '../names.ts';
 import { clip, type Phrase, type Refused, refuse, say } from '../phrase.ts';
 import type { ReasonCode } from '../reason-codes.ts';
 import { type Argument, type Draft, FLAGS, isBare, isSize, readArguments, VERBS } from './arguments.ts';
@@ -27,7 +27,12 @@ export function unknownVerb(draft: Draft): Mistake {
   if (verb ? verb.includes('/') : args.some(({ key }) => isSize(key))) {
     return mistake('unknown-verb', fact, { ...draft, verb: 'scale', args: verb ? [{ value: verb }, ...args] : args });
   }
-  const guess = nearest(verb, Object.keys(VERBS));
+  const direction = /^(?:scale-?)?(up|down|add)(?:-?scale)?$/i.exec(verb)?.[1];
+  if (direction)
+    return mistake('unknown-verb', fact, { ...draft, verb: 'scale', args: [{ value: direction }, ...args] });
+  const verbs = Object.keys(VERBS);
+  const guess =
+    closestTypo(verb, verbs) ?? verbs.find((known) => verb.length > 2 && known.startsWith(verb.toLowerCase()));
   if (!guess) return mistake('unknown-verb', say`${fact} See ${{ command: 'help' }}`);
   return mistake('unknown-verb', fact, { ...draft, verb: guess });
 }
@@ -65,8 +70,10 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
     const more = after.splice(0, continuation(start, after));
     const setting = [start, ...more].join(' ').replace(/[)\]*_`]*[.,;]?$/, '');
     const [first, ...others] = readArguments(wordsOf(setting));
-    // In "max=8 reason=max=5 was too low", max=5 is part of the reason.
-    const isProse = args.some(({ key }) => key === first?.key) || (isSize(first?.key) && !keys.includes('max'));
+    // In "max=8 reason=max=5 was too low", max=5 is part of a sentence. At the end of the reason it would not be.
+    const continues = after.length > 0 && !after[0]?.includes('=');
+    const isProse =
+      (continues && args.some(({ key }) => key === first?.key)) || (isSize(first?.key) && !keys.includes('max'));
     kept += rest.slice(0, found.index) + (isProse ? `${[marked, ...more].join(' ')} ` : '');
     if (first && !isProse) args.push(first, ...others);
     settings.push(setting);
@@ -80,7 +87,8 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
 /** Returns the keys that a mistyped key may mean. `mix` is as close to min as to max, so both are returned. */
 export function keysLike(typed: string, keys: string[]): string[] {
   if (VERBS.scale.includes(typed)) return keys.filter((key) => key === typed);
-  const guess = /^(nodes|size|count)$/.test(typed) ? 'desired' : nearest(typed, keys);
+  const spelledOut = /^(min|max|desired)[-_]?(?:imum|size|nodes|capacity|count)$/.exec(typed)?.[1];
+  const guess = spelledOut ?? (/^(nodes|size|count|des)$/.test(typed) ? 'desired' : closestTypo(typed, keys));
   const isAsNear = (key: string) => isSize(key) && isSize(guess) && distance(typed, key) === 1;
   return keys.filter((key) => key === guess || isAsNear(key));
 }
@@ -116,7 +124,13 @@ function wrongKey(draft: Draft, arg: Argument, at: number, keys: string[]): Mist
     const guesses =
       asFlag && !isSize(asFlag) ? [{ key: asFlag, flag: `--${key}` }] : keysLike(key, keys).map((key) => ({ key }));
     const text = say`I don't know "${clip(key, 40)}=".${guesses.length ? '' : ` ${takes(keys)}`}`;
-    return mistake('unknown-key', text, ...instead(guesses.map((guess) => ({ ...guess, value }))));
+    const meant = instead(guesses.map((guess) => ({ ...guess, value })));
+    // Text that could mean either of two sizes did not plainly ask for fewer nodes.
+    return mistake(
+      'unknown-key',
+      text,
+      ...meant.map((one): Draft => (meant.length > 1 ? { constraint: 'removes-none', ...one } : one)),
+    );
   }
   if (draft.args.findIndex((other) => other.key === key) < at)
     return mistake('repeated-key', say`${key} is given twice. Keep the one you mean.`);

@@ -177,5 +177,12 @@ export function needsZone({ at, until }: Typed): boolean {
   return first !== undefined && !first.zone && !first.offset;
 }
 
+/** Writes a time for a person to read where Slack cannot convert it, as in "2026-03-01 06:00 Europe/Berlin". */
+export function formatInZone(epochMs: number, zone = 'UTC'): string {
+  const id = zoneId(zone) ?? 'UTC';
+  const local = Temporal.Instant.fromEpochMilliseconds(epochMs).toZonedDateTimeISO(id).toPlainDateTime();
+  return `${local.toString({ smallestUnit: 'minute' }).replace('T', ' ')} ${id}`;
+}
+
 export const formatMoment = (epochMs: number) =>
   Temporal.Instant.fromEpochMilliseconds(epochMs).toString({ smallestUnit: 'second' });

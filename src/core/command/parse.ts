@@ -1,13 +1,15 @@
 // Turns typed text into a command: decodes it, tokenises and tidies it, sorts the words into arguments, and checks
 // them.
-import { clip, type Refused, refuse, say, withOffer } from '../phrase.ts';
+import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
-import { joinTimes, readTarget, strayWord } from './bare-words.ts';
+import { joinTimes, readTarget } from './bare-words.ts';
 import { type Command, formatCommand, LIMITS, replaceCommand, type Target } from './command.ts';
 import { firstWrongKey, keysLike, type Mistake, misplacedSetting, mistake, unknownVerb } from './mistakes.ts';
 import { readDrain, readReplace, settingOfScale } from './nodes.ts';
+import { strayWord } from './stray-words.ts';
 import { decode, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
+import { formatUnderstood, understand } from './understood.ts';
 import { readValues, type TypedValues } from './values.ts';
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
@@ -34,7 +36,12 @@ export function parseCommand(typed: string, clusterNames: string[] = []): Parsed
   if (drain) return parsed(drain);
 
   const result = mistypedReason(draft) ?? check(draft);
-  return isMistake(result) ? refuseMistake(result) : result;
+  if (result.kind === 'command') return result;
+  const { refusal } = isMistake(result) ? refuseMistake(result) : result;
+  return {
+    kind: 'refused',
+    refusal: { ...refusal, understood: understand(withCertainFixes(draft, result, MAX_FIXES)) },
+  };
 }
 
 function toDraft(typed: string, clusterNames: string[]): { words: string[]; draft: Draft } {
@@ -84,11 +91,10 @@ function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { 
 
   const needsGroup = verb === 'scale' || verb === 'undo';
   if (!target || (needsGroup && !target.names.length)) {
-    const command = formatCommand(verb, { cluster: 'CLUSTER', names: needsGroup ? ['GROUP'] : [] }, sizes, extras);
     const lack = target
-      ? `"${clip(target.cluster, 100)}" is not enough: name a cluster and a group`
+      ? `"${clip(target.cluster, 100)}" is not enough: name a cluster and a group, with a slash between them`
       : `Say what to ${verb}`;
-    return refuse('missing-target', say`${lack}, as in ${{ command }} To see the names: ${{ command: 'status' }}`);
+    return refuse('missing-target', say`${lack}. To see the names: ${{ command: 'status' }}`);
   }
   if (verb === 'freeze' && !extras.reason) {
     const command = formatCommand(verb, target, {}, { ...extras, reason: '…' });
@@ -98,18 +104,29 @@ function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { 
     );
   }
   if (verb !== 'scale') return parsed({ verb, target, ...extras });
-  if (!Object.keys(sizes).length && !extras.remove) {
-    const refused = refuse('missing-size', say`Say what to change, with min=, desired= or max=.`);
-    return withOffer(refused, 'For example:', formatCommand(verb, target, { max: '+2' }, extras));
-  }
+  if (!Object.keys(sizes).length && !extras.remove)
+    return refuse('missing-size', say`Say what to change, with min=, desired= or max=.`);
   return parsed({ verb, target, sizes, ...extras });
 }
 
 /** Applies the suggested fixes repeatedly. Each result is a valid command, or a mistake that could not be fixed. */
-function applyFixes(draft: Draft, left: number): Parsed[] {
+function applyFixes(draft: Draft, left: number): { draft: Draft; result: Parsed }[] {
   const result = check(draft);
-  if (!isMistake(result) || !result.meant.length || !left) return [result];
+  if (!isMistake(result) || !result.meant.length || !left) return [{ draft, result }];
   return result.meant.flatMap((meant) => applyFixes(meant, left - 1));
+}
+
+/** Applies fixes for as long as each mistake has only one. */
+function withCertainFixes(draft: Draft, result: Parsed | Mistake, left: number): Draft {
+  const [only, ...others] = isMistake(result) ? result.meant : [];
+  return only && !others.length && left ? withCertainFixes(only, check(only), left - 1) : draft;
+}
+
+/** A command that lacks only its cluster may work, since the group is then looked for in every cluster. */
+function offerable({ draft, result }: { draft: Draft; result: Parsed }): string | undefined {
+  if (result.kind === 'command') return commandText(result.command);
+  const understood = result.refusal.code === 'missing-target' ? understand(draft) : undefined;
+  return understood?.target && formatUnderstood(understood, understood.target);
 }
 
 function commandText(command: Command): string {
@@ -121,10 +138,15 @@ function commandText(command: Command): string {
 
 function refuseMistake({ refusal, meant }: Mistake): Refused {
   const results = meant.flatMap((draft) => applyFixes(draft, MAX_FIXES));
-  const commands = results.flatMap((end) => (end.kind === 'command' ? commandText(end.command) : []));
-  if (commands.length) return withOffer({ kind: 'refused', refusal }, 'Did you mean', ...new Set(commands));
+  const commands = [...new Set(results.flatMap((end) => offerable(end) ?? []))];
+  const constraint = results.find(({ draft }) => draft.constraint)?.draft.constraint;
+  if (commands.length)
+    return { kind: 'refused', refusal: { ...refusal, offer: { lead: 'Did you mean', commands, constraint } } };
 
-  const obstacle = results.find((end) => end.kind === 'refused')?.refusal;
+  const obstacle = results.map(({ result }) => result).find((end) => end.kind === 'refused')?.refusal;
+  // The last mistake says all there is to say about stray words.
+  if (obstacle?.code === 'stray-word' && ['stray-word', 'bad-target'].includes(refusal.code))
+    return { kind: 'refused', refusal: obstacle };
   if (!obstacle) return { kind: 'refused', refusal };
   return { kind: 'refused', refusal: { ...obstacle, code: refusal.code, text: say`${refusal.text} ${obstacle.text}` } };
 }

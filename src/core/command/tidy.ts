@@ -40,6 +40,11 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   { name: 'two hyphens made a dash', example: ['—name', '--name'], apply: rewriteWithin(/^[–—](?=[a-z]{2})/i, '--') },
   { name: 'a dash for a hyphen or a minus', example: ['max=−1', 'max=-1'], apply: rewriteWithin(/[‐‑–—−]/g, '-') },
   {
+    name: 'one hyphen for two',
+    example: ['-max', '--max'],
+    apply: rewriteWithin(/^-(?=(min|max|desired|nodes(-min|-max)?)(=|$))/i, '--'),
+  },
+  {
     name: 'a prompt and a program in front',
     example: ['$ ./eksctl scale', 'scale'],
     apply: (tokens) => {
@@ -81,7 +86,7 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'settings in a list',
     example: ['min=2,max=5', 'min=2', 'max=5'],
-    apply: rewriteWithin(/(\d)[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
+    apply: rewriteWithin(/([\d%])[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
   },
   {
     name: 'a colon or a space for the equals sign',

@@ -60,14 +60,20 @@ export function readValues(typed: Typed): TypedValues | Refused {
     const size = typed[field];
     if (size === undefined) continue;
     const shown = `${field}=${clip(size, 40)}`;
-    if (!/^[+-]?\d+$/.test(size)) {
+    if (/^\d+%$/.test(size))
+      return refuse(
+        'bad-size',
+        say`${shown} needs a sign. Write ${field}=+${clip(size, 10)} for more, or ${field}=-${clip(size, 10)} for fewer.`,
+        field,
+      );
+    if (!/^(\d+|[+-]\d+%?)$/.test(size)) {
       return refuse(
         'bad-size',
         say`${shown} is not a whole number. Write ${field}=8, or ${field}=+2 for two more.`,
         field,
       );
     }
-    if (Math.abs(Number(size)) > LIMITS.size) {
+    if (Math.abs(Number.parseInt(size, 10)) > LIMITS.size) {
       return refuse('size-limit', say`${shown} is too large: the limit is ${LIMITS.size.toLocaleString('en')}.`, field);
     }
     sizes[field] = size;

@@ -16,7 +16,7 @@ export const WIDENING_INTROS: Partial<Record<string, string>> = {
  */
 export function withWidenedBounds(typed: TypedSizes, groups: Group[]): TypedSizes {
   const isZeroed = groups.some((group) => absoluteSizes(typed, group.sizes).max === 0 && leastMaxOf(group) > 0);
-  const fixed = isZeroed && !Number(typed.min ?? 0) ? { desired: '0', ...typed } : { ...typed };
+  const fixed = isZeroed && !Number.parseInt(typed.min ?? '0', 10) ? { desired: '0', ...typed } : { ...typed };
   const needs = groups.map((group) => {
     const asked = absoluteSizes(fixed, group.sizes);
     const { min = group.sizes.min, max = group.sizes.max } = asked;

@@ -5,7 +5,7 @@ import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.
 import { type CommandForTarget, clusterTerms, isExclusion, nameIn, onlyExclusions, withName } from './target.ts';
 
 /** Matches by alias, ignoring case. If no alias matches, tries the exact EKS name, for which globs do not work. */
-function clustersNamed(clusters: Cluster[], typed: string): Cluster[] {
+export function clustersNamed(clusters: Cluster[], typed: string): Cluster[] {
   const byAlias = clusters.filter(({ alias }) => matchesGlob(typed.toLowerCase(), alias.toLowerCase()));
   return byAlias.length ? byAlias : clusters.filter(({ name }) => name === typed);
 }

@@ -3,6 +3,7 @@ import type { Target } from '../command/command.ts';
 import { isGlob, locate, matchesGlob, matching, NO_GROUPS, nearest } from '../names.ts';
 import type { GroupEntry, Locator } from '../node-group/group.ts';
 import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
+import { withClustersFirst } from './cluster-per-group.ts';
 import { type CommandForTarget, clusterTerms, isExclusion, nameIn, onlyExclusions, withName } from './target.ts';
 
 export type Listing = { cluster: Cluster; entries: GroupEntry[] };
@@ -13,7 +14,8 @@ function groupsNamed({ cluster, entries }: Listing, term: string): GroupEntry[] 
   const name = nameIn(term);
   const found = matching(entries, name);
   const [prefix = '', ...path] = name.split('/');
-  const repeatsCluster = path.length > 0 && matchesGlob(prefix.toLowerCase(), cluster.alias.toLowerCase());
+  const repeatsCluster =
+    path.length > 0 && (prefix === cluster.name || matchesGlob(prefix.toLowerCase(), cluster.alias.toLowerCase()));
   return found.length || !repeatsCluster ? found : matching(entries, path.join('/'));
 }
 
@@ -31,6 +33,13 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
     names.map((name) => `"${clip(name, 100)}"`),
     5,
   )}.`;
+  const regrouped = names.some((name) => name.includes('/')) && withClustersFirst(target);
+  if (regrouped)
+    return withOffer(
+      refuse('unknown-group', say`Every cluster goes before the first slash.`),
+      'For just these groups:',
+      retype(regrouped),
+    );
   // The text before a slash may name another cluster, which a suggestion from these groups would drop.
   const guesses = names.flatMap((name) => (/[*/]/.test(name) ? [] : (nearest(name, labels) ?? [])));
   if (guesses.length < unknown.length) {

@@ -9,6 +9,7 @@ import { type Context, StoreUnavailable } from '../../workflow/ports.ts';
 import type { Caller } from '../../workflow/roles.ts';
 import { reportFailure, type SlackOptions, TIMEOUT_MS } from '../client.ts';
 import { type Content, message, type Style } from '../text.ts';
+import { formButton } from '../views/form.ts';
 
 /** What every listener is given. */
 export type Services = {
@@ -48,8 +49,10 @@ export async function answer(
   await pRetry(attempt, { retries: 2 }).catch((error) => reportFailure(options, 'answering', error));
 }
 
-export const decline = (services: Services, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) =>
-  answer(services, asker, message(refusalText(refusal), services.style));
+export function decline(services: Services, asker: Asker, { refusal }: Pick<Refused, 'refusal'>) {
+  const { text, blocks } = message(refusalText(refusal), services.style);
+  return answer(services, asker, { text, blocks: refusal.form ? [...blocks, formButton(refusal.form)] : blocks });
+}
 
 /** Tells the asker about a new card only if it is delayed or in another channel. */
 export async function reportOpened(services: Services, asker: Asker, result: Opened | Refused) {

@@ -1,7 +1,7 @@
 // Turns a submitted form into a command, and a refusal into an error beside a field.
 import type { ViewOutput } from '@slack/bolt';
 import { isUserGroup } from '../../core/cluster/cluster.ts';
-import { formatMoment } from '../../core/command/moment.ts';
+import { formatInZone, formatMoment } from '../../core/command/moment.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
@@ -58,11 +58,13 @@ export function readForm(view: ViewOutput): { kind: 'command'; command: ScaleOrU
   return { kind: 'command', command: { verb: 'scale', target, sizes, ...extras } };
 }
 
-const KEY = new RegExp(`\\b(${Object.keys(LABELS).join('|')})=(\\S?)`, 'g');
+/** Matches quoted text, which is a person's own, or else a key with the character after it. */
+const KEY = new RegExp(`".*"|“.*”|(?<![\\w=/-])(${Object.keys(LABELS).join('|')})=(\\S?)`, 'g');
 
 /** A form has labels where a command has keys: `for=6` is For how long: 6, and the field's own examples lose their key. */
 function inLabels(text: string, field?: string): string {
-  return text.replace(KEY, (_, key: keyof typeof LABELS, next: string, at: number) => {
+  return text.replace(KEY, (found, key: keyof typeof LABELS | undefined, next: string, at: number) => {
+    if (!key) return found;
     if (!/[\w+-]/.test(next)) return `“${LABELS[key]}”${next}`;
     return at > 0 && key === field ? next : `${LABELS[key]}: ${next}`;
   });
@@ -71,11 +73,20 @@ function inLabels(text: string, field?: string): string {
 /** Beside a field there are no mentions or links. The form stays open for every refusal, so that nothing typed is lost. */
 export async function errorOf(
   { context, style }: Services,
+  user: string,
   view: ViewOutput,
   refusal: Refusal,
 ): Promise<Record<string, string>> {
+  const { zone } = await profileOf(context, user);
+  const picked = ['at', 'until']
+    .flatMap((id) => fieldOf(view, id)?.selected_date_time ?? [])
+    .map((seconds) => seconds * 1000);
+  const inOwnZone = (text: string) =>
+    picked.reduce((sofar, ms) => sofar.replaceAll(formatMoment(ms), formatInZone(ms, zone)), text);
   const write = async (part: Part) => {
-    if (typeof part === 'string') return inLabels(part, refusal.field);
+    // Only a refusal of a field speaks of keys. Any other may hold a person's words, such as a freeze's reason.
+    if (typeof part === 'string') return refusal.field ? inOwnZone(inLabels(part, refusal.field)) : part;
+    if ('time' in part) return formatInZone(part.time, zone);
     if ('channel' in part) return 'another channel';
     if (!('person' in part)) return plainText([part], style.command);
     return (!isUserGroup(part.person) && (await profileOf(context, part.person)).name) || 'a group of people';

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { App, BlockAction, ViewOutput } from '@slack/bolt';
+import type { App, BlockAction, BlockButtonAction, ViewOutput } from '@slack/bolt';
 import { describeFreeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
+import type { FormValues } from '../../core/suggestion.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { listGroups } from '../../workflow/groups/find.ts';
 import { loadFreezes } from '../../workflow/records/freezes.ts';
@@ -10,14 +11,17 @@ import { admitMember } from '../../workflow/roles.ts';
 import { readInFull, rowFromListing } from '../../workflow/status/rows.ts';
 import { failureOf, reportFailure } from '../client.ts';
 import { markup } from '../text.ts';
-import { FORM, type FormState, INPUT, renderForm } from '../views/form.ts';
+import { FORM, FORM_BUTTON, type FormState, INPUT, renderForm } from '../views/form.ts';
 import { groupLine } from '../views/group-lines.ts';
-import { type Asker, faultRefusal, reportOpened, type Services } from './answer.ts';
+import { type Asker, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 import { clusterIn, errorOf, pickedIn, readForm } from './form-input.ts';
 
 /** Slack waits 3 s for errors to show beside the fields. A refusal that takes longer comes as a message. */
 const ERRORS_BY_MS = 2200;
 const MOST_FREEZES = 5;
+
+/** A form's private metadata. Each redraw needs the values that the form opened with. */
+type Metadata = Asker & { values?: FormValues };
 
 async function formState(
   { context, style }: Services,
@@ -62,7 +66,8 @@ async function redraw(
 ) {
   const turn = {};
   latestRedraws.set(id, turn);
-  const view = renderForm(await formState(services, alias, picked), metadata);
+  const { values }: Metadata = JSON.parse(metadata);
+  const view = renderForm(await formState(services, alias, picked), metadata, values);
   if (latestRedraws.get(id) !== turn) return;
   latestRedraws.delete(id);
   // With the hash, Slack rejects this update if another replica has redrawn the form since.
@@ -71,19 +76,25 @@ async function redraw(
   });
 }
 
-export async function openForm(services: Services, asker: Asker, trigger_id: string): Promise<Refused | undefined> {
+export async function openForm(
+  services: Services,
+  asker: Asker,
+  trigger_id: string,
+  values: FormValues = {},
+): Promise<Refused | undefined> {
   const member = await admitMember(services.context, asker.user);
   if (member.kind === 'refused') return member;
   const { clusters } = services.context.config;
-  const cluster = clusters.length === 1 ? clusters[0]?.alias : undefined;
-  const metadata = JSON.stringify(asker);
+  const cluster =
+    clusters.length === 1 ? clusters[0]?.alias : clusters.find(({ alias }) => alias === values.cluster)?.alias;
+  const metadata = JSON.stringify({ ...asker, values } satisfies Metadata);
   try {
     // The trigger is good for 3 s, so the form opens before AWS is asked anything.
     const { view = {} } = await services.client.views.open({
       trigger_id,
-      view: renderForm({ clusters, cluster }, metadata),
+      view: renderForm({ clusters, cluster, labels: values.groups }, metadata, values),
     });
-    if (cluster) await redraw(services, view, metadata, cluster, []);
+    if (cluster) await redraw(services, view, metadata, cluster, values.groups ?? []);
     return undefined;
   } catch (error) {
     const failure = reportFailure(services.options, 'opening the form', error);
@@ -105,12 +116,25 @@ export function listenForForm(app: App, services: Services) {
     if (view) await redraw(services, view, view.private_metadata, clusterIn(view), pickedIn(view));
   });
 
+  app.action<BlockButtonAction>(FORM_BUTTON, async ({ ack, body, action: { value = '{}' } }) => {
+    await ack();
+    const asker = {
+      user: body.user.id,
+      channel: body.channel?.id ?? body.container.channel_id,
+      responseUrl: body.response_url,
+    };
+    const refused = await openForm(services, asker, body.trigger_id, JSON.parse(value)).catch(
+      faultRefusal(services, 'handling a click'),
+    );
+    if (refused) await decline(services, asker, refused);
+  });
+
   app.view(FORM, async ({ ack, view, body }) => {
     latestRedraws.delete(view.id);
     const asker: Asker = { ...JSON.parse(view.private_metadata), user: body.user.id };
     const submitted = submit(services, asker, view).catch(faultRefusal(services, 'handling the form'));
     const refused = submitted.then((result) =>
-      result.kind === 'refused' ? errorOf(services, view, result.refusal) : undefined,
+      result.kind === 'refused' ? errorOf(services, asker.user, view, result.refusal) : undefined,
     );
     const errors = await Promise.race([refused, sleep(ERRORS_BY_MS, undefined, { ref: false })]);
     if (errors) return ack({ response_action: 'errors', errors });

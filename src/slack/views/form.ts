@@ -1,8 +1,10 @@
 // The modals: the scale form, and the question for a reason.
-import type { InputBlock, KnownBlock, ModalView, PlainTextOption } from '@slack/types';
+
+import type { ActionsBlock, InputBlock, KnownBlock, ModalView, PlainTextOption } from '@slack/types';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { LIMITS } from '../../core/command/command.ts';
-import { label, section, sections } from '../text.ts';
+import type { FormValues } from '../../core/suggestion.ts';
+import { button, escaped, label, section, sections } from '../text.ts';
 
 export const FORM = 'scale_form';
 export const REASON_FORM = 'emergency_reason';
@@ -10,11 +12,21 @@ export const BUTTON_REASON_FORM = 'button_reason';
 /** The action id of every input. Only the two pickers dispatch it. */
 export const INPUT = 'input';
 
+export const FORM_BUTTON = 'form';
+
+const LONGEST_BUTTON_VALUE = 2000;
 const OPTIONS_PER_LIST = 100;
 const LONGEST_VALUE = 150;
 
 /** `lines` are mrkdwn: live sizes, freezes, or why there are no groups to pick. */
 export type FormState = { clusters: Cluster[]; cluster?: string; labels?: string[]; lines?: string[] };
+
+/** The button that opens the form with `values`. If Slack cannot hold them all, the form shows only the typed text. */
+export function formButton(values: FormValues): ActionsBlock {
+  const fitting = [values, { typed: values.typed, cluster: values.cluster }].map((one) => JSON.stringify(one));
+  const value = fitting.find(({ length }) => length <= LONGEST_BUTTON_VALUE) ?? '{}';
+  return { type: 'actions', elements: [button(FORM_BUTTON, 'Open the form', value)] };
+}
 
 /** By block id, which is also the command's key. */
 export const LABELS = {
@@ -93,11 +105,32 @@ const drainBlocks = () => [
   }),
 ];
 
-export function renderForm(state: FormState, metadata: string): ModalView {
+/** Gives a field the value that the form opens with. */
+function withInitialValue(block: KnownBlock, { labels = [] }: FormState, values: FormValues): KnownBlock {
+  if (block.type !== 'input') return block;
+  const { element, block_id: id = '' } = block;
+  const text = values.texts?.[id];
+  if (element.type === 'plain_text_input' && text)
+    return { ...block, element: { ...element, initial_value: text.slice(0, LIMITS.reason) } };
+  const time = id === 'at' || id === 'until' ? values.times?.[id] : undefined;
+  if (element.type === 'datetimepicker' && time)
+    return { ...block, element: { ...element, initial_date_time: Math.floor(time / 1000) } };
+  if (element.type === 'checkboxes' && values.ticked?.includes(id))
+    return { ...block, element: { ...element, initial_options: element.options } };
+  const groups = values.groups?.filter((group) => labels.includes(group) && group.length <= LONGEST_VALUE) ?? [];
+  if (element.type === 'multi_static_select' && id === groupsBlockId(values.cluster ?? '') && groups.length)
+    return { ...block, element: { ...element, initial_options: groups.map(option) } };
+  return block;
+}
+
+export function renderForm(state: FormState, metadata: string, values: FormValues = {}): ModalView {
   const aliases = state.clusters.map(({ alias }) => alias);
   const initial_option = state.cluster ? option(state.cluster) : undefined;
   const drains = state.clusters.some(({ alias, policy }) => alias === state.cluster && policy.kubernetes === 'drain');
-  return modal(FORM, 'Scale a node group', 'Preview', metadata, [
+  const blocks = [
+    ...(values.typed
+      ? [section(`You typed: ${escaped(values.typed)}\nCheck each field: I did not understand all of it.`)]
+      : []),
     input(
       'cluster',
       'Cluster',
@@ -106,7 +139,7 @@ export function renderForm(state: FormState, metadata: string): ModalView {
     ),
     ...groupBlocks(state),
     textInput('pattern', 'Groups by pattern', 'web-*'),
-    textInput('min', LABELS.min, '2, or +2', { hint: label('Fill in only what should change.') }),
+    textInput('min', LABELS.min, '2, +2 or +50%', { hint: label('Fill in only what should change.') }),
     textInput('desired', LABELS.desired, 'Empty leaves it to the autoscaler'),
     textInput('max', LABELS.max, '8, or +2'),
     ...(drains ? drainBlocks() : []),
@@ -115,7 +148,14 @@ export function renderForm(state: FormState, metadata: string): ModalView {
     input('until', LABELS.until, { type: 'datetimepicker' }, { hint: label('In place of how long.') }),
     textInput('reason', LABELS.reason, 'Pods are pending'),
     input('undo', 'Instead', { type: 'checkboxes', options: [{ text: label('Undo the last change'), value: 'undo' }] }),
-  ]);
+  ];
+  return modal(
+    FORM,
+    'Scale a node group',
+    'Preview',
+    metadata,
+    blocks.map((block) => withInitialValue(block, state, values)),
+  );
 }
 
 export const renderReasonForm = (metadata: string) =>

@@ -4,7 +4,7 @@ export const examplesFor = (cluster: string, group: string) =>
   [
     [
       `scale ${cluster}/${group} max=5`,
-      'Set any of min=, desired= and max=. +2 and -2 are relative. Desired moves only if you name it or a bound forces it.',
+      'Set any of min=, desired= and max=. +2, -2 and +50% are relative. Desired moves only if you name it or a bound forces it.',
     ],
     [
       `scale ${cluster}/${group}* min=10 max=30 for=6h reason=spring sale`,
