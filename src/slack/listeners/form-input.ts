@@ -84,8 +84,7 @@ export async function errorOf(
   const inOwnZone = (text: string) =>
     picked.reduce((sofar, ms) => sofar.replaceAll(formatMoment(ms), formatInZone(ms, zone)), text);
   const write = async (part: Part) => {
-    // Only a refusal of a field speaks of keys. Any other may hold a person's words, such as a freeze's reason.
-    if (typeof part === 'string') return refusal.field ? inOwnZone(inLabels(part, refusal.field)) : part;
+    if (typeof part === 'string') return inOwnZone(inLabels(part, refusal.field));
     if ('time' in part) return formatInZone(part.time, zone);
     if ('channel' in part) return 'another channel';
     if (!('person' in part)) return plainText([part], style.command);
