@@ -38,6 +38,10 @@ serviceAccount:
   # For IRSA, the bot's role. For Pod Identity leave it empty, and associate the role with the name above.
   roleArn: ""
 
+# Each replica reads its own Node, so that the bot can refuse to empty the group that it runs on. This adds a ClusterRole
+# that may only get nodes. Set it to false if you may not create ClusterRoles; the bot then lacks that safeguard.
+readOwnNode: true
+
 resources:
   requests: { cpu: 100m, memory: 256Mi }
   limits: { memory: 512Mi }

@@ -7,6 +7,7 @@ import { plural } from '../core/sizes.ts';
 import { checkAws } from './doctor/aws.ts';
 import { type Finding, fail, ok } from './doctor/finding.ts';
 import { checkKubernetes } from './doctor/kubernetes.ts';
+import { checkOwnInstance } from './doctor/own-instance.ts';
 import { checkRedis } from './doctor/redis.ts';
 import { report } from './doctor/report.ts';
 import { checkSlack } from './doctor/slack.ts';
@@ -21,7 +22,7 @@ export async function run(args: string[]): Promise<number> {
   }
 
   const findings: Finding[] = [];
-  for (const check of [checkConfig, checkSlack, checkRedis, checkAws, checkKubernetes]) {
+  for (const check of [checkConfig, checkSlack, checkRedis, checkAws, checkKubernetes, checkOwnInstance]) {
     const found: Finding[] = await check(clusters).catch((error) => {
       if (!(error instanceof SetupError)) throw error;
       return error.message.split('\n').map(fail);

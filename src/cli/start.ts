@@ -13,6 +13,7 @@ import { SetupError } from '../config/setup-error.ts';
 import type { AuditEvent } from '../core/audit.ts';
 import type { Config } from '../core/cluster/cluster.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
+import { findOwnInstance } from '../kubernetes/own-instance.ts';
 import { serve } from '../ops/http.ts';
 import { createLog, type Log } from '../ops/log.ts';
 import { createMetrics, type Metrics } from '../ops/metrics.ts';
@@ -26,7 +27,8 @@ import { connectRedis } from '../store/redis-connection.ts';
 import { redisStore } from '../store/redis-store.ts';
 import { startBackgroundWork } from '../workflow/background/background.ts';
 import { loadBacklog } from '../workflow/background/backlog.ts';
-import type { Clock, Context, Observer, Store } from '../workflow/ports.ts';
+import type { Clock, Observer, Store } from '../workflow/ports.ts';
+import { type ReplicaContext, rememberOwnInstance } from '../workflow/replicas/instances.ts';
 
 /**
  * Shutdown must fit in the 30 s that Kubernetes allows by default. Unfinished work stays in Redis for the next replica.
@@ -75,7 +77,7 @@ export async function startBot({ config, environment, store, log, aws, clock = s
   };
 
   const awsOptions = { override: aws, now: clock.now, onError: metrics.awsError };
-  const context: Context = {
+  const context: ReplicaContext = {
     config,
     store,
     clock,
@@ -85,6 +87,10 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     directory: slackDirectory(client, identity.workspace, options),
     observer: observerOf(log, metrics, (events) => background.onEvents(events)),
     wake: () => background.wake(),
+    ownInstance: rememberOwnInstance(
+      () => findOwnInstance(environment),
+      (problem) => log.info(`The bot does not know which instance it runs on. ${problem}`),
+    ),
   };
   const credentials = { appToken: environment.SLACK_APP_TOKEN, signingSecret: environment.SLACK_SIGNING_SECRET };
   const slack = slackApp({ context, client, style, options, cardPosted: metrics.cardPosted }, credentials);

@@ -31,6 +31,13 @@ const environmentSchema = z.object({
   REDIS_URL: z.string(REDIS_ERROR).refine(parseRedisUrl, REDIS_ERROR),
   REDIS_PREFIX: z.string().default('{nodegroup}:'),
   NODEGROUP_CONFIG: z.string().default('./nodegroup.yml'),
+  NODEGROUP_INSTANCE_ID: z
+    .string()
+    .regex(/^i-\w+$/, 'must be an EC2 instance id, such as i-0abc1234def567890')
+    .optional(),
+  NODEGROUP_NODE_NAME: z.string().optional(),
+  KUBERNETES_SERVICE_HOST: z.string().optional(),
+  KUBERNETES_SERVICE_PORT: z.string().optional(),
   PORT: z.string().regex(/^\d+$/, PORT_ERROR).transform(Number).pipe(z.number().max(65535, PORT_ERROR)).default(3000),
   HOST: z.string().optional(),
   HTTPS_PROXY: proxy,
@@ -48,6 +55,12 @@ type Name = keyof Environment;
 export const SLACK_VARIABLES = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'SLACK_SIGNING_SECRET', 'SLACK_API_URL'] as const;
 export const REDIS_VARIABLES = ['REDIS_URL', 'REDIS_PREFIX'] as const;
 export const PROXY_VARIABLES = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY'] as const;
+export const OWN_INSTANCE_VARIABLES = [
+  'NODEGROUP_INSTANCE_ID',
+  'NODEGROUP_NODE_NAME',
+  'KUBERNETES_SERVICE_HOST',
+  'KUBERNETES_SERVICE_PORT',
+] as const;
 export const ALL_VARIABLES = environmentSchema.keyof().options;
 
 /** Redis Cluster puts keys in the same slot if the text in their first pair of braces is the same. */

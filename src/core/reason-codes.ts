@@ -92,6 +92,7 @@ export const reasonCodeSchema = z.enum([
   'other-card',
   'other-start',
   'overtaken',
+  'own-node',
   'own-request',
   'owner',
   'partial',

@@ -7,3 +7,8 @@ app.kubernetes.io/instance: {{ .Release.Name }}
 {{- define "text" -}}
 {{- if kindIs "float64" . }}{{ toJson . }}{{ else if not (kindIs "invalid" .) }}{{ . }}{{ end }}
 {{- end }}
+
+{{/* An upgrade with --reuse-values lacks the settings that are new, so a missing readOwnNode counts as true. */}}
+{{- define "readsOwnNode" -}}
+{{- if ne (toString .Values.readOwnNode) "false" }}true{{ end }}
+{{- end }}

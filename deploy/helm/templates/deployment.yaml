@@ -27,6 +27,9 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: {{ .Values.serviceAccount.name }}
+      {{- if include "readsOwnNode" . }}
+      automountServiceAccountToken: true
+      {{- end }}
       priorityClassName: {{ quote .Values.priorityClassName }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
@@ -51,6 +54,9 @@ spec:
             - secretRef: { name: {{ quote .Values.existingSecret }} }
           env:
             - { name: NODEGROUP_CONFIG, value: /etc/nodegroup/nodegroup.yml }
+            {{- if include "readsOwnNode" . }}
+            - { name: NODEGROUP_NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
+            {{- end }}
             {{- with .Values.proxy.url }}
             - { name: HTTPS_PROXY, value: {{ quote . }} }
             - { name: HTTP_PROXY, value: {{ quote . }} }

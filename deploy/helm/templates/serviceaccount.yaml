@@ -7,5 +7,6 @@ metadata:
   annotations:
     eks.amazonaws.com/role-arn: {{ quote . }}
   {{- end }}
-# The bot reaches Kubernetes as its AWS identity. IRSA and Pod Identity mount tokens of their own.
+# The bot reaches the clusters that it manages as its AWS identity, and IRSA and Pod Identity mount tokens of their own.
+# Only with readOwnNode does the Deployment mount this account's token.
 automountServiceAccountToken: false

@@ -65,6 +65,8 @@ export type Group = {
   health: { code: string; message: string }[];
   suspended: string[];
   instances: Instance[];
+  /** The ids of the instances on which a replica of this bot runs. They are looked up only to plan a change. */
+  botInstances?: string[];
   zones: string[];
   /** What a new node would carry, by EKS's settings and the autoscaler's node-template tags. */
   declared: { labels: Record<string, string>; taints: Taint[] };

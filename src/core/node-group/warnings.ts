@@ -7,6 +7,7 @@ import { changedFields, loweredFields, raisedFields } from '../plan.ts';
 import { type ReasonCode, reasonCodeSchema } from '../reason-codes.ts';
 import { assignments, machine, plural } from '../sizes.ts';
 import { type Group, type ScheduledAction, scheduledActionSchema } from './group.ts';
+import { ownNodeWarning } from './own-node.ts';
 import { ownerWarning } from './owner.ts';
 import type { GroupPlan } from './plan.ts';
 import { describeShortage, shortageSchema } from './shortage.ts';
@@ -84,7 +85,8 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
   refreshing: ({ name, previewContext }) =>
     previewContext.isRefreshing &&
     say`An instance refresh is replacing ${name}'s instances, so its counts will swing. Let it finish unless this is urgent.`,
-  scheduled({ name, plan, previewContext }) {
+  scheduled({ group, name, plan, previewContext }) {
+    if (group.suspended.includes('ScheduledActions')) return undefined;
     const [action, ...others] = previewContext.scheduled?.filter((one) => !plan || overwrites(one, plan)) ?? [];
     if (!action) return undefined;
     const more = others.length ? ` So will ${others.length} more.` : '';
@@ -93,8 +95,9 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
       : 'Edit or suspend it if the sizes should last.';
     return say`The scheduled action "${action.name}" will overwrite ${name} with ${assignments(action.sizes)} ${timing(action)}.${more} ${advice}`;
   },
-  'schedule-unread': ({ name, previewContext }) =>
+  'schedule-unread': ({ group, name, previewContext }) =>
     !previewContext.scheduled &&
+    !group.suspended.includes('ScheduledActions') &&
     say`I could not read ${name}'s scheduled actions. Check in AWS that none overwrites its sizes.`,
   units: ({ group: { ref }, name }) =>
     ref.unit !== 'nodes' &&
@@ -105,6 +108,7 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
     plan.before.desired === 0 &&
     plan.after.max > plan.before.max &&
     say`${name} is empty, and raising max starts nothing unless an autoscaler asks. To start one ${machine(ref.unit)}: ${scaleCommand(ref, { min: 1, max: plan.after.max }, extras)}`,
+  'own-node': ownNodeWarning,
   'last-group': ({ group, plan, previewContext }) =>
     previewContext.othersEmpty &&
     plan?.after.desired === 0 &&

@@ -8,6 +8,7 @@ import { CHANGES } from '../execution/reconciler.ts';
 import { FREEZE_CHANGES } from '../freezes/reconciler.ts';
 import { startMigrating } from '../migration/migrate.ts';
 import type { Context } from '../ports.ts';
+import { startRecordingOwnInstance } from '../replicas/instances.ts';
 import { WATCH } from '../watch/reconciler.ts';
 import { startWakingWatches, wakeClusterWatch } from '../watch/wake.ts';
 
@@ -15,7 +16,7 @@ export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, FREEZE_CHANGES, WAT
 
 export function startBackgroundWork(context: Context) {
   const worker = startWorker(context, RECONCILERS);
-  const sweeps = [startMigrating(context), startWakingWatches(context)];
+  const sweeps = [startMigrating(context), startWakingWatches(context), startRecordingOwnInstance(context)];
   return {
     wake: worker.wake,
 

@@ -5,6 +5,7 @@ import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
 import { freezeRefusal, freezesAt } from '../../core/freeze/freeze.ts';
 import { type Group, unreadableReason } from '../../core/node-group/group.ts';
+import { withBotInstances } from '../../core/node-group/own-node.ts';
 import { type Refusal, type Refused, say } from '../../core/phrase.ts';
 import { previewChange } from '../../core/preview/preview.ts';
 import { previewStart } from '../../core/preview/start.ts';
@@ -18,6 +19,7 @@ import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { describeHolder } from '../records/queries.ts';
+import { loadReplicaInstances } from '../replicas/instances.ts';
 import { loadStarts, loadTracks } from '../timelines/load.ts';
 
 /** Says what is wanted of a group, given how it stands now. `isAlone`: the proposal has no other group. */
@@ -46,7 +48,8 @@ export async function preview(
   { timing, extras }: { timing: Timing; extras: CommandOptions },
 ): Promise<Preview | GroupRefusal> {
   const startsAt = startTimeOf({ timing });
-  const freezes = freezesAt(await loadFreezes(context), startsAt);
+  const [allFreezes, replicaInstances] = await Promise.all([loadFreezes(context), loadReplicaInstances(context)]);
+  const freezes = freezesAt(allFreezes, startsAt);
   const answers = await Promise.all(
     reads.map(async ({ cluster, locator, reading, ...details }) => {
       const refuseGroup = (refusal: Refusal): GroupRefusal => ({
@@ -57,7 +60,7 @@ export async function preview(
       const frozen = freezeRefusal(freezes, cluster, locator.name);
       if (frozen) return refuseGroup(frozen);
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
-      const { group } = reading;
+      const group = withBotInstances(reading.group, replicaInstances);
       const [tracks, starts] = await Promise.all([
         loadTracks(context, group.ref.id),
         startsAt === undefined ? [] : loadStarts(context, group.ref.id),

@@ -4,11 +4,13 @@ import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
 import type { Reads } from '../../core/execution/due.ts';
 import type { Reading } from '../../core/node-group/group.ts';
+import { withBotInstances } from '../../core/node-group/own-node.ts';
 import { shortBy } from '../../core/node-group/shortage.ts';
 import type { Change } from '../../core/request/change.ts';
 import type { Observation } from '../../core/resource/resource.ts';
 import type { WriteEffect } from '../../core/write/send.ts';
 import type { CloudTrailActor, Context } from '../ports.ts';
+import { loadReplicaInstances } from '../replicas/instances.ts';
 
 /** A count can do without Kubernetes, so it does not wait long for it. */
 const FOR_A_COUNT = { timeoutMs: 5 * SECOND };
@@ -54,7 +56,7 @@ async function observe(
   const worthReading = orders.filter((_, index) => updates[index]?.kind !== 'running');
   const isNeeded = (what: 'count' | 'autoscaler') =>
     readsKubernetes(cluster) && orders.some(({ needs }) => needs[what]);
-  const [readings, nodes, published] = await Promise.all([
+  const [readings, nodes, published, replicaInstances] = await Promise.all([
     fleet.read(
       cluster,
       worthReading.map(({ change }) => change.resource),
@@ -62,12 +64,19 @@ async function observe(
     ),
     isNeeded('count') ? kubernetes.nodes(cluster, FOR_A_COUNT) : undefined,
     isNeeded('autoscaler') ? kubernetes.autoscaler(cluster, FOR_A_COUNT) : undefined,
+    orders.some(({ needs }) => needs.isBeginning) ? loadReplicaInstances(context) : [],
   ]);
   const autoscaler = published?.kind === 'read' ? published.value : undefined;
   return Promise.all(
     orders.map(async (order, index) => {
       const read = readings[worthReading.indexOf(order)] ?? unreadable('EKS is still updating it.');
-      const reading = await verified(context, cluster, order.change, read, actor);
+      const reading = await verified(
+        context,
+        cluster,
+        order.change,
+        read.kind === 'found' ? { ...read, group: withBotInstances(read.group, replicaInstances) } : read,
+        actor,
+      );
       const isShort = order.needs.count && reading.kind === 'found' && shortBy(reading.group) > 0;
       const shortage = isShort ? await fleet.shortage(cluster, reading.group.ref.asgName, actor) : undefined;
       return { at, reading, update: updates[index], shortage, nodes, autoscaler };

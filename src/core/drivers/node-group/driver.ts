@@ -2,6 +2,7 @@
 
 import { isUpdating, unavailableReason } from '../../node-group/group.ts';
 import { allowsUndo, maxGroupSizeOf, planRefusal } from '../../node-group/limits.ts';
+import { ownNodeRefusal } from '../../node-group/own-node.ts';
 import { linesToCommit } from '../../node-group/owner.ts';
 import { asGroupPlan, asSizes, planChange, projectChange } from '../../node-group/plan.ts';
 import { describeShortage } from '../../node-group/shortage.ts';
@@ -23,7 +24,7 @@ function review({
   ...input
 }: ReviewInput): Review | Refused {
   const plan = asGroupPlan(input.plan);
-  const refusal = planRefusal(cluster, group, plan, isTimed);
+  const refusal = planRefusal(cluster, group, plan, isTimed) ?? ownNodeRefusal({ cluster, group, plan, extras });
   if (refusal) return { kind: 'refused', refusal };
   const { desired } = group.sizes;
   return {
