@@ -27,7 +27,7 @@ const tolerates = ({ key, operator, value = '', effect }: Toleration, taint: Tai
   (!key || key === taint.key) &&
   (operator === 'Exists' || value === (taint.value ?? ''));
 
-export const selects = ({ nodeTerms }: Pod, { name, labels }: Pick<Node, 'name' | 'labels'>) =>
+export const selects = ({ nodeTerms }: Pick<Pod, 'nodeTerms'>, { name, labels }: Pick<Node, 'name' | 'labels'>) =>
   // A term may also name the node itself, as those of a DaemonSet's pods do.
   nodeTerms.some((term) =>
     term.every((each) => meets(each.key === 'metadata.name' ? { [each.key]: name } : labels, each)),

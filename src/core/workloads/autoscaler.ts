@@ -8,6 +8,8 @@ import { assignments } from '../sizes.ts';
 /** cluster-autoscaler writes its status every 10 seconds, and the last status stays in place if it dies. */
 const STALE_AFTER = 10 * MINUTE;
 
+export const isFresh = ({ at }: AutoscalerStatus, now: number) => now - (at ?? now) <= STALE_AFTER;
+
 export type AutoscalerRemarks = {
   backOff?: Phrase;
   /** Whether the autoscaler sees the group's current min and max. Undefined if its status does not list them. */
@@ -18,7 +20,7 @@ export type AutoscalerRemarks = {
 
 export function autoscalerRemarks(status: AutoscalerStatus | undefined, group: Group, now: number): AutoscalerRemarks {
   const seen = status?.groups.find(({ asgName }) => asgName === group.ref.asgName);
-  if (!seen || now - (status?.at ?? now) > STALE_AFTER) return {};
+  if (!status || !seen || !isFresh(status, now)) return {};
   const name = title(group.ref);
   const stated = (['min', 'max'] as const).filter((bound) => seen[bound] !== undefined);
   const differs = stated.some((bound) => seen[bound] !== group.sizes[bound]);

@@ -51,7 +51,7 @@ type GrowingGroup = GroupWithLimits & { templates: NodeTemplate[]; present: numb
 type Option = { candidate: GrowingGroup; templates: NodeTemplate[] };
 
 export const isWaiting = (pod: Pod) => pod.unschedulable !== undefined && !pod.node && pod.graceEndsAt === undefined;
-const canLaunch = ({ group: { suspended, status }, isFailing }: GroupWithLimits) =>
+export const canLaunch = ({ group: { suspended, status }, isFailing }: GroupWithLimits) =>
   !isFailing && !suspended.includes('Launch') && /^(ACTIVE|UPDATING)$/.test(status);
 const hasRoom = ({ sizes }: Group) => sizes.desired < sizes.max;
 

@@ -1,13 +1,13 @@
 // What a group's next node would look like.
 
 import { isPartOfNode } from '../kubernetes/budgets.ts';
-import type { Node, Pod, Resources } from '../kubernetes/objects.ts';
+import { ZONE } from '../kubernetes/labels.ts';
+import type { Node, Pod, Resources, Taint } from '../kubernetes/objects.ts';
 import { mayRunOn, resourcesUsedBy } from '../kubernetes/placement.ts';
 import { hasEnough, subtractResources, sumResources } from '../kubernetes/resources.ts';
 import type { Group } from '../node-group/group.ts';
 import { nodesOf } from './readiness.ts';
 
-const ZONE = 'topology.kubernetes.io/zone';
 const TYPE = 'node.kubernetes.io/instance-type';
 /** No real node can have this name. */
 const NEW_NODE_NAME = '(new)';
@@ -16,12 +16,17 @@ const NEW_NODE_NAME = '(new)';
 const TEMPORARY_TAINT =
   /^(node\.(cloudprovider\.)?kubernetes\.io\/|ToBeDeletedByClusterAutoscaler|DeletionCandidateOfClusterAutoscaler|aws-node-termination-handler\/|(ignore|startup|status)-taint\.cluster-autoscaler)|\/agent-not-ready$/;
 
+export const lastingTaints = (taints: Taint[]) => taints.filter(({ key }) => !TEMPORARY_TAINT.test(key));
+
 /** The instance families that offer an extended resource. */
 const FAMILIES: Record<string, RegExp> = { 'nvidia.com/gpu': /^[gp]r?\d/, 'aws.amazon.com/neuron': /^(inf|trn)\d/ };
 
 export type NodeTemplate = Pick<Node, 'name' | 'labels' | 'taints'> & {
   /** Allocatable resources minus what DaemonSets use. Undefined if no existing node has this instance type. */
   free?: Resources;
+  allocatable?: Resources;
+  /** The DaemonSet pods and mirror pods of the node that the template was taken from. */
+  daemons: Pod[];
 };
 
 const healthScore = ({ isReady, isCordoned }: Node) => Number(isReady) * 2 + Number(!isCordoned);
@@ -58,11 +63,16 @@ export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): NodeTempl
     .sort((a, b) => (a.allocatable.cpu ?? 0) - (b.allocatable.cpu ?? 0))
     .map((node) => ({
       ...node,
-      taints: node.taints.filter(({ key }) => !TEMPORARY_TAINT.test(key)),
+      taints: lastingTaints(node.taints),
       free: free(node),
     }));
   const { labels, taints } = group.declared;
-  const declared = { labels: { ...usualLabels(group), ...labels }, taints, free: sample && free(sample) };
+  const declared = {
+    labels: { ...usualLabels(group), ...labels },
+    taints,
+    free: sample && free(sample),
+    allocatable: sample?.allocatable,
+  };
 
   const zones = group.zones.length ? group.zones.map((zone) => ({ [ZONE]: zone })) : [{}];
   return (kinds.length ? kinds : [declared]).flatMap((kind) =>
@@ -71,6 +81,8 @@ export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): NodeTempl
       labels: { ...kind.labels, ...zone, 'kubernetes.io/hostname': NEW_NODE_NAME },
       taints: kind.taints,
       free: kind.free,
+      allocatable: kind.allocatable,
+      daemons,
     })),
   );
 }
@@ -78,7 +90,7 @@ export function templatesOf(group: Group, nodes: Node[], pods: Pod[]): NodeTempl
 /**
  * With no node to measure, CPU and memory are assumed to fit. A GPU fits only if something suggests the group has one.
  */
-function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boolean {
+export function likelyOffers({ ref, declared }: Group, pod: Pod, resource: string): boolean {
   return (
     !resource.includes('/') ||
     ref.instanceTypes.some((type) => FAMILIES[resource]?.test(type)) ||

@@ -1,38 +1,63 @@
 import type { Node, Pod, Volume } from '../../core/kubernetes/objects.ts';
-import { freeResourcesOn, resourcesUsedBy, selects, toleratesAll } from '../../core/kubernetes/placement.ts';
-import { subtractResources } from '../../core/kubernetes/resources.ts';
+import { type Host, type Misfit, PlacementModel } from '../../core/kubernetes/placement-model.ts';
+import { isPlaceholder } from '../../core/kubernetes/pods.ts';
+import { groupBy } from '../../core/lists.ts';
 
-type Slot = { node: Node; free: Node['allocatable'] };
+/** The real scheduler's words. */
+const REASONS: Record<string, string> = {
+  cordon: 'node(s) were unschedulable',
+  taints: 'node(s) had untolerated taint(s)',
+  selector: "node(s) didn't match Pod's node affinity/selector",
+  'host-port': "node(s) didn't have free ports for the requested pod ports",
+  'resource:pods': 'Too many pods',
+  volume: "node(s) didn't match PersistentVolume's node affinity",
+  spread: "node(s) didn't match pod topology spread constraints",
+  affinity: "node(s) didn't match pod affinity rules",
+  'anti-affinity': "node(s) didn't match pod anti-affinity rules",
+};
 
-/** Returns the first reason why the pod does not fit the node, in the real scheduler's order and words. */
-function obstacle(pod: Pod, { node, free }: Slot): string | undefined {
-  if (node.isCordoned) return 'node(s) were unschedulable';
-  if (!node.isReady || !toleratesAll(pod, node.taints)) return 'node(s) had untolerated taint(s)';
-  if (!selects(pod, node)) return "node(s) didn't match Pod's node affinity/selector";
-  const [lacking] = Object.entries(resourcesUsedBy(pod)).find(([name, amount]) => amount > (free[name] ?? 0)) ?? [];
-  return lacking && (lacking === 'pods' ? 'Too many pods' : `Insufficient ${lacking}`);
+function messageOf(misfits: (Misfit | undefined)[]): string {
+  if (!misfits.length) return 'no nodes available to schedule pods';
+  const counted = [...groupBy(misfits, (misfit = 'taints') => misfit)].map(
+    ([misfit, { length }]) => `${length} ${REASONS[misfit] ?? misfit.replace('resource:', 'Insufficient ')}`,
+  );
+  return `0/${misfits.length} nodes are available: ${counted.sort().join(', ')}.`;
 }
 
-/** Puts each waiting pod on the node with the most free CPU, or records why no node fits. */
-export function schedule<P extends Pod>(pods: P[], nodes: Node[], _volumes: Volume[]): P[] {
-  const waiting = pods.filter(({ node }) => !node);
-  const slots = waiting.length ? nodes.map((node) => ({ node, free: freeResourcesOn(node, pods) })) : [];
-  for (const pod of waiting) {
-    slots.sort((a, b) => (b.free.cpu ?? 0) - (a.free.cpu ?? 0));
-    const obstacles = slots.map((slot) => obstacle(pod, slot));
-    const slot = slots[obstacles.indexOf(undefined)];
-    if (slot) {
-      slot.free = subtractResources(slot.free, resourcesUsedBy(pod));
-      pod.node = slot.node.name;
-      pod.unschedulable = undefined;
-    } else {
-      const counted = [...new Set(obstacles)].map(
-        (text) => `${obstacles.filter((other) => other === text).length} ${text}`,
-      );
-      pod.unschedulable = nodes.length
-        ? `0/${nodes.length} nodes are available: ${counted.sort().join(', ')}.`
-        : 'no nodes available to schedule pods';
-    }
+/** Removes as many placeholders from the host as the pod needs. Removes none if all of them would not be enough. */
+function preempt(model: PlacementModel, pod: Pod, host: Host): Pod[] {
+  const victims: Pod[] = [];
+  for (const victim of [...host.pods].filter(isPlaceholder)) {
+    model.unbind(victim, host);
+    victims.push(victim);
+    if (!model.judge(pod)(host)) return victims;
   }
-  return pods;
+  for (const victim of victims) model.bind(victim, host);
+  return [];
+}
+
+/**
+ * Puts each waiting pod on the node with the most free CPU, or records why no node fits. Returns the pods, without
+ * the placeholders that were preempted.
+ */
+export function schedule<P extends Pod>(pods: P[], nodes: Node[], volumes: Volume[]): P[] {
+  const model = new PlacementModel(nodes, pods, volumes);
+  const hosts = [...model.hosts()];
+  const hasPlaceholders = pods.some(isPlaceholder);
+  const preempted: Pod[] = [];
+  for (const pod of pods.filter(({ node }) => !node).sort((a, b) => b.priority - a.priority)) {
+    hosts.sort((a, b) => (b.free.cpu ?? 0) - (a.free.cpu ?? 0));
+    const misfits = hosts.map(model.judge(pod));
+    let host = hosts[misfits.indexOf(undefined)];
+    if (hasPlaceholders && !isPlaceholder(pod))
+      host ??= hosts.find((each) => {
+        const victims = preempt(model, pod, each);
+        preempted.push(...victims);
+        return victims.length > 0;
+      });
+    if (host) model.bind(pod, host);
+    pod.node = host?.node.name;
+    pod.unschedulable = host ? undefined : messageOf(misfits);
+  }
+  return preempted.length ? pods.filter((pod) => !preempted.includes(pod)) : pods;
 }
