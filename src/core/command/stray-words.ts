@@ -36,15 +36,18 @@ const direction: Rule = ({ draft }) => {
   if (!word || others.length || draft.verb !== 'scale') return [];
   const isDown = /down/i.test(word.value);
   const directed: Draft = { ...draft, constraint: isDown ? 'lowers-only' : 'raises-only' };
-  const [number] = bareWords(draft, /^\d+%?$/);
+  const [number] = bareWords(draft, isDown ? /^\d+%?$/ : /^\+?\d+%?$/);
   const isAdd = /add/i.test(word.value);
-  if (!number || hasSize(draft)) return isAdd ? [] : [replaced(directed, [word])];
+  const followsWord = number && draft.args.indexOf(number) === draft.args.indexOf(word) + 1;
+  if (!number || (hasSize(draft) && !followsWord)) return isAdd ? [] : [replaced(directed, [word])];
 
   const absolute = numberPhrase(draft, number, /^to$/i);
   if (absolute[0] !== number)
     return isAdd ? [] : [replaced(directed, [word, ...absolute], { key: 'desired', value: number.value })];
   const phrase = [word, ...numberPhrase(draft, number, /^by$/i), ...(isAdd ? bareWords(draft, /^to$/i) : [])];
-  return [replaced(directed, phrase, { key: 'desired', value: `${isDown ? '-' : '+'}${number.value}` })];
+  return [
+    replaced(directed, phrase, { key: 'desired', value: `${isDown ? '-' : '+'}${number.value.replace('+', '')}` }),
+  ];
 };
 
 /** Beside another size or number, a bare number may be a piece of it, as in `max=1 0`. */
@@ -85,7 +88,8 @@ const duration: Rule = ({ draft, keys, stray }) =>
 const restOfTarget: Rule = ({ draft, target, used, stray }) => {
   const { args, verb, reason } = draft;
   const follows = args[args.indexOf(stray) - 1] === used.at(-1);
-  const isRest = target.names.length ? /^!|^\D.*\//.test(stray.value) : follows && (verb !== 'freeze' || reason);
+  const isGroup = follows && !stray.value.includes('/') && (verb !== 'freeze' || reason);
+  const isRest = target.names.length ? /^!|^\D.*\//.test(stray.value) : isGroup;
   if (!isRest) return [];
   const value = `${target.cluster}/${[...target.names, stray.value].join(',')}`;
   return [replaced(draft, [...used, stray, ...bareWords(draft, NOUN)], { value })];
@@ -108,7 +112,9 @@ export function strayWord(draft: Draft, keys: string[], { target, used, strays }
     const meant = read({ draft, keys, target, used, strays, stray });
     if (meant.length) return mistake(read === restOfTarget ? 'bad-target' : 'stray-word', [fact], ...meant);
   }
-  const words = clip(strays.map(({ value }) => value).join(' '), 60);
+  // In "status the prod/web", the word that was read as the target is the stray one.
+  const isMisread = !target.names.length && stray.value.includes('/');
+  const words = clip((isMisread ? used : strays).map(({ value }) => value).join(' '), 60);
   const hints = [
     keys.includes('max') && 'Sizes are written max=8.',
     keys.includes('for') && 'A duration is written for=2h.',
