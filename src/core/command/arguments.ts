@@ -10,7 +10,7 @@ export const VERBS = {
   status: [],
   history: [],
   undo: ['drain', 'reason'],
-  freeze: ['for', 'until', 'reason'],
+  freeze: ['for', 'until', 'except', 'reason'],
   unfreeze: ['reason'],
 } satisfies Record<string, string[]>;
 export type Verb = keyof typeof VERBS;

@@ -19,6 +19,8 @@ export type CommandOptions = {
   /** The nodes to remove, by name or instance ID. */
   remove?: string[];
   drain?: false;
+  /** For a freeze: what is approved already goes on. */
+  except?: 'scheduled';
   reason?: string;
 };
 
@@ -78,7 +80,7 @@ export function formatCommand(
   verb: string,
   { cluster, names, region }: Target,
   sizes: Partial<Record<Field, number | string>> = {},
-  { forMs, at, until, remove, drain, reason }: CommandOptions = {},
+  { forMs, at, until, remove, drain, except, reason }: CommandOptions = {},
 ): string {
   return [
     verb,
@@ -90,6 +92,7 @@ export function formatCommand(
     at && `at=${at}`,
     until && `until=${until}`,
     forMs && `for=${formatDuration(forMs)}`,
+    except && `except=${except}`,
     reason && `reason=${formatReason(oneLine(reason))}`,
   ]
     .filter(Boolean)

@@ -7,7 +7,7 @@ const REASON = /(?:^|\s)(?:--|[–—])?[*_`]?reason[*_`]? ?[=:] ?/i;
 const QUOTED =
   /^(?:["“”„](.*?)["“”]|['‘’](.*?)['‘’])(?=\.?$|,? [`*_]?(?:[a-z]+ ?=|[-–—]+[a-z]|(?:min|max|desired|for):? ?[+-]?\d))/i;
 
-const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))|(?:at|until|remove|drain) ?= ?`;
+const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))|(?:at|until|remove|drain|except) ?= ?`;
 const FLAGGED = String.raw`(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d)`;
 /** Matches a setting inside free text, with any formatting marks or brackets around it. */
 export const SETTING = new RegExp(

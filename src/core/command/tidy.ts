@@ -86,7 +86,7 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'settings in a list',
     example: ['min=2,max=5', 'min=2', 'max=5'],
-    apply: rewriteWithin(/([\d%])[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain)=)/gi, '$1 '),
+    apply: rewriteWithin(/([\d%])[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain|except)=)/gi, '$1 '),
   },
   {
     name: 'a colon or a space for the equals sign',

@@ -85,6 +85,14 @@ export function readValues(typed: Typed): TypedValues | Refused {
   if ('refusal' in removal) return removal;
 
   const extras = { ...times, ...removal };
+  if (typed.except !== undefined) {
+    if (!/^scheduled[.,;]?$/i.test(typed.except))
+      return refuse(
+        'bad-except',
+        say`I don't know except=${clip(typed.except, 40)}. Write except=scheduled to let approved starts and restores go on. To leave a group out, put !name in the list of groups.`,
+      );
+    extras.except = 'scheduled';
+  }
   if (isReason(typed.reason)) {
     if (typed.reason.length > LIMITS.reason) {
       const text = say`The reason is too long: ${typed.reason.length} characters, and the limit is ${LIMITS.reason}.`;

@@ -23,7 +23,10 @@ export const examplesFor = (cluster: string, group: string) =>
     [`status ${cluster}`, 'Live sizes of a cluster or a group. With no name, it lists the clusters.'],
     [`history ${cluster}/${group}`, 'Recent changes.'],
     [`undo ${cluster}/${group}`, 'A new card for the previous bounds.'],
-    [`freeze ${cluster} for=2h reason=release`, 'Stop all changes to a cluster or a group.'],
+    [
+      `freeze ${cluster} for=2h reason=release`,
+      'Stop all changes to a cluster or a group. With except=scheduled, approved starts and restores go on.',
+    ],
     [`unfreeze ${cluster}`, 'Allow them again.'],
     ['', 'Alone, it opens a form.'],
   ] as const;
