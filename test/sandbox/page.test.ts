@@ -138,6 +138,60 @@ test('a visitor triggers an alert, a Terraform revert and a blocked drain, and r
   await sizesAre('shop/search', '1/3/6');
 });
 
+test("a visitor's times are in the browser's zone, and a huge max leaves its panel small", async () => {
+  const { page, sees, sizesAre, type } = await openDemo(1280);
+  await type('scale prod/web min=3 at=tomorrow 06:00 until=18:00');
+  await sees(/Starts.* at 6:00\sAM/);
+  await sees(/ at 6:00\sPM/);
+
+  await type('scale dev/default max=10000');
+  await page
+    .getByRole('button', { name: /^(Apply|Confirm)/ })
+    .last()
+    .click();
+  await sizesAre('dev/default', '1/3/10000');
+  await sees('9997 free');
+  expect((await page.getByRole('region', { name: 'dev/default' }).boundingBox()).height).toBeLessThan(120);
+});
+
+test('a form closes whatever its fields are called, and the next one opens with only its own values', async () => {
+  const { page, press, sees, sent, workspace } = await openBare(1280);
+  // These are all the properties that a form has, such as `remove`, `replaceWith` and `constructor`.
+  const ids = await page.evaluate(() => {
+    const names = ['constructor'];
+    for (const name in document.createElement('form')) names.push(name);
+    return names;
+  });
+  const input = (block_id, element) => ({ type: 'input', block_id, label: plain(block_id), optional: true, element });
+  const yes = { text: plain('Ticked at first'), value: 'yes' };
+  const blocks = [
+    ...ids.map((id) => input(id, { type: 'plain_text_input', action_id: 'a' })),
+    input('box', { type: 'checkboxes', action_id: 'a', options: [yes], initial_options: [yes] }),
+    actions(action('remove', 'r:1')),
+  ];
+  async function openForm(id) {
+    workspace.modals.set(ON_CALL, { id, hash: id, view: { title: plain(id), submit: plain('Preview'), blocks } });
+    await sees(id);
+  }
+  const [field, box] = [page.locator('input[aria-label="remove"]'), page.getByLabel('Ticked at first')];
+  const shown = async () => [await field.inputValue(), await box.isChecked()];
+
+  await openForm('First form');
+  await field.fill('ip-10-0-1-5');
+  await box.uncheck();
+  await press('Preview');
+  await field.waitFor({ state: 'detached' });
+  const { remove, constructor: untouched, box: unticked } = sent[0].view.state.values;
+  expect([remove.a.value, untouched.a.value, unticked.a.selected_options]).toEqual(['ip-10-0-1-5', null, []]);
+  expect(await page.locator('#modal').isVisible()).toBe(false);
+
+  await openForm('Second form');
+  expect(await shown()).toEqual(['', true]);
+  await field.fill('ip-10-0-1-6');
+  await openForm('Third form');
+  expect(await shown()).toEqual(['', true]);
+});
+
 test('a dialog left open, a double click and a double Enter do only what was on the screen', async () => {
   const { page, button, press, confirm, sees, sent, post } = await openBare(1280);
   const dialog = {

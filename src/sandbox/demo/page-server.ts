@@ -1,13 +1,14 @@
 // Serves the demo's page, and lets it see and act on the sandbox.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import { z } from 'zod';
-import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import { json, type Reply, serveOnLoopback } from '../loopback.ts';
-import type { PageAction, Snapshot } from '../page/protocol.ts';
+import type { PageAction } from '../page/protocol.ts';
 import type { SlackUserActions } from '../slack/user-actions.ts';
 import { EXTERNAL_EVENTS, type ShopCluster } from './shop.ts';
-import { CHANNEL, EXAMPLES, type World } from './world.ts';
+import { snapshotOf } from './snapshot.ts';
+import { CHANNEL, type World } from './world.ts';
 
 const PAGE = new URL('../page/', import.meta.url);
 const TYPES: Partial<Record<string, string>> = {
@@ -28,30 +29,7 @@ const pageActionSchema: z.ZodType<PageAction> = z.discriminatedUnion('act', [
   z.object({ act: z.literal('nudge'), arn: z.string(), by: z.int() }),
   z.object({ act: z.literal('trigger'), id: z.string() }),
 ]);
-const requestSchema = z.object({ user: z.string(), pageAction: pageActionSchema });
-
-function snapshot({ workspace, cloud }: World): Snapshot {
-  const groups = cloud.clusters.flatMap(({ name: cluster, groups }) =>
-    groups.map((group) => {
-      const { arn, name, live, instances, traits } = group;
-      const isManaged = group instanceof SandboxNodegroup;
-      const facts = `${isManaged ? 'managed' : 'self-managed'} · ${traits.instanceType}`;
-      return { arn, cluster, name, facts, ...live, instances, isUpdating: isManaged && group.status === 'UPDATING' };
-    }),
-  );
-  const { people, names, messages, modals, homes } = workspace;
-  return {
-    channel: CHANNEL,
-    people: [...people.keys()],
-    names,
-    examples: EXAMPLES,
-    externalEvents: EXTERNAL_EVENTS,
-    messages,
-    modals: Object.fromEntries(modals),
-    homes: Object.fromEntries(homes),
-    groups,
-  };
-}
+const requestSchema = z.object({ user: z.string(), timeZone: z.string().optional(), pageAction: pageActionSchema });
 
 function perform(
   { workspace, cloud }: World,
@@ -105,12 +83,14 @@ function readPage(): Map<string, Reply> {
 export function servePage(world: World, slackUser: SlackUserActions, port: number, shop?: ShopCluster) {
   const files = readPage();
   return serveOnLoopback(async ({ method, url: { pathname }, headers, body }) => {
-    if (pathname === '/snapshot') return json(snapshot(world));
+    if (pathname === '/snapshot') return json(snapshotOf(world, shop));
     if (method !== 'POST' || pathname !== '/page-action')
       return files.get(pathname) ?? { status: 404, body: 'not found' };
     // Another site's page cannot send this content type without a CORS preflight.
     if (headers['content-type'] !== 'application/json') return { status: 415, body: 'send JSON' };
-    const { user, pageAction } = requestSchema.parse(JSON.parse(body));
+    const { user, timeZone, pageAction } = requestSchema.parse(JSON.parse(body));
+    // Slack, too, takes a person's time zone from the device that they use.
+    for (const person of world.workspace.people.values()) person.zone = timeZone ?? person.zone;
     await perform(world, slackUser, user, pageAction, shop);
     return json({});
   }, port);

@@ -3,7 +3,7 @@ import type { SandboxAsg } from '../aws/asg.ts';
 import type { SlackUserActions } from '../slack/user-actions.ts';
 import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
-import { ALERTS, APPROVER, CHANNEL, DRAIN, ON_CALL, type World } from './world.ts';
+import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, SAM, type World } from './world.ts';
 
 type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
 
@@ -14,16 +14,16 @@ function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
 export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
   const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
   const text = 'scale prod/web max=5';
-  printStep(`prod/web is at ${web.sizes} (min/desired/max). @on-call types: /nodegroup ${text}`);
-  const card = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, text), 'approve');
+  printStep(`prod/web is at ${web.sizes} (min/desired/max). @dana types: /nodegroup ${text}`);
+  const card = await messageAfter(() => slackUser.type(DANA, CHANNEL, text), 'approve');
   show(card);
 
   web.autoscaleTo(4);
   printStep(
     `While the card waits, the autoscaler adds a node: ${web.sizes}. EKS still reports desired ${web.copy.desired}.`,
   );
-  printStep('@approver clicks Approve.');
-  await slackUser.click(APPROVER, card, 'approve');
+  printStep('@sam clicks Approve.');
+  await slackUser.click(SAM, card, 'approve');
   await showWhenMatches(card, /Applied/);
   expectSizes(web, '2/4/5');
   printStep(`AWS now has ${web.sizes}: the new max, and the autoscaler's node is still there.`);

@@ -1,12 +1,16 @@
 // The demo's `shop` cluster, which has Kubernetes: its workloads, its autoscaler, and the events that a visitor can
 // trigger.
 import { SECOND } from '../../core/duration.ts';
+import type { SandboxAsg } from '../aws/asg.ts';
 import type { Cloud } from '../aws/cloud.ts';
 import { startKubernetes } from '../kubernetes/server.ts';
 
 const PODS_PER_NODE = 2;
 const IN_TERRAFORM = { min: 1, desired: 3, max: 3 };
 const SEARCH_PODS = 4;
+
+/** The first part of a node's name, such as `ip-10-0-1-5`, which is how cards and commands give it. */
+export const shortName = (node: string) => node.replace(/\..*/, '');
 
 export async function startShopCluster(cloud: Cloud) {
   const checkout = cloud.managedGroup('shop/checkout', '1/3/3');
@@ -15,7 +19,12 @@ export async function startShopCluster(cloud: Cloud) {
   const on = ({ name }: { name: string }) => ({ nodeSelector: { 'eks.amazonaws.com/nodegroup': name } });
   const usual = IN_TERRAFORM.desired * PODS_PER_NODE;
   const payments = model.workload('payments', { ...on(checkout), cpu: 900, replicas: usual });
-  model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
+  const indexer = model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
+  const workloads = new Map<SandboxAsg, typeof payments>([
+    [checkout, payments],
+    [search, indexer],
+  ]);
+  const nodesOf = ({ machines }: SandboxAsg) => machines.flatMap(({ host }) => model.node(host) ?? []);
   const setBudget = model.budget('indexer', 'indexer', { minAvailable: SEARCH_PODS });
 
   // Simulates a cluster-autoscaler that only adds nodes.
@@ -35,7 +44,7 @@ export async function startShopCluster(cloud: Cloud) {
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
   };
-  return { checkout, search, model, externalEvents };
+  return { checkout, search, model, workloads, nodesOf, externalEvents };
 }
 
 export type ShopCluster = Awaited<ReturnType<typeof startShopCluster>>;

@@ -5,6 +5,14 @@ import { Workspace } from '../slack/workspace.ts';
 
 export const ON_CALL = 'U0ONCALL';
 export const APPROVER = 'U0APPROVER';
+/** The people whom a visitor plays on the page. */
+export const VISITORS = [ON_CALL, APPROVER];
+/**
+ * Two colleagues play the scenario that runs before the page opens. The bot caches a person's time zone, so it must not
+ * look up a visitor before the browser has given one.
+ */
+export const DANA = 'U0DANA';
+export const SAM = 'U0SAM';
 export const CHANNEL = 'C0INCIDENT';
 export const ALERTS = 'C0ALERTS';
 
@@ -49,8 +57,10 @@ export const EXAMPLES = [
 
 export function demoWorld() {
   const workspace = new Workspace();
-  workspace.people.set(ON_CALL, { name: 'on-call' }).set(APPROVER, { name: 'approver' });
-  workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER] });
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const names = { [ON_CALL]: 'on-call', [APPROVER]: 'approver', [DANA]: 'dana', [SAM]: 'sam' };
+  for (const [id, name] of Object.entries(names)) workspace.people.set(id, { name, zone });
+  workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER, SAM] });
   workspace.channels.set(CHANNEL, 'incident').set(ALERTS, 'alerts');
 
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });

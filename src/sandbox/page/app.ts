@@ -21,7 +21,8 @@ const underWay = new Set<string>();
 
 /** Returns whether the demo's server accepted the action. If the server has stopped, `poll` shows that. */
 async function act(pageAction: PageAction): Promise<boolean> {
-  const body = JSON.stringify({ user, pageAction });
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const body = JSON.stringify({ user, timeZone, pageAction });
   // A key pressed twice sends a click or a form once.
   if (underWay.has(body) && (pageAction.act === 'click' || pageAction.act === 'submit')) return true;
   underWay.add(body);

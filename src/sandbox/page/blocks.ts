@@ -38,7 +38,7 @@ const drawButton = (button: Button, { onClick }: Reader) =>
     'button',
     {
       type: 'button',
-      name: button.action_id ?? '',
+      key: button.action_id ?? '',
       value: button.value ?? '',
       className: button.style ?? '',
       onclick: () => onClick?.(button),

@@ -1,8 +1,9 @@
 // Slack's two kinds of dialog: a button's confirmation, and a modal with inputs.
-import type { ConfirmationDialog, InputBlock, PlainTextOption } from '@slack/types';
+import type { ConfirmationDialog, InputBlock, Option } from '@slack/types';
 import { drawBlock } from './blocks.ts';
 import { byId, h, keepFocus, redraw } from './dom.ts';
-import type { FormValues, Modal, PageAction } from './protocol.ts';
+import { initialValuesOf } from './inputs.ts';
+import type { Modal, PageAction } from './protocol.ts';
 
 const footer = (dialog: HTMLDialogElement, submit: HTMLButtonElement, cancel = 'Cancel') =>
   h('footer', {}, h('button', { type: 'button', onclick: () => dialog.close() }, cancel), submit);
@@ -18,12 +19,22 @@ export function confirmFirst({ title, text, style, confirm, deny }: Confirmation
   dialog.showModal();
 }
 
-function valuesIn(dialog: HTMLDialogElement): FormValues {
-  const data = new FormData(dialog.querySelector('form') ?? undefined);
-  for (const { name, value } of dialog.querySelectorAll<HTMLInputElement>('[type="datetime-local"]')) {
-    data.set(name, value && String(new Date(value).getTime() / 1000));
-  }
-  return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name).map(String)]));
+/** What each input holds, by block ID. */
+type Entered = Map<string, string[]>;
+
+function valuesOf(control: HTMLInputElement | HTMLSelectElement): string[] {
+  const { type, value } = control;
+  if (type === 'checkbox') return control.matches(':checked') ? [value] : [];
+  return [type === 'datetime-local' && value ? String(new Date(value).getTime() / 1000) : value];
+}
+
+function enteredIn(dialog: HTMLDialogElement): Entered {
+  return new Map(
+    [...dialog.querySelectorAll('fieldset')].map((field) => [
+      field.dataset.key ?? '',
+      [...field.querySelectorAll<HTMLInputElement | HTMLSelectElement>('input, select')].flatMap(valuesOf),
+    ]),
+  );
 }
 
 /** Formats a time as the browser's picker does: in the local zone, to the minute. */
@@ -32,58 +43,59 @@ function localTime(seconds: number): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-function drawControl({ block_id: name = '', element, label, optional }: InputBlock, values: FormValues): HTMLElement {
-  const chosen = [values[name] ?? []].flat();
-  const common = { name, ariaLabel: label.text, required: !optional };
-  if (element.type === 'plain_text_input') {
-    return h('input', {
-      ...common,
-      value: chosen[0] ?? element.initial_value ?? '',
-      placeholder: element.placeholder?.text ?? '',
-      autocomplete: 'off',
-    });
-  }
-  if (element.type === 'datetimepicker') {
-    const seconds = Number(chosen[0] ?? element.initial_date_time);
-    return h('input', { ...common, type: 'datetime-local', value: seconds ? localTime(seconds) : '' });
-  }
-  const options = (('options' in element && element.options) || []) as PlainTextOption[];
+function optionsOf(element: InputBlock['element']): Option[] {
+  if ('option_groups' in element && element.option_groups)
+    return element.option_groups.flatMap(({ options }) => options);
+  return ('options' in element && element.options) || [];
+}
+
+function drawControl({ element, label, optional }: InputBlock, chosen: string[]): HTMLElement {
+  const [current = ''] = chosen;
+  const common = { ariaLabel: label.text, required: !optional };
+  if (element.type === 'plain_text_input')
+    return h('input', { ...common, value: current, placeholder: element.placeholder?.text ?? '', autocomplete: 'off' });
+  if (element.type === 'datetimepicker')
+    return h('input', { ...common, type: 'datetime-local', value: current && localTime(Number(current)) });
+  const options = optionsOf(element);
   if (element.type === 'static_select') {
-    const current = chosen[0] ?? element.initial_option?.value;
     const items = options.map(({ text, value }) => h('option', { value, selected: value === current }, text.text));
     return h('select', common, h('option', { value: '' }, 'Select an item'), ...items);
   }
-  const box = ({ text, value = '' }: PlainTextOption) =>
-    h('label', {}, h('input', { type: 'checkbox', name, value, checked: chosen.includes(value) }), text.text);
+  const box = ({ text, value = '' }: Option) =>
+    h('label', {}, h('input', { type: 'checkbox', value, checked: chosen.includes(value) }), text.text);
   return h('div', { className: 'choices' }, ...options.map(box));
 }
 
-/** Opens, updates or closes the modal, keeping what has been filled in. */
+/** Opens, updates or closes the modal, keeping what has been filled in for as long as it is the same modal. */
 export function showModal(
   modal: Modal | undefined,
   names: Record<string, string>,
   act: (pageAction: PageAction) => void,
 ) {
   const dialog = byId('modal', HTMLDialogElement);
-  const values = valuesIn(dialog);
+  const isSame = dialog.querySelector('form')?.dataset.key === modal?.id;
+  const entered: Entered = isSame ? enteredIn(dialog) : new Map();
+  const errors = new Map(Object.entries(modal?.errors ?? {}));
+  const values = () => Object.fromEntries(enteredIn(dialog));
 
   function drawInput(block: InputBlock) {
-    const { block_id: blockId = '', label, hint, dispatch_action } = block;
-    const error = modal?.errors?.[blockId];
-    const onchange = () => dispatch_action && act({ act: 'pick', blockId, values: valuesIn(dialog) });
+    const { block_id: blockId = '', element, label, hint, dispatch_action } = block;
+    const error = errors.get(blockId);
+    const onchange = () => dispatch_action && act({ act: 'pick', blockId, values: values() });
     const note = error ? h('p', { className: 'error', role: 'alert' }, error) : hint && h('p', {}, hint.text);
-    return h('fieldset', { onchange }, h('legend', {}, label.text), drawControl(block, values), note);
+    const control = drawControl(block, entered.get(blockId) ?? initialValuesOf(element));
+    return h('fieldset', { key: blockId, onchange }, h('legend', {}, label.text), control, note);
   }
-  function drawForm({ view }: Modal) {
+  function drawForm({ id, view }: Modal) {
     const onsubmit = (event: Event) => {
       event.preventDefault();
-      act({ act: 'submit', values: valuesIn(dialog) });
+      act({ act: 'submit', values: values() });
     };
     const blocks = view.blocks.map((block) =>
       block.type === 'input' ? drawInput(block) : drawBlock(block, { names }),
     );
     const submit = h('button', { className: 'primary' }, view.submit?.text);
-    return h('form', { onsubmit }, h('h2', {}, view.title?.text), ...blocks, footer(dialog, submit));
+    return h('form', { key: id, onsubmit }, h('h2', {}, view.title?.text), ...blocks, footer(dialog, submit));
   }
 
   if (!redraw(dialog, modal ?? null, () => (modal ? [drawForm(modal)] : []))) return;

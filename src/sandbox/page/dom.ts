@@ -1,12 +1,24 @@
 type Child = Node | string | false | undefined;
 
+/**
+ * A control's `name` or `id` becomes a property of its form, where one called `remove` would hide `form.remove()`. So no
+ * element has a name, and a control has no ID. `key` takes their place, and is kept as `data-key`.
+ */
+type Properties<Tag extends keyof HTMLElementTagNameMap> = Partial<HTMLElementTagNameMap[Tag]> & {
+  key?: string;
+  name?: never;
+  id?: Tag extends 'article' | 'section' ? string : never;
+};
+
 /** Strings become text nodes, so nothing that anyone typed is ever parsed as HTML. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  properties: Properties<Tag> = {},
   ...children: Child[]
 ): HTMLElementTagNameMap[Tag] {
-  const element = Object.assign(document.createElement(tag), properties);
+  const { key, ...others } = properties;
+  const element = Object.assign(document.createElement(tag), others);
+  if (key !== undefined) element.dataset.key = key;
   element.append(...children.filter((child) => child !== false && child !== undefined));
   return element;
 }
@@ -22,7 +34,7 @@ const identityOf = (control: Element) =>
   [
     control.closest('[id]')?.id,
     control.tagName,
-    control.getAttribute('name'),
+    control.closest('[data-key]')?.getAttribute('data-key'),
     control.ariaLabel ?? (control.closest('label') ?? control).textContent,
   ].join();
 

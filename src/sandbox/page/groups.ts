@@ -1,21 +1,33 @@
-// The panel of live sizes. Each group shows one square for each possible node, up to max.
+// The panel of live sizes. A group's height has a limit, whatever its sizes.
 import { h } from './dom.ts';
+import { drawNodes } from './nodes.ts';
 import type { LiveGroup } from './protocol.ts';
 
 type Nudge = (group: LiveGroup, by: number) => void;
 
-function slots({ instances, desired, max }: LiveGroup) {
-  const states = Array.from({ length: max }, (_, index) => instances[index] ?? (index < desired ? 'Missing' : 'Free'));
-  const ariaLabel = `${states.filter((state) => state === 'InService').length} in service`;
-  return h(
-    'div',
-    { className: 'slots', role: 'img', ariaLabel },
-    ...states.map((state) => h('i', { className: state })),
+const MOST_SQUARES = 24;
+
+/** Draws one square for each possible instance up to max, or gives the counts if there would be too many squares. */
+function drawInstances({ inService, starting, desired, max }: LiveGroup) {
+  const missing = Math.max(0, desired - inService - starting);
+  const states = [
+    { className: 'InService', words: 'in service', count: inService },
+    { className: 'Pending', words: 'starting', count: starting },
+    { className: 'Missing', words: 'missing', count: missing },
+    { className: 'Free', words: 'free', count: max - inService - starting - missing },
+  ].filter(({ count }) => count > 0);
+  const ariaLabel = states.map(({ count, words }) => `${count} ${words}`).join(', ');
+  const isCounted = Math.max(max, inService + starting) > MOST_SQUARES;
+  const squares = states.flatMap(({ className, words, count }) =>
+    isCounted
+      ? [h('span', {}, h('i', { className }), `${count} ${words}`)]
+      : Array.from({ length: count }, () => h('i', { className })),
   );
+  return h('div', { className: 'slots', role: 'img', ariaLabel }, ...squares);
 }
 
 function drawGroup(group: LiveGroup, nudge: Nudge) {
-  const { cluster, name, facts, min, desired, max, isUpdating } = group;
+  const { cluster, name, facts, min, desired, max, isUpdating, kubernetes } = group;
   const title = `${cluster}/${name}`;
   const flag = isUpdating ? 'updating' : desired === max && 'at max';
   const button = (sign: string, by: number, verb: string, disabled: boolean) =>
@@ -26,13 +38,14 @@ function drawGroup(group: LiveGroup, nudge: Nudge) {
     h('h3', { title }, title),
     h('span', { className: 'sizes' }, `${min}/`, h('strong', {}, `${desired}`), `/${max}`),
     h('p', {}, facts, flag && h('span', { className: isUpdating ? 'flag busy' : 'flag' }, flag)),
-    slots(group),
+    drawInstances(group),
     h(
       'div',
       { className: 'nudge' },
       button('−', -1, 'shrinks', desired <= min),
       button('+', 1, 'grows', desired >= max),
     ),
+    kubernetes && drawNodes(kubernetes),
   );
 }
 

@@ -16,6 +16,12 @@ export type Modal = { id: string; hash: string; view: View; errors?: Record<stri
 /** Form values by block ID. A date and time is given in seconds since the epoch. */
 export type FormValues = Record<string, string | string[]>;
 
+/** A pod is `down` while its node is not Ready. */
+export type PodState = 'Ready' | 'starting' | 'terminating' | 'down';
+export type LiveNode = { name: string; isReady: boolean; isCordoned: boolean; pods: PodState[] };
+/** The workload that runs on a group, and the group's nodes. */
+export type LiveKubernetes = { workload: string; replicas: number; ready: number; pending: number; nodes: LiveNode[] };
+
 export type LiveGroup = {
   arn: string;
   cluster: string;
@@ -24,8 +30,10 @@ export type LiveGroup = {
   min: number;
   desired: number;
   max: number;
-  instances: ('InService' | 'Pending')[];
+  inService: number;
+  starting: number;
   isUpdating: boolean;
+  kubernetes?: LiveKubernetes;
 };
 
 export type Snapshot = {

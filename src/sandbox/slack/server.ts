@@ -127,7 +127,7 @@ function postLimiter(workspace: Workspace) {
   };
 }
 
-/** `socketUrl` is what apps.connections.open slackUser out. */
+/** `socketUrl` is what apps.connections.open returns. */
 export async function startSlack(workspace: Workspace, socketUrl?: string) {
   const traffic = new Traffic<SlackCall>();
   const takesPost = postLimiter(workspace);

@@ -1,6 +1,7 @@
 // What people do in Slack, turned into the payloads that Slack sends.
 import { randomUUID } from 'node:crypto';
 import type { InputBlock, KnownBlock } from '@slack/types';
+import { initialValuesOf } from '../page/inputs.ts';
 import type { FormValues, Modal, Posted } from '../page/protocol.ts';
 import type { Deliver } from './delivery.ts';
 import { nodesOf } from './limits.ts';
@@ -11,16 +12,17 @@ export const buttonsIn = ({ blocks }: Pick<Posted, 'blocks'>) =>
 
 /** The state of an input: the value that was entered, or else its initial value. */
 function inputState(element: InputBlock['element'], given: FormValues[string] | undefined) {
-  const chosen = (initial?: string | number) => [given ?? initial ?? []].flat().filter(Boolean).map(String);
+  const chosen = [given ?? initialValuesOf(element)].flat().filter(Boolean);
+  const options = chosen.map((value) => ({ value }));
   switch (element.type) {
     case 'plain_text_input':
-      return { value: chosen(element.initial_value)[0] ?? null };
+      return { value: chosen[0] ?? null };
     case 'datetimepicker':
-      return { selected_date_time: chosen(element.initial_date_time).map(Number)[0] ?? null };
+      return { selected_date_time: chosen.map(Number)[0] ?? null };
     case 'static_select':
-      return { selected_option: chosen(element.initial_option?.value).map((value) => ({ value }))[0] ?? null };
+      return { selected_option: options[0] ?? null };
     default:
-      return { selected_options: chosen().map((value) => ({ value })) };
+      return { selected_options: options };
   }
 }
 

@@ -1,0 +1,63 @@
+// What the demo's page shows of the sandbox.
+import type { SandboxAsg } from '../aws/asg.ts';
+import { SandboxNodegroup } from '../aws/nodegroup.ts';
+import type { SandboxPod } from '../kubernetes/model.ts';
+import type { LiveGroup, LiveKubernetes, PodState, Snapshot } from '../page/protocol.ts';
+import { EXTERNAL_EVENTS, type ShopCluster, shortName } from './shop.ts';
+import { CHANNEL, EXAMPLES, VISITORS, type World } from './world.ts';
+
+function stateOf({ isReady, evictedAt }: SandboxPod, isNodeReady: boolean): PodState {
+  if (!isNodeReady) return 'down';
+  if (evictedAt !== undefined) return 'terminating';
+  return isReady ? 'Ready' : 'starting';
+}
+
+function kubernetesOf(group: SandboxAsg, { model, workloads, nodesOf }: ShopCluster): LiveKubernetes | undefined {
+  const workload = workloads.get(group);
+  if (!workload) return undefined;
+  const pods = model.pods().filter((pod) => pod.workload === workload.name);
+  return {
+    workload: workload.name,
+    replicas: workload.replicas,
+    ready: pods.filter(({ isReady }) => isReady).length,
+    pending: pods.filter(({ node }) => !node).length,
+    nodes: nodesOf(group).map(({ name, isReady, isCordoned }) => ({
+      name: shortName(name),
+      isReady,
+      isCordoned,
+      pods: pods.filter(({ node }) => node === name).map((pod) => stateOf(pod, isReady)),
+    })),
+  };
+}
+
+function liveGroup(cluster: string, group: SandboxAsg, shop?: ShopCluster): LiveGroup {
+  const { arn, name, live, instances, traits } = group;
+  const isManaged = group instanceof SandboxNodegroup;
+  const inService = instances.filter((state) => state === 'InService').length;
+  return {
+    arn,
+    cluster,
+    name,
+    facts: `${isManaged ? 'managed' : 'self-managed'} · ${traits.instanceType}`,
+    ...live,
+    inService,
+    starting: instances.length - inService,
+    isUpdating: isManaged && group.status === 'UPDATING',
+    kubernetes: shop && kubernetesOf(group, shop),
+  };
+}
+
+export function snapshotOf({ workspace, cloud }: World, shop?: ShopCluster): Snapshot {
+  const { names, messages, modals, homes } = workspace;
+  return {
+    channel: CHANNEL,
+    people: VISITORS,
+    names,
+    examples: EXAMPLES,
+    externalEvents: EXTERNAL_EVENTS,
+    messages,
+    modals: Object.fromEntries(modals),
+    homes: Object.fromEntries(homes),
+    groups: cloud.clusters.flatMap(({ name, groups }) => groups.map((group) => liveGroup(name, group, shop))),
+  };
+}
