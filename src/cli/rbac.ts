@@ -4,7 +4,7 @@ import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
 import type { Cluster } from '../core/cluster/cluster.ts';
-import { type Level, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
+import { type Level, optionalDrainRights, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
 import { plainText } from '../core/phrase.ts';
 import { resolveClusters } from '../core/target/clusters.ts';
 
@@ -34,12 +34,30 @@ function grant(rights: Right[], namespace?: string): object[] {
 
 /** Both levels use the same names, so applying `read` over `drain` takes the rights to drain away. */
 export const rbacFor = (level: Level) =>
-  [...grant(rightsNeeded(level)), ...grant([RIGHTS.autoscaler], RIGHTS.autoscaler.namespace)]
+  [
+    ...grant([...rightsNeeded(level), ...(level === 'drain' ? optionalDrainRights() : [])]),
+    ...grant([RIGHTS.autoscaler], RIGHTS.autoscaler.namespace),
+  ]
     .map((object) => stringify(object))
     .join('---\n');
 
 export const accessEntryCommand = ({ name, region, roleArn }: Cluster, ownRole = 'BOT_ROLE_ARN') =>
   `aws eks create-access-entry --region ${region} --cluster-name ${name} --principal-arn ${roleArn ?? ownRole} --kubernetes-groups ${NAME}`;
+
+/** A role's path in `aws-auth` matches no caller, and the only sign of that is a 401. */
+export const AWS_AUTH_ADVICE = `If the cluster uses aws-auth instead, map the role to the group ${NAME} there, by its ARN without its path.`;
+
+/** A session's ARN leaves out the role's path, which an access entry needs, so the role's ARN cannot be derived. */
+export function checkPrincipal(principal: string) {
+  const role = /^arn:aws[a-z-]*:sts::\d{12}:assumed-role\/([\w+=,.@-]+)\//.exec(principal)?.[1];
+  if (role)
+    throw new SetupError(
+      `--principal is the ARN of an STS session, and an access entry needs the ARN of its role, with the role's path. This prints it: aws iam get-role --role-name ${role} --query Role.Arn --output text`,
+      { isUsage: true },
+    );
+  if (!/^arn:aws[a-z-]*:iam::\d{12}:[\w+=,.@/-]+$/.test(principal))
+    throw new SetupError("--principal takes the ARN of the bot's own IAM role.", { isUsage: true });
+}
 
 export function setUpFor(clusters: Cluster[], ownRole?: string) {
   // The output may be applied to any cluster that it names, so it grants only the rights that all of them may have.
@@ -53,6 +71,7 @@ export function setUpFor(clusters: Cluster[], ownRole?: string) {
     `# For kubernetes: ${level}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`,
     ...served.map((cluster) => `#   ${accessEntryCommand(cluster, ownRole)}`),
     ...(needsRole ? ["# BOT_ROLE_ARN is the bot's own IAM role. Give --principal to fill it in."] : []),
+    `# ${AWS_AUTH_ADVICE}`,
     ...leftOut,
   ];
   return { yaml: [...heading, rbacFor(level).trimEnd()].join('\n'), leftOut };
@@ -68,8 +87,7 @@ function selectClusters(typed: string | undefined): Cluster[] {
 
 export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options: { cluster: { type: 'string' }, principal: { type: 'string' } } });
-  if (values.principal && !/^arn:aws[a-z-]*:iam::\d{12}:[\w+=,.@/-]+$/.test(values.principal))
-    throw new SetupError("--principal takes the ARN of the bot's own IAM role.", { isUsage: true });
+  if (values.principal) checkPrincipal(values.principal);
   const clusters = selectClusters(values.cluster).filter(({ policy }) => policy.kubernetes !== 'off');
   if (!clusters.length) {
     const subject = values.cluster ? `${values.cluster} does not use` : 'No cluster uses';

@@ -194,6 +194,18 @@ test.for([
   [({ kube }) => kube.stop(), 'FAIL', /ECONNREFUSED.*A private one needs a route/],
   [always(status(401, '')), 'FAIL', /401.*aws eks create-access-entry --region eu-west-1 --cluster-name prod/],
   [({ kube }) => kube.model.denied.add('patch nodes'), 'FAIL', /the bot patch nodes\. .*rbac --cluster prod/],
+  [
+    ({ kube }) => kube.model.denied.add('list persistentvolumes'),
+    'warn',
+    /list persistentvolumes\. .*zone.*rbac --cluster prod/,
+  ],
+  [
+    ({ kube }) => kube.model.denied.add('get statefulsets/scale'),
+    'warn',
+    /bot get statefulsets\/scale\. .*scaled down/,
+  ],
+  [({ kube }) => kube.model.denied.add('list nodepools'), 'warn', /list nodepools\. .*Karpenter/],
+  [({ kube }) => kube.traffic.intercept('*', () => status(401, '')), 'FAIL', /aws-auth.*without its path/],
   [({ kube }) => kube.model.denied.add('get configmaps'), 'warn', /autoscaler.*rbac --cluster prod/],
   [({ aws }) => aws.traffic.intercept('DescribeCluster', denied), 'FAIL', /AccessDenied.*eks:DescribeCluster/],
 ])('doctor gives each fault its own fix: %#', async ([arrange, level, text], { rig }) => {

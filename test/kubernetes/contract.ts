@@ -145,6 +145,95 @@ export function kubernetesContract(startKubernetes) {
     expect(await valueIn(api.autoscaler(PROD))).toEqual(status);
   });
 
+  test('the load balancer label is set and removed like a cordon, and an uncordon removes it too', async () => {
+    const [name] = (await pool('balancer', '0/2/2')).hosts;
+    const read = () => valueIn(api.node(PROD, name));
+    const before = await read();
+    expect(await api.excludeFromLoadBalancers(PROD, before)).toEqual({ kind: 'patched' });
+    expect(await api.includeInLoadBalancers(PROD, before)).toEqual({ kind: 'conflict' });
+    await api.cordon(PROD, await read(), 'r1');
+    expect(await read()).toMatchObject({ name, isExcludedByBot: true, isExcludedFromLoadBalancers: true });
+    await api.includeInLoadBalancers(PROD, await read());
+    expect(await read()).toMatchObject({ isCordoned: true, cordonedBy: 'r1', isExcludedFromLoadBalancers: false });
+
+    await api.excludeFromLoadBalancers(PROD, await read());
+    expect(await api.uncordon(PROD, await read())).toEqual({ kind: 'patched' });
+    expect(await read()).toMatchObject({
+      isCordoned: false,
+      isExcludedFromLoadBalancers: false,
+      labels: before.labels,
+    });
+    expect(await valueIn(api.node(PROD, 'no-such-node'))).toBeUndefined();
+  });
+
+  test("a controller's scale gives its replicas, and a selector that lists only its pods", async () => {
+    const { hosts, spec } = await pool('scale', '0/2/2');
+    await kube.workload('shop', { ...spec, on: hosts });
+    await kube.workload('idle', { ...spec, kind: 'StatefulSet', replicas: 0 });
+    const [{ namespace, controller }] = await podsOf('shop');
+    const scaleOf = (kind, name) => valueIn(api.scale(PROD, { namespace, kind, name }));
+    const { replicas, selector } = await scaleOf(controller.kind, controller.name);
+    expect(replicas).toBe(2);
+    const ready = { workload: 'shop', isReady: true };
+    expect(await valueIn(api.pods(PROD, { namespace, selector }))).toMatchObject([ready, ready]);
+    expect(await scaleOf('StatefulSet', 'idle')).toEqual({ replicas: 0, selector: 'app=idle' });
+    for (const kind of ['ReplicaSet', 'StatefulSet', 'ReplicationController'])
+      expect(await scaleOf(kind, 'gone')).toBeUndefined();
+  });
+
+  test("a pod's rules of placement are read, and its volume is tied to a zone", async () => {
+    const { hosts, spec } = await pool('rules', '0/1/1');
+    const [apartBy, spreadBy] = ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'];
+    const rules = { hasVolume: true, hostPort: 8080, apartBy, spreadBy, priority: -5, gracePeriodMs: 90_000 };
+    await kube.workload('broker', { ...spec, ...rules, on: hosts });
+    const selector = [{ key: 'app', operator: 'In', values: ['broker'] }];
+    expect(await podsOf('broker')).toMatchObject([
+      {
+        claims: ['data-broker'],
+        hostPorts: [{ port: 8080, protocol: 'TCP' }],
+        antiAffinity: [{ topologyKey: apartBy, selector, namespaces: ['default'] }],
+        spread: [{ topologyKey: spreadBy, selector, maxSkew: 1, honorsNodeAffinity: true, honorsTaints: false }],
+        priority: -5,
+        gracePeriodMs: 90_000,
+        runsToCompletion: false,
+      },
+    ]);
+    const nodeTerms = [[{ key: spreadBy, operator: 'In', values: ['eu-west-1a'] }]];
+    expect(await valueIn(api.volumes(PROD))).toEqual([
+      { claim: 'default/data-broker', nodeTerms, handle: expect.stringMatching(/^vol-/) },
+    ]);
+  });
+
+  test('a pod that runs to completion is known as one, and is finished afterwards', async () => {
+    const { hosts, spec } = await pool('runs', '0/1/1');
+    await kube.barePod('build', hosts[0], { ...spec, runsToCompletion: true, isSafeToEvict: true });
+    expect(await podsOf('build')).toMatchObject([{ runsToCompletion: true, isSafeToEvict: true, isFinished: false }]);
+    await kube.finish('build');
+    expect(await podsOf('build')).toMatchObject([{ isFinished: true, isReady: false }]);
+  });
+
+  test("a webhook's denial holds an eviction", async () => {
+    const { hosts, spec } = await pool('guarded', '0/1/1');
+    await kube.workload('kafka', { ...spec, on: hosts });
+    await kube.denyEvictions('drain.example.com', 'kafka');
+    expect(await api.evict(PROD, (await podsOf('kafka'))[0])).toEqual({ kind: 'held', webhook: 'drain.example.com' });
+  });
+
+  test('NodePools are listed where Karpenter is installed', async () => {
+    expect(await valueIn(api.nodePools(PROD))).toEqual([]);
+    const nodePool = {
+      name: 'general',
+      isReady: true,
+      labels: { team: 'shop' },
+      taints: [{ key: 'team', value: 'shop', effect: 'NoSchedule' }],
+      requirements: [{ key: 'kubernetes.io/arch', operator: 'In', values: ['arm64'] }],
+      limits: { cpu: 100_000 },
+      used: { cpu: 8000, nodes: 2 },
+    };
+    await kube.publishNodePool(nodePool);
+    expect(await valueIn(api.nodePools(PROD))).toEqual([nodePool]);
+  });
+
   test('a long listing comes whole, in pages', async () => {
     await kube.workload('many', { replicas: 260, nodeSelector: { pool: 'none' } });
     kube.traffic.calls.length = 0;
@@ -156,10 +245,14 @@ export function kubernetesContract(startKubernetes) {
 
   test('the RBAC for reading does not allow draining', async () => {
     expect(await valueIn(api.missingRights(PROD, 'drain'))).toEqual([]);
+    expect(await valueIn(api.missingRights(PROD, 'optional'))).toEqual([]);
     await kube.grant('read');
     const missing = () => valueIn(api.missingRights(PROD, 'drain'));
     await expect.poll(missing, { timeout: 10_000 }).toEqual(['patch nodes', 'create pods/eviction']);
     expect(await valueIn(api.missingRights(PROD, 'read'))).toEqual([]);
+    const owner = { namespace: 'default', kind: 'StatefulSet', name: 'idle' };
+    for (const read of [api.volumes(PROD), api.nodePools(PROD), api.scale(PROD, owner)])
+      expect(await read).toMatchObject({ cause: 'forbidden' });
     const [[node], [pod]] = [await valueIn(api.nodes(PROD)), await valueIn(api.pods(PROD, 'all'))];
     expect([await api.cordon(PROD, node, 'r1'), await api.evict(PROD, pod)]).toMatchObject([
       { cause: 'forbidden', problem: expect.stringContaining('patch nodes') },

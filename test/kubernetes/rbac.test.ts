@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { setUpFor } from '../../src/cli/rbac.ts';
+import { checkPrincipal, setUpFor } from '../../src/cli/rbac.ts';
 import { PROD } from '../support/kubernetes-rig.ts';
 
 const DEV = {
@@ -12,14 +12,30 @@ const DEV = {
 };
 const READ = ['list nodes', 'list pods', 'list poddisruptionbudgets', 'get configmaps cluster-autoscaler-status'];
 
+const OPTIONAL = [
+  'list persistentvolumes',
+  'list nodepools',
+  'get replicasets/scale',
+  'get statefulsets/scale',
+  'get replicationcontrollers/scale',
+];
+
+test("a session's ARN is refused, with the command that gives its role's ARN", () => {
+  expect(() => checkPrincipal('arn:aws:sts::111111111111:assumed-role/bot/i-0123')).toThrow(
+    /STS session.*get-role --role-name bot /,
+  );
+  expect(() => checkPrincipal('arn:aws:iam::111111111111:role/team/bot')).not.toThrow();
+});
+
 const rightsIn = (text) =>
   parseAllDocuments(text)
     .flatMap((document) => document.toJS().rules ?? [])
     .map(({ verbs, resources, resourceNames = [] }) => [...verbs, ...resources, ...resourceNames].join(' '));
 
-test('a cluster that drains gets two more rights, and the command that creates the access entry', () => {
+test('a cluster that drains gets the rights to drain, the optional ones, and the command that creates the access entry', () => {
   const { yaml } = setUpFor([PROD], 'arn:aws:iam::111111111111:role/bot');
-  expect(rightsIn(yaml).sort()).toEqual([...READ, 'patch nodes', 'create pods/eviction'].sort());
+  expect(rightsIn(yaml).sort()).toEqual([...READ, 'patch nodes', 'create pods/eviction', ...OPTIONAL].sort());
+  expect(yaml).toMatch(/aws-auth.*without its path/);
   expect(yaml).toContain(
     '--cluster-name prod --principal-arn arn:aws:iam::111111111111:role/bot --kubernetes-groups nodegroup-bot',
   );

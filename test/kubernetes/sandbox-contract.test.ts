@@ -1,9 +1,10 @@
+import { optionalDrainRights, RIGHTS, rightInWords } from '../../src/core/kubernetes/rights.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { kubernetesContract } from './contract.ts';
 
 kubernetesContract(async (cloud, name) => {
   const { model, traffic, stop } = await startKubernetes(cloud, name);
-  const calls = ['workload', 'daemonSet', 'barePod', 'budget', 'editNode'].map((call) => [
+  const calls = ['workload', 'daemonSet', 'barePod', 'budget', 'editNode', 'finish'].map((call) => [
     call,
     model[call].bind(model),
   ]);
@@ -13,6 +14,11 @@ kubernetesContract(async (cloud, name) => {
     stop,
     timing: model.timing,
     publishAutoscaler: (status) => Object.assign(model, { autoscaler: status }),
-    grant: () => model.denied.add('patch nodes').add('create pods/eviction'),
+    denyEvictions: (webhook, workload) => model.webhooks.set(workload, webhook),
+    publishNodePool: (pool) => model.pools.push(pool),
+    grant() {
+      for (const right of [RIGHTS.cordon, RIGHTS.evict, ...optionalDrainRights()])
+        model.denied.add(rightInWords(right));
+    },
   };
 });

@@ -2,7 +2,9 @@ import { expect, test } from 'vitest';
 import { autoscalerSchema } from '../../src/kubernetes/wire/autoscaler.ts';
 import { budgetSchema } from '../../src/kubernetes/wire/budget.ts';
 import { resourcesSchema } from '../../src/kubernetes/wire/common.ts';
+import { nodePoolSchema } from '../../src/kubernetes/wire/node-pool.ts';
 import { podSchema } from '../../src/kubernetes/wire/pod.ts';
+import { volumeSchema } from '../../src/kubernetes/wire/volume.ts';
 
 test.for([
   ['cpu', '2', 2000],
@@ -71,4 +73,47 @@ test.for([
   ['', undefined],
 ])("the autoscaler's status %#", ([status, read]) => {
   expect(autoscalerSchema.parse({ kind: 'ConfigMap', data: { status } })).toEqual(read);
+});
+
+test.for([
+  ['true', undefined],
+  ['false', 'safe-to-evict'],
+  ['False', 'safe-to-evict'],
+  ['', 'safe-to-evict'],
+])('safe-to-evict: "%s" pins the pod by %s', ([value, pinnedBy]) => {
+  const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': value };
+  expect(podWith({}, { annotations })).toMatchObject({ pinnedBy, isSafeToEvict: !pinnedBy });
+});
+
+test("an ephemeral volume's claim is named after its pod", () => {
+  const volumes = [
+    { name: 'tmp', ephemeral: {} },
+    { name: 'data', persistentVolumeClaim: { claimName: 'db' } },
+  ];
+  expect(podWith({ volumes })).toMatchObject({ claims: ['db', 'p-tmp'], ephemeralClaims: ['p-tmp'] });
+});
+
+test('a custom StatefulSet is not taken for a built-in one', () => {
+  const kindOf = (apiVersion) =>
+    podWith({}, { ownerReferences: [{ apiVersion, uid: 'o', kind: 'StatefulSet', name: 'db', controller: true }] })
+      .controller.kind;
+  expect([kindOf('apps/v1'), kindOf('apps.kruise.io/v1beta1')]).toEqual(['StatefulSet', 'StatefulSet.apps.kruise.io']);
+});
+
+test("a volume has the standard zone label in place of the EBS driver's, and a released one belongs to no claim", () => {
+  const zone = { key: 'topology.ebs.csi.aws.com/zone', operator: 'In', values: ['eu-west-1a'] };
+  const spec = {
+    claimRef: { namespace: 'n', name: 'db' },
+    awsElasticBlockStore: { volumeID: 'aws://eu-west-1a/vol-1' },
+    nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [zone] }] } },
+  };
+  const nodeTerms = [[{ ...zone, key: 'topology.kubernetes.io/zone' }]];
+  expect(volumeSchema.parse({ spec })).toEqual({ claim: 'n/db', handle: 'vol-1', nodeTerms });
+  expect(volumeSchema.parse({ spec, status: { phase: 'Released' } })).toBeUndefined();
+});
+
+test("a NodePool's limits may be numbers, negative or missing", () => {
+  const limitsOf = (limits) =>
+    nodePoolSchema.parse({ metadata: { name: 'p' }, spec: { limits, template: { spec: {} } } }).limits;
+  expect([limitsOf({ cpu: 100, memory: '-5' }), limitsOf(undefined)]).toEqual([{ cpu: 100_000, memory: 0 }, {}]);
 });

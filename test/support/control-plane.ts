@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { generate } from 'selfsigned';
 import { Pool } from 'undici';
-import { installKubernetes, kubernetesProgram } from './install-kubernetes.ts';
+import installKubernetes, { kubernetesProgram } from './install-kubernetes.ts';
 import { freePort, launch } from './processes.ts';
 import { until } from './wait.ts';
 

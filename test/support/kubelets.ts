@@ -11,6 +11,7 @@ const isMovable = ({ metadata, status }) =>
 
 export function startKubelets({ call }, cluster, now) {
   const registered = new Set();
+  const startingSince = new Map();
   const stoppingSince = new Map();
 
   async function tendNodes() {
@@ -37,7 +38,11 @@ export function startKubelets({ call }, cluster, now) {
     } else if (deletionTimestamp) {
       if (!stoppingSince.has(uid)) stoppingSince.set(uid, Date.now());
       if (Date.now() - stoppingSince.get(uid) >= kubelets.timing.shutdownMs) await remove();
-    } else if (pod.status.phase === 'Pending') await call('PATCH', `${podPath(pod)}/status`, RUNNING);
+    } else if (pod.status.phase === 'Pending') {
+      if (!startingSince.has(uid)) startingSince.set(uid, Date.now());
+      const startMs = kubelets.startMsByApp.get(pod.metadata.labels?.app) ?? kubelets.timing.startMs;
+      if (Date.now() - startingSince.get(uid) >= startMs) await call('PATCH', `${podPath(pod)}/status`, RUNNING);
+    }
   }
 
   async function tendPods() {
@@ -52,7 +57,9 @@ export function startKubelets({ call }, cluster, now) {
 
   let isStopped = false;
   const kubelets = {
-    timing: { joinMs: 0, shutdownMs: 300 },
+    timing: { joinMs: 0, startMs: 0, shutdownMs: 300 },
+    /** Overrides `timing.startMs` for the pods with this `app` label. */
+    startMsByApp: new Map(),
     /** The pods that needed another node but were still running when their node was removed. */
     killed: [],
     /** A benchmark turns this off, so that listing thousands of pods does not load what it measures. */

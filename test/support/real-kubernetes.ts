@@ -1,10 +1,17 @@
 // A real Kubernetes for a cluster of the sandbox. It is set up by the same calls as the sandbox's model, but awaited.
 import { rbacFor } from '../../src/cli/rbac.ts';
+import { ZONE } from '../../src/core/kubernetes/labels.ts';
 import { HOME } from '../../src/sandbox/aws/cloud.ts';
 import { startEndpoint } from '../../src/sandbox/kubernetes/endpoint.ts';
-import { autoscalerManifest, templateManifest } from '../../src/sandbox/kubernetes/manifests.ts';
+import {
+  autoscalerManifest,
+  nodePoolManifest,
+  templateManifest,
+  volumeManifest,
+} from '../../src/sandbox/kubernetes/manifests.ts';
 import { podTemplate, TEMPLATE_HASH } from '../../src/sandbox/kubernetes/specs.ts';
 import { startControlPlane } from './control-plane.ts';
+import { startEvictionWebhook } from './eviction-webhook.ts';
 import { podPath, startKubelets } from './kubelets.ts';
 import { until } from './wait.ts';
 
@@ -16,7 +23,23 @@ const isSettled = ({ status }) =>
 function setUpCalls({ call }, kubelets) {
   const nodesJoined = () => until('the nodes to join', kubelets.haveJoined, PATIENCE);
   const podsOf = async (app) => (await call('GET', `/api/v1/pods?labelSelector=app=${app}`)).items;
-  const templateOf = (name, spec) => templateManifest({ ...podTemplate(name, spec), env: spec.env });
+  async function templateOf(name, spec) {
+    const template = templateManifest({ ...podTemplate(name, spec), env: spec.env });
+    if (spec.priority === undefined) return template;
+    await call('POST', '/apis/scheduling.k8s.io/v1/priorityclasses', { metadata: { name }, value: spec.priority });
+    return { ...template, spec: { ...template.spec, priorityClassName: name } };
+  }
+
+  /** Creates a claim and its volume, bound to each other as a controller would leave them. */
+  async function volume(name, zone, namespace = 'default') {
+    const nodeTerms = [[{ key: ZONE, operator: 'In', values: [zone] }]];
+    const { metadata, spec } = volumeManifest({ claim: `${namespace}/${name}`, nodeTerms, handle: `vol-${name}` });
+    await call('POST', '/api/v1/persistentvolumes', { metadata, spec });
+    await call('POST', `/api/v1/namespaces/${namespace}/persistentvolumeclaims`, {
+      metadata: { name, annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+      spec: { accessModes: spec.accessModes, resources: { requests: spec.capacity }, volumeName: metadata.name },
+    });
+  }
 
   async function createPod(namespace, { metadata, spec }, naming, nodeName) {
     const pod = { metadata: { ...metadata, ...naming }, spec: { ...spec, nodeName } };
@@ -26,7 +49,10 @@ function setUpCalls({ call }, kubelets) {
   async function workload(name, spec = {}) {
     const { kind = 'ReplicaSet', namespace = 'default', on = [], replicas = on.length } = spec;
     await nodesJoined();
-    const template = templateOf(name, spec);
+    const template = await templateOf(name, spec);
+    // Unlike in the sandbox, all the pods of a StatefulSet share one volume too, in the zone of the first pod.
+    if (spec.hasVolume)
+      await volume(`data-${name}`, (await call('GET', `/api/v1/nodes/${on[0]}`)).metadata.labels[ZONE], namespace);
     const owner = kind === 'ReplicaSet' ? `${name}-${TEMPLATE_HASH}` : name;
     if (kind === 'ReplicaSet') template.metadata.labels['pod-template-hash'] = TEMPLATE_HASH;
     // The workload's controller adopts these pods.
@@ -41,6 +67,7 @@ function setUpCalls({ call }, kubelets) {
       return status.observedGeneration && settled.length === (status.desiredNumberScheduled ?? replicas);
     };
     await until(`the pods of ${name}`, isUp, PATIENCE);
+    if (spec.startMs !== undefined) kubelets.startMsByApp.set(name, spec.startMs);
   }
 
   return {
@@ -52,9 +79,33 @@ function setUpCalls({ call }, kubelets) {
 
     async barePod(name, node, { isFinished = false, ...spec } = {}) {
       await nodesJoined();
-      const pod = await createPod(spec.namespace ?? 'default', templateOf(name, spec), { name }, node);
+      const pod = await createPod(spec.namespace ?? 'default', await templateOf(name, spec), { name }, node);
       await until(`${name} to run`, async () => isSettled(await call('GET', podPath(pod))), PATIENCE);
       if (isFinished) await call('PATCH', `${podPath(pod)}/status`, { status: { phase: 'Succeeded' } });
+    },
+
+    volume,
+
+    async finish(app) {
+      const status = { phase: 'Succeeded', conditions: [{ type: 'Ready', status: 'False' }] };
+      for (const pod of await podsOf(app)) await call('PATCH', `${podPath(pod)}/status`, { status });
+    },
+
+    /** Installs a CRD that accepts any NodePool, and creates this one. */
+    async publishNodePool(pool) {
+      const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+      await call('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
+        metadata: { name: 'nodepools.karpenter.sh' },
+        spec: {
+          group: 'karpenter.sh',
+          scope: 'Cluster',
+          names: { kind: 'NodePool', plural: 'nodepools' },
+          versions: [{ name: 'v1', served: true, storage: true, schema }],
+        },
+      });
+      const path = '/apis/karpenter.sh/v1/nodepools';
+      await until('the CRD', () => call('GET', path).catch(() => false), PATIENCE);
+      await call('POST', path, { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', ...nodePoolManifest(pool) });
     },
 
     async budget(name, app, { namespace = 'default', ...limit }) {
@@ -100,7 +151,9 @@ export async function startRealKubernetes(cloud, name, { level = 'drain', place 
   });
   const kubelets = startKubelets(plane, cluster, cloud.now);
   const grant = (granted) => plane.kubectl(['apply', '-f', '-'], rbacFor(granted));
+  const webhooks = [];
   async function stop() {
+    for (const webhook of webhooks) webhook.stop();
     front.stop();
     await kubelets.stop().finally(plane.stop);
   }
@@ -111,6 +164,7 @@ export async function startRealKubernetes(cloud, name, { level = 'drain', place 
   const { call, kubectl } = plane;
   return {
     ...setUpCalls(plane, kubelets),
+    denyEvictions: async (webhook, app) => void webhooks.push(await startEvictionWebhook(plane, webhook, app)),
     traffic: front.traffic,
     kubelets,
     timing: kubelets.timing,
