@@ -1,7 +1,10 @@
 // Placement against the real scheduler, on generated groups and pods. docs/kubernetes.md gives the figures that this prints.
+
 import seedrandom from 'seedrandom';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { freeResourcesOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
+import { HOSTNAME, ZONE } from '../../../src/core/kubernetes/labels.ts';
+import { CORDON_TAINT, freeResourcesOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
+import { PlacementModel } from '../../../src/core/kubernetes/placement-model.ts';
 import { hasEnough } from '../../../src/core/kubernetes/resources.ts';
 import { demandOf } from '../../../src/core/workloads/demand.ts';
 import { podSchema } from '../../../src/kubernetes/wire/pod.ts';
@@ -61,7 +64,47 @@ function generator(seed) {
     }),
     tolerations: some(2, toleration),
   });
-  return { pick, traits, podSpec };
+  const app = () => pick('a', 'b', 'c', 'd');
+  const topologyKey = () => pick(HOSTNAME, HOSTNAME, ZONE, ZONE, 'rack');
+  const affinityTerms = () =>
+    [app, ...(rarely(() => [app]) ?? [])].map((name) => ({
+      topologyKey: topologyKey(),
+      labelSelector: { matchLabels: { app: name() } },
+      ...pick({}, {}, { namespaces: ['other'] }, { namespaceSelector: {} }),
+    }));
+  const required = () => rarely(() => ({ requiredDuringSchedulingIgnoredDuringExecution: affinityTerms() }));
+  const spread = (own) => ({
+    topologyKey: topologyKey(),
+    maxSkew: pick(1, 1, 2),
+    whenUnsatisfiable: 'DoNotSchedule',
+    labelSelector: { matchLabels: { app: pick(own, own, app()) } },
+    matchLabelKeys: rarely(() => ['version']),
+    minDomains: rarely(() => 4),
+    nodeAffinityPolicy: pick(undefined, 'Ignore'),
+    nodeTaintsPolicy: rarely(() => 'Honor'),
+  });
+  const port = () => ({
+    containerPort: 80,
+    hostPort: pick(80, 443),
+    protocol: pick('TCP', 'TCP', 'UDP'),
+    hostIP: pick(undefined, '127.0.0.1', '127.0.0.2'),
+  });
+  /** Half of the pods are tied to one node, so that a wrong verdict on that node cannot hide behind another node. */
+  function podAmongOthers(name, hosts, claims) {
+    const own = app();
+    const requests = { cpu: pick('10m', '100m', '400m') };
+    return {
+      metadata: { name, namespace: pick('default', 'default', 'other'), labels: { app: own, version: pick('1', '2') } },
+      spec: {
+        containers: [{ name: 'main', image: 'none', resources: { requests }, ports: some(1, port) }],
+        nodeSelector: pick(undefined, { [HOSTNAME]: pick(...hosts) }),
+        affinity: { podAffinity: required(), podAntiAffinity: required() },
+        topologySpreadConstraints: some(1, () => spread(own)),
+        volumes: rarely(() => [{ name: 'data', persistentVolumeClaim: { claimName: pick(...claims) } }]),
+      },
+    };
+  }
+  return { pick, traits, podSpec, podAmongOthers };
 }
 
 let rig = null;
@@ -69,6 +112,59 @@ beforeAll(async () => {
   rig = await openRig(startRealKubernetes);
 }, 180_000);
 afterAll(() => rig?.close());
+
+test('among other pods, the scheduler finds a node exactly when the model does, and one that the model allows', async () => {
+  const { cloud, kube, api } = rig;
+  const { podAmongOthers } = generator('topology');
+  const zones = ['eu-west-1a', 'eu-west-1b', 'eu-west-1c'];
+  const groups = [{ rack: '1' }, { rack: '2' }, {}].map((labels, i) =>
+    cloud.managedGroup(`prod/mixed-${i}`, '0/3/3', { zones, labels }),
+  );
+  const hosts = groups.flatMap(({ machines }) => machines.map(({ host }) => host));
+  await kube.editNode(hosts[0], { isCordoned: true });
+  // The node controller, which does not run here, gives a cordoned node this taint.
+  await kube.call('PATCH', `/api/v1/nodes/${hosts[0]}`, { spec: { taints: [CORDON_TAINT] } });
+  await kube.call('POST', '/api/v1/namespaces', { metadata: { name: 'other' } });
+  for (const namespace of ['default', 'other']) for (const zone of zones) await kube.volume(zone, zone, namespace);
+  const [nodes, volumes] = [await valueIn(api.nodes(PROD)), await valueIn(api.volumes(PROD))];
+  kube.kubelets.tendsPods = false;
+
+  const remove = (manifest) => kube.call('DELETE', podPath(manifest), { gracePeriodSeconds: 0 });
+  const verdicts = [];
+  for (let round = 0; round < 15; round++) {
+    const model = new PlacementModel(nodes, [], volumes);
+    const placed = [];
+    for (let index = 0; index < 40; index++) {
+      const manifest = podAmongOthers(`mixed-${round}-${index}`, hosts, zones);
+      await kube.call('POST', `/api/v1/namespaces/${manifest.metadata.namespace}/pods`, manifest);
+      const isDecided = async () => {
+        const pod = podSchema.parse(await kube.call('GET', podPath(manifest)));
+        return (pod.node || pod.unschedulable) && pod;
+      };
+      const pod = await until('a verdict', isDecided, 60_000);
+      const misfitOn = model.judge(pod);
+      const misfits = [...model.hosts()].map(misfitOn);
+      const agrees = pod.node ? !misfitOn(model.host(pod.node)) : misfits.every(Boolean);
+      verdicts.push({ manifest, agrees, misfits, node: pod.node, why: pod.unschedulable });
+      if (pod.node) {
+        model.bind(pod, model.host(pod.node));
+        placed.push(manifest);
+      } else await remove(manifest);
+    }
+    await Promise.all(placed.map(remove));
+  }
+  kube.kubelets.tendsPods = true;
+  const [wrong, pending] = [verdicts.filter(({ agrees }) => !agrees), verdicts.filter(({ node }) => !node)];
+  const causes = ['volume', 'host-port', 'spread', 'affinity', 'anti-affinity'].map((cause) => [
+    cause,
+    pending.filter(({ misfits }) => misfits.includes(cause)).length,
+  ]);
+  console.log(
+    `Among other pods: ${verdicts.length - wrong.length} of ${verdicts.length} verdicts agree; ${pending.length} stayed Pending (${causes.map((each) => each.join(' ')).join(', ')}).`,
+  );
+  expect(wrong).toEqual([]);
+  for (const [, count] of causes) expect(count).toBeGreaterThan(10);
+}, 400_000);
 
 test('likelyFits is true exactly when the scheduler puts the pod on an empty node of the group', async () => {
   const { cloud, kube, api } = rig;
