@@ -1,10 +1,13 @@
 // A command is offered only once it has been tried, as the person would send it, against AWS and the policy.
+
+import { formatCommand } from '../../core/command/command.ts';
+import { formatDuration } from '../../core/duration.ts';
 import { type Phrase, plainText, type Refusal, type Refused, say } from '../../core/phrase.ts';
-import { breaksConstraint, type Constraint } from '../../core/suggestion.ts';
+import { breaksConstraint, type Constraint, type Understood } from '../../core/suggestion.ts';
 import type { Context } from '../ports.ts';
 import type { Caller } from '../roles.ts';
 import { readTyped } from './bare-group.ts';
-import { draft } from './draft.ts';
+import { draft, type Proposal } from './draft.ts';
 import { withForm } from './form-offer.ts';
 import { proposalOf } from './typed.ts';
 
@@ -56,13 +59,35 @@ async function tryOffers(
   };
 }
 
+/** The form lists the real names, so it helps when a name was not found. It cannot get past a policy. */
+function understoodOf({ code }: Refusal, { verb, target, sizes, extras, button }: Proposal): Understood | undefined {
+  const isNameUnknown = ['unknown-cluster', 'unknown-group', 'ambiguous-group'].includes(code);
+  if (!isNameUnknown || button || (verb !== 'scale' && verb !== 'undo')) return undefined;
+  const { forMs, remove, drain, at, until, reason } = extras;
+  const settings = {
+    ...sizes,
+    at,
+    until,
+    reason,
+    remove: remove?.join(','),
+    for: forMs ? formatDuration(forMs) : undefined,
+    drain: drain === false ? 'no' : undefined,
+  };
+  return { typed: formatCommand(verb, target, sizes, extras), verb, target, settings };
+}
+
 /**
  * Keeps the suggested commands that work. If none does, corrects the next mistake too, or names the obstacle instead.
  * Text that was only partly understood, and is left with no command, gets the form.
  */
-export async function withWorkingOffers(context: Context, caller: Caller, { refusal }: Refused): Promise<Refused> {
+export async function withWorkingOffers(
+  context: Context,
+  caller: Caller,
+  { refusal }: Refused,
+  proposal?: Proposal,
+): Promise<Refused> {
   const tried = await tryOffers(context, caller, refusal, MOST_STEPS);
-  const { offer, understood } = tried;
+  const { offer, understood = proposal && understoodOf(refusal, proposal) } = tried;
   return {
     kind: 'refused',
     refusal: offer || !understood ? tried : await withForm(context, caller, tried, understood),
