@@ -23,7 +23,7 @@ export const labelsSchema = z.record(z.string(), z.string()).default({});
 export const effectSchema = z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']);
 export const timeSchema = z.iso.datetime({ offset: true }).transform(Date.parse);
 
-export const requirementsSchema = z
+const requirementsSchema = z
   .array(
     z.object({
       key: z.string(),
