@@ -1,4 +1,5 @@
 // Auto Scaling has no dry run, so IAM's policy simulator is asked whether a termination would be allowed.
+
 import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
 import type { ContextEntry, EvaluationResult } from '@aws-sdk/client-iam';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
@@ -9,6 +10,7 @@ import { describeAsg, tagsOf } from './asg.ts';
 import { classify } from './errors.ts';
 import { TERMINATE } from './iam.ts';
 import { WARNING_READ_LIMITS } from './preview-context.ts';
+import { withoutSession } from './principal.ts';
 
 /** Returns the ARN of the bot's role, because the simulator does not accept the ARN of a role session. */
 async function ownPrincipal({ preview, clients }: AccountAndRegion) {
@@ -16,7 +18,7 @@ async function ownPrincipal({ preview, clients }: AccountAndRegion) {
     (_, abort) => new STSClient(clients.stsSettings).send(new GetCallerIdentityCommand(), abort),
     WARNING_READ_LIMITS,
   );
-  return Arn?.replace(/:sts::(\d+):assumed-role\/([^/]+)\/.*/, ':iam::$1:role/$2');
+  return Arn && withoutSession(Arn);
 }
 
 /** The simulator does not look up condition keys: a key that is not passed counts as absent. */
@@ -41,6 +43,12 @@ function verdictOf(result: EvaluationResult | undefined): TerminationRight {
   const parts = [result, ...(result.ResourceSpecificResults ?? [])];
   if (result.OrganizationsDecisionDetail?.AllowedByOrganizations === false)
     return { kind: 'doubted', problem: "A service control policy may deny it, by IAM's simulator." };
+  // For a permissions boundary, the simulator does not always name the condition key that it lacked.
+  const isOutsideBoundary = parts.some(
+    (part) => part.PermissionsBoundaryDecisionDetail?.AllowedByPermissionsBoundary === false,
+  );
+  if (result.EvalDecision === 'implicitDeny' && isOutsideBoundary)
+    return { kind: 'doubted', problem: "The role's permissions boundary may not allow it, by IAM's simulator." };
   // Missing tag keys are expected: the bot's policy also tests the tags of other clusters, which this group lacks.
   const missing = parts
     .flatMap((part) => part.MissingContextValues ?? [])

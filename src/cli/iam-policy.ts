@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { MAX_POLICY_LENGTH, type PolicyDocument, permissionPolicies, rolesOf, trustPolicy } from '../aws/iam.ts';
+import { withoutSession } from '../aws/principal.ts';
 import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
@@ -36,6 +37,18 @@ function printTrust(clusters: Cluster[], roles: string[], principal?: string) {
   else for (const role of roles) print(`Trust policy for ${role}${hint}`, policyOf(role));
 }
 
+/** People paste what `doctor` or `aws sts get-caller-identity` prints, which is a session of the role. */
+function principalFrom(typed: string): string {
+  const principal = withoutSession(typed);
+  if (!/^arn:aws[a-z-]*:iam::\d{12}:\S+$/.test(principal))
+    throw new SetupError(`--principal takes an ARN, such as ${PLACEHOLDER}.`, { isUsage: true });
+  if (principal !== typed)
+    console.error(
+      `# That is a session, so these name its role, ${principal}. If the role has a path, give its full ARN.`,
+    );
+  return principal;
+}
+
 export async function run(args: string[]): Promise<number> {
   const options = {
     own: { type: 'boolean' },
@@ -52,14 +65,13 @@ export async function run(args: string[]): Promise<number> {
     });
   }
 
-  if (values.principal && !/^arn:aws[a-z-]*:(iam|sts)::\d{12}:\S+$/.test(values.principal))
-    throw new SetupError(`--principal takes an ARN, such as ${PLACEHOLDER}.`, { isUsage: true });
+  const principal = values.principal && principalFrom(values.principal);
 
   const printsAll = !values.own && !values.role && !values.trust;
   const wanted = values.role ? [values.role] : roles;
   if (printsAll || values.own)
-    printPermissions("the bot's own identity", permissionPolicies(clusters, undefined, values.principal));
+    printPermissions("the bot's own identity", permissionPolicies(clusters, undefined, principal));
   if (printsAll || values.role) for (const role of wanted) printPermissions(role, permissionPolicies(clusters, role));
-  if (values.trust || (printsAll && roles.length)) printTrust(clusters, wanted, values.principal);
+  if (values.trust || (printsAll && roles.length)) printTrust(clusters, wanted, principal);
   return 0;
 }

@@ -28,6 +28,8 @@ export const capacityCountSchema = z.object({
   desired: z.number(),
   /** A weighted group may stay above desired by less than this. */
   largestInstance: z.number().optional(),
+  /** After a removal without a drain: how many instances are still terminating, and so may still run pods. */
+  terminating: z.number().optional(),
   /** The number of Ready Nodes, where Kubernetes was read. */
   ready: z.number().optional(),
   isKubernetesUnread: z.boolean().optional(),

@@ -12,6 +12,8 @@ export type Behaviour = {
   validatesAgainst: 'copy' | 'asg';
   /** Whether an update writes EKS's copy of the omitted sizes to the ASG. */
   pushesOldCopy: boolean;
+  /** Whether an update succeeds without touching the ASG's desired, if the desired that it sends equals EKS's copy. */
+  ignoresDesiredEqualToCopy: boolean;
   /** How long a read of an ASG still shows the sizes from before a direct write. */
   readLagMs: number;
   /** How long EKS remembers a client request token. */
@@ -28,6 +30,7 @@ export const DEFAULT_BEHAVIOUR: Behaviour = {
   copyLagMs: 10 * MINUTE,
   validatesAgainst: 'copy',
   pushesOldCopy: true,
+  ignoresDesiredEqualToCopy: false,
   readLagMs: 0,
   tokenLifeMs: 10 * MINUTE,
   repeatLowersDesired: true,

@@ -112,11 +112,15 @@ export class SandboxNodegroup extends SandboxAsg {
   #run(update: Update) {
     const { write, dueAt: at, error } = update;
     const before = this.current;
-    const { min, desired, max } = withDefaults(write.sizes, this.around.behaviour.pushesOldCopy ? this.#copy : before);
+    const { pushesOldCopy, ignoresDesiredEqualToCopy } = this.around.behaviour;
+    const { min, desired: sent, max } = withDefaults(write.sizes, pushesOldCopy ? this.#copy : before);
+    const isIgnored = ignoresDesiredEqualToCopy && sent === this.#copy.desired;
+    const desired = isIgnored ? before.desired : sent;
     update.status = error || min > max ? 'Failed' : 'Successful';
     if (update.status === 'Failed') return;
     write.landed = { at, before, after: { min, desired: clamp(desired, min, max), max } };
     this.applySizes(write.landed.after, at);
-    this.#refreshCopy();
+    if (isIgnored) this.#copy = { min, desired: clamp(sent, min, max), max };
+    else this.#refreshCopy();
   }
 }

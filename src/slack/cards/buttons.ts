@@ -7,7 +7,8 @@ import { clip, listSome } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { button, label } from '../text.ts';
-import { machinesOf, removedBy } from './totals.ts';
+import { removedBy } from './totals.ts';
+import { describeUndrained } from './undrained.ts';
 
 /** Cards already posted carry this format, so it must always be readable. */
 const buttonValue = ({ id, revision }: Pick<Request, 'id' | 'revision'>) => `${id}:${revision}`;
@@ -17,16 +18,23 @@ export function readButtonValue(value = ''): Pick<Request, 'id' | 'revision'> {
   return { id, revision: Number(revision) };
 }
 
+const LONGEST_DIALOG_TEXT = 300;
+
 function removalDialog(request: Request, removed: string): ConfirmationDialog {
   const names = request.changes
     .filter(({ preview }) => preview.removed)
     .map(({ resource }) => clip(title(resource), 70));
-  const how = request.changes.some(drainStepOf)
-    ? 'The nodes on the card are drained first.'
-    : `AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`;
+  const how = [
+    request.changes.some(drainStepOf) && 'The nodes on the card are drained first.',
+    describeUndrained(request),
+  ]
+    .filter(Boolean)
+    .join(' ');
+  // Long names are cut, so that what happens to the pods always fits.
+  const what = clip(`This removes ${removed} from ${listSome(names, 2)}.`, LONGEST_DIALOG_TEXT - how.length - 1);
   return {
     title: label(`Remove ${removed}?`, 100),
-    text: label(`This removes ${removed} from ${listSome(names, 2)}. ${how}`, 300),
+    text: label(`${what} ${how}`, LONGEST_DIALOG_TEXT),
     confirm: label('Remove'),
     deny: label('Go back'),
     style: 'danger',

@@ -9,6 +9,7 @@ import { hasStartTime, isTimed } from '../../core/request/timing.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { amount, assignments, machine } from '../../core/sizes.ts';
 import { machinesOf, removedBy, totalOver } from './totals.ts';
+import { describeUndrained } from './undrained.ts';
 
 function harmlessAlternative(
   { resource: group, asked, putsBack, preview }: Change,
@@ -30,12 +31,14 @@ function harmlessAlternative(
 function removalEffects(request: Request): Phrase[] {
   const removed = removedBy(request);
   if (!removed) return [];
+  const undrained = describeUndrained(request);
+  const byAws = undrained ? ` ${undrained}` : '';
   if (request.changes.some(drainStepOf))
-    return [say`🔻 Removes ${removed}. The groups drain one at a time, and whatever stops one stops the rest.`];
+    return [say`🔻 Removes ${removed}. The groups drain one at a time, and whatever stops one stops the rest.${byAws}`];
   const slots = request.changes.some(({ emptySlots }) => emptySlots)
     ? ' A slot could start at any moment, and then goes too.'
     : '';
-  return [say`🔻 Removes ${removed}.${slots} AWS picks the ${machinesOf(request)} and ignores PodDisruptionBudgets.`];
+  return [say`🔻 Removes ${removed}.${slots}${byAws}`];
 }
 
 const desiredAtApplyNote = (request: Request) =>

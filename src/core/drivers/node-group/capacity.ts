@@ -11,27 +11,40 @@ import { auditReason } from '../../reasons.ts';
 import type { CountInput } from '../../resource/driver.ts';
 import { type CapacityCount, noticeKey, type Outcome, settle, writeEvent } from '../../resource/outcome.ts';
 import { type Observation, sameResource } from '../../resource/resource.ts';
-import { formatSizes, sameBounds } from '../../sizes.ts';
+import { fieldsOf, formatSizes, plural, sameBounds } from '../../sizes.ts';
 import { describeWriter, writeBehind } from '../../timeline/timeline.ts';
 import { type AuditDraft, sequence, type Transition } from '../../transition.ts';
 import { readiness } from '../../workloads/readiness.ts';
+import { describeIgnoredDesired } from './ignored-desired.ts';
 
 const LONGEST_COUNT = 15 * MINUTE;
+/** EKS holds a terminating instance for up to 15 minutes while it tries to evict, so those are counted for longer. */
+const LONGEST_TERMINATION = 20 * MINUTE;
 const TIME_TO_JOIN = 5 * MINUTE;
 
-/** What a tick on a card stands for: at least desired is there and, after a removal, no more than that. */
-export function hasCapacity({ inService, ready = inService, desired, largestInstance = 1 }: CapacityCount, plan: Plan) {
+/** At least desired is in service and, after a removal, no more than that. */
+function isAtDesired({ inService, ready = inService, desired, largestInstance = 1 }: CapacityCount, plan: Plan) {
   return ready >= desired && (!plan.removed || inService - desired < largestInstance);
 }
+
+/** What a tick on a card stands for. */
+export const hasCapacity = (count: CapacityCount, plan: Plan) => isAtDesired(count, plan) && !count.terminating;
+
+/** A drain's plan sums up several steps, and has no write of its own. Its instances had no pods left when they went. */
+const isUndrainedRemoval = ({ removed, write }: Plan) => removed > 0 && fieldsOf(write).length > 0;
 
 function countNodes(
   earlier: CapacityCount | undefined,
   group: Group,
+  plan: Plan,
   { nodes, at }: Observation,
 ): CapacityCount | undefined {
   if (!group.capacity) return undefined;
   const { inService, largestInstance } = group.capacity;
-  const byAws = { inService, desired: group.sizes.desired, largestInstance };
+  const terminating = isUndrainedRemoval(plan)
+    ? group.instances.filter(({ isTerminating }) => isTerminating).length
+    : 0;
+  const byAws = { inService, desired: group.sizes.desired, largestInstance, terminating: terminating || undefined };
   // Ready nodes cannot be compared with sizes in other units.
   if (!nodes || group.ref.unit !== 'nodes') return byAws;
   if (nodes.kind !== 'read') return { ...byAws, isKubernetesUnread: true, unjoined: earlier?.unjoined };
@@ -79,6 +92,14 @@ function stopShort(
   };
 }
 
+function stopWhileTerminating(outcome: Outcome, terminating: number, input: CountInput): Transition<Outcome> {
+  const text = say`After 20 minutes ${title(input.resource)} still has ${plural(terminating, 'instance')} terminating, and I have stopped counting. Check the lifecycle hooks of its Auto Scaling group.`;
+  return {
+    ...settle(outcome, input, { code: 'shortfall', text }),
+    notices: [{ code: 'shortfall', text, once: noticeKey(input, 'shortfall') }],
+  };
+}
+
 /** Posts a notice with its audit event, unless the thread has had that topic already. */
 function reportOnce(outcome: Outcome, input: CountInput, topic: string, message: Message, event?: AuditDraft) {
   const once = noticeKey(input, topic);
@@ -95,7 +116,9 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
   const { resource, observation, tracks, now } = input;
   const name = title(resource);
   const limit = applied.at + LONGEST_COUNT;
-  const countLater = (outcome: Outcome) => ({ state: { ...outcome, countAt: retryTime(applied.at, now, limit) } });
+  const countLater = (outcome: Outcome, until = limit) => ({
+    state: { ...outcome, countAt: retryTime(applied.at, now, until) },
+  });
   const found = sameResource(resource, observation.reading);
   if ('why' in found) return found.lasting || now >= limit ? settle(applied, input, found.why) : countLater(applied);
   if (!applied.plan) return settle(applied, input);
@@ -110,8 +133,12 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
   // The other request's write shows in the timeline only once it has ended.
   if (moved.length && observation.isLockedByOther && now < limit) return countLater(applied);
 
-  const count = countNodes(applied.count, group, observation);
-  const difference = differsFromPlan(plan, group, !applied.count) ? describeDifference(plan, group) : undefined;
+  const count = countNodes(applied.count, group, plan, observation);
+  // A desired that an earlier count found at the written value was not ignored.
+  const ignored =
+    applied.count?.desired === plan.after.desired ? undefined : describeIgnoredDesired(group.ref, plan, group.sizes);
+  const difference =
+    ignored ?? (differsFromPlan(plan, group, !applied.count) ? describeDifference(plan, group) : undefined);
   const keepsBounds = sameBounds(group.sizes, plan.after);
   const latest = currentFailure(group, observation.shortage);
   // A change that asks for more nodes is not blamed for a failed launch from before it.
@@ -128,11 +155,15 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
     const uncounted: Message = { code: 'uncounted', text: say`AWS does not say how much of ${name} is in service.` };
     if (!count) return settle(outcome, input, difference ?? uncounted);
     if (hasCapacity(count, plan) || !keepsBounds) return settle(outcome, input, difference);
+    if (count.terminating && isAtDesired(count, plan)) {
+      const until = applied.at + LONGEST_TERMINATION;
+      return now < until ? countLater(outcome, until) : stopWhileTerminating(outcome, count.terminating, input);
+    }
     return now < limit ? countLater(outcome) : stopShort(outcome, count, input);
   }
 
   return sequence<Outcome>(
-    { ...applied, count, note, differed: difference && group.sizes },
+    { ...applied, count, note: ignored ?? note, differed: difference && group.sizes },
     // A thread that has heard of a moved desired must still hear of a lost bound, so these are two topics.
     (outcome) =>
       difference &&
