@@ -168,9 +168,7 @@ test('with 12 user groups, a burst of look-ups asks Slack once for each', async 
 
 test('groups of two clusters in one list get a command for just those groups', async ({ empty: stage }) => {
   await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'eu-west-1' } } });
-  const groups = ['prod/web', 'prod/api', 'dev/web', 'dev/api'].map((name) =>
-    stage.cloud.managedGroup(name, '1/3/4'),
-  );
+  const groups = ['prod/web', 'prod/api', 'dev/web', 'dev/api'].map((name) => stage.cloud.managedGroup(name, '1/3/4'));
   const [command] = commandsIn(await stage.privately('scale prod/web,dev/api max=8'));
   await stage.apply(command);
   await until('both writes', () => groups.filter(({ sizes }) => sizes === '1/3/8').length > 1);
