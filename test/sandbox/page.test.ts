@@ -115,7 +115,7 @@ test('on a phone: the form, its errors and the App Home, with nothing wider than
 });
 
 test('a visitor triggers an alert, a Terraform revert and a blocked drain, and resolves each', async () => {
-  const { press, confirm, sees, sizesAre } = await openDemo(1280);
+  const { page, press, confirm, sees, sizesAre } = await openDemo(1280);
   await press('Traffic spike');
   await press('Raise max to 5');
   await press('Emergency');
@@ -134,8 +134,29 @@ test('a visitor triggers an alert, a Terraform revert and a blocked drain, and r
   await press('Approve removal');
   await confirm();
   await sees('allows no eviction');
+  const search = page.getByRole('region', { name: 'shop/search' });
+  const cordoned = search.getByRole('listitem').filter({ hasText: 'cordoned' });
+  await cordoned.getByText('1 pod Ready').waitFor();
   await press('Relax the budget');
+  await cordoned.getByText('no pods').waitFor();
+  expect(await search.textContent()).toMatch(/1\/4\/6.*3 of 4 pods Ready.*1 starting/);
   await sizesAre('shop/search', '1/3/6');
+  expect([await search.getByText('4 of 4 pods Ready').count(), await cordoned.count()]).toEqual([1, 0]);
+});
+
+test('a visitor lets a node die, and replaces it', async () => {
+  const { page, press, confirm, sees } = await openDemo(1280);
+  const checkout = page.getByRole('region', { name: 'shop/checkout' });
+  await press('A node dies');
+  const dead = await checkout.getByRole('listitem').filter({ hasText: 'not Ready' }).getAttribute('aria-label');
+  await sees('4 of 6 pods Ready');
+  await press('Replace a node');
+  await press('Send');
+  await press('@approver');
+  await page.locator('#channel [data-key="approve_removal"]').click();
+  await confirm();
+  await checkout.getByText('6 of 6 pods Ready').waitFor();
+  expect(await checkout.textContent()).not.toContain(dead);
 });
 
 test("a visitor's times are in the browser's zone, and a huge max leaves its panel small", async () => {

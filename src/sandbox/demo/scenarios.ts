@@ -7,8 +7,12 @@ import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, SAM, type World } from
 
 type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
 
+function expectThat(holds: boolean | undefined, otherwise: string) {
+  if (!holds) throw new ScenarioFailure(otherwise);
+}
+
 function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
-  if (sizes !== wanted) throw new ScenarioFailure(`${name} ended at ${sizes}, not ${wanted}`);
+  expectThat(sizes === wanted, `${name} ended at ${sizes}, not ${wanted}`);
 }
 
 export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
@@ -59,7 +63,7 @@ const alertAndRevert: Scenario = async ({ workspace }, slackUser, { checkout, mo
   expectSizes(checkout, '1/3/5');
 };
 
-const drainPastBudget: Scenario = async ({ workspace }, slackUser, { search, model, externalEvents }) => {
+const drainSlowPod: Scenario = async ({ workspace }, slackUser, { search, model, nodesOf, externalEvents }) => {
   const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
   printStep(`shop/search has a node too many. @on-call types: /nodegroup ${DRAIN}`);
   const card = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, DRAIN), 'approve_removal');
@@ -69,16 +73,53 @@ const drainPastBudget: Scenario = async ({ workspace }, slackUser, { search, mod
   await showWhenMatches(card, /Draining.*budget/s);
   expectSizes(search, '1/4/6');
 
-  printStep('Its owner relaxes the budget.');
+  const cordoned = nodesOf(search).filter(({ isCordoned }) => isCordoned);
+  expectThat(cordoned.length === 1, `${cordoned.length} nodes were cordoned, not 1`);
+
+  printStep('Its owner relaxes the budget. The pod moves, but is slow to start, so the bot keeps its old node.');
   externalEvents.relax();
+  const moved = await until('the pod to move', () =>
+    model.pods().find(({ workload, readyAt = 0 }) => workload === 'indexer' && readyAt > model.now()),
+  );
+  await showWhenMatches(card, /Draining.*Ready/s);
+  printStep('The new pod turns Ready.');
   await showWhenMatches(card, /Applied/);
   expectSizes(search, '1/3/6');
-  if (model.killed.some(({ pod }) => pod.startsWith('indexer'))) throw new ScenarioFailure('a pod went with its node');
-  printStep(`AWS now has ${search.sizes}. The pod had moved before its node went.`);
+  const [termination] = search.terminations;
+  expectThat(
+    termination && termination.at >= (moved.readyAt ?? Infinity),
+    'the node went before the new pod was Ready',
+  );
+  expectThat(!model.killed.some(({ pod }) => pod.startsWith('indexer')), 'a pod went with its node');
+  expectThat(!nodesOf(search).some(({ isCordoned }) => isCordoned), 'a node was left cordoned');
+  printStep(`AWS now has ${search.sizes}. The node went only after its pod was Ready on another.`);
+};
+
+const replaceDeadNode: Scenario = async ({ workspace }, slackUser, shop) => {
+  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  const { checkout, model, nodesOf, nodeToReplace, externalEvents } = shop;
+  const [sizes, writes] = [checkout.sizes, checkout.writes.length];
+  externalEvents.failNode();
+  const text = `replace ${nodeToReplace()}`;
+  printStep(`A node of shop/checkout stops being Ready. @on-call types: /nodegroup ${text}`);
+  const card = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, text), 'approve_removal');
+  show(card);
+
+  printStep('@approver approves. The bot terminates that instance, and waits for the one that AWS starts.');
+  await slackUser.click(APPROVER, card, 'approve_removal');
+  await showWhenMatches(card, /✅/);
+  expectSizes(checkout, sizes);
+  expectThat(checkout.writes.length === writes, 'a size was written');
+  expectThat(checkout.terminations.length === 1, `${checkout.terminations.length} instances were terminated, not 1`);
+  const ready = nodesOf(checkout).filter(({ isReady, isCordoned }) => isReady && !isCordoned);
+  expectThat(ready.length === checkout.live.desired, `the card was ticked with ${ready.length} nodes Ready`);
+  await until('every pod to be Ready', () => model.pods().every(({ isReady }) => isReady));
+  printStep(`shop/checkout is still at ${sizes}, and all its nodes and pods are Ready.`);
 };
 
 /** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
-  for (const scenario of [raiseMax, drainPastBudget, alertAndRevert]) await scenario(world, slackUser, shop);
+  for (const scenario of [raiseMax, drainSlowPod, alertAndRevert, replaceDeadNode])
+    await scenario(world, slackUser, shop);
 };

@@ -8,6 +8,8 @@ import { startKubernetes } from '../kubernetes/server.ts';
 const PODS_PER_NODE = 2;
 const IN_TERRAFORM = { min: 1, desired: 3, max: 3 };
 const SEARCH_PODS = 4;
+/** This is longer than the 5 s that a node's drain takes in any case, so the wait for Ready can be seen. */
+const INDEXER_START_MS = 8 * SECOND;
 
 /** The first part of a node's name, such as `ip-10-0-1-5`, which is how cards and commands give it. */
 export const shortName = (node: string) => node.replace(/\..*/, '');
@@ -19,12 +21,22 @@ export async function startShopCluster(cloud: Cloud) {
   const on = ({ name }: { name: string }) => ({ nodeSelector: { 'eks.amazonaws.com/nodegroup': name } });
   const usual = IN_TERRAFORM.desired * PODS_PER_NODE;
   const payments = model.workload('payments', { ...on(checkout), cpu: 900, replicas: usual });
-  const indexer = model.workload('indexer', { ...on(search), on: search.machines.map(({ host }) => host) });
+  const indexer = model.workload('indexer', {
+    ...on(search),
+    on: search.machines.map(({ host }) => host),
+    startMs: INDEXER_START_MS,
+  });
   const workloads = new Map<SandboxAsg, typeof payments>([
     [checkout, payments],
     [search, indexer],
   ]);
   const nodesOf = ({ machines }: SandboxAsg) => machines.flatMap(({ host }) => model.node(host) ?? []);
+  /** Returns the short name of a dead node of shop/checkout, or of its first node if all are Ready. */
+  function nodeToReplace() {
+    const nodes = nodesOf(checkout);
+    const node = nodes.find(({ isReady }) => !isReady) ?? nodes[0];
+    return node && shortName(node.name);
+  }
   const setBudget = model.budget('indexer', 'indexer', { minAvailable: SEARCH_PODS });
 
   // Simulates a cluster-autoscaler that only adds nodes.
@@ -41,10 +53,14 @@ export async function startShopCluster(cloud: Cloud) {
       payments.replicas = usual;
       checkout.edit(IN_TERRAFORM);
     },
+    failNode() {
+      const node = nodesOf(checkout).find(({ isReady }) => isReady);
+      if (node) model.editNode(node.name, { isReady: false });
+    },
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
   };
-  return { checkout, search, model, workloads, nodesOf, externalEvents };
+  return { checkout, search, model, workloads, nodesOf, nodeToReplace, externalEvents };
 }
 
 export type ShopCluster = Awaited<ReturnType<typeof startShopCluster>>;
@@ -61,9 +77,14 @@ export const EXTERNAL_EVENTS: { id: keyof ShopCluster['externalEvents']; label: 
     outcome: 'shop/checkout is back at 1/3/3. If you had raised it, that card’s thread hears in about 10 s.',
   },
   {
+    id: 'failNode',
+    label: 'A node dies',
+    outcome: 'A node of shop/checkout is not Ready, and its pods are down. Try “Replace a node”.',
+  },
+  {
     id: 'relax',
     label: 'Relax the budget',
-    outcome: 'One indexer pod may now move, so a drain of shop/search goes on.',
+    outcome: `One indexer pod may now move, so a drain of shop/search goes on. A new pod takes ${INDEXER_START_MS / SECOND} s to be Ready.`,
   },
   { id: 'tighten', label: 'Tighten the budget', outcome: 'No indexer pod may move, so a drain of shop/search waits.' },
 ];

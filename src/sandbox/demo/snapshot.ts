@@ -4,7 +4,7 @@ import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import type { SandboxPod } from '../kubernetes/model.ts';
 import type { LiveGroup, LiveKubernetes, PodState, Snapshot } from '../page/protocol.ts';
 import { EXTERNAL_EVENTS, type ShopCluster, shortName } from './shop.ts';
-import { CHANNEL, EXAMPLES, VISITORS, type World } from './world.ts';
+import { CHANNEL, EXAMPLE_NODE, EXAMPLES, VISITORS, type World } from './world.ts';
 
 function stateOf({ isReady, evictedAt }: SandboxPod, isNodeReady: boolean): PodState {
   if (!isNodeReady) return 'down';
@@ -49,11 +49,12 @@ function liveGroup(cluster: string, group: SandboxAsg, shop?: ShopCluster): Live
 
 export function snapshotOf({ workspace, cloud }: World, shop?: ShopCluster): Snapshot {
   const { names, messages, modals, homes } = workspace;
+  const node = shop?.nodeToReplace() ?? EXAMPLE_NODE;
   return {
     channel: CHANNEL,
     people: VISITORS,
     names,
-    examples: EXAMPLES,
+    examples: EXAMPLES.map(({ label, text }) => ({ label, text: text.replace(EXAMPLE_NODE, node) })),
     externalEvents: EXTERNAL_EVENTS,
     messages,
     modals: Object.fromEntries(modals),

@@ -40,11 +40,15 @@ clusters:
 
 export const DRAIN = 'scale shop/search desired=-1';
 
+/** The page puts the name of one of the demo's nodes in place of this one. */
+export const EXAMPLE_NODE = 'ip-10-0-1-5';
+
 export const EXAMPLES = [
   { label: 'See the fleet', text: 'status prod' },
   { label: 'Raise a ceiling', text: 'scale prod/api max=+2' },
   { label: 'Remove nodes', text: 'scale prod/web max=2' },
   { label: 'Drain a node', text: DRAIN },
+  { label: 'Replace a node', text: `replace ${EXAMPLE_NODE}` },
   { label: 'Plan ahead', text: 'scale prod/web min=4 max=10 at=tomorrow 06:00 until=18:00 reason=sale' },
   { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },
   { label: 'Boost several for 30 s', text: 'scale prod/web* min=4 max=10 for=30s reason=spring sale' },

@@ -17,6 +17,7 @@ let tab = 'channel';
 /** The last message that has been scrolled to. */
 let latestSeen: string | undefined;
 let offerSeen: string | undefined;
+let lastSnapshot: Snapshot | undefined;
 const underWay = new Set<string>();
 
 /** Returns whether the demo's server accepted the action. If the server has stopped, `poll` shows that. */
@@ -43,6 +44,7 @@ function choose(nextUser: string, nextTab: string) {
   [user, tab] = [nextUser, nextTab];
   document.body.dataset.tab = tab;
   if (tab === 'home') act({ act: 'home' });
+  if (lastSnapshot) draw(lastSnapshot);
 }
 
 const toggle = (label: string, isOn: boolean, onclick: () => void, className = '') =>
@@ -106,6 +108,7 @@ async function poll() {
   );
   element('stopped').hidden = snapshot !== undefined;
   setTimeout(poll, POLL_MS);
+  lastSnapshot = snapshot ?? lastSnapshot;
   if (snapshot) draw(snapshot);
 }
 
@@ -119,8 +122,8 @@ element('composer').onsubmit = async (event) => {
 // A link in the App Home leads to a card in the channel.
 element('home').addEventListener('click', ({ target }) => {
   if (!(target instanceof HTMLAnchorElement)) return;
-  choose(user, 'channel');
   latestSeen = element('channel').lastElementChild?.id;
+  choose(user, 'channel');
 });
 // Ignore the second click of a double click. It would hit whatever the first put there, such as Undo or a dialog's Yes.
 document.addEventListener(

@@ -6,21 +6,19 @@ const MOST_NODES = 12;
 const POD_STATES: PodState[] = ['Ready', 'starting', 'terminating', 'down'];
 
 function drawNode({ name, isReady, isCordoned, pods }: LiveNode) {
-  const counts = POD_STATES.map((state) => ({ state, count: pods.filter((pod) => pod === state).length }));
+  const counts = POD_STATES.map((state) => ({ state, count: pods.filter((pod) => pod === state).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ state, count }, index) => {
+      const noun = index > 0 ? '' : count === 1 ? ' pod' : ' pods';
+      return h('span', { className: state }, `${count}${noun} ${state}`);
+    });
   return h(
     'li',
     { ariaLabel: name },
     h('span', { className: 'name' }, name),
     !isReady && h('span', { className: 'flag' }, 'not Ready'),
     isCordoned && h('span', { className: 'flag busy' }, 'cordoned'),
-    h(
-      'span',
-      { className: 'pods' },
-      ...counts
-        .filter(({ count }) => count > 0)
-        .map(({ state, count }) => h('span', { className: state }, `${count} ${state}`)),
-      !pods.length && 'no pods',
-    ),
+    h('span', { className: 'pods' }, ...counts, !pods.length && 'no pods'),
   );
 }
 
