@@ -79,7 +79,7 @@ export type AuditEvent = {
   policy?: string;
   startsAt?: string;
   /** Set on an undo or an extension. */
-  verb?: 'undo' | 'extend';
+  verb?: 'undo' | 'extend' | 'replace';
   instance?: string;
   node?: string;
   pods?: number;

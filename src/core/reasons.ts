@@ -24,6 +24,7 @@ const REASONS: Partial<Record<ReasonCode, Traits>> = {
   updating: { passes: true },
   'restore-first': { passes: true },
   'start-first': { passes: true },
+  'surplus-instances': { passes: true },
   'survey-needed': { passes: true },
   unreadable: { passes: true },
   'kubernetes-unreadable': { passes: true },

@@ -26,3 +26,7 @@ export const atMost = (what, value, most, unit, baseline = '') =>
 export function mustSay(text, wanted) {
   if (!wanted.test(text)) throw new Error(`Expected ${wanted} in:\n${text}`);
 }
+
+/** A figure that has no target. */
+export const reported = (what, value, name, base, unit) =>
+  row(what, show(value, unit), `${show(base, unit)}, ${name}`, `${(value / base).toFixed(1)}×, no target`, true);

@@ -1,8 +1,10 @@
 // npm run bench [-- section…]. Prints a Markdown table, and fails if a figure misses its target. Needs Linux, for /proc.
+
 import { cpus } from 'node:os';
 import { ahead } from './sections/ahead.ts';
 import { audit } from './sections/audit.ts';
 import { changes, clusters, load, takeovers } from './sections/changes.ts';
+import { drainCalls } from './sections/drain-calls.ts';
 import { drain, pods } from './sections/kubernetes.ts';
 import { status } from './sections/status.ts';
 import { watch } from './sections/watch.ts';
@@ -10,7 +12,7 @@ import { watch } from './sections/watch.ts';
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-const SECTIONS = { changes, clusters, load, takeovers, status, watch, pods, drain, ahead, audit };
+const SECTIONS = { changes, clusters, load, takeovers, status, watch, pods, drain, drainCalls, ahead, audit };
 
 const all = Object.keys(SECTIONS);
 const asked = process.argv.slice(2);

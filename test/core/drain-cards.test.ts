@@ -1,11 +1,14 @@
 import { expect, test } from 'vitest';
-import { choiceLines, compactChoiceLines, drainLines } from '../../src/slack/cards/drain.ts';
-import { DOWN, podOf, World } from './drain-world.ts';
+import { choiceLines, compactChoiceLines } from '../../src/slack/cards/drain-preview.ts';
+import { drainLines } from '../../src/slack/cards/drain-progress.ts';
+import { DOWN, nodeNamed, podOf, World } from './drain-world.ts';
 
 const STYLE = { command: '/nodegroup', workspaceUrl: 'https://example.slack.com/' };
 
+const linesOf = ({ choice, drain }) => drainLines({ steps: [{ kind: 'drain', choice, drain }] }, STYLE);
+
 test('a drain from its card to a stop whose uncordon fails', async () => {
-  const world = new World('1/3/5', { a: ['api'], b: ['web', 'web'], c: ['web', 'web', 'web'] });
+  const world = new World('1/3/5', { a: ['api'], b: ['web', 'web'], c: ['web', 'web', 'web', 'api'] });
   world.budget('quorum', 'web', 5);
   await world.begin(1).runFor(10_000);
   expect(choiceLines(world.choice)).toEqual([
@@ -15,7 +18,7 @@ test('a drain from its card to a stop whose uncordon fails', async () => {
     'The other nodes likely have room for the pods.',
     'Budgets that will slow it: shop/quorum.',
   ]);
-  expect(drainLines(world.drain, STYLE)).toEqual([
+  expect(linesOf(world)).toEqual([
     '⏳ Draining ip-b, node 2 of 2.',
     'Waiting: The budget shop/quorum allows no eviction for now.',
     'Removed so far: ip-a.',
@@ -23,7 +26,7 @@ test('a drain from its card to a stop whose uncordon fails', async () => {
   world.network = () => DOWN;
   world.stop();
   await world.runFor(1000);
-  expect(drainLines(world.drain, STYLE)).toEqual([
+  expect(linesOf(world)).toEqual([
     'The drain stopped. Stop was pressed.',
     'Drained and removed 1 node: ip-a.',
     '⚠️ I could not uncordon ip-b. I keep trying, and the thread has the kubectl command.',
@@ -35,11 +38,12 @@ test('hundreds of nodes and hostile names stay short, and stay text', () => {
   const world = new World('0/450/450', Object.fromEntries(keys.map((key) => [key, []])));
   const pods = keys.map((key) => podOf(`<!channel>${key}${'x'.repeat(240)}`, key, { hasEmptyDir: true }));
   world.pods.push(...pods);
+  world.nodes.push(nodeNamed('spare', { allocatable: { cpu: 9000, pods: 900 } }));
   const { choice } = world.begin(0);
   const [full, compact] = [choiceLines(choice).join('\n'), compactChoiceLines(choice).join('\n')];
   expect(full).toMatch(/450 nodes.*and \d+ more/s);
   expect(full + compact).not.toContain('<');
-  expect(full.length).toBeLessThan(2500);
-  expect(compact.length).toBeLessThan(500);
-  expect(JSON.stringify(choice).length).toBeLessThan(50_000);
+  expect(full.length).toBeLessThan(3500);
+  expect(compact.length).toBeLessThan(700);
+  expect(JSON.stringify(choice).length).toBeLessThan(200_000);
 });

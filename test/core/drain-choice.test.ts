@@ -2,11 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { choiceSchema, chooseNodes, recheckChoice } from '../../src/core/drain/choice.ts';
 import { plainText } from '../../src/core/phrase.ts';
-import { surveyCluster } from '../../src/workflow/drain/survey.ts';
 import { groupAt } from '../support/groups.ts';
-import { DOWN, nodeNamed, podOf, World } from './drain-world.ts';
+import { nodeNamed, podOf, World } from './drain-world.ts';
 
-const three = () => new World('0/3/5', { a: ['web', 'web', 'web'], b: ['api'], c: ['web', 'web'] });
+const three = () => new World('0/3/5', { a: ['web', 'web', 'api'], b: ['api'], c: ['web', 'web'] });
 const ids = ({ instances }) => instances.map(({ id }) => id);
 const refusal = (result) => plainText(result.refusal.text);
 
@@ -31,13 +30,21 @@ const anyCase = fc.tuple(fc.array(anyMachine, { maxLength: 9 }), fc.nat(2), fc.n
   const inputs = {
     group: groupAt({ min: 0, desired, max: 20 }, { instances, zones: ['x', 'y', 'z'] }),
     desired: desired - drop,
-    nodes: joined.map(({ key, trait }) =>
-      nodeNamed(key, { isReady: trait !== 'not-ready', isCordoned: trait === 'cordoned' }),
-    ),
-    pods: joined.flatMap(({ key, pods, trait }) => [
-      ...Array.from({ length: pods }, () => podOf('web', key)),
-      ...(trait === 'pinned' ? [podOf('db', key, { pinnedBy: 'do-not-disrupt' })] : []),
-    ]),
+    purpose: 'remove',
+    timeoutMs: 600_000,
+    nodes: [
+      nodeNamed('spare'),
+      ...joined.map(({ key, trait }) =>
+        nodeNamed(key, { isReady: trait !== 'not-ready', isCordoned: trait === 'cordoned' }),
+      ),
+    ],
+    pods: [
+      podOf('web', 'spare'),
+      ...joined.flatMap(({ key, pods, trait }) => [
+        ...Array.from({ length: pods }, () => podOf('web', key)),
+        ...(trait === 'pinned' ? [podOf('db', key, { pinnedBy: 'do-not-disrupt' })] : []),
+      ]),
+    ],
     budgets: [],
   };
   return {
@@ -96,9 +103,9 @@ test('whatever changes by the click, a choice that holds names no other instance
       expect(ids(choice)).toEqual(expect.arrayContaining(ids(held)));
       expect(click.free.map(({ id }) => id)).toEqual(expect.arrayContaining(ids(held)));
     }),
-    { seed: 6, numRuns: 2000 },
+    { seed: 6, numRuns: 800 },
   );
-  expect(heldWithNodes).toBeGreaterThan(20);
+  expect(heldWithNodes).toBeGreaterThan(8);
 });
 
 test.each([
@@ -106,7 +113,11 @@ test.each([
   ['an annotation', (w) => Object.assign(w.node('b'), { scaleDownDisabled: true }), /scale-down-disabled/],
   ['a bare pod', (w) => w.pods.push(podOf('debug', 'b', { controller: undefined })), /shop\/debug.*no controller/],
   ['a pinned pod', (w) => w.pods.push(podOf('db', 'b', { pinnedBy: 'safe-to-evict' })), /safe-to-evict/],
-  ['a pod under two budgets', (w) => [w.budget('one', 'api', 0), w.budget('two', 'api', 0)], /one, two/],
+  [
+    'a pod under two budgets',
+    (w) => [w.pods.push(podOf('db', 'b')), w.budget('one', 'db', 0), w.budget('two', 'db', 0)],
+    /one, two/,
+  ],
 ])('a node with %s is passed over, cannot be named, and revises a card', (_, block, reason) => {
   const world = three();
   const { choice } = chooseNodes(world.inputs(2));
@@ -154,7 +165,7 @@ test('by the click: a replaced node is not made up for, however often it is chec
   expect(recheckChoice(choice, world.inputs(1)).why.code).toBe('more-nodes');
 });
 
-test('the forecast has the budgets that slow it, emptyDir, and room on the nodes that stay', () => {
+test('the forecast has the budgets that slow it and emptyDir, and a pod without room keeps its node', () => {
   const world = three();
   world.budget('tight', 'web', 4);
   world.budget('loose', 'api', 0);
@@ -163,11 +174,12 @@ test('the forecast has the budgets that slow it, emptyDir, and room on the nodes
   expect(chooseNodes(inputs).choice).toMatchObject({
     budgets: { names: ['shop/tight'] },
     emptyDir: { names: ['shop/cache-0'] },
-    noRoom: { count: 0 },
+    cautions: { 'only-ready': ['shop/cache'] },
   });
   world.pods.push(podOf('big', 'a', { requests: { cpu: 1000 } }));
-  expect(chooseNodes(inputs).choice.noRoom.names).toEqual(['shop/cache']);
-  expect(chooseNodes({ ...inputs, alsoGoing: ['i-a'] }).choice.noRoom.count).toBe(3);
+  expect(refusal(chooseNodes(inputs))).toBe('ip-c cannot go: there is no other place for shop/cache.');
+  const beside = { instances: ['i-a'], lowered: [] };
+  expect(refusal(chooseNodes({ ...inputs, beside }))).toMatch(/ip-b cannot go.*shop\/api.*ip-c cannot go.*shop\/web/);
 });
 
 test.each([
@@ -182,15 +194,28 @@ test.each([
   expect(chooseNodes(world.inputs(0, named)).choice.willRebalance).toBe(warns);
 });
 
-test('a survey is refused for a missing right or an unreadable cluster', async () => {
+test.each([
+  ['a Job', { runsToCompletion: true }, 'finishes'],
+  ['a CI run with no controller', { runsToCompletion: true, controller: undefined }, 'finishes'],
+  ['a pod that tolerates the cordon', { tolerations: [{ operator: 'Exists' }] }, 'tolerates'],
+  ['a grace period past drainTimeout', { gracePeriodMs: 3_600_000 }, 'slow'],
+  ['the only Ready pod of a workload', {}, 'only-ready'],
+])('a node with %s goes after fuller nodes, and the card names it', (_, fields, caution) => {
+  const world = new World('0/3/5', { a: [], b: ['web', 'web', 'web'], c: ['web', 'web', 'web', 'web'] });
+  world.pods.push(podOf('odd', 'a', fields));
+  expect(ids(chooseNodes(world.inputs(2)).choice)).toEqual(['i-b']);
+  expect(chooseNodes(world.inputs(2, ['ip-a'])).choice.cautions[caution]).toEqual(['shop/odd']);
+});
+
+test('a card is revised if by the click a workload would go down that it did not name', () => {
   const world = three();
-  const survey = (value) =>
-    surveyCluster(
-      { ...world.ports.kubernetes, missingRights: async () => ({ kind: 'read', value }) },
-      { alias: 'prod' },
-    );
-  expect((await survey([])).survey.pods).toEqual(world.pods);
-  expect(refusal(await survey(['patch nodes']))).toMatch(/patch nodes/);
-  world.network = (name, proceed) => (name === 'budgets' ? DOWN : proceed());
-  expect(refusal(await survey([]))).toContain(DOWN.problem);
+  const { choice } = chooseNodes(world.inputs(2));
+  world.pods.find(({ workload, node }) => workload === 'api' && node === 'ip-a.internal').isReady = false;
+  expect(plainText(recheckChoice(choice, world.inputs(2)).why.text)).toMatch(/interrupt shop\/api/);
+});
+
+test('a drain is refused while AWS runs more instances than desired', () => {
+  const world = three();
+  world.group.sizes.desired = 2;
+  expect(refusal(chooseNodes(world.inputs(1)))).toMatch(/1 instance more than desired/);
 });

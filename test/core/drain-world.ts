@@ -2,6 +2,7 @@
 import { chooseNodes } from '../../src/core/drain/choice.ts';
 import { beginDrain, drainSchema, hasEnded } from '../../src/core/drain/drain.ts';
 import { reconcileDrain, stopDrain, takeDrainAnswers } from '../../src/core/drain/reconcile.ts';
+import { podTemplate } from '../../src/sandbox/kubernetes/specs.ts';
 import { sendDrainEffects } from '../../src/workflow/drain/act.ts';
 import { observeDrain } from '../../src/workflow/drain/observe.ts';
 import { groupAt } from '../support/groups.ts';
@@ -18,6 +19,9 @@ export const nodeNamed = (key, rest = {}) => ({
   isReady: true,
   isCordoned: false,
   scaleDownDisabled: false,
+  isExcludedFromLoadBalancers: false,
+  isExcludedByBot: false,
+  volumesAttached: [],
   labels: {},
   taints: [],
   allocatable: { cpu: 2000, pods: 110 },
@@ -26,21 +30,17 @@ export const nodeNamed = (key, rest = {}) => ({
 
 let serial = 0;
 export const podOf = (workload, key, rest = {}) => ({
+  ...podTemplate(workload, { namespace: 'shop' }),
   uid: `uid-${++serial}`,
-  namespace: 'shop',
   name: `${workload}-${serial}`,
-  workload,
-  controller: { uid: workload, kind: 'ReplicaSet' },
+  controller: { uid: workload, kind: 'ReplicaSet', name: workload },
   node: key && `ip-${key}.internal`,
-  labels: { app: workload },
+  isReady: Boolean(key),
   requests: { cpu: 10 },
-  nodeTerms: [[]],
-  tolerations: [],
-  isFinished: false,
-  isMirror: false,
-  hasEmptyDir: false,
   ...rest,
 });
+
+const excluded = (isExcluded) => ({ isExcludedFromLoadBalancers: isExcluded, isExcludedByBot: isExcluded });
 
 export const isRunning = (pod) => !pod.isFinished && pod.graceEndsAt === undefined;
 
@@ -98,7 +98,7 @@ export class World {
 
   #delete(pod) {
     if (!isRunning(pod)) return;
-    pod.graceEndsAt = this.now + this.stopMs;
+    Object.assign(pod, { graceEndsAt: this.now + this.stopMs, isReady: false });
     if (pod.controller?.kind === 'ReplicaSet') this.pods.push(podOf(pod.workload));
   }
 
@@ -114,7 +114,7 @@ export class World {
     this.pods = this.pods.filter((pod) => !(pod.graceEndsAt <= this.now) || isDead(pod));
     const open = this.hasRoom ? this.nodes.findLast((node) => node.isReady && !node.isCordoned) : undefined;
     for (const pod of this.pods.filter(({ node }) => !node)) {
-      Object.assign(pod, { node: open?.name, unschedulable: open ? undefined : 'no room' });
+      Object.assign(pod, { node: open?.name, isReady: Boolean(open), unschedulable: open ? undefined : 'no room' });
     }
   }
 
@@ -122,6 +122,7 @@ export class World {
     this.calls.push(name);
     return Promise.resolve(this.network(name, () => structuredClone(work())));
   }
+  #survey = () => ({ nodes: this.nodes, pods: this.pods, budgets: this.budgets });
   #read = (name, value) => this.#call(name, () => ({ kind: 'read', value: value() }));
   #patchIf(name, { instanceId, version }, fields) {
     return this.#call(name, () => {
@@ -135,6 +136,13 @@ export class World {
   ports = {
     now: () => this.now,
     readGroup: () => this.#call('group', () => ({ kind: 'found', group: this.group })),
+    readSurvey: async () => {
+      const read = await this.#read('survey', this.#survey);
+      return read.kind === 'read'
+        ? { kind: 'survey', survey: read.value }
+        : { kind: 'refused', refusal: { code: 'kubernetes-unreadable', text: [read.problem] } };
+    },
+    isNodeOnItsWay: async () => false,
     terminate: ({ instance, deadline }) =>
       this.now >= deadline
         ? Promise.resolve({ kind: 'deferred', problem: 'Too late.' })
@@ -147,13 +155,15 @@ export class World {
           }),
     kubernetes: {
       nodes: () => this.#read('nodes', () => this.nodes),
+      node: (_, name) => this.#read('nodes', () => this.nodes.find((node) => node.name === name)),
       budgets: () => this.#read('budgets', () => this.budgets),
-      pods: (_, scope) =>
-        this.#read('pods', () =>
-          this.pods.filter((pod) => scope === 'all' || Object.entries(scope).every(([key, is]) => pod[key] === is)),
-        ),
+      scale: async () => ({ kind: 'unreadable', cause: 'forbidden', problem: 'No right to read a scale.' }),
+      pods: (_, { node }) => this.#read('pods', () => this.pods.filter((pod) => !node || pod.node === node)),
       cordon: (_, node, request) => this.#patchIf('cordon', node, { isCordoned: true, cordonedBy: request }),
-      uncordon: (_, node) => this.#patchIf('uncordon', node, { isCordoned: false, cordonedBy: undefined }),
+      uncordon: (_, node) =>
+        this.#patchIf('uncordon', node, { isCordoned: false, cordonedBy: undefined, ...excluded(false) }),
+      excludeFromLoadBalancers: (_, node) => this.#patchIf('exclude', node, excluded(true)),
+      includeInLoadBalancers: (_, node) => this.#patchIf('include', node, excluded(false)),
       evict: (_, { uid }) =>
         this.#call('evict', () => {
           const pod = this.pods.find((pod) => pod.uid === uid);
@@ -170,9 +180,9 @@ export class World {
     group: this.group,
     desired,
     named,
-    nodes: this.nodes,
-    pods: this.pods,
-    budgets: this.budgets,
+    purpose: 'remove',
+    timeoutMs: this.timeoutMs,
+    ...this.#survey(),
   });
 
   /** To a desired, or for the nodes of these keys. */

@@ -27,6 +27,22 @@ export async function setUpCluster(
   };
 }
 
+/** Follows a workload's Ready pods through every eviction and termination. Returns a function that gives the lowest count. */
+export function watchReadyPods({ model, traffic }, workload) {
+  const count = () => model.pods().filter((pod) => pod.workload === workload && pod.isReady).length;
+  let fewest = count();
+  traffic.intercept(
+    '*',
+    (proceed) => {
+      const reply = proceed();
+      fewest = Math.min(fewest, count());
+      return reply;
+    },
+    Infinity,
+  );
+  return () => fewest;
+}
+
 export async function startDrain(stage, text) {
   const card = await stage.card(text);
   await card.click(APPROVER, 'approve_removal');

@@ -14,6 +14,9 @@ export function rowsOf(content) {
     const after = { min: minAfter, desired: desiredAfter, max: maxAfter };
     return new Map([[name, { before: { min, desired, max }, after, said, all: said }]]);
   }
+  // A replacement changes no size, so its card has no table.
+  const [, replaced, rest] = /replace nodes of \*\w+\/([\w-]+)\*(.*)/s.exec(text) ?? [];
+  if (replaced) return new Map([[replaced, { isReplacement: true, said: rest, all: rest }]]);
   const ending = /^.*(Nothing was changed|without a write).*$/m.exec(text)?.[0];
   return new Map(
     [...text.matchAll(ROW)].map(([, group, before, after, state = '', rest]) => [

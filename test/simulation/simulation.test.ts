@@ -4,7 +4,7 @@ import { SAFEGUARDS } from './world.ts';
 
 const TEST_TIMEOUT = 600_000;
 
-test('300 seeds of faults break no promise', { timeout: PATIENCE }, async () => {
+test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async () => {
   const events = [];
   for (let seed = 0; seed < 300; seed++) {
     const { world, violations } = await simulate(seed);
@@ -30,6 +30,7 @@ const EXPECTED_VIOLATIONS = {
   'lease-renewal': /held .* too long/,
   rescheduling: /with nothing to do/,
   'emptiness-check': /killed/,
+  'ready-wait': /Ready pods short|last Ready pod/,
   'single-send': /sent twice/,
   uncordon: /left .* cordoned/,
 };

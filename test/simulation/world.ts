@@ -32,6 +32,7 @@ export const SAFEGUARDS = {
   'lease-renewal': 'ordinary',
   rescheduling: 'ordinary',
   'emptiness-check': 'drain',
+  'ready-wait': 'drain',
   'single-send': 'drain',
   uncordon: 'drain',
 };

@@ -110,6 +110,20 @@ export class Stage {
     await this.idle();
   }
 
+    /** Skips ahead, `stepMs` at a time, until `isDone` holds. */
+  async passUntil(isDone, stepMs = 5000) {
+    const shown = () => this.workspace.messages.map((message) => new Shown(this, message).text).join('\n');
+    await until(
+      () => `${isDone}, with these messages:\n${shown()}`,
+      async () => {
+        await this.idle();
+        if (isDone()) return true;
+        this.jump(stepMs);
+      },
+      60_000,
+    );
+  }
+
   get #slackEnvironment() {
     const mode = this.socket ? { SLACK_APP_TOKEN: TOKENS.app } : { SLACK_SIGNING_SECRET: TOKENS.signingSecret };
     return { SLACK_BOT_TOKEN: TOKENS.bot, SLACK_API_URL: this.slack.apiUrl, HOST: '127.0.0.1', PORT: 0, ...mode };

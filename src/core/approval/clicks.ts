@@ -1,11 +1,11 @@
 // Whether a click on a card counts, and what it does.
 
 import type { Cluster, Config } from '../cluster/cluster.ts';
-import { approvalsNeeded, askApprovers } from '../cluster/policy.ts';
+import { askApprovers } from '../cluster/policy.ts';
 import { type Freeze, freezeRefusal, freezesAt } from '../freeze/freeze.ts';
 import { mentionPeople, type Refusal, type Refused, refuse, say } from '../phrase.ts';
 import { auditReason, UNCONFIGURED } from '../reasons.ts';
-import { queuedAt, withProgress } from '../request/change.ts';
+import { approvalsNeeded, queuedAt, withProgress } from '../request/change.ts';
 import {
   type Authority,
   approversOf,

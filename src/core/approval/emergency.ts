@@ -7,7 +7,7 @@ import { title } from '../names.ts';
 import { type Phrase, type Refusal, say } from '../phrase.ts';
 import { fieldMovesOf, loweredFields, type Plan } from '../plan.ts';
 import type { ReasonCode } from '../reason-codes.ts';
-import type { Change } from '../request/change.ts';
+import { type Change, isRemoval } from '../request/change.ts';
 import {
   anySent,
   approvedAt,
@@ -81,6 +81,8 @@ export function emergencyRefusal(
     )
   )
     return no(say`The emergency path cannot lower a size, or keep one lowered.`);
+
+  if (changes.some(isRemoval)) return no(say`The emergency path cannot replace a node.`);
 
   const { maxIncrease } = policy.emergency;
   const charges = changes.flatMap((change) =>

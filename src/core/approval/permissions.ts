@@ -1,9 +1,9 @@
 // Who may do what. The workflow asks Slack who belongs to which list, and these rules decide from the answers.
 
 import type { Cluster } from '../cluster/cluster.ts';
-import { approvalsNeeded, channelRefusal } from '../cluster/policy.ts';
+import { channelRefusal } from '../cluster/policy.ts';
 import { type Message, type Refusal, type Refused, refuse, say } from '../phrase.ts';
-import { canStop } from '../request/change.ts';
+import { approvalsNeeded, canStop } from '../request/change.ts';
 import { changesIn, type Request } from '../request/request.ts';
 import { approvalsIn } from './rules.ts';
 

@@ -1,10 +1,10 @@
 // What each cluster's policy asks of a request, and whether the request's approvals meet that.
 
 import { type Cluster, type Config, findCluster } from '../cluster/cluster.ts';
-import { approvalsNeeded, channelRefusal, readOnlyRefusal } from '../cluster/policy.ts';
+import { channelRefusal, readOnlyRefusal } from '../cluster/policy.ts';
 import { HOUR, NEVER } from '../duration.ts';
 import { type Message, type Refusal, say } from '../phrase.ts';
-import type { Change } from '../request/change.ts';
+import { approvalsNeeded, type Change } from '../request/change.ts';
 import { type ApprovalRules, changesIn, type Request } from '../request/request.ts';
 import { endTimeOf, startTimeOf } from '../request/timing.ts';
 import { pendingRestores } from '../timeline/timeline.ts';

@@ -67,6 +67,3 @@ export function protectRefusal(cluster: Cluster, group: Named & Titled, plan: Pl
     text: say`${title(group)} is protected (protect: ${rule}), so its ${field} cannot be lowered here. ${noOverride(cluster.policy)}`,
   };
 }
-
-export const approvalsNeeded = (policy: Policy, changes: { preview: Plan }[]) =>
-  changes.some(({ preview }) => preview.removed > 0) ? policy.removalApprovals : policy.approvals;

@@ -1,16 +1,21 @@
 // Whether a drain goes on, by the group and the clock.
 import { formatDuration } from '../duration.ts';
 import { type Group, isUpdating, unavailableReason } from '../node-group/group.ts';
+import { cannotLaunch, causeOfShortage, type Shortage } from '../node-group/shortage.ts';
 import { type Message, say } from '../phrase.ts';
-import { type ActiveDrain, type Cordon, hasReached } from './drain.ts';
+import { type ActiveDrain, type Cordon, type Drain, hasReached } from './drain.ts';
 import { type DrainInput, type DrainTransition, MAY_LAND_FOR } from './input.ts';
 import { instanceOf, listFew, shortName } from './instance.ts';
 import { finishDrain, stopWithReason } from './stop.ts';
 
 /** A halt, or the end of the time for the node in hand. Neither needs a read. */
-export function haltOrTimeout(drain: ActiveDrain, { now, timeoutMs, halt }: DrainInput): Message | undefined {
+export function haltOrTimeout(
+  drain: ActiveDrain & { state?: Drain['state'] },
+  { now, timeoutMs, halt }: DrainInput,
+): Message | undefined {
   if (halt || now < drain.since + timeoutMs) return halt;
-  const node = drain.left[0] ? shortName(drain.left[0]) : 'the group';
+  const current = drain.state === 'recovering' ? drain.removed.at(-1) : drain.left[0];
+  const node = current ? shortName(current) : 'the group';
   const obstacle = drain.waiting ? say` ${drain.waiting.text}` : [];
   return {
     code: 'drain-timeout',
@@ -42,6 +47,7 @@ function reasonToStop(
   name: string,
 ): Message | undefined {
   const { min, desired } = group.sizes;
+  if (before.purpose === 'replace') return isUpdating(group) ? undefined : unavailableReason(group);
   if (desired > before.seen && !before.byName) {
     const text = say`Desired rose from ${before.seen} to ${desired} during the drain, so something wants more nodes.`;
     return { code: 'desired-rose', text };
@@ -54,6 +60,12 @@ function reasonToStop(
   if (desired <= min) return { code: 'at-min', text: say`${name} is at its min of ${min}, so no more nodes can go.` };
   if (group.ref.unit !== 'nodes') return { code: 'not-nodes', text: say`${name}'s sizes are no longer node counts.` };
   return isUpdating(group) ? undefined : unavailableReason(group);
+}
+
+/** Why AWS would start no new node in the group. */
+export function launchProblem(group: Group, shortage?: Shortage): Message | undefined {
+  if (!cannotLaunch({ group, shortage })) return undefined;
+  return { code: 'launch-failed', text: say`AWS cannot start a new node. ${causeOfShortage(group, shortage)}` };
 }
 
 export function checkDrain<State extends ActiveDrain>(

@@ -32,7 +32,7 @@ export const isCordonKnown = ({ cordons }: ActiveDrain, node: Node) =>
 export function cordonNodes(drain: ActiveDrain, nodes: Node[], at: number, input: DrainInput): DrainTransition {
   const open = drain.left.flatMap((target) => {
     const node = nodeOf(nodes, target);
-    return node && !isCordonKnown(drain, node) ? [{ id: target.id, node }] : [];
+    return node && !target.isLeaving && !isCordonKnown(drain, node) ? [{ id: target.id, node }] : [];
   });
   const isForeign = (node: Node) => node.isCordoned && node.cordonedBy === undefined;
   const [attempt, deadline] = [drain.attempt + 1, at + SEND_WITHIN];

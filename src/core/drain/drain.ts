@@ -1,11 +1,14 @@
 // A drain as it is stored, and what can be asked of it.
+
 import { z } from 'zod';
 import { type Message, messageSchema } from '../phrase.ts';
 import { sizesSchema } from '../sizes.ts';
+import { baselineSchema } from './baseline.ts';
 import type { NodeChoice } from './choice.ts';
-import { type NamedInstance, namedInstanceSchema } from './instance.ts';
+import { forecastSchema } from './forecast.ts';
+import { type NamedInstance, namedInstanceSchema, purposeSchema } from './instance.ts';
 
-const cordonSchema = z.object({
+export const cordonSchema = z.object({
   id: z.string(),
   node: z.string(),
   /** `sent` and `lifting` are patches that may or may not have landed. A `foreign` cordon is someone else's. */
@@ -14,27 +17,59 @@ const cordonSchema = z.object({
   doubt: z.object({ version: z.string(), until: z.number() }).optional(),
   /** Its instance left the group by another hand, and was not seen terminating. If the Node outlives this time, it was only detached. */
   goneBy: z.number().optional(),
+  /** The bot has asked to label the node out of its load balancers. */
+  isLabelled: z.boolean().optional(),
 });
 export type Cordon = z.infer<typeof cordonSchema>;
 
-/** A controller's pods as they were before the first eviction from `instance`. */
-const baselineSchema = z.object({
-  instance: z.string(),
-  controller: z.string(),
-  isStatefulSet: z.boolean(),
-  namespace: z.string(),
-  workload: z.string(),
-  placed: z.number(),
-  finished: z.number(),
+/** What the drain remembers about the current node. Controllers and pods are listed by their uid. */
+const turnSchema = z.object({
+  /** The node's pods have been found to have places. */
+  isChecked: z.boolean().optional(),
+  /** The node was not Ready at the last poll, and is being replaced whatever runs on it. */
+  isWrittenOff: z.boolean().optional(),
+  /** How many other nodes of the group the autoscaler is deleting. */
+  othersLeaving: z.number(),
+  allNodesAt: z.number().optional(),
+  needsAllNodes: z.boolean().optional(),
+  /** When the node was known to be labelled out of its load balancers. */
+  excludedAt: z.number().optional(),
+  /** The controllers with one pod that can be placed only after the termination. */
+  afterTermination: z.array(z.string()),
+  /** The controllers whose workload also has Ready pods under another controller, as during a rollout. */
+  withSiblings: z.array(z.string()),
+  /** The pods that tolerate the cordon and are evicted once, and the controllers for which that has begun. */
+  tolerant: z.array(z.string()),
+  evictedTolerant: z.array(z.string()),
+  /** When each pod's eviction was last asked for, and when the first was. */
+  askedAt: z.record(z.string(), z.number()),
+  firstAskedAt: z.number().optional(),
+  /** Since when the scheduler has found no node for a moved pod. */
+  unplacedSince: z.number().optional(),
+  hadClaims: z.boolean().optional(),
+  /** The volumes of the node's pods, if all of them are known. */
+  volumeHandles: z.array(z.string()).optional(),
+  /** When the last pod had gone. */
+  emptyAt: z.number().optional(),
 });
-export type Baseline = z.infer<typeof baselineSchema>;
+
+export const NEW_TURN: z.infer<typeof turnSchema> = {
+  othersLeaving: 0,
+  afterTermination: [],
+  withSiblings: [],
+  tolerant: [],
+  evictedTolerant: [],
+  askedAt: {},
+};
 
 const commonSchema = z.object({
   /** Counts every change, so that an observation is used only for the state that it was made for. */
   version: z.number(),
   /** Counts batches of effects, so that an answer is taken only for its own. */
   attempt: z.number(),
+  purpose: purposeSchema,
   progressAt: z.number(),
+  evictedPods: z.number(),
   removed: z.array(namedInstanceSchema),
   /** Named, but left the group by another hand. */
   gone: z.array(namedInstanceSchema),
@@ -50,12 +85,18 @@ const activeDrainSchema = commonSchema.extend({
   byName: z.boolean(),
   /** Desired, as last read or left. */
   seen: z.number(),
-  /** Yet to go. The first is the one in hand. */
+  /** The nodes that have yet to go. The first is the current node. */
   left: z.array(namedInstanceSchema),
-  /** When its turn came. */
+  /** When the current node's drain began. `drainTimeout` counts from here. */
   since: z.number(),
   baselines: z.array(baselineSchema),
-  /** A whole sentence on what holds it up. */
+  turn: turnSchema,
+  cautions: forecastSchema.shape.cautions,
+  /** The ASGs that the card's other changes lower. They start no node for a moved pod. */
+  lowered: z.array(z.string()),
+  /** By controller: how many Ready pods it may lose at a time, where that is more than one. It is set at the first node. */
+  allowances: z.record(z.string(), z.number()).optional(),
+  /** A whole sentence that says what the drain is waiting for. */
   waiting: messageSchema.optional(),
 });
 
@@ -70,6 +111,8 @@ export const drainSchema = z.discriminatedUnion('state', [
   activeDrainSchema.extend({ state: z.literal('cordoning') }),
   activeDrainSchema.extend({
     state: z.literal('evicting'),
+    turn: turnSchema,
+    /** The pods that have yet to leave or to become Ready. */
     podsLeft: z.number().optional(),
     /** Pods whose eviction has no answer yet. */
     asked: z.array(z.string()),
@@ -87,6 +130,8 @@ export const drainSchema = z.discriminatedUnion('state', [
     /** A stop that waits for the termination to be settled. */
     why: messageSchema.optional(),
   }),
+  /** The last node has been terminated, and some pods could start only after that. */
+  activeDrainSchema.extend({ state: z.literal('recovering') }),
   endingSchema.extend({ state: z.literal('uncordoning'), dueAt: z.number(), since: z.number() }),
   /** Without the lock: an uncordon failed, or a cordon may yet need one. */
   endingSchema.extend({ state: z.literal('tidying'), dueAt: z.number(), since: z.number() }),
@@ -98,49 +143,43 @@ export type DrainIn<State extends Drain['state']> = Extract<Drain, { state: Stat
 export type ActiveDrain = z.infer<typeof activeDrainSchema>;
 export type EndingDrain = z.infer<typeof endingSchema>;
 
-// These leave a state's own fields behind on the way to another.
-export const commonFieldsOf = ({
-  version,
-  attempt,
-  progressAt,
-  removed,
-  gone,
-  cordons,
-  lastRead,
-}: Drain | ActiveDrain | EndingDrain) => ({
-  version,
-  attempt,
-  progressAt,
-  removed,
-  gone,
-  cordons,
-  lastRead,
-});
-export function activeFieldsOf(drain: ActiveDrain): ActiveDrain {
-  const { dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince } = drain;
-  return { ...commonFieldsOf(drain), dueAt, approved, byName, seen, left, since, baselines, waiting, failingSince };
+// Parsing leaves a state's own fields behind on the way to another state.
+export const commonFieldsOf = (drain: Drain | ActiveDrain | EndingDrain) => commonSchema.parse(drain);
+export const activeFieldsOf = (drain: ActiveDrain): ActiveDrain => activeDrainSchema.parse(drain);
+
+/** Where nodes were named, the aim is that those nodes go, wherever the autoscaler takes desired meanwhile. */
+export function hasReached({ purpose, byName, left, gone, seen, approved }: ActiveDrain): boolean {
+  if (purpose === 'replace') return !left.length;
+  return byName ? !left.length && (!gone.length || seen <= approved) : seen <= approved;
 }
 
-/** Under `remove=` the aim is that those nodes go, wherever the autoscaler takes desired meanwhile. */
-export const hasReached = ({ byName, left, gone, seen, approved }: ActiveDrain) =>
-  byName ? !left.length && (!gone.length || seen <= approved) : seen <= approved;
-
-/** `desired` is the approved one, and `seen` the group's own after the first write. */
+/** `desired` is the approved one, and `seen` is the group's own after the first write. */
 export function beginDrain(
   choice: NodeChoice,
-  { desired, seen }: { desired: number; seen: number },
+  { desired, seen, lowered = [] }: { desired: number; seen: number; lowered?: string[] },
   now: number,
 ): Drain {
-  const { instances: left, gone, byName } = choice;
-  const common = { version: 0, attempt: 0, progressAt: now, removed: [], gone, cordons: [] };
-  const course = { ...common, dueAt: now, approved: desired, byName, seen, left, since: now, baselines: [] };
-  return hasReached(course) ? { ...common, state: 'ended', isReached: true } : { ...course, state: 'cordoning' };
+  const { instances: left, gone, byName, purpose, cautions } = choice;
+  const common = { version: 0, attempt: 0, purpose, progressAt: now, evictedPods: 0, removed: [], gone, cordons: [] };
+  const active = {
+    ...common,
+    dueAt: now,
+    approved: desired,
+    byName,
+    seen,
+    left,
+    since: now,
+    baselines: [],
+    turn: NEW_TURN,
+    cautions,
+    lowered,
+  };
+  return hasReached(active) ? { ...common, state: 'ended', isReached: true } : { ...active, state: 'cordoning' };
 }
 
 export const holdsGroupLock = ({ state }: Drain) => state !== 'tidying' && state !== 'ended';
 export const hasEnded = ({ state }: Drain) => state === 'ended';
-export const isStoppable = (drain: Drain) =>
-  drain.state === 'cordoning' || drain.state === 'evicting' || (drain.state === 'terminating' && !drain.why);
+export const isStoppable = (drain: Drain) => 'left' in drain && !(drain.state === 'terminating' && drain.why);
 
 export type DrainOutcome = {
   removed: NamedInstance[];

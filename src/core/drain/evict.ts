@@ -1,103 +1,236 @@
-// Emptying the node in hand.
+// Emptying the current node, no faster than its workloads recover.
+import { MINUTE, SECOND } from '../duration.ts';
 import { budgetsCovering, isMovable } from '../kubernetes/budgets.ts';
-import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
+import type { DisruptionBudget, Pod } from '../kubernetes/objects.ts';
+import { isAwaitedToFinish, isPlaceholder, toleratesCordon } from '../kubernetes/pods.ts';
+import { groupBy } from '../lists.ts';
 import { type Message, say } from '../phrase.ts';
 import type { AuditDraft } from '../transition.ts';
-import { hasMissingPods, hasUnschedulable, withBaselines } from './baseline.ts';
-import type { Baseline, Drain, DrainIn } from './drain.ts';
-import {
-  type AnswerTo,
-  type DrainInput,
-  type DrainTransition,
-  SEND_WITHIN,
-  type Workloads,
-  withEventsFirst,
-} from './input.ts';
-import { auditDetailsOf, listFew, type NamedInstance } from './instance.ts';
-import { fullName, mustMove } from './obstacle.ts';
-import { nextPollAt, retryLater, unreadableMessage } from './pace.ts';
+import { type Baseline, countPods, isServing, missingPods, unplacedPods, withBaselines } from './baseline.ts';
+import type { Drain } from './drain.ts';
+import { isAnnounced } from './forecast.ts';
+import { type AnswerTo, type DrainInput, type DrainTransition, SEND_WITHIN, withEventsFirst } from './input.ts';
+import { auditDetailsOf, listFew } from './instance.ts';
+import { retryLater, unreadableMessage } from './pace.ts';
+import { fullName, mustMove, workloadName } from './rules.ts';
 import { stopWithReason } from './stop.ts';
-import { intendTermination } from './termination.ts';
+import { type Evicting, isWrittenOff, type NodeView, type Wait, type WaitResult, withTurn } from './wait.ts';
 
-type EvictionView = Workloads & { target: NamedInstance; node?: Node; at: number };
+const ASK_AGAIN_AFTER = SECOND;
+/** How long a budget may hold up the replacement of a node whose pods are down already. */
+const DEAD_NODE_WAIT = MINUTE;
+/** How long the scheduler may find no node for a moved pod, unless a node is on its way. */
+export const LONGEST_UNPLACED = MINUTE;
 
-const workloadsOf = (some: (Pod | Baseline)[]) => listFew(some.map((one) => `${one.namespace}/${one.workload}`));
-const heldBy = (budgets: string[], more = ''): Message => ({
+const listWorkloads = (some: (Pod | Baseline)[]) => listFew(some.map(workloadName));
+
+const heldByBudget = (budgets: string[]): Message => ({
   code: 'budget',
-  text: say`${budgets.length ? `The budget ${listFew(budgets)}` : 'A budget'} allows no eviction for now.${more}`,
+  text: say`${budgets.length ? `The budget ${listFew(budgets)}` : 'A budget'} allows no eviction for now.`,
 });
 
-/**
- * As many of each budget's pods as it allows. One that allows none is still asked for one, because its status may be
- * old and a pod that is not Ready may be free to go. That one is a different pod each time.
- */
-function podsToEvict(pods: Pod[], budgets: DisruptionBudget[], attempt: number): Pod[] {
-  const byBudget = new Map<DisruptionBudget | undefined, Pod[]>();
-  for (const pod of pods) {
-    const [budget] = budgetsCovering(pod, budgets);
-    byBudget.set(budget, [...(byBudget.get(budget) ?? []), pod]);
-  }
-  return [...byBudget].flatMap(([budget, covered]) => {
-    if (!budget) return covered;
-    const turn = attempt % covered.length;
-    return [...covered.slice(turn), ...covered.slice(0, turn)].slice(0, Math.max(budget.disruptionsAllowed, 1));
+/** A workload during this poll. `awaited` leaves out the one pod that can be placed only after the termination. */
+type Recovery = { baseline: Baseline; ready: number; missing: number; awaited: number; unplaced: number };
+
+function recoveriesOf(
+  { turn }: Evicting,
+  baselines: Baseline[],
+  { workloads }: NodeView,
+  lostNode?: string,
+): Map<string, Recovery> {
+  const recoveries = baselines.flatMap((baseline): [string, Recovery][] => {
+    const { uid, kind } = baseline.controller;
+    const read = workloads.get(uid);
+    if (!read) return [];
+    // Without a kubelet nothing confirms a deletion, and a StatefulSet makes no new pod until something does.
+    const missing = lostNode && kind === 'StatefulSet' ? 0 : missingPods(baseline, read, lostNode);
+    const unplaced = Math.min(unplacedPods(baseline, read), missing);
+    const excused = turn.afterTermination.includes(uid) ? Math.min(unplaced, 1) : 0;
+    return [
+      [
+        uid,
+        {
+          baseline,
+          ready: countPods(read, lostNode).ready,
+          missing,
+          awaited: missing - excused,
+          unplaced: unplaced - excused,
+        },
+      ],
+    ];
   });
+  return new Map(recoveries);
 }
 
-function waitReason(staying: Pod[], short: Baseline[], { budgets, peers }: EvictionView): Message {
-  const stranded = short.filter((baseline) => hasUnschedulable(baseline, peers));
-  const noRoom = stranded.length ? ` The scheduler finds no node for ${workloadsOf(stranded)}.` : '';
-  const holding = staying
-    .filter(mustMove)
+/** How many of a workload's Ready pods may go now, leaving budgets aside. */
+function spareReadyPods(drain: Evicting, { baseline, ready, missing }: Recovery, hasBudget: boolean): number {
+  const { uid } = baseline.controller;
+  const mayLoseLast = !missing && (isAnnounced(drain, 'only-ready', baseline) || drain.turn.withSiblings.includes(uid));
+  const butLast = ready === 1 && mayLoseLast ? 1 : ready - 1;
+  return Math.max(hasBudget ? butLast : Math.min(butLast, (drain.allowances?.[uid] ?? 1) - missing), 0);
+}
+
+/** A budget that allows nothing is still asked for one pod, because its status may be old, and a pod that is not Ready may be free to go. */
+function withinBudgets(pods: Pod[], budgets: DisruptionBudget[], askedAt: Record<string, number>): Pod[] {
+  const longestAgoFirst = (a: Pod, b: Pod) => (askedAt[a.uid] ?? 0) - (askedAt[b.uid] ?? 0);
+  return [...groupBy(pods, (pod) => budgetsCovering(pod, budgets)[0])].flatMap(([budget, covered]) =>
+    budget ? covered.toSorted(longestAgoFirst).slice(0, Math.max(budget.disruptionsAllowed, 1)) : covered,
+  );
+}
+
+function podsThatMayGo(
+  drain: Evicting,
+  pods: Pod[],
+  recoveries: Map<string, Recovery>,
+  { budgets }: NodeView,
+  lostNode?: string,
+): Pod[] {
+  const { askedAt } = drain.turn;
+  // A pod whose eviction may still be on its way is the first to be asked again, so that no other goes beside it.
+  const lastAskedFirst = (a: Pod, b: Pod) => (askedAt[b.uid] ?? 0) - (askedAt[a.uid] ?? 0);
+  const allowed = [...groupBy(pods, (pod) => (isPlaceholder(pod) ? undefined : pod.controller?.uid))].flatMap(
+    ([uid, own]) => {
+      const recovery = uid === undefined ? undefined : recoveries.get(uid);
+      // A pod that came after its workload was read has to wait for the next poll.
+      if (!recovery) return own.filter(isPlaceholder);
+      const serving = own.filter((pod) => isServing(pod, lostNode)).sort(lastAskedFirst);
+      const hasBudget = serving.every((pod) => budgetsCovering(pod, budgets).length);
+      return [
+        ...own.filter((pod) => !serving.includes(pod)),
+        ...serving.slice(0, spareReadyPods(drain, recovery, hasBudget)),
+      ];
+    },
+  );
+  return withinBudgets(allowed, budgets, askedAt);
+}
+
+function waitReason(
+  drain: Evicting,
+  staying: Pod[],
+  asked: Pod[],
+  recoveries: Recovery[],
+  { budgets }: NodeView,
+): Message {
+  const unplaced = recoveries.filter((one) => one.unplaced).map(({ baseline }) => baseline);
+  const awaited = recoveries.filter((one) => one.awaited).map(({ baseline }) => baseline);
+  const running = staying.filter(mustMove);
+  const holding = running
+    .filter((pod) => !isAwaitedToFinish(pod))
     .flatMap((pod) => budgetsCovering(pod, budgets))
     .filter(({ disruptionsAllowed }) => disruptionsAllowed < 1);
-  if (holding.length) return heldBy(holding.map(fullName), noRoom);
-  if (staying.length) return { code: 'pods', text: say`Pods of ${workloadsOf(staying)} have yet to stop.${noRoom}` };
-  return { code: 'placement', text: say`Pods of ${workloadsOf(short)} have yet to find a place on another node.` };
+  const stopping = staying.filter((pod) => !mustMove(pod) || asked.includes(pod));
+  // What the last answer said stands until the next answer, or the card would flicker.
+  const isStillHeld =
+    (drain.waiting?.code === 'webhook' || drain.waiting?.code === 'budget') &&
+    asked.length > 0 &&
+    staying.length >= (drain.podsLeft ?? 0);
+
+  if (unplaced.length)
+    return { code: 'placement', text: say`The scheduler finds no node for ${listWorkloads(unplaced)}.` };
+  if (holding.length && !awaited.length) return heldByBudget(holding.map(fullName));
+  if (isStillHeld && drain.waiting) return drain.waiting;
+  if (awaited.length) return { code: 'readiness', text: say`New pods of ${listWorkloads(awaited)} are not Ready yet.` };
+  if (stopping.length) return { code: 'pods', text: say`Pods of ${listWorkloads(stopping)} have yet to stop.` };
+  const jobs = running.filter(isAwaitedToFinish);
+  if (jobs.length) return { code: 'job', text: say`${listWorkloads(jobs)} must finish first.` };
+  return {
+    code: 'last-ready',
+    text: say`Removing the node would take ${listWorkloads(running)} down, which the card did not say.`,
+  };
 }
+
+/** Asks for the evictions, and for the same pod no more than once a second. */
+function evict(drain: Evicting, pods: Pod[], waiting: Message, { target, at }: NodeView, now: number): WaitResult {
+  const due = pods.filter(({ uid }) => (drain.turn.askedAt[uid] ?? 0) + ASK_AGAIN_AFTER <= now);
+  const [attempt, deadline] = [drain.attempt + 1, at + SEND_WITHIN];
+  const askedAt = { ...drain.turn.askedAt, ...Object.fromEntries(due.map(({ uid }) => [uid, now])) };
+  return {
+    drain: { ...withTurn(drain, { askedAt }), attempt, asked: due.map(fullName) },
+    waiting,
+    effects: due.map((pod) => ({ kind: 'evict', attempt, deadline, instance: target.id, pod })),
+  };
+}
+
+/** The pods of a written-off node are down already. They are evicted only so that their controllers replace them sooner. */
+function clearDeadNode(drain: Evicting, view: NodeView, now: number): WaitResult {
+  const { firstAskedAt = now } = drain.turn;
+  const running = view.pods.filter(mustMove);
+  if (!running.length || now >= firstAskedAt + DEAD_NODE_WAIT) return { drain };
+  const held = drain.waiting?.code === 'budget' || drain.waiting?.code === 'webhook' ? drain.waiting : undefined;
+  const waiting = held ?? { code: 'pods', text: say`Pods of ${listWorkloads(running)} are being evicted.` };
+  const evictable = running.filter((pod) => budgetsCovering(pod, view.budgets).length < 2);
+  return evict(withTurn(drain, { firstAskedAt }), evictable, waiting, view, now);
+}
+
+/** Evicts the node's pods, and waits until they have gone and their replacements are Ready. */
+export const movePods: Wait = (before, view, { now }) => {
+  if (isWrittenOff(before, view)) return clearDeadNode(before, view, now);
+  const { node, at } = view;
+  const lostNode = node?.isReady === false ? node.name : undefined;
+  // On a node that is not Ready nothing confirms a deletion, so a pod counts as gone after its grace period.
+  const present = view.pods.filter((pod) => isMovable(pod) && !(lostNode && (pod.graceEndsAt ?? at) < at));
+
+  // A pod that tolerates the cordon is evicted once. One that its controller starts here again goes down with the node.
+  const tolerant = [
+    ...new Set([
+      ...before.turn.tolerant,
+      ...present.flatMap((pod) => (toleratesCordon(pod) && !hasComeBack(before, pod) ? pod.uid : [])),
+    ]),
+  ];
+  const returned = present.filter((pod) => toleratesCordon(pod) && !tolerant.includes(pod.uid));
+  const staying = present.filter(
+    (pod) => !returned.includes(pod) || !(isPlaceholder(pod) || isAnnounced(before, 'tolerates', pod)),
+  );
+  const toEvict = staying.filter((pod) => mustMove(pod) && !isAwaitedToFinish(pod) && !returned.includes(pod));
+  const ordinary = toEvict.filter((pod) => !toleratesCordon(pod));
+
+  const baselines = withBaselines(
+    before.baselines,
+    toEvict.filter((pod) => !isPlaceholder(pod)),
+    view.workloads,
+    lostNode,
+  );
+  const recoveries = recoveriesOf(before, baselines, view, lostNode);
+  const all = [...recoveries.values()];
+  const isNeeded = ({ controller: { uid } }: Baseline) =>
+    recoveries.get(uid)?.missing !== 0 || present.some(({ controller }) => controller?.uid === uid);
+  const unplacedSince = all.some(({ unplaced }) => unplaced) ? (before.turn.unplacedSince ?? now) : undefined;
+  const podsLeft = staying.length + all.reduce((sum, { awaited }) => sum + awaited, 0);
+  const hadClaims = before.turn.hadClaims || present.some(({ claims }) => claims.length > 0);
+  const drain = {
+    ...withTurn(before, { tolerant, unplacedSince, hadClaims }),
+    baselines: baselines.filter(isNeeded),
+    podsLeft,
+    progressAt: podsLeft < (before.podsLeft ?? 0) ? now : before.progressAt,
+  };
+  if (!podsLeft) return { drain };
+
+  if (unplacedSince !== undefined && now >= unplacedSince + LONGEST_UNPLACED && view.isNodeOnItsWay === false) {
+    const names = listWorkloads(all.filter(({ unplaced }) => unplaced).map(({ baseline }) => baseline));
+    return {
+      drain,
+      stop: {
+        code: 'no-place',
+        text: say`For a minute the scheduler has found no node for ${names}, and none is on its way.`,
+      },
+    };
+  }
+  const asked = podsThatMayGo(drain, ordinary.length ? ordinary : toEvict, recoveries, view, lostNode);
+  const evictedTolerant = asked.flatMap((pod) => (toleratesCordon(pod) ? (pod.controller?.uid ?? []) : []));
+  const next = withTurn(drain, { evictedTolerant: [...new Set([...drain.turn.evictedTolerant, ...evictedTolerant])] });
+  return evict(next, asked, waitReason(before, staying, asked, all, view), view, now);
+};
+
+const hasComeBack = ({ turn }: Evicting, { controller }: Pod) => turn.evictedTolerant.includes(controller?.uid ?? '');
 
 /** Evictions that lost their answer are counted by what became of their pods. */
-export function unansweredEvictions({ asked, left: [target] }: DrainIn<'evicting'>, pods: Pod[]): AuditDraft[] {
+export function withUnansweredEvictions(drain: Evicting, pods: Pod[]): { drain: Evicting; events: AuditDraft[] } {
   const running = new Set(pods.filter(mustMove).map(fullName));
-  const count = asked.filter((name) => !running.has(name)).length;
-  return count && target ? [{ event: 'evicted', ...auditDetailsOf(target), pods: count }] : [];
-}
-
-export function evictPods(before: DrainIn<'evicting'>, view: EvictionView, input: DrainInput): DrainTransition {
-  const { target, node, peers, budgets, at } = view;
-  // Without a kubelet nothing confirms a deletion, and a StatefulSet makes no new pod until something does.
-  const isDead = node?.isReady === false;
-  const staying = view.pods.filter(
-    (pod) => node && pod.node === node.name && isMovable(pod) && !(isDead && (pod.graceEndsAt ?? at) < at),
-  );
-  const short = before.baselines.filter(
-    (baseline) =>
-      hasMissingPods(baseline, peers) && !(isDead && baseline.isStatefulSet && baseline.instance === target.id),
-  );
-  if (!staying.length && !short.length) return intendTermination(before, target, at, input);
-
-  // A pod that came after its namespace was read is missing from the count, so it waits for the next look.
-  const counted = new Set(peers.filter(({ node }) => node).map(({ uid }) => uid));
-  const evictable = staying.filter((pod) => mustMove(pod) && counted.has(pod.uid));
-  const [attempt, deadline] = [before.attempt + 1, at + SEND_WITHIN];
-  const asked = podsToEvict(evictable, budgets, attempt);
-  const hasMoved = staying.length < (before.podsLeft ?? 0);
-  const isStillHeld = before.waiting?.code === 'budget' && asked.length > 0 && !hasMoved;
-  const waiting = waitReason(staying, short, view);
-  const drain = {
-    ...before,
-    attempt,
-    baselines: withBaselines(before.baselines, target.id, evictable, peers),
-    asked: asked.map(fullName),
-    podsLeft: staying.length,
-    progressAt: hasMoved ? input.now : before.progressAt,
-    // What the last answer said stands until the next, or the card would flicker.
-    waiting: isStillHeld && waiting.code !== 'budget' ? before.waiting : waiting,
-    failingSince: asked.length ? before.failingSince : undefined,
-  };
+  const count = drain.asked.filter((name) => !running.has(name)).length;
+  const [target] = drain.left;
   return {
-    state: { ...drain, dueAt: nextPollAt(drain, input) },
-    effects: asked.map((pod) => ({ kind: 'evict', attempt, deadline, instance: target.id, pod })),
+    drain: { ...drain, asked: [], attempt: drain.attempt + 1, evictedPods: drain.evictedPods + count },
+    events: count && target ? [{ event: 'evicted', ...auditDetailsOf(target), pods: count }] : [],
   };
 }
 
@@ -112,10 +245,17 @@ export function takeEvictions(before: Drain, answers: AnswerTo<'evict'>[], input
       pods: evicted.length,
     }),
   );
-  if (before.state !== 'evicting') return { state: before, events };
+  const evictedPods = before.evictedPods + evicted.length;
+  if (before.state !== 'evicting') return { state: { ...before, evictedPods }, events };
 
   const asked = answers.filter(({ answer }) => answer.kind === 'unreadable').map(({ effect }) => fullName(effect.pod));
-  const drain = { ...before, asked, progressAt: evicted.length ? now : before.progressAt };
+  const askedAt = { ...before.turn.askedAt, ...Object.fromEntries(answers.map(({ effect }) => [effect.pod.uid, now])) };
+  const drain = {
+    ...withTurn(before, { askedAt }),
+    asked,
+    evictedPods,
+    progressAt: evicted.length ? now : before.progressAt,
+  };
   for (const { effect, answer } of answers) {
     if (answer.kind !== 'refused' && !(answer.kind === 'unreadable' && answer.cause === 'forbidden')) continue;
     const text = say`The pod ${listFew([fullName(effect.pod)])} cannot be evicted. ${answer.problem}`;
@@ -125,8 +265,17 @@ export function takeEvictions(before: Drain, answers: AnswerTo<'evict'>[], input
   if (failure) return { state: retryLater(drain, unreadableMessage(failure.problem), input), events };
   if (evicted.length) return { state: { ...drain, failingSince: undefined, dueAt: now }, events };
 
-  const held = answers.flatMap(({ answer }) => (answer.kind === 'held' ? [answer] : []));
-  const isNews = held.length > 0 && drain.waiting?.code !== 'budget';
-  const waiting = isNews ? heldBy(held.flatMap(({ budget }) => budget ?? [])) : drain.waiting;
-  return { state: { ...drain, failingSince: undefined, waiting } };
+  const held = answers.flatMap(({ effect, answer }) =>
+    answer.kind === 'held' ? [{ ...answer, pod: effect.pod }] : [],
+  );
+  const denied = held.find(({ webhook }) => webhook);
+  const byWebhook: Message | undefined = denied && {
+    code: 'webhook',
+    text: say`The admission webhook ${denied.webhook ?? ''} does not let ${listWorkloads([denied.pod])} be evicted for now.`,
+  };
+  const byBudget =
+    held.length > 0 && drain.waiting?.code === 'pods'
+      ? heldByBudget(held.flatMap(({ budget }) => budget ?? []))
+      : undefined;
+  return { state: { ...drain, failingSince: undefined, waiting: byWebhook ?? byBudget ?? drain.waiting } };
 }

@@ -1,14 +1,14 @@
-// What draining the chosen nodes would mean for their pods.
+// What draining the chosen nodes would mean for their pods. The card shows all of it.
 
 import { z } from 'zod';
 import { budgetsCovering } from '../kubernetes/budgets.ts';
-import type { Node, Pod } from '../kubernetes/objects.ts';
-import { freeResourcesOn, mayRunOn, resourcesUsedBy } from '../kubernetes/placement.ts';
-import { hasEnough, subtractResources } from '../kubernetes/resources.ts';
+import type { DisruptionBudget, Pod } from '../kubernetes/objects.ts';
+import { isAwaitedToFinish } from '../kubernetes/pods.ts';
 import { groupBy } from '../lists.ts';
 import { clip } from '../phrase.ts';
-import type { Survey } from './candidates.ts';
-import { fullName } from './obstacle.ts';
+import type { Candidate } from './candidates.ts';
+import type { findPlaces } from './places.ts';
+import { type CautionKind, cautionKindSchema, fullName, workloadName } from './rules.ts';
 
 const NAMES_KEPT = 5;
 
@@ -17,54 +17,59 @@ const sampleSchema = z.object({ names: z.array(z.string()), count: z.number() })
 export type Sample = z.infer<typeof sampleSchema>;
 
 export const forecastSchema = z.object({
-  /** Those that allow fewer evictions just now than the drain needs. */
+  /** The budgets that allow fewer evictions just now than the drain needs. */
   budgets: sampleSchema,
-  /** Pods that lose the data of an emptyDir. */
+  /** The pods that lose the data of an emptyDir. */
   emptyDir: sampleSchema,
-  /** Workloads for which the other nodes likely have no room. */
-  noRoom: sampleSchema,
+  /** The workloads that the card warns of, by the kind of warning. The drain disturbs no other workload in these ways. */
+  cautions: z.partialRecord(cautionKindSchema, z.array(z.string())),
+  /** The groups and NodePools that have to start nodes for the pods. */
+  newNodesFrom: z.array(z.string()),
 });
+export type Forecast = z.infer<typeof forecastSchema>;
+
+const distinct = (names: string[]) => [...new Set(names)].sort();
 
 function sample(all: string[]): Sample {
-  const names = [...new Set(all)].sort();
+  const names = distinct(all);
   return { names: names.slice(0, NAMES_KEPT).map((name) => clip(name, 70)), count: names.length };
 }
 
-const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
-  (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
-
-/** First fit. It knows nothing of pod affinity, topology spread or volumes. */
-function withoutRoom(moving: Pod[], staying: Node[], pods: Pod[]): Pod[] {
-  const podsByNode = groupBy(pods, ({ node }) => node);
-  const places = staying
-    .filter(({ isReady, isCordoned }) => isReady && !isCordoned)
-    .map((node) => ({ node, free: freeResourcesOn(node, podsByNode.get(node.name) ?? []) }));
-  return moving.toSorted(largestFirst).filter((pod) => {
-    const wanted = resourcesUsedBy(pod);
-    const place = places.find(({ node, free }) => hasEnough(free, wanted) && mayRunOn(pod, node));
-    if (place) place.free = subtractResources(place.free, wanted);
-    return !place;
-  });
-}
-
-/** `alsoMoving` compete for the same room. `leaving` holds the ids of the instances that cannot take a pod in. */
-export function forecast(moving: Pod[], alsoMoving: Pod[], leaving: Set<string>, { nodes, pods, budgets }: Survey) {
+export function forecastOf(
+  going: Candidate[],
+  places: ReturnType<typeof findPlaces>[],
+  budgets: DisruptionBudget[],
+): Forecast {
+  const evicted = going.flatMap(({ pods }) => pods).filter((pod) => !isAwaitedToFinish(pod));
   const covered = groupBy(
-    moving.flatMap((pod) => budgetsCovering(pod, budgets)),
+    evicted.flatMap((pod) => budgetsCovering(pod, budgets)),
     (budget) => budget,
   );
-  const slowing = [...covered].filter(([budget, { length }]) => budget.disruptionsAllowed < length);
-  const staying = nodes.filter(({ instanceId = '' }) => !leaving.has(instanceId));
-  // The same order for each group of a card, or each would be given the last free place.
-  const [own, all] = [new Set(moving), new Set([...moving, ...alsoMoving])];
-  const unplaced = withoutRoom(
-    pods.filter((pod) => all.has(pod)),
-    staying,
-    pods,
-  ).filter((pod) => own.has(pod));
+  const cautions = [
+    ...going.flatMap(({ verdicts }) => verdicts.filter((verdict) => verdict.kind !== 'cannot-go')),
+    { caution: 'after-termination' as const, pods: places.flatMap(({ afterTermination }) => afterTermination) },
+  ].filter(({ pods }) => pods.length);
+  const byKind = [...groupBy(cautions, ({ caution }) => caution)];
   return {
-    budgets: sample(slowing.map(([budget]) => fullName(budget))),
-    emptyDir: sample(moving.filter(({ hasEmptyDir }) => hasEmptyDir).map(fullName)),
-    noRoom: sample(unplaced.map((pod) => `${pod.namespace}/${pod.workload}`)),
+    budgets: sample(
+      [...covered].flatMap(([budget, { length }]) => (budget.disruptionsAllowed < length ? fullName(budget) : [])),
+    ),
+    emptyDir: sample(evicted.filter(({ hasEmptyDir }) => hasEmptyDir).map(fullName)),
+    cautions: Object.fromEntries(
+      byKind.map(([kind, all]) => [kind, distinct(all.flatMap(({ pods }) => pods.map(workloadName)))]),
+    ),
+    newNodesFrom: distinct(places.flatMap(({ newNodesFrom }) => newNodesFrom)),
   };
 }
+
+export const isAnnounced = (
+  { cautions }: Pick<Forecast, 'cautions'>,
+  kind: CautionKind,
+  pod: Pick<Pod, 'namespace' | 'workload'>,
+) => cautions[kind]?.includes(workloadName(pod)) ?? false;
+
+/** The workloads that would now lose a pod for a time in a way that the card did not say. A wait for a Job harms nothing. */
+export const unannounced = (shown: Forecast, now: Forecast) =>
+  (['only-ready', 'tolerates', 'after-termination'] as const).flatMap(
+    (kind) => now.cautions[kind]?.filter((name) => !shown.cautions[kind]?.includes(name)) ?? [],
+  );

@@ -2,9 +2,12 @@
 import { MINUTE, SECOND } from '../duration.ts';
 import type { DisruptionBudget, Evicted, Node, Patched, Pod, Read } from '../kubernetes/objects.ts';
 import type { Reading } from '../node-group/group.ts';
+import type { Shortage } from '../node-group/shortage.ts';
 import type { Message } from '../phrase.ts';
 import type { AuditDraft, Transition } from '../transition.ts';
+import type { WorkloadRead } from './baseline.ts';
 import type { Drain } from './drain.ts';
+import type { Survey } from './places.ts';
 
 /** From a read to the last moment at which a write may leave on its strength. */
 export const SEND_WITHIN = 10 * SECOND;
@@ -24,12 +27,14 @@ export type DrainInput = {
   notAfter?: number;
 };
 
-export type Workloads = {
-  /** On the node in hand and the next few. */
+export type NodePods = {
+  /** The pods on the current node. */
   pods: Pod[];
-  /** Every pod in the namespaces of the controllers concerned. */
-  peers: Pod[];
   budgets: DisruptionBudget[];
+  /** By the controller's uid: the workloads of those pods, and those that are being awaited. */
+  workloads: Map<string, WorkloadRead>;
+  survey?: Survey;
+  isNodeOnItsWay?: boolean;
 };
 
 /** Only what the drain's state needs is there. */
@@ -40,17 +45,21 @@ export type DrainObservation = {
   at: number;
   group?: Reading;
   nodes?: Read<Node[]>;
-  workloads?: Read<Workloads>;
+  /** Without this, `nodes` has only the current node. */
+  isAllNodes?: boolean;
+  nodePods?: Read<NodePods>;
+  shortage?: Shortage;
 };
 
 type Sent = { attempt: number; instance: string; deadline: number };
-export type Termination = Sent & { kind: 'terminate' };
+export type Termination = Sent & { kind: 'terminate'; keepsDesired?: true };
 export type DrainEffect =
   | Termination
   | (Sent & { kind: 'cordon'; node: Node })
+  | (Sent & { kind: 'exclude'; node: Node })
   | (Sent & { kind: 'evict'; pod: Pod })
   // An uncordon is conditional and only gives back, so it is never too late for one.
-  | { kind: 'uncordon'; attempt: number; instance: string; node: Node };
+  | { kind: 'uncordon'; attempt: number; instance: string; node: Node; isLabelOnly?: boolean };
 
 /** `deferred`: it is certain that nothing happened, and worth asking again. */
 export type Terminated =
@@ -59,9 +68,10 @@ export type Terminated =
 
 export type AnswerTo<Kind extends DrainEffect['kind']> = {
   effect: Extract<DrainEffect, { kind: Kind }>;
-  answer: { cordon: Patched; uncordon: Patched; evict: Evicted; terminate: Terminated }[Kind];
+  answer: { cordon: Patched; exclude: Patched; uncordon: Patched; evict: Evicted; terminate: Terminated }[Kind];
 };
-export type DrainAnswer = AnswerTo<'cordon'> | AnswerTo<'uncordon'> | AnswerTo<'evict'> | AnswerTo<'terminate'>;
+export type DrainAnswer =
+  AnswerTo<'cordon'> | AnswerTo<'exclude'> | AnswerTo<'uncordon'> | AnswerTo<'evict'> | AnswerTo<'terminate'>;
 
 export type DrainTransition = Transition<Drain, DrainEffect>;
 

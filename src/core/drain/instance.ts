@@ -10,8 +10,15 @@ export const namedInstanceSchema = z.object({
   node: z.string().optional(),
   zone: z.string(),
   pods: z.number(),
+  /** The autoscaler is deleting the node already. The bot waits for that, and never terminates it. */
+  isLeaving: z.boolean().optional(),
+  isNotReady: z.boolean().optional(),
 });
 export type NamedInstance = z.infer<typeof namedInstanceSchema>;
+/** To `remove` a node lowers desired with it. To `replace` one leaves desired as it is, so that AWS starts another. */
+export const purposeSchema = z.enum(['remove', 'replace']);
+export type Purpose = z.infer<typeof purposeSchema>;
+
 type Named = Pick<NamedInstance, 'id' | 'node'>;
 
 export const shortName = ({ id, node }: Named) => node?.split('.')[0] ?? id;

@@ -1,13 +1,15 @@
 // The three ways in which a drain changes: by a read, by the answers to its effects, and by a stop.
 
 import type { Node, Unreadable } from '../kubernetes/objects.ts';
+import { groupBy } from '../lists.ts';
 import { type Group, isUpdating, unreadableReason } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import type { ReasonCode } from '../reason-codes.ts';
-import { checkDrain, haltOrTimeout } from './check.ts';
+import { surplusOf } from './candidates.ts';
+import { checkDrain, haltOrTimeout, launchProblem } from './check.ts';
 import { confirmCordons, cordonNodes, isCordonKnown, takeCordons } from './cordon.ts';
-import type { ActiveDrain, Drain, DrainIn } from './drain.ts';
-import { evictPods, takeEvictions, unansweredEvictions } from './evict.ts';
+import { type ActiveDrain, type Drain, type DrainIn, NEW_TURN } from './drain.ts';
+import { takeEvictions, withUnansweredEvictions } from './evict.ts';
 import {
   type AnswerTo,
   type DrainAnswer,
@@ -15,32 +17,44 @@ import {
   type DrainInput,
   type DrainObservation,
   type DrainTransition,
-  type Workloads,
+  type NodePods,
   withEventsFirst,
 } from './input.ts';
 import { instanceOf, nodeOf, shortName } from './instance.ts';
-import { obstacleTo } from './obstacle.ts';
 import { retryLater, unreadableMessage } from './pace.ts';
+import { awaitRecovery } from './recover.ts';
+import { isBeingDeleted, mustMove, obstacleAmong, verdictsOn } from './rules.ts';
 import { stopOnceSettled, stopWithReason } from './stop.ts';
 import { settleTermination, takeTermination } from './termination.ts';
+import { takeExclusion, takeTurn } from './turn.ts';
 import { takeUncordons, uncordonNodes } from './uncordon.ts';
+import { isWrittenOff } from './wait.ts';
 
 type Working = DrainIn<'cordoning' | 'evicting'>;
 
-/** The first of the nodes still to go that may not, any more. */
+/** Why one of the nodes that are still to go may not, any more. Other nodes' pods are known only when the whole cluster was read. */
 function reasonNodeCannotGo(
   drain: ActiveDrain,
   group: Group,
   nodes: Node[],
-  workloads?: Workloads,
+  { timeoutMs }: DrainInput,
+  nodePods?: NodePods,
 ): Message | undefined {
+  const { budgets = [], survey } = nodePods ?? {};
+  const otherPods = groupBy(survey?.pods ?? [], ({ node }) => node);
   for (const target of drain.left) {
     const [instance, node] = [instanceOf(group, target), nodeOf(nodes, target)];
-    if (node && !node.isCordoned && isCordonKnown(drain, node)) {
+    if (node && !node.isCordoned && isCordonKnown(drain, node))
       return { code: 'uncordoned', text: say`Someone uncordoned ${shortName(target)}.` };
-    }
-    const pods = workloads?.pods.filter((pod) => node && pod.node === node.name) ?? [];
-    const obstacle = instance && obstacleTo(instance, node, pods, workloads?.budgets ?? []);
+    if (!instance || isBeingDeleted(node)) continue;
+    const pods = ((target === drain.left[0] ? nodePods?.pods : otherPods.get(target.node ?? '')) ?? []).filter(
+      mustMove,
+    );
+    const verdicts = verdictsOn(
+      { instance, node, pods, budgets, timeoutMs, readyPodsOf: () => 0 },
+      isWrittenOff(drain, { target, node }),
+    );
+    const obstacle = obstacleAmong(verdicts);
     if (obstacle) return { code: 'node-cannot-go', text: say`${shortName(target)} can no longer go: ${obstacle}.` };
   }
   return undefined;
@@ -57,28 +71,38 @@ function drainCurrentNode(
   observation: DrainObservation,
   input: DrainInput,
 ): DrainTransition {
-  const { nodes, workloads, at } = observation;
+  const { nodes, isAllNodes, nodePods, shortage, at } = observation;
   const [target] = drain.left;
   if (!nodes || !target) return { state: drain };
   if (nodes.kind === 'unreadable') return onKubernetesError(drain, nodes, input);
-  const why = reasonNodeCannotGo(drain, group, nodes.value, workloads?.kind === 'read' ? workloads.value : undefined);
+  const cannotLaunchSuccessor = drain.purpose === 'replace' ? launchProblem(group, shortage) : undefined;
+  const why =
+    cannotLaunchSuccessor ??
+    reasonNodeCannotGo(drain, group, nodes.value, input, nodePods?.kind === 'read' ? nodePods.value : undefined);
   if (why) return stopWithReason(drain, why, input.now);
 
   const pause = (code: ReasonCode, text: string) => ({ state: retryLater(drain, { code, text: [text] }, input) });
   if (isUpdating(group)) return pause('updating', `EKS is updating ${input.name}.`);
+  if (surplusOf(group) && drain.purpose === 'remove')
+    return pause('surplus-instances', `AWS is replacing or rebalancing instances of ${input.name}.`);
+
   // An instance that was still launching can join at any time.
   const hasJoined = drain.left.some((one) => {
     const node = nodeOf(nodes.value, one);
-    return node && (node.name !== one.node || !isCordonKnown(drain, node));
+    return node && !one.isLeaving && (node.name !== one.node || !isCordonKnown(drain, node));
   });
   if (drain.state === 'cordoning' || hasJoined) return cordonNodes(drain, nodes.value, at, input);
 
   const node = nodeOf(nodes.value, target);
   // Deleting a Node hides its pods, but does not stop them.
   if (target.node && !node) return pause('no-node', `${shortName(target)} is in the group, but its Node is gone.`);
-  if (!workloads) return { state: drain };
-  if (workloads.kind === 'unreadable') return onKubernetesError(drain, workloads, input);
-  return evictPods(drain, { ...workloads.value, target, node, at }, input);
+  if (!nodePods) return { state: drain };
+  if (nodePods.kind === 'unreadable') return onKubernetesError(drain, nodePods, input);
+  return takeTurn(
+    drain,
+    { ...nodePods.value, target, node, group, allNodes: isAllNodes ? nodes.value : undefined, at },
+    input,
+  );
 }
 
 function proceed(drain: Working, observation: DrainObservation, input: DrainInput): DrainTransition {
@@ -94,23 +118,24 @@ function proceed(drain: Working, observation: DrainObservation, input: DrainInpu
   const checked = checkDrain(drain, reading.group, input);
   if ('end' in checked) return checked.end;
   // The pods that were read are those of a node that has left.
-  if (checked.drain.left[0]?.id !== drain.left[0]?.id) return { state: { ...checked.drain, dueAt: now } };
+  if (checked.drain.left[0]?.id !== drain.left[0]?.id)
+    return { state: { ...checked.drain, turn: NEW_TURN, dueAt: now } };
   return drainCurrentNode(checked.drain, reading.group, observation, input);
 }
 
 /** First puts on record what earlier effects did without an answer, whatever is decided next. */
 function recordThenProceed(before: Working, observation: DrainObservation, input: DrainInput): DrainTransition {
-  const { nodes, workloads } = observation;
+  const { nodes, nodePods } = observation;
   const { cordons, events } = confirmCordons(
     before.cordons,
     (cordon) => nodes?.kind === 'read' && nodeOf(nodes.value, cordon)?.cordonedBy === input.request,
   );
-  let drain = { ...before, cordons };
-  if (drain.state === 'evicting' && drain.asked.length && workloads?.kind === 'read') {
-    events.push(...unansweredEvictions(drain, workloads.value.pods));
-    drain = { ...drain, asked: [], attempt: drain.attempt + 1 };
-  }
-  return withEventsFirst(events, proceed(drain, observation, input));
+  const drain = { ...before, cordons };
+  const counted =
+    drain.state === 'evicting' && drain.asked.length && nodePods?.kind === 'read'
+      ? withUnansweredEvictions(drain, nodePods.value.pods)
+      : undefined;
+  return withEventsFirst([...events, ...(counted?.events ?? [])], proceed(counted?.drain ?? drain, observation, input));
 }
 
 const versioned = (before: Drain, { state, events, notices, effects }: DrainTransition): DrainTransition => ({
@@ -128,6 +153,8 @@ export function reconcileDrain(drain: Drain, observation: DrainObservation, inpu
       return versioned(drain, recordThenProceed(drain, observation, input));
     case 'terminating':
       return versioned(drain, settleTermination(drain, observation, input));
+    case 'recovering':
+      return versioned(drain, awaitRecovery(drain, observation, input));
     case 'uncordoning':
     case 'tidying':
       return versioned(drain, uncordonNodes(drain, observation, input));
@@ -145,6 +172,8 @@ export function takeDrainAnswers(drain: Drain, answered: DrainAnswer[], input: D
     if (termination) return versioned(drain, takeTermination(drain, termination.answer, input));
   }
   if (of('cordon').length) return versioned(drain, takeCordons(drain, of('cordon'), input));
+  const [exclusion] = of('exclude');
+  if (exclusion) return versioned(drain, takeExclusion(drain, exclusion, input));
   if (of('evict').length) return versioned(drain, takeEvictions(drain, of('evict'), input));
   if (of('uncordon').length) return versioned(drain, takeUncordons(drain, of('uncordon'), input));
   return { state: drain };
@@ -152,7 +181,7 @@ export function takeDrainAnswers(drain: Drain, answered: DrainAnswer[], input: D
 
 /** Changes nothing in a drain that is already ending. */
 export function stopDrain(drain: Drain, why: Message, now: number, user?: string): DrainTransition {
-  if (drain.state === 'cordoning' || drain.state === 'evicting')
+  if (drain.state === 'cordoning' || drain.state === 'evicting' || drain.state === 'recovering')
     return versioned(drain, stopWithReason(drain, why, now, user));
   if (drain.state === 'terminating' && !drain.why) return versioned(drain, stopOnceSettled(drain, why, now, user));
   return { state: drain };

@@ -10,8 +10,10 @@ export function finishDrain(
   now: number,
   cause: { why?: Message; unsure?: NamedInstance } = {},
 ): DrainTransition {
-  const cordons = drain.cordons.filter(({ state }) => state !== 'foreign');
-  const ending = { ...commonFieldsOf(drain), ...cause, cordons, progressAt: now, isReached: hasReached(drain) };
+  const cordons = drain.cordons.filter(({ state, isLabelled }) => state !== 'foreign' || isLabelled);
+  // A drain has not succeeded while a workload still lacks pods because of it.
+  const isReached = hasReached(drain) && !(cause.why && drain.baselines.length);
+  const ending = { ...commonFieldsOf(drain), ...cause, cordons, progressAt: now, isReached };
   return {
     state: cordons.length ? { ...ending, state: 'uncordoning', since: now, dueAt: now } : { ...ending, state: 'ended' },
   };

@@ -3,7 +3,7 @@ import { backOff, NEVER, SECOND } from '../duration.ts';
 import type { Group } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import type { AuditDraft } from '../transition.ts';
-import { checkDrain, haltOrTimeout } from './check.ts';
+import { haltOrTimeout } from './check.ts';
 import { type ActiveDrain, activeFieldsOf, type DrainIn } from './drain.ts';
 import {
   type DrainInput,
@@ -16,6 +16,7 @@ import {
 } from './input.ts';
 import { auditDetailsOf, instanceOf, type NamedInstance, shortName } from './instance.ts';
 import { retryLater } from './pace.ts';
+import { beginNextTurn } from './recover.ts';
 import { finishDrain, stopOnceSettled, stopWithReason } from './stop.ts';
 import { planUncordons } from './uncordon.ts';
 
@@ -38,6 +39,7 @@ export function intendTermination(
     return { state: retryLater({ ...drain, attempt }, { code: 'slow', text }, input) };
   }
   const termination = { target, attempt, deadline };
+  const keepsDesired = drain.purpose === 'replace' || undefined;
   return {
     state: {
       ...activeFieldsOf(drain),
@@ -48,7 +50,7 @@ export function intendTermination(
       dueAt: now + SECOND,
     },
     events: [{ event: 'termination_intended', ...auditDetailsOf(target) }],
-    effects: [{ kind: 'terminate', attempt, deadline, instance: target.id }],
+    effects: [{ kind: 'terminate', attempt, deadline, instance: target.id, keepsDesired }],
   };
 }
 
@@ -90,7 +92,6 @@ function withoutTarget(drain: Terminating, now: number): { active: ActiveDrain; 
     left: drain.left.filter(({ id }) => id !== target.id),
     cordons: drain.cordons.filter(({ id }) => id !== target.id),
     seen: drain.seen - 1,
-    baselines: [],
     // The next node's time runs even while no replica does.
     since: Math.min(now, deadline),
     progressAt: now,
@@ -102,8 +103,8 @@ function withoutTarget(drain: Terminating, now: number): { active: ActiveDrain; 
 function moveOn({ why }: Terminating, active: ActiveDrain, group: Group, input: DrainInput): DrainTransition {
   const { now } = input;
   if (why) return finishDrain({ ...active, seen: group.sizes.desired, lastRead: group.sizes }, now, { why });
-  const checked = checkDrain(active, group, input);
-  return 'end' in checked ? checked.end : { state: { ...checked.drain, state: 'evicting', asked: [], dueAt: now } };
+  if (!active.baselines.length) return beginNextTurn(active, group, input);
+  return { state: { ...active, state: 'recovering', lastRead: group.sizes, dueAt: now } };
 }
 
 /** Keeps the lock and this node's cordon. After a stop, the other nodes need not wait with it. */
@@ -142,7 +143,7 @@ export function settleTermination(
 
   if (answer === 'refused') {
     // AWS also refuses an instance that someone else has just removed.
-    if (hasLeft) return moveOn(drain, activeFieldsOf(drain), group, input);
+    if (hasLeft) return moveOn(drain, { ...activeFieldsOf(drain), baselines: [] }, group, input);
     return end(drain, drain, { code: 'termination-refused', text: say`${node} was not terminated. ${problem}` }, now);
   }
   const { active, events } = withoutTarget(drain, now);

@@ -28,7 +28,7 @@ export const stuckNodes = (drain: Drain): string[] =>
     ? drain.cordons.filter(({ state, goneBy }) => !goneBy || state === 'lifting').map(({ node }) => node)
     : [];
 
-/** Uncordons what bears this request's mark, and forgets what cannot come to bear it. */
+/** Uncordons the nodes that are annotated with this request's id, and drops the entries whose patch can no longer arrive. */
 export function planUncordons(all: Cordon[], nodes: Node[], { attempt, at, request }: UncordonInput) {
   const nodeFor = (cordon: Cordon) => nodes.find(({ name }) => name === cordon.node);
   const { cordons: known, events } = confirmCordons(all, (cordon) => nodeFor(cordon)?.cordonedBy === request);
@@ -37,7 +37,10 @@ export function planUncordons(all: Cordon[], nodes: Node[], { attempt, at, reque
   for (const cordon of known) {
     const node = nodeFor(cordon);
     if (!node) continue;
-    if (node.cordonedBy !== request) {
+    if (node.cordonedBy === undefined && cordon.isLabelled && node.isExcludedByBot) {
+      cordons.push({ ...cordon, state: 'lifting' });
+      effects.push({ kind: 'uncordon', attempt, instance: cordon.id, node, isLabelOnly: true });
+    } else if (node.cordonedBy !== request) {
       if (cordon.doubt?.version === node.version && at < cordon.doubt.until) cordons.push(cordon);
       else if (cordon.state === 'lifting' && !node.isCordoned) events.push(uncordoned(cordon));
     } else if (at < (cordon.goneBy ?? 0)) cordons.push(cordon);
@@ -105,6 +108,7 @@ export function takeUncordons(before: Drain, answers: AnswerTo<'uncordon'>[], in
   const done = before.cordons.filter((cordon) => ['patched', 'gone'].includes(answerFor(cordon)?.answer.kind ?? ''));
   const events = done
     .filter((cordon) => answerFor(cordon)?.answer.kind === 'patched' && answerFor(cordon)?.effect.node.isCordoned)
+    .filter((cordon) => !answerFor(cordon)?.effect.isLabelOnly)
     .map(uncordoned);
   const drain = { ...before, cordons: before.cordons.filter((cordon) => !done.includes(cordon)) };
   if (drain.state !== 'uncordoning' && drain.state !== 'tidying') return { state: drain, events };

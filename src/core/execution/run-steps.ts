@@ -29,6 +29,7 @@ type Next = Transition<Change, Effect>;
 function stepInputOf(request: Request, change: Change, input: ExecutionInput): StepInput {
   const { resource, clusterId, progress } = change;
   const { config, freezes, newToken, now } = input;
+  const earlierSteps = progress.state === 'running' ? change.steps.slice(0, progress.step) : [];
   return {
     ...{ resource, clusterId, freezes, newToken, now },
     requestId: request.id,
@@ -36,7 +37,8 @@ function stepInputOf(request: Request, change: Change, input: ExecutionInput): S
     aim: planOf(change),
     achieved: progress.state === 'running' ? progress.achieved : undefined,
     endsAt: endTimeOf(request),
-    tooLate: tooLate(request, change, now),
+    // Once a drain has begun in time, its own timeout limits the steps that follow it.
+    tooLate: earlierSteps.some((step) => kindOf(step).isExclusive) ? undefined : tooLate(request, change, now),
     checkWritable: () => checkWritable(request, change, input),
   };
 }
@@ -74,7 +76,7 @@ function afterStep(request: Request, change: Change, progress: Running, end: Ste
       at: now,
       plan,
       write,
-      result: earlier ? plan?.after : result,
+      result,
       countAt: hasChanged ? now : undefined,
     });
   if (end.kind === 'done' && !note)
@@ -84,7 +86,12 @@ function afterStep(request: Request, change: Change, progress: Running, end: Ste
       { lastRead: result },
       input,
     );
-  const kind = end.kind === 'unknown' ? 'unknown' : hasChanged ? 'partial' : 'failed';
+  const kind =
+    end.kind === 'unknown'
+      ? 'unknown'
+      : hasChanged || change.steps.some((one) => kindOf(one).hasActed?.(one))
+        ? 'partial'
+        : 'failed';
   const why = end.kind === 'done' ? note : end.note;
   return endChange(change, { kind, at: now, plan, write, result, note: why && asMessage(why) });
 }

@@ -1,6 +1,9 @@
 // How releases 0.1 (format 1) and 0.2 (format 2) stored a request. Format 2 only added fields, so one schema reads both.
 // Release 0.2 also wrote format 1, with those fields, for requests that 0.1 could carry out.
+
 import { z } from 'zod';
+import { choiceSchema } from '../drain/choice.ts';
+import { drainSchema, NEW_TURN } from '../drain/drain.ts';
 import { groupRefSchema } from '../node-group/group.ts';
 import { previewContextSchema } from '../node-group/warnings.ts';
 import { messageSchema } from '../phrase.ts';
@@ -66,7 +69,45 @@ const oldRun = z.object({
 });
 export type OldRun = z.infer<typeof oldRun>;
 
-const oldRemoval = drainStepSchema.omit({ kind: true }).extend({
+/**
+ * A drain of release 0.2 keeps its nodes, and goes on under today's rules. Its card named no workload, so none may lose its
+ * last Ready pod. Its baselines counted pods that were bound. Here those counts stand for Ready pods, so that the pods which
+ * it has evicted already are awaited too.
+ */
+const oldBaseline = z
+  .object({
+    controller: z.string(),
+    isStatefulSet: z.boolean(),
+    namespace: z.string(),
+    workload: z.string(),
+    placed: z.number(),
+  })
+  .transform(({ controller: uid, isStatefulSet, namespace, workload, placed }) => ({
+    // Only a StatefulSet's name is known. Any other controller is awaited while it has a pod that is starting.
+    controller: { uid, kind: isStatefulSet ? 'StatefulSet' : 'Unknown', name: workload },
+    ...{ namespace, workload, ready: placed, starting: 0, unschedulable: 0 },
+  }));
+
+const oldDrain = z
+  .looseObject({ baselines: z.array(oldBaseline).optional() })
+  .transform((old): unknown => ({
+    ...old,
+    purpose: 'remove',
+    evictedPods: 0,
+    turn: { ...NEW_TURN, hadClaims: true },
+    cautions: {},
+    lowered: [],
+  }))
+  .pipe(drainSchema);
+
+const oldChoice = z
+  .looseObject({})
+  .transform((old): unknown => ({ ...old, purpose: 'remove', cautions: {}, newNodesFrom: [] }))
+  .pipe(choiceSchema);
+
+const oldRemoval = drainStepSchema.pick({ access: true }).extend({
+  choice: oldChoice,
+  drain: oldDrain.optional(),
   stage: z.enum(['named', 'queued', 'opening', 'draining', 'closing', 'over']),
   aim: planSchema.optional(),
   outcome: planSchema.optional(),

@@ -1,6 +1,7 @@
 // A change is what a request does to one resource.
+
 import { z } from 'zod';
-import { type Config, findCluster } from '../cluster/cluster.ts';
+import { type Config, findCluster, type Policy } from '../cluster/cluster.ts';
 import { previewContextSchema } from '../node-group/warnings.ts';
 import { type Message, messageSchema } from '../phrase.ts';
 import { type Plan, planSchema } from '../plan.ts';
@@ -142,6 +143,14 @@ export const withOutcome = (change: Change, next: Transition<Outcome>): Transiti
   state: withProgress(change, { state: 'ended', outcome: next.state }),
 });
 
+export const wasStopped = (outcome?: Outcome) => outcome?.note?.code === 'stopped' && outcome.kind !== 'unknown';
+
+/** Whether the change takes running capacity away, for good or until it is replaced. */
+export const isRemoval = (change: Change) => change.preview.removed > 0 || hasExclusiveStep(change);
+
+export const approvalsNeeded = (policy: Policy, changes: Change[]) =>
+  changes.some(isRemoval) ? policy.removalApprovals : policy.approvals;
+
 /** Every change ends here, with its audit event and, unless it is applied, a notice that says why. */
 export function endChange(change: Change, outcome: Outcome): Transition<Change> {
   const { resource, steps } = change;
@@ -150,7 +159,12 @@ export function endChange(change: Change, outcome: Outcome): Transition<Change> 
   return withOutcome(change, {
     state: outcome,
     events,
-    notices: notices.map((notice) => ({ ...notice, text: ownText ?? notice.text })),
+    // A change that someone stopped is no failure, so its notice does not look like one.
+    notices: notices.map((notice) => ({
+      ...notice,
+      code: wasStopped(outcome) ? 'stopped' : notice.code,
+      text: ownText ?? notice.text,
+    })),
   });
 }
 

@@ -1,4 +1,5 @@
 // A request is what one card asks for: a change for each resource, with its approvals and its messages in Slack.
+
 import { z } from 'zod';
 import type { CommandOptions } from '../command/command.ts';
 import { formatMoment } from '../command/moment.ts';
@@ -6,7 +7,7 @@ import { cardRefSchema, messageSchema } from '../phrase.ts';
 import { fieldValuesSchema } from '../sizes.ts';
 import type { RequestLink } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
-import { changeSchema, isUnsettled, pendingRestoresOf, wasSent } from './change.ts';
+import { changeSchema, isRemoval, isUnsettled, pendingRestoresOf, wasSent } from './change.ts';
 import { durationOf, endTimeOf, startTimeOf, timingSchema } from './timing.ts';
 
 export const noticeSchema = messageSchema.extend({
@@ -63,7 +64,7 @@ export const cardSchema = cardRefSchema.extend({
 const factsSchema = z.object({
   id: z.string(),
   revision: z.number(),
-  verb: z.enum(['scale', 'undo', 'extend']),
+  verb: z.enum(['scale', 'undo', 'extend', 'replace']),
   requester: z.string(),
   reason: z.string().optional(),
   timing: timingSchema,
@@ -118,7 +119,7 @@ export const isEmergency = ({ authority }: Request) => authority.kind === 'emerg
 export const approvedAt = ({ authority, createdAt }: Request) => authority.approvals.at(-1)?.at ?? createdAt;
 export const approversOf = ({ authority }: Request) => [...new Set(authority.approvals.map(({ user }) => user))];
 export const peopleConcerned = (request: Request) => [request.requester, ...approversOf(request)];
-export const removesCapacity = ({ changes }: Request) => changes.some(({ preview }) => preview.removed > 0);
+export const removesCapacity = ({ changes }: Request) => changes.some(isRemoval);
 export const anySent = ({ changes }: Request) => changes.some(wasSent);
 export const cardOf = ({ card }: Request) => ({ card: { channel: card.channel, ts: card.ts } });
 export const linkTo = (request: Request): RequestLink => ({

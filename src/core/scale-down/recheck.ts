@@ -1,11 +1,10 @@
 // Just before a change begins: one that takes running nodes goes ahead only with the nodes that its card named.
 
 import type { Cluster } from '../cluster/cluster.ts';
-import type { Survey } from '../drain/candidates.ts';
 import { recheckChoice } from '../drain/choice.ts';
 import { listFew, shortName } from '../drain/instance.ts';
+import type { Survey } from '../drain/places.ts';
 import { title } from '../names.ts';
-import type { Group } from '../node-group/group.ts';
 import { asSizes } from '../node-group/plan.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
@@ -15,9 +14,12 @@ import type { Change } from '../request/change.ts';
 import type { Request } from '../request/request.ts';
 import type { Obstacle, Writable } from '../steps/step.ts';
 import {
+  besideChange,
   drainStepOf,
   drains,
-  instancesOfOthers,
+  isReplacement,
+  nodeChoiceOf,
+  removalInput,
   type Surveyed,
   takesNodes,
   undrainableReason,
@@ -25,46 +27,64 @@ import {
   withDrainSteps,
 } from './choose.ts';
 import { stillNamed } from './remove-by-name.ts';
+import { replacementRefusal, withNodesToReplace, withReplacementSteps } from './replace.ts';
 
 /** Whether the next plan of this change needs the cluster's nodes and pods. Any other change does not wait for Kubernetes. */
 export function needsSurvey(request: Request, change: Change, cluster: Cluster): boolean {
   const code = change.progress.state === 'queued' ? change.progress.note?.code : undefined;
-  return (
-    drains(request, cluster) &&
-    (drainStepOf(change) !== undefined || code === 'survey-needed' || code === 'kubernetes-unreadable')
-  );
+  const wasAskedFor = code === 'survey-needed' || code === 'kubernetes-unreadable' || code === 'surplus-instances';
+  return drains(request, cluster) && (drainStepOf(change) !== undefined || wasAskedFor);
 }
 
 function chooseAgain(
   request: Request,
   change: Change,
   { fresh, revise }: Replanned,
-  group: Group,
+  { cluster, resource: group }: Writable,
   survey: Survey,
 ): Replanned | Refused {
-  const choice = drainStepOf(change)?.choice;
-  const alsoGoing = instancesOfOthers(change, request.changes);
-  const checked =
-    choice && recheckChoice(choice, { ...survey, group, alsoGoing, desired: asSizes(fresh.preview.after).desired });
+  const shown = nodeChoiceOf(change);
+  const beside = besideChange(change, request.changes);
+  const purpose = shown?.purpose ?? 'remove';
+  const input = { ...removalInput(cluster, group, survey, asSizes(fresh.preview.after).desired), purpose, beside };
+  const checked = shown && recheckChoice(shown, input);
+  if (checked?.kind === 'refused') return checked;
   if (checked?.kind === 'holds' && !revise) {
-    const { byName, gone } = checked.choice;
-    if (!byName || changedFields(fresh.preview).length)
-      return { kind: 'planned', fresh: withDrainSteps(fresh, checked.choice) };
-    return refuse(
-      'none-left',
-      say`${listFew(gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`,
-    );
+    const { choice } = checked;
+    if (choice.byName && !choice.instances.length && !changedFields(fresh.preview).length)
+      return refuse(
+        'none-left',
+        say`${listFew(choice.gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`,
+      );
+    return {
+      kind: 'planned',
+      fresh:
+        purpose === 'replace'
+          ? withReplacementSteps(fresh, choice, group, survey)
+          : withDrainSteps(fresh, choice, beside.lowered),
+    };
   }
+
   const why: Message =
     checked?.kind === 'revise'
       ? checked.why
-      : { code: 'moved', text: say`${title(group.ref)} has running nodes to drain, which the card must name.` };
-  const surveyed = { kind: 'survey' as const, survey };
-  const named = stillNamed(change, group, surveyed);
+      : (revise ?? {
+          code: 'moved',
+          text: say`${title(group.ref)} has running nodes to drain, which the card must name.`,
+        });
+  const named = stillNamed(change, group, { kind: 'survey', survey });
   if (named?.length === 0) return { kind: 'refused', refusal: why };
-  const chosen = withChosenNodes(fresh, group, surveyed, named, alsoGoing);
-  if (chosen.kind === 'refused') return refuse(chosen.refusal.code, say`${why.text} ${chosen.refusal.text}`);
-  return { kind: 'planned', fresh: chosen.change, revise: revise ?? why };
+  const chosen =
+    purpose === 'replace'
+      ? withNodesToReplace(fresh, cluster, group, survey, named ?? [])
+      : withChosenNodes(fresh, { ...input, named });
+  if (chosen.kind === 'chosen') return { kind: 'planned', fresh: chosen.change, revise: revise ?? why };
+  return refuse(
+    chosen.refusal.code,
+    checked?.kind === 'revise' && chosen.refusal.code === 'no-place'
+      ? why.text
+      : say`${why.text} ${chosen.refusal.text}`,
+  );
 }
 
 /** Returns `replanned` as it is for a change that takes no running node, or that does not drain. */
@@ -72,20 +92,21 @@ export function recheckNodes(
   request: Request,
   change: Change,
   replanned: Replanned,
-  { cluster, resource }: Writable,
+  writable: Writable,
   surveyed?: Surveyed,
 ): Replanned | Obstacle {
-  const choice = drainStepOf(change)?.choice;
+  const { cluster, resource } = writable;
+  const choice = nodeChoiceOf(change);
   if (!drains(request, cluster)) {
     const text = say`${cluster.alias} is no longer set up to drain (kubernetes).`;
     return choice ? { kind: 'over', why: { code: 'policy-changed', text } } : replanned;
   }
   if (!takesNodes(replanned.fresh) && !choice?.byName) return replanned;
-  const undrainable = undrainableReason(request, resource);
-  if (undrainable) return { kind: 'over', why: undrainable.refusal };
+  const ruledOut = isReplacement(change) ? replacementRefusal(cluster, resource) : undrainableReason(request, resource);
+  if (ruledOut) return { kind: 'over', why: ruledOut.refusal };
   if (!surveyed) return { kind: 'unread', why: { code: 'survey-needed', text: say`I have yet to read Kubernetes.` } };
   const chosen =
-    surveyed.kind === 'refused' ? surveyed : chooseAgain(request, change, replanned, resource, surveyed.survey);
+    surveyed.kind === 'refused' ? surveyed : chooseAgain(request, change, replanned, writable, surveyed.survey);
   return chosen.kind === 'refused'
     ? { kind: isTemporary(chosen.refusal) ? 'unread' : 'over', why: chosen.refusal }
     : chosen;

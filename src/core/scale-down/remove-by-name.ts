@@ -1,13 +1,15 @@
 // The rules of remove=, which lowers desired by as many nodes as it names.
 import type { Cluster } from '../cluster/cluster.ts';
 import { type CommandOptions, scaleCommand } from '../command/command.ts';
+import { candidatesOf } from '../drain/candidates.ts';
 import { chooseNodes } from '../drain/choice.ts';
+import { NEVER } from '../duration.ts';
 import { title } from '../names.ts';
 import type { Group } from '../node-group/group.ts';
 import { type Refused, refuse, say, withOffer } from '../phrase.ts';
 import type { Change } from '../request/change.ts';
 import { type FieldValues, plural } from '../sizes.ts';
-import { drainStepOf, drains, type Surveyed } from './choose.ts';
+import { drains, isReplacement, nodeChoiceOf, removalInput, type Surveyed } from './choose.ts';
 
 /** What rules remove= out before Kubernetes is asked. */
 export function removeByNameRefusal(cluster: Cluster, isOnlyGroup: boolean): Refused | undefined {
@@ -18,13 +20,14 @@ export function removeByNameRefusal(cluster: Cluster, isOnlyGroup: boolean): Ref
 }
 
 export function askedWithoutNodes(
+  cluster: Cluster,
   group: Group,
   asked: FieldValues,
   surveyed: Surveyed,
   extras: CommandOptions,
 ): { asked: FieldValues } | Refused {
   if (surveyed.kind === 'refused') return surveyed;
-  const chosen = chooseNodes({ ...surveyed.survey, group, desired: 0, named: extras.remove });
+  const chosen = chooseNodes({ ...removalInput(cluster, group, surveyed.survey), named: extras.remove });
   if (chosen.kind === 'refused') return chosen;
   const desired = group.sizes.desired - chosen.choice.instances.length;
   const { min = group.sizes.min } = asked;
@@ -39,14 +42,15 @@ export function askedWithoutNodes(
 
 /** At the click: the named nodes that are still there and can still go. Undefined for a change without remove=. */
 export function stillNamed(change: Change, group: Group, surveyed?: Surveyed): string[] | undefined {
-  const choice = drainStepOf(change)?.choice;
+  const choice = nodeChoiceOf(change);
   if (!choice?.byName) return undefined;
   const ids = choice.instances.map(({ id }) => id);
   if (surveyed?.kind !== 'survey') return ids;
-  return ids.filter((id) => chooseNodes({ ...surveyed.survey, group, desired: 0, named: [id] }).kind === 'choice');
+  const candidates = candidatesOf({ ...surveyed.survey, group, purpose: choice.purpose, timeoutMs: NEVER });
+  return ids.filter((id) => candidates.some(({ target, obstacle }) => target.id === id && !obstacle));
 }
 
 export function askedForNamedNodes(change: Change, group: Group, surveyed?: Surveyed): FieldValues | undefined {
   const named = stillNamed(change, group, surveyed);
-  return named && { ...change.asked, desired: group.sizes.desired - named.length };
+  return isReplacement(change) ? {} : named && { ...change.asked, desired: group.sizes.desired - named.length };
 }

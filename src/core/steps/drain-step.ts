@@ -1,10 +1,12 @@
 // The step that drains nodes and terminates their instances. The drain itself is in core/drain/.
+
 import { z } from 'zod';
 import { clusterIdOf } from '../cluster/cluster.ts';
 import { isProtected, readOnlyRefusal } from '../cluster/policy.ts';
 import { choiceSchema } from '../drain/choice.ts';
 import { beginDrain, type Drain, drainOutcomeOf, drainSchema, holdsGroupLock, isStoppable } from '../drain/drain.ts';
 import type { DrainAnswer, DrainEffect, DrainInput, DrainObservation, DrainTransition } from '../drain/input.ts';
+import type { Purpose } from '../drain/instance.ts';
 import { reconcileDrain, stopDrain, takeDrainAnswers } from '../drain/reconcile.ts';
 import { NEVER } from '../duration.ts';
 import { freezeRefusal } from '../freeze/freeze.ts';
@@ -21,6 +23,8 @@ import { endPassed } from './write-step.ts';
 export const drainStepSchema = z.object({
   kind: z.literal('drain'),
   choice: choiceSchema,
+  /** The ASGs that the card's other changes lower. */
+  lowered: z.array(z.string()).optional(),
   /** How the cluster was reached when the drain began, so that an uncordon does not depend on later edits of the config. */
   access: z
     .object({ name: z.string(), region: z.string(), roleArn: z.string().optional(), externalId: z.string().optional() })
@@ -36,12 +40,15 @@ export type AnsweredDrain = { kind: 'drain'; answers: DrainAnswer[] };
 type Next = StepTransition<DrainStep, DrainBatch>;
 
 /** A freeze, the request's end, or a config that no longer allows the drain. */
-function haltReason({ cluster, clusterId, resource, freezes, endsAt, now }: StepInput): Message | undefined {
+function haltReason(
+  { cluster, clusterId, resource, freezes, endsAt, now }: StepInput,
+  purpose: Purpose,
+): Message | undefined {
   if (!cluster) return UNCONFIGURED;
   const changed = (text: string): Message => ({ code: 'policy-changed', text: [text] });
   if (clusterIdOf(cluster) !== clusterId)
     return changed(`The config for ${cluster.alias} now has another name, region or role than when the drain began.`);
-  const isAllowed = cluster.policy.kubernetes === 'drain' && !isProtected(cluster, resource);
+  const isAllowed = cluster.policy.kubernetes === 'drain' && (purpose === 'replace' || !isProtected(cluster, resource));
   return (
     freezeRefusal(freezes, cluster, resource.name) ??
     readOnlyRefusal(cluster) ??
@@ -49,20 +56,20 @@ function haltReason({ cluster, clusterId, resource, freezes, endsAt, now }: Step
   );
 }
 
-const drainInputOf = (input: StepInput): DrainInput => ({
+const drainInputOf = ({ choice }: DrainStep, input: StepInput): DrainInput => ({
   now: input.now,
   request: input.requestId,
   name: title(input.resource),
   timeoutMs: input.cluster?.policy.drainTimeoutMs ?? 0,
-  halt: haltReason(input),
+  halt: haltReason(input, choice.purpose),
   notAfter: input.endsAt,
 });
 
 function endOf({ choice }: DrainStep, drain: Drain, { aim, achieved }: StepInput): StepEnd {
   const { removed, isReached, why, unsure } = drainOutcomeOf(drain);
   const before = asSizes(achieved?.after ?? aim.before);
-  const left = before.desired - removed.length;
-  const desired = isReached && !choice.byName ? Math.min(left, asSizes(aim.after).desired) : left;
+  // Only the bot's own terminations count, even if desired has also fallen by another hand.
+  const desired = before.desired - (choice.purpose === 'remove' ? removed.length : 0);
   const plan = { before, after: { ...before, desired }, write: {}, removed: before.desired - desired };
   const hasChanged = changedFields({ before: aim.before, after: plan.after }).length > 0;
   const kind = isReached ? 'done' : unsure && !hasChanged ? 'unknown' : 'failed';
@@ -99,7 +106,11 @@ export const DRAIN_STEP: StepKind<
     const written = asSizes(achieved?.after ?? aim.before);
     const sizes = { ...written, desired: Math.min(written.desired, lastRead?.desired ?? written.desired) };
     const drain = {
-      ...beginDrain(step.choice, { desired: asSizes(aim.after).desired, seen: sizes.desired }, now),
+      ...beginDrain(
+        step.choice,
+        { desired: asSizes(aim.after).desired, seen: sizes.desired, lowered: step.lowered },
+        now,
+      ),
       lastRead: sizes,
     };
     return withDrain({ ...step, access: { name, region, roleArn, externalId } }, { state: drain }, input);
@@ -107,20 +118,24 @@ export const DRAIN_STEP: StepKind<
 
   decide: (step, seen, input) =>
     step.drain && seen.drain
-      ? withDrain(step, reconcileDrain(step.drain, seen.drain, drainInputOf(input)), input)
+      ? withDrain(step, reconcileDrain(step.drain, seen.drain, drainInputOf(step, input)), input)
       : { state: step },
 
   takeAnswer: (step, answered, input) =>
     step.drain && 'answers' in answered
-      ? withDrain(step, takeDrainAnswers(step.drain, answered.answers, drainInputOf(input)), input)
+      ? withDrain(step, takeDrainAnswers(step.drain, answered.answers, drainInputOf(step, input)), input)
       : undefined,
 
   canStop: ({ drain }) => !drain || isStoppable(drain),
   stop: (step, why, user, input) =>
     step.drain ? withDrain(step, stopDrain(step.drain, why, input.now, user), input) : { state: step },
 
-  explainEarlyEnd({ drain }, { kind, note, result = drain?.lastRead }, resource) {
+  hasActed: ({ drain }) => Boolean(drain?.removed.length),
+
+  explainEarlyEnd({ choice, drain }, { kind, note, result = drain?.lastRead }, resource) {
     if (!note || (!drain && kind !== 'partial')) return undefined;
+    if (choice.purpose === 'replace')
+      return say`The replacement in ${title(resource)} did not finish. ${note.text} The card says which nodes have gone.`;
     const done =
       kind === 'partial'
         ? ` I removed ${plural(drain?.removed.length ?? 0, 'node')}.`
@@ -133,5 +148,5 @@ export const DRAIN_STEP: StepKind<
   },
 
   unconfirmed: ({ drain }, { desired = 0 }) =>
-    drain && drainOutcomeOf(drain).unsure ? { desired: desired - 1 } : undefined,
+    drain?.purpose === 'remove' && drainOutcomeOf(drain).unsure ? { desired: desired - 1 } : undefined,
 };

@@ -71,6 +71,8 @@ export type StepKind<S, Reads, Seen, Effect, Answer> = {
   stop?(step: S, why: Message, user: string, input: StepInput): StepTransition<S, Effect>;
   /** The notice for a change that ended early, if this step can say it better than the usual one. */
   explainEarlyEnd?(step: S, outcome: Outcome, resource: ResourceRef): Phrase | undefined;
+  /** Whether the step has done something that no field shows, such as replacing a node. */
+  hasActed?(step: S): boolean;
   /** Values that the step may have set although no read confirmed them. A timer must restore from these. */
   unconfirmed?(step: S, after: FieldValues): FieldValues | undefined;
 };

@@ -3,6 +3,7 @@
 import type { KnownBlock } from '@slack/types';
 import { approvalsIn, isApprovedIn } from '../../core/approval/rules.ts';
 import { loweredFields } from '../../core/plan.ts';
+import { isRemoval } from '../../core/request/change.ts';
 import { type ApprovalRules, approversOf, isStarted, type Request } from '../../core/request/request.ts';
 import { hasStartTime } from '../../core/request/timing.ts';
 import { plural } from '../../core/sizes.ts';
@@ -50,7 +51,8 @@ export function emergencyBlocks(request: Request): KnownBlock[] {
   if (approvalRules.responders.length)
     return [footnote(`An emergency responder can approve this alone${reason ? '' : ', with a reason'}.`)];
   // Someone who is adding capacity may be looking for the button.
-  if (!approvalRules.maxIncrease || changes.some(({ preview }) => loweredFields(preview).length)) return [];
+  if (!approvalRules.maxIncrease || changes.some((change) => isRemoval(change) || loweredFields(change.preview).length))
+    return [];
   const why = isAllowanceSpent
     ? `it raises a size by ${approvalRules.maxIncrease} an hour, and too much of that has been used`
     : `it only raises sizes, by ${approvalRules.maxIncrease} at most${changes.some(({ supersededRestores }) => supersededRestores.length) ? ', and a cancelled restore counts' : ''}`;

@@ -5,7 +5,8 @@ import type { Raise } from '../../core/buttons/raise.ts';
 import { title } from '../../core/names.ts';
 import { clip, listSome } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
-import { drainStepOf } from '../../core/scale-down/choose.ts';
+import { drainStepOf, nodeChoiceOf } from '../../core/scale-down/choose.ts';
+import { plural } from '../../core/sizes.ts';
 import { button, label } from '../text.ts';
 import { removedBy } from './totals.ts';
 import { describeUndrained } from './undrained.ts';
@@ -41,6 +42,17 @@ function removalDialog(request: Request, removed: string): ConfirmationDialog {
   };
 }
 
+function replacementDialog({ changes }: Request): ConfirmationDialog {
+  const nodes = plural(changes.flatMap((change) => nodeChoiceOf(change)?.instances ?? []).length, 'node');
+  return {
+    title: label(`Replace ${nodes}?`, 100),
+    text: label('The nodes on the card are drained and terminated one at a time, and AWS starts new ones.', 300),
+    confirm: label('Replace'),
+    deny: label('Go back'),
+    style: 'danger',
+  };
+}
+
 const needsApprovers = ({ approvalRules }: Request) => approvalRules.some(({ needs }) => needs > 0);
 
 function revokeButtons(request: Request): Button[] {
@@ -57,6 +69,11 @@ function pendingButtons(request: Request): Button[] {
   const value = buttonValue(request);
   const verb = needsApprovers(request) ? 'Approve' : 'Confirm';
   const removed = removedBy(request);
+  if (request.verb === 'replace')
+    return [
+      button('approve_removal', `${verb} replacement`, value, { style: 'danger', confirm: replacementDialog(request) }),
+      ...revokeButtons(request),
+    ];
   return [
     removed
       ? button('approve_removal', `${verb} removal`, value, {

@@ -26,7 +26,7 @@ import { manyGroups } from './many-groups.ts';
 import { oneGroup } from './one-group.ts';
 import { removedBy } from './totals.ts';
 
-const VERBS = { scale: 'scale', undo: 'undo a change to', extend: 'extend a change to' };
+const VERBS = { scale: 'scale', undo: 'undo a change to', extend: 'extend a change to', replace: 'replace nodes of' };
 const ENDING_MARKS: Partial<Record<Request['state'], string>> = { rejected: '🚫', cancelled: '➖', expired: '⌛' };
 const MARKS: Partial<Record<string, string>> = { frozen: '🧊', 'other-start': '🗓' };
 const MOST_WARNINGS = 15;

@@ -3,10 +3,10 @@ import { clip, listSome, type Phrase } from '../../core/phrase.ts';
 import type { Change } from '../../core/request/change.ts';
 import { changesIn, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { isTimed } from '../../core/request/timing.ts';
-import { drainStepOf } from '../../core/scale-down/choose.ts';
+import { nodeChoiceOf } from '../../core/scale-down/choose.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { atMost, bold, escaped, footnote, markup, nameShortener, type Style, sections } from '../text.ts';
-import { compactChoiceLines } from './drain.ts';
+import { compactChoiceLines, REPLACEMENT_TERMS } from './drain-preview.ts';
 import { totalEffects } from './effects.ts';
 import { commitLine, foreignAccount } from './one-group.ts';
 import { columnsOf, describeProgress, drainProgress, isDraining } from './outcome.ts';
@@ -32,7 +32,7 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
   if (isOpen(request)) {
     const removed = removedBy({ changes: [change] });
     const isLasting = change.supersededRestores.length > 0 && !isTimed(request);
-    const choice = drainStepOf(change)?.choice;
+    const choice = nodeChoiceOf(change);
     const timer =
       detail === 'bare' ? isLasting && 'cancels a restore' : markup(promisedRestore(change, request, now), style);
     const nodes = choice ? compactChoiceLines(choice, detail === 'bare' ? undefined : 600) : [];
@@ -89,7 +89,7 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
   const lines = isOpen(request)
     ? [
         unmatched.length ? [`Nothing matches in ${listSome(unmatched, 10)}.`] : [],
-        ...totalEffects(request),
+        ...(request.verb === 'replace' ? [[REPLACEMENT_TERMS]] : totalEffects(request)),
         startLine(request, now),
         ...endLines(request, now),
       ]

@@ -5,6 +5,7 @@ import { extendButton, reapplyButton } from './buttons.ts';
 const MARKS: Record<string, string> = {
   emergency: '🚨 ',
   failed: '❌ ',
+  stopped: '⏹ ',
   partial: '⚠️ ',
   unknown: '❓ ',
   'launch-failed': '⚠️ ',

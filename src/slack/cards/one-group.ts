@@ -6,9 +6,9 @@ import { type Change, outcomeOf } from '../../core/request/change.ts';
 import { endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { hasStartTime } from '../../core/request/timing.ts';
 import { isApplied } from '../../core/resource/outcome.ts';
-import { drainStepOf } from '../../core/scale-down/choose.ts';
+import { isReplacement, nodeChoiceOf } from '../../core/scale-down/choose.ts';
 import { escaped, footnote, markup, type Style, section, sections } from '../text.ts';
-import { choiceLines } from './drain.ts';
+import { choiceLines, REPLACEMENT_TERMS } from './drain-preview.ts';
 import { effectsOf } from './effects.ts';
 import { columnsOf, describeProgress, drainProgress, isDraining } from './outcome.ts';
 import { endLines, promisedRestore, restoreObstacle, restoreState, startLine } from './timer.ts';
@@ -42,13 +42,17 @@ export const commitLine = (change: Change): Phrase =>
   change.linesToCommit && isApplied(outcomeOf(change)) ? say`📌 ${change.linesToCommit.text}` : [];
 
 export function oneGroup(change: Change, request: Request, style: Style, now: number): KnownBlock[] {
-  const blocks = [footnote(groupFacts(change.resource, change.clusterId)), section(table(change, request))];
+  const blocks = [
+    footnote(groupFacts(change.resource, change.clusterId)),
+    ...(isReplacement(change) ? [] : [section(table(change, request))]),
+  ];
   const paragraph = (lines: Phrase[]) => sections(lines.map((line) => markup(line, style).trim()));
   if (isOpen(request)) {
     const [lasts = [], caveat = []] = endLines(request, now);
     const timing = [startLine(request, now), lasts, promisedRestore(change, request, now), caveat];
-    const choice = drainStepOf(change)?.choice;
+    const choice = nodeChoiceOf(change);
     const nodes = choice ? sections(choiceLines(choice)) : [];
+    if (isReplacement(change)) return [...blocks, ...nodes, section(REPLACEMENT_TERMS)];
     return [...blocks, ...nodes, ...paragraph(effectsOf(change, request, now)), ...paragraph(timing)];
   }
   if (!isStarted(request) || endingOf(request)) return blocks;

@@ -3,13 +3,12 @@
 import { hasCapacity } from '../../core/drivers/node-group/capacity.ts';
 import type { Message, Phrase } from '../../core/phrase.ts';
 import { changedFields } from '../../core/plan.ts';
-import { type Change, outcomeOf, planOf } from '../../core/request/change.ts';
+import { type Change, outcomeOf, planOf, wasStopped } from '../../core/request/change.ts';
 import { isApplied, type Outcome } from '../../core/resource/outcome.ts';
-import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { assignments, type FieldValues, formatSizes } from '../../core/sizes.ts';
 import type { Step } from '../../core/steps/steps.ts';
 import type { Style } from '../text.ts';
-import { drainLines } from './drain.ts';
+import { drainLines, drainVerdict } from './drain-progress.ts';
 
 function capacity(change: Change, { count }: Outcome): string {
   if (!count) return '';
@@ -26,6 +25,8 @@ function capacity(change: Change, { count }: Outcome): string {
 function applied(change: Change, outcome: Outcome): string {
   const { note, count, countAt, result } = outcome;
   const plan = planOf(change);
+  const verdict = drainVerdict(change);
+  if (verdict) return verdict;
   if (!changedFields(plan).length)
     return `☑️ Applied. ${change.start ? 'It was met already, so no size changed.' : 'Only the timer changed.'}`;
   if (note?.code === 'later-request') return '☑️ Applied.';
@@ -47,6 +48,7 @@ type Stated = { state: string; note?: Message };
 
 function stateOfStep(step?: Step): Stated {
   if (step?.kind === 'drain') return { state: '⏳ Draining.' };
+  if (step?.kind === 'wait-for-node') return { state: '⏳ Waiting for the new node.', note: step.wait?.note };
   const { state, note } = step?.attempt ?? {};
   if (state === 'accepted') return { state: '⏳ AWS accepted it. Waiting for it to take effect.', note };
   if (!note) return { state: SENDING };
@@ -72,6 +74,7 @@ function stateOf(change: Change): Stated {
       return stateOfStep(steps[progress.step]);
     case 'ended': {
       const { outcome } = progress;
+      if (wasStopped(outcome)) return { state: '⏹ Stopped.', note: outcome.note };
       return { state: outcome.kind === 'applied' ? applied(change, outcome) : ENDED[outcome.kind], note: outcome.note };
     }
   }
@@ -92,13 +95,7 @@ export function describeProgress(change: Change): { state: string; note: Phrase 
 export const isDraining = ({ progress, steps }: Change) =>
   progress.state === 'running' && steps[progress.step]?.kind === 'drain';
 
-/** How the drain is going or went. Its reason for stopping is left out where the outcome gives that. */
-export function drainProgress(change: Change, style: Style): string[] {
-  const drain = drainStepOf(change)?.drain;
-  return drain
-    ? drainLines('isReached' in drain && stateOf(change).note ? { ...drain, why: undefined } : drain, style)
-    : [];
-}
+export const drainProgress = (change: Change, style: Style) => drainLines(change, style, outcomeOf(change)?.note);
 
 /** The two columns of values to show. `isReal`: the second column is what happened, and not only what was asked. */
 export function columnsOf(change: Change): { before: FieldValues; after: FieldValues; isReal: boolean } {

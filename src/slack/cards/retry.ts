@@ -3,7 +3,7 @@
 import { formatCommand } from '../../core/command/command.ts';
 import { NEVER } from '../../core/duration.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { type Change, isUnderWay, outcomeOf } from '../../core/request/change.ts';
+import { type Change, isUnderWay, outcomeOf, wasStopped } from '../../core/request/change.ts';
 import { extrasOf, type Request } from '../../core/request/request.ts';
 import { durationOf, endTimeOf } from '../../core/request/timing.ts';
 import { isApplied } from '../../core/resource/outcome.ts';
@@ -26,8 +26,8 @@ function batches(failed: Change[]): Change[][] {
 
 export function retryLines(request: Request, now: number): Phrase[] {
   const { changes } = request;
-  const failed = changes.filter((change) => outcomeOf(change)?.kind === 'failed');
-  if (!failed.length || changes.some(isUnderWay)) return [];
+  const failed = changes.filter((change) => outcomeOf(change)?.kind === 'failed' && !wasStopped(outcomeOf(change)));
+  if (!failed.length || request.verb === 'replace' || changes.some(isUnderWay)) return [];
   const worked = changes.map(outcomeOf).filter(isApplied).length;
   const summary = `${failed.length} failed${worked ? `, and ${worked} worked. Nothing is rolled back` : ''}.`;
   // The end time has passed, and the same command without an end time would be permanent.

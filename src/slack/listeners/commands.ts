@@ -7,6 +7,7 @@ import { history } from '../../workflow/commands/history.ts';
 import { parseTyped, withWorkingOffers } from '../../workflow/commands/offers.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { rateLimitRefusal } from '../../workflow/commands/rate-limit.ts';
+import { explainDrain, proposeReplacement } from '../../workflow/commands/replace.ts';
 import { admitMember } from '../../workflow/roles.ts';
 import { status } from '../../workflow/status/status.ts';
 import { message } from '../text.ts';
@@ -71,9 +72,14 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
         result.unannounced && void (await answer(services, asker, message(result.unannounced, style), 'in_channel'))
       );
     }
+    case 'drain':
+      return explainDrain(context, caller, command);
     case 'scale':
-    case 'undo': {
-      const result = await proposeTyped(context, caller, command);
+    case 'undo':
+    case 'replace': {
+      const result = await (command.verb === 'replace'
+        ? proposeReplacement(context, caller, command)
+        : proposeTyped(context, caller, command));
       if (result.kind === 'opened' && !result.isQueued) services.cardPosted(context.clock.now() - typedAt);
       return void (await reportOpened(services, asker, result));
     }

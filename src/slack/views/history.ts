@@ -35,7 +35,7 @@ import {
 } from '../text.ts';
 
 const GROUPS_SHOWN = 3;
-const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension' };
+const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension', replace: 'a replacement of nodes' };
 
 function stateLineOf(request: Request, change: Change, style: Style, now: number): string {
   if (isStarted(request)) return `${describeProgress(change).state} ${markup(restoreState(change, now), style)}`.trim();

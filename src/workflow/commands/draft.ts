@@ -13,7 +13,7 @@ import {
 } from '../../core/command/command.ts';
 import { needsZone, resolveTimes, type Times } from '../../core/command/moment.ts';
 import { WIDENING_INTROS, withWidenedBounds } from '../../core/node-group/widen.ts';
-import { listSome, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
+import { listSome, type Refusal, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { changesIn, extrasOf, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing, timingFrom } from '../../core/request/timing.ts';
 import { assignments, formatSizes } from '../../core/sizes.ts';
@@ -45,6 +45,8 @@ export type Proposal = {
 /** For the audit: the groups that a refusal is about, or else the clusters. */
 export type RefusedDraft = Refused & { members?: Member[]; clusters?: Cluster[] };
 
+export type Drafted = { kind: 'drafted'; request: Request } | RefusedDraft;
+
 const retyper =
   ({ verb, sizes, extras, button }: Proposal) =>
   (target: Target, others = sizes) =>
@@ -67,24 +69,24 @@ export async function timesOf(context: Context, user: string, extras: CommandOpt
 }
 
 /** Returns, for each cluster, the entry of `requesters` that admitted the caller. */
-async function admitAll(
+export async function admitRequesterInAll(
   context: Context,
   caller: Caller,
-  proposal: Proposal,
   clusters: Cluster[],
-  found?: Found,
+  reason: string | undefined,
+  withOthers = (refusal: Refusal, _refused: Cluster[]): Refused => ({ kind: 'refused', refusal }),
 ): Promise<Map<Cluster, string | undefined> | RefusedDraft> {
   const admissions = await Promise.all(clusters.map((cluster) => admitRequester(context, cluster, caller)));
   const refused = clusters.filter((_, index) => admissions[index]?.kind === 'refused');
   const first = admissions.find((admission) => admission.kind === 'refused');
   if (first)
     return {
-      ...withoutClusters(first.refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
+      ...withOthers(first.refusal, refused),
       clusters: refused,
     };
 
   const strict = clusters.find(({ policy }) => policy.requireReason);
-  if (strict && !proposal.extras.reason) {
+  if (strict && !reason) {
     const text = say`${strict.alias} needs a reason for every change (requireReason). Send it again with reason= and why at its end.`;
     return { ...refuse('needs-reason', text, 'reason'), clusters: [strict] };
   }
@@ -95,6 +97,11 @@ async function admitAll(
     ]),
   );
 }
+
+const admitAll = (context: Context, caller: Caller, proposal: Proposal, clusters: Cluster[], found?: Found) =>
+  admitRequesterInAll(context, caller, clusters, proposal.extras.reason, (refusal, refused) =>
+    withoutClusters(refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
+  );
 
 /** Suggests a command that avoids the group's refusal, or else one that leaves the group out. */
 function withAlternative(
@@ -135,11 +142,12 @@ function undrained(refused: Refused, { verb, target, sizes, extras, button }: Pr
   return offer(scaleCommand(only.resource, only.asked, same).command);
 }
 
-function newRequest(
+/** `key` is for a request that is the same one whoever asks for it. */
+export function newRequest(
   { clock }: Context,
   caller: Caller,
-  { verb, extras, button }: Proposal,
-  { changes, unchanged }: Preview,
+  { verb, extras, key }: Pick<Proposal, 'verb' | 'extras'> & { key?: unknown },
+  { changes, unchanged }: Pick<Preview, 'changes' | 'unchanged'>,
   timing: Timing,
   admittedVia: Map<Cluster, string | undefined>,
 ): Request {
@@ -156,7 +164,7 @@ function newRequest(
     timing,
     isUndrained: drain === false || undefined,
     fingerprint: fingerprintOf(
-      button?.key ?? { user: caller.user, asked, start: timing.start, end: timing.end, reason, remove, drain },
+      key ?? { user: caller.user, asked, start: timing.start, end: timing.end, reason, remove, drain },
     ),
     createdAt: clock.now(),
     ...deadlinesOf({ timing, changes }, clusters, clock.now()),
@@ -179,11 +187,7 @@ function newRequest(
   };
 }
 
-export async function draft(
-  context: Context,
-  caller: Caller,
-  proposal: Proposal,
-): Promise<{ kind: 'drafted'; request: Request } | RefusedDraft> {
+export async function draft(context: Context, caller: Caller, proposal: Proposal): Promise<Drafted> {
   const { target, extras, button } = proposal;
   const retype = retyper(proposal);
   const resolved = resolveClusters(context.config, target, retype);
@@ -229,7 +233,10 @@ export async function draft(
   }
 
   const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
-  const bare = { ...newRequest(context, caller, proposal, previewed, timing, admittedVia), unmatched };
+  const bare = {
+    ...newRequest(context, caller, { ...proposal, key: button?.key }, previewed, timing, admittedVia),
+    unmatched,
+  };
   const [changes, emergencyUse, liveWarnings] = await Promise.all([
     removals.complete(bare, previewed.groups),
     loadEmergencyUse(context, bare),

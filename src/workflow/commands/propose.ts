@@ -3,13 +3,18 @@ import type { Refused } from '../../core/phrase.ts';
 import { type Opened, openRequest } from '../card/open.ts';
 import type { Context } from '../ports.ts';
 import { type Caller, profileOf } from '../roles.ts';
-import { draft, type Proposal } from './draft.ts';
+import { type Drafted, draft, type Proposal } from './draft.ts';
 import { withWorkingOffers } from './offers.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
 import { proposalOf, type ScaleOrUndoCommand } from './typed.ts';
 
-export async function propose(context: Context, caller: Caller, proposal: Proposal): Promise<Opened | Refused> {
-  const drafted = await draft(context, caller, proposal);
+/** Posts the card of a draft, or audits its refusal. `names` and `reason` are as they were typed. */
+export async function openDrafted(
+  context: Context,
+  caller: Caller,
+  drafted: Drafted,
+  { names, reason }: { names: string[]; reason?: string },
+): Promise<Opened | Refused> {
   if (drafted.kind === 'drafted') {
     const { name } = await profileOf(context, caller.user);
     return openRequest(context, drafted.request, { user: caller.user, name });
@@ -19,10 +24,16 @@ export async function propose(context: Context, caller: Caller, proposal: Propos
       cluster: cluster.alias,
       group: locator.name,
       groupShortNames: locator.shortNames,
-    })) ?? typedGroups(drafted.clusters ?? [], proposal.target.names);
-  await auditRefusal(context, caller, drafted.refusal, subjects, { reason: proposal.extras.reason });
+    })) ?? typedGroups(drafted.clusters ?? [], names);
+  await auditRefusal(context, caller, drafted.refusal, subjects, { reason });
   return withWorkingOffers(context, caller, drafted);
 }
+
+export const propose = async (context: Context, caller: Caller, proposal: Proposal) =>
+  openDrafted(context, caller, await draft(context, caller, proposal), {
+    names: proposal.target.names,
+    reason: proposal.extras.reason,
+  });
 
 export const proposeTyped = (context: Context, caller: Caller, command: ScaleOrUndoCommand) =>
   propose(context, caller, proposalOf(context, command));

@@ -2,6 +2,7 @@
 
 import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
+import type { Beside } from '../../core/drain/choice.ts';
 import { terminationRefusal, terminationWarning } from '../../core/drain/termination-right.ts';
 import { SECOND } from '../../core/duration.ts';
 import { title } from '../../core/names.ts';
@@ -10,9 +11,10 @@ import { listSome, type Message, type Phrase, type Refused, say } from '../../co
 import { type Change, clusterOf } from '../../core/request/change.ts';
 import type { Request } from '../../core/request/request.ts';
 import {
+  besideChange,
   drainStepOf,
   drains,
-  instancesOfOthers,
+  removalInput,
   takesNodes,
   undrainableReason,
   withChosenNodes,
@@ -20,7 +22,7 @@ import {
 import { askedWithoutNodes, removeByNameRefusal } from '../../core/scale-down/remove-by-name.ts';
 import { plural } from '../../core/sizes.ts';
 import { podsAtRisk } from '../../core/workloads/pods-at-risk.ts';
-import { surveyCluster } from '../drain/survey.ts';
+import { surveyCluster } from '../drain/survey-cluster.ts';
 import type { Context } from '../ports.ts';
 import type { Ask } from './preview.ts';
 
@@ -39,9 +41,9 @@ async function readPodsAtRisk({ kubernetes }: Context, cluster: Cluster): Promis
     if (budgets.kind !== 'read') return unknown(budgets.problem);
     const exposed = podsAtRisk(group, nodes.value, pods.value, budgets.value);
     const ignored = exposed.budgets.length
-      ? ` AWS will ignore these disruption budgets: ${listSome(exposed.budgets, 5)}.`
+      ? ` These disruption budgets will not stop that: ${listSome(exposed.budgets, 5)}.`
       : '';
-    return say`${title(group.ref)} runs ${plural(exposed.pods, 'pod')}, and those on the nodes that go are killed.${ignored}`;
+    return say`${title(group.ref)} runs ${plural(exposed.pods, 'pod')}, and any that are still on a node when it goes are killed.${ignored}`;
   };
 }
 
@@ -54,7 +56,7 @@ function withRemark(change: Change, remark: Message): Change {
   };
 }
 
-function onceForEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...rest: Rest) => Promise<Value>) {
+export function onceForEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...rest: Rest) => Promise<Value>) {
   const reads = new Map<Key, Promise<Value>>();
   return (key: Key, ...rest: Rest) => {
     const pending = reads.get(key) ?? read(key, ...rest);
@@ -65,7 +67,7 @@ function onceForEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...res
 
 /** The returned functions share their Kubernetes and IAM reads, so each is made once per preview. */
 export function removalPreviewer(context: Context, extras: CommandOptions) {
-  const surveyOf = onceForEach((cluster: Cluster) => surveyCluster(context.kubernetes, cluster));
+  const surveyOf = onceForEach((cluster: Cluster) => surveyCluster(context, cluster));
   const podsAtRiskIn = onceForEach((cluster: Cluster) => readPodsAtRisk(context, cluster));
   const terminationRightOf = onceForEach(({ ref }: Group, cluster: Cluster) =>
     context.fleet.terminationRight(cluster, ref.asgName),
@@ -78,17 +80,18 @@ export function removalPreviewer(context: Context, extras: CommandOptions) {
       if (!extras.remove || wanted.kind === 'refused') return wanted;
       const lowered =
         removeByNameRefusal(input.cluster, input.isAlone) ??
-        askedWithoutNodes(group, wanted.asked, await surveyOf(input.cluster), extras);
+        askedWithoutNodes(input.cluster, group, wanted.asked, await surveyOf(input.cluster), extras);
       return 'refusal' in lowered ? lowered : { ...wanted, ...lowered };
     };
 
-  async function withNodes(change: Change, cluster: Cluster, group: Group, alsoRemoved: string[]) {
+  async function withNodes(change: Change, cluster: Cluster, group: Group, beside: Beside) {
     const [surveyed, right] = await Promise.all([surveyOf(cluster), terminationRightOf(group, cluster)]);
     const warning = terminationWarning(group.ref, right);
-    return (
-      terminationRefusal(group.ref, right) ??
-      withChosenNodes(warning ? withRemark(change, warning) : change, group, surveyed, extras.remove, alsoRemoved)
-    );
+    const refused = terminationRefusal(group.ref, right);
+    if (refused) return refused;
+    if (surveyed.kind === 'refused') return surveyed;
+    const input = { ...removalInput(cluster, group, surveyed.survey), named: extras.remove, beside };
+    return withChosenNodes(warning ? withRemark(change, warning) : change, input);
   }
 
   /** `chosen` are the same changes with their nodes chosen already. */
@@ -103,8 +106,7 @@ export function removalPreviewer(context: Context, extras: CommandOptions) {
         changes.push(withRemark(change, { code: 'pods-exposed', text: (await podsAtRiskIn(cluster))(group) }));
       else {
         const next =
-          undrainableReason(request, group) ??
-          (await withNodes(change, cluster, group, instancesOfOthers(change, chosen)));
+          undrainableReason(request, group) ?? (await withNodes(change, cluster, group, besideChange(change, chosen)));
         if (next.kind === 'refused') return next;
         changes.push(next.change);
       }
@@ -114,7 +116,7 @@ export function removalPreviewer(context: Context, extras: CommandOptions) {
 
   /** Names each change's nodes, or counts its pods. Room can be judged only once all nodes are named, so several drains take two passes. */
   async function complete(request: Request, groups: Group[]): Promise<Change[] | Refused> {
-    const chosen = await completeBeside([], request, groups);
+    const chosen = await completeBeside(request.changes, request, groups);
     return Array.isArray(chosen) && chosen.filter(drainStepOf).length > 1
       ? completeBeside(chosen, request, groups)
       : chosen;

@@ -31,10 +31,15 @@ export function sendDrainEffects(
     switch (effect.kind) {
       case 'cordon':
         return { effect, answer: isLate ? TOO_LATE : await kubernetes.cordon(cluster, effect.node, request) };
+      case 'exclude':
+        return { effect, answer: isLate ? TOO_LATE : await kubernetes.excludeFromLoadBalancers(cluster, effect.node) };
       case 'evict':
         return { effect, answer: isLate ? TOO_LATE : await kubernetes.evict(cluster, effect.pod) };
       case 'uncordon':
-        return { effect, answer: await kubernetes.uncordon(cluster, effect.node) };
+        return {
+          effect,
+          answer: await kubernetes[effect.isLabelOnly ? 'includeInLoadBalancers' : 'uncordon'](cluster, effect.node),
+        };
       case 'terminate':
         return { effect, answer: await terminate(effect) };
     }

@@ -1,85 +1,137 @@
+// The reads behind one poll of a drain. `drainReadsOf` in core says which are needed.
+
 import pLimit from 'p-limit';
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import type { Drain, DrainIn } from '../../core/drain/drain.ts';
-import type { DrainObservation, Workloads } from '../../core/drain/input.ts';
-import { mustMove } from '../../core/drain/obstacle.ts';
-import type { Pod, Read } from '../../core/kubernetes/objects.ts';
+import { alwaysReplaces, type Baseline, type WorkloadRead } from '../../core/drain/baseline.ts';
+import type { Drain } from '../../core/drain/drain.ts';
+import type { DrainObservation, NodePods } from '../../core/drain/input.ts';
+import { type DrainReads, drainReadsOf } from '../../core/drain/reads.ts';
+import { mustMove } from '../../core/drain/rules.ts';
+import type { Node, Pod, Read, Unreadable } from '../../core/kubernetes/objects.ts';
+import { isAwaitedToFinish, isPlaceholder, toleratesCordon } from '../../core/kubernetes/pods.ts';
 import type { Reading } from '../../core/node-group/group.ts';
-import type { Kubernetes, PodScope } from '../kubernetes-port.ts';
+import { type Shortage, shortBy } from '../../core/node-group/shortage.ts';
+import { plainText } from '../../core/phrase.ts';
+import { isTemporary } from '../../core/reasons.ts';
+import type { Surveyed } from '../../core/scale-down/choose.ts';
+import type { Kubernetes } from '../kubernetes-port.ts';
 
-/** Pods that would stop the drain are looked for this many nodes ahead. Each node costs a call on every look. */
-const NODES_AHEAD = 4;
 const READS_AT_ONCE = 8;
 
-type Sources = { kubernetes: Kubernetes; readGroup(): Promise<Reading>; now(): number };
+export type DrainSources = {
+  kubernetes: Kubernetes;
+  readGroup(): Promise<Reading>;
+  readShortage(): Promise<Shortage>;
+  readSurvey(): Promise<Surveyed>;
+  isNodeOnItsWay(): Promise<boolean>;
+  now(): number;
+};
 
-async function podsIn(kubernetes: Kubernetes, cluster: Cluster, scopes: PodScope[]): Promise<Read<Pod[]>> {
-  let failure: Read<Pod[]> | undefined;
-  const lists = await pLimit(READS_AT_ONCE).map(scopes, async (scope) => {
-    const read = failure ?? (await kubernetes.pods(cluster, scope));
-    if (read.kind === 'read') return read.value;
-    failure = read;
-    return [];
-  });
-  return failure ?? { kind: 'read', value: lists.flat() };
+type Owner = Pick<Baseline, 'controller' | 'namespace' | 'selector'>;
+
+/** Without the right to read a controller's scale, its whole namespace is listed, once for all such controllers. */
+function workloadReader({ kubernetes }: DrainSources, cluster: Cluster) {
+  const lists = new Map<string, Promise<Read<Pod[]>>>();
+  return async (
+    { controller, namespace, selector: known }: Owner,
+    needsScale: boolean,
+  ): Promise<Read<WorkloadRead>> => {
+    const scaled =
+      needsScale && alwaysReplaces(controller)
+        ? await kubernetes.scale(cluster, { ...controller, namespace })
+        : undefined;
+    if (scaled?.kind === 'unreadable' && scaled.cause !== 'forbidden') return scaled;
+    const scale = scaled?.kind === 'read' ? (scaled.value ?? { replicas: 0 }) : undefined;
+    const selector = scale?.selector ?? known;
+    const key = `${namespace} ${selector}`;
+    const listing = lists.get(key) ?? kubernetes.pods(cluster, { namespace, selector });
+    lists.set(key, listing);
+    const listed = await listing;
+    if (listed.kind === 'unreadable') return listed;
+    return {
+      kind: 'read',
+      value: { pods: listed.value.filter((pod) => pod.controller?.uid === controller.uid), scale },
+    };
+  };
 }
 
-async function readWorkloads(
-  kubernetes: Kubernetes,
-  cluster: Cluster,
-  drain: DrainIn<'evicting'>,
-): Promise<Read<Workloads>> {
-  const scopes = drain.left.slice(0, 1 + NODES_AHEAD).flatMap(({ node }) => (node ? [{ node }] : []));
-  const [pods, budgets] = await Promise.all([podsIn(kubernetes, cluster, scopes), kubernetes.budgets(cluster)]);
+async function readNodePods(sources: DrainSources, cluster: Cluster, reads: DrainReads): Promise<Read<NodePods>> {
+  const { kubernetes } = sources;
+  const { podsOn, baselines = [], scales = false } = reads;
+  const nothing = { kind: 'read' as const, value: [] };
+  const [pods, budgets, surveyed, isNodeOnItsWay] = await Promise.all([
+    podsOn ? kubernetes.pods(cluster, { node: podsOn }) : nothing,
+    podsOn ? kubernetes.budgets(cluster) : nothing,
+    reads.survey ? sources.readSurvey() : undefined,
+    reads.isNodeOnItsWay ? sources.isNodeOnItsWay() : undefined,
+  ]);
   if (pods.kind === 'unreadable') return pods;
   if (budgets.kind === 'unreadable') return budgets;
+  if (surveyed?.kind === 'refused')
+    return {
+      kind: 'unreadable',
+      cause: isTemporary(surveyed.refusal) ? 'unreachable' : 'forbidden',
+      problem: plainText(surveyed.refusal.text),
+    };
 
-  const toEvict = pods.value.filter((pod) => pod.node === drain.left[0]?.node && mustMove(pod));
-  const namespaces = new Set([...toEvict, ...drain.baselines].map(({ namespace }) => namespace));
-  const peers = await podsIn(
-    kubernetes,
-    cluster,
-    [...namespaces].map((namespace) => ({ namespace })),
+  const known = new Map<string, Owner>(baselines.map((baseline) => [baseline.controller.uid, baseline]));
+  const owners = new Map(known);
+  for (const { controller, namespace } of pods.value.filter(
+    (pod) => mustMove(pod) && !isPlaceholder(pod) && !isAwaitedToFinish(pod),
+  ))
+    if (controller && !owners.has(controller.uid)) owners.set(controller.uid, { controller, namespace });
+  const readWorkload = workloadReader(sources, cluster);
+  const workloads = new Map<string, WorkloadRead>();
+  let failure: Unreadable | undefined;
+  await pLimit(READS_AT_ONCE).map(owners, async ([uid, owner]) => {
+    const read = failure ?? (await readWorkload(owner, scales || !known.has(uid)));
+    if (read.kind === 'read') workloads.set(uid, read.value);
+    else failure = read;
+  });
+  return (
+    failure ?? {
+      kind: 'read',
+      value: { pods: pods.value, budgets: budgets.value, workloads, survey: surveyed?.survey, isNodeOnItsWay },
+    }
   );
-  if (peers.kind === 'unreadable') return peers;
-  return { kind: 'read', value: { pods: pods.value, peers: peers.value, budgets: budgets.value } };
 }
 
-/** Emptiness proves something only if it is read after the cordon was, so a node that may be empty is read again. */
-async function withNodeReadAgain(kubernetes: Kubernetes, cluster: Cluster, workloads: Read<Workloads>, node?: string) {
-  if (workloads.kind === 'unreadable' || !node) return workloads;
-  const { pods } = workloads.value;
-  if (pods.some((pod) => pod.node === node && mustMove(pod))) return workloads;
-  const last = await kubernetes.pods(cluster, { node });
-  if (last.kind === 'unreadable') return last;
-  return {
-    ...workloads,
-    value: { ...workloads.value, pods: [...last.value, ...pods.filter((pod) => pod.node !== node)] },
-  };
+async function readNodes(
+  { kubernetes }: DrainSources,
+  cluster: Cluster,
+  which: NonNullable<DrainReads['nodes']>,
+): Promise<Read<Node[]>> {
+  if (which === 'all') return kubernetes.nodes(cluster);
+  const read = await kubernetes.node(cluster, which.name);
+  return read.kind === 'read' ? { kind: 'read', value: read.value ? [read.value] : [] } : read;
 }
 
-export async function observeDrain(sources: Sources, cluster: Cluster, drain: Drain): Promise<DrainObservation> {
-  const { kubernetes, readGroup, now } = sources;
-  const { state, version } = drain;
-  const workloads = state === 'evicting' ? await readWorkloads(kubernetes, cluster, drain) : undefined;
+/** That a node is empty proves something only if that is read after its cordon was. So before a termination its pods are read again. */
+async function withPodsReadAgain(
+  { kubernetes }: DrainSources,
+  cluster: Cluster,
+  nodePods: Read<NodePods>,
+  node: string,
+): Promise<Read<NodePods>> {
+  if (nodePods.kind === 'unreadable' || nodePods.value.pods.some((pod) => mustMove(pod) && !toleratesCordon(pod)))
+    return nodePods;
+  const again = await kubernetes.pods(cluster, { node });
+  return again.kind === 'read' ? { kind: 'read', value: { ...nodePods.value, pods: again.value } } : again;
+}
 
-  // An uncordon never waits for AWS, and settling a termination needs Kubernetes only to uncordon the other nodes.
-  const needsGroup = 'left' in drain;
-  const needsNodes =
-    state === 'terminating'
-      ? drain.why && drain.cordons.some(({ id }) => id !== drain.termination.target.id)
-      : state !== 'ended';
-  const at = now();
+export async function observeDrain(sources: DrainSources, cluster: Cluster, drain: Drain): Promise<DrainObservation> {
+  const reads = drainReadsOf(drain, sources.now());
+  const first = reads.baselines && (await readNodePods(sources, cluster, reads));
+  // The group and the nodes are read last, because a termination must be sent within 10 s of them.
+  const at = sources.now();
   const [group, nodes] = await Promise.all([
-    needsGroup ? readGroup() : undefined,
-    needsNodes ? kubernetes.nodes(cluster) : undefined,
+    reads.group ? sources.readGroup() : undefined,
+    reads.nodes && readNodes(sources, cluster, reads.nodes),
   ]);
-  if (!workloads || state !== 'evicting') return { version, at, group, nodes };
-  return {
-    version,
-    at,
-    group,
-    nodes,
-    workloads: await withNodeReadAgain(kubernetes, cluster, workloads, drain.left[0]?.node),
-  };
+  const isAllNodes = reads.nodes === 'all';
+  const [nodePods, shortage] = await Promise.all([
+    first && isAllNodes && reads.podsOn ? withPodsReadAgain(sources, cluster, first, reads.podsOn) : first,
+    reads.shortage && group?.kind === 'found' && shortBy(group.group) ? sources.readShortage() : undefined,
+  ]);
+  return { version: drain.version, at, group, shortage, nodes, isAllNodes, nodePods };
 }

@@ -9,6 +9,7 @@ import type { AnsweredDrain, DrainBatch, DrainStep } from '../../core/steps/drai
 import type { CloudTrailActor, Context } from '../ports.ts';
 import { sendDrainEffects } from './act.ts';
 import { observeDrain } from './observe.ts';
+import { isNodeOnItsWay, surveyCluster } from './survey-cluster.ts';
 
 /** A drain goes on reaching the cluster in which it began. So it can uncordon its nodes, whatever the config says by now. */
 function clusterOfDrain({ config }: Context, change: Change): Cluster | undefined {
@@ -27,7 +28,16 @@ export async function observeDrainStep(context: Context, change: Change, { drain
     const [reading = { kind: 'gone' }] = await fleet.read(cluster, [change.resource], actor);
     return reading.kind === 'found' && reading.group.ref.id !== change.resource.id ? { kind: 'gone' } : reading;
   };
-  return observeDrain({ kubernetes, readGroup, now: clock.now }, cluster, drain);
+  return observeDrain(
+    {
+      ...{ kubernetes, readGroup, now: clock.now },
+      readShortage: () => fleet.shortage(cluster, change.resource.asgName, actor),
+      readSurvey: () => surveyCluster(context, cluster),
+      isNodeOnItsWay: () => isNodeOnItsWay(context, cluster, change.resource.asgName),
+    },
+    cluster,
+    drain,
+  );
 }
 
 export async function actOnDrainStep(

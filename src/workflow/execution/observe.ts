@@ -11,7 +11,7 @@ import { type Change, clusterOf, holdsLock } from '../../core/request/change.ts'
 import type { Request } from '../../core/request/request.ts';
 import { hasStartTime } from '../../core/request/timing.ts';
 import { observeDrainStep } from '../drain/step.ts';
-import { surveyCluster } from '../drain/survey.ts';
+import { surveyCluster } from '../drain/survey-cluster.ts';
 import { driverIoOf, type ReadOrder } from '../drivers/drivers.ts';
 import { unreadable } from '../drivers/node-group.ts';
 import { migrateTimersOn } from '../migration/migrate.ts';
@@ -34,9 +34,7 @@ async function observeCluster(
   orders: ReadOrder[],
 ): Promise<[Change, ChangeObservation][]> {
   // Kubernetes can be slow, so it is asked first. Otherwise the read of the resource could be too old to send on.
-  const survey = orders.some(({ needs }) => needs.survey)
-    ? await surveyCluster(context.kubernetes, cluster)
-    : undefined;
+  const survey = orders.some(({ needs }) => needs.survey) ? await surveyCluster(context, cluster) : undefined;
   const byDriver = [...groupBy(orders, ({ change }) => driverIoOf(change.resource))].map(async ([driver, own]) => {
     const observations = await driver.observe(context, cluster, own, actorOf(request));
     return own.flatMap(({ change }, index): [Change, ChangeObservation][] =>

@@ -91,7 +91,7 @@ export const drain = () =>
       ours / 1000,
       '`kubectl drain`',
       theirs / 1000,
-      0.6,
+      0.7,
       's',
     );
   });

@@ -8,7 +8,7 @@ import { beginDrain, drainOutcomeOf, hasEnded } from '../../../src/core/drain/dr
 import { reconcileDrain, takeDrainAnswers } from '../../../src/core/drain/reconcile.ts';
 import { sendDrainEffects } from '../../../src/workflow/drain/act.ts';
 import { observeDrain } from '../../../src/workflow/drain/observe.ts';
-import { surveyCluster } from '../../../src/workflow/drain/survey.ts';
+import { surveyCluster } from '../../../src/workflow/drain/survey-cluster.ts';
 import { openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
 import { startRealKubernetes } from '../../support/real-kubernetes.ts';
 

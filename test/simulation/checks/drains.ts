@@ -5,6 +5,7 @@ import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
 import { namesIn, nodesOf, rowsOf, timesOf } from '../card-text.ts';
 import { approvalsOf } from './approvals.ts';
 import { delayedWriteRace, delayRaceOf, movesOf } from './races.ts';
+import { checkEviction, isWarnedOf } from './workloads.ts';
 
 const describe = ({ request, kind, instance }) => `${request}'s ${kind} of ${instance}`;
 
@@ -40,21 +41,24 @@ function* checkTermination(world, call, [row]) {
   const race =
     history.nodeDisruptions.some(isSinceLastRead) || found.joinedAt >= from ? 'moved' : delayRaceOf(call, ...lateCalls);
   if (found.node && !found.node.isCordoned) yield finding('found it schedulable', race);
+  if (found.node && !found.node.isExcludedFromLoadBalancers) yield finding('found it in its load balancers', race);
   // On a dead node no kubelet can confirm a deletion, so a pod counts as gone after its grace period.
-  const wasDead = history.nodeDisruptions.some((one) => one.instance === instance && one.what === 'dies');
-  const pods = found.pods.filter(({ graceEndsAt }) => !(wasDead && graceEndsAt <= landed.at + world.skewMs));
-  if (pods.length) yield finding(`killed ${pods[0].name}`, race);
+  const isDead = found.node?.isReady === false;
+  const isWrittenOff = isDead && /terminated whatever runs on it/.test(row.all);
+  const pods = found.pods.filter(({ graceEndsAt }) => !(isDead && graceEndsAt <= landed.at + world.skewMs));
+  if (pods.length && !isWrittenOff) yield finding(`killed ${pods[0].name}`, race);
+  if (found.attached.length && !isDead) yield finding('found a volume still attached', race);
   const lateEvictions = history.drainCalls.filter(
     (one) => one.kind === 'evict' && one.instance === instance && one.isLate,
   );
-  if (found.unreplacedPods.length && !wasDead)
-    yield finding(
-      `left a pod of ${found.unreplacedPods[0].workload} with no place`,
-      race ?? delayRaceOf(...lateEvictions),
-    );
+  for (const [workload, lost] of isDead ? [] : found.unrecovered)
+    if (lost > Number(isWarnedOf(row, /One pod short/, workload)))
+      yield finding(`left ${workload} ${lost} Ready pods short`, race ?? delayRaceOf(...lateEvictions));
 
   const { choice } = drainStepOf(changeTo(history.requests.get(call.request), group.arn));
-  if (landed.isRepeat || (!choice.byName && landed.after.desired < row.after.desired)) {
+  if (row.isReplacement) {
+    if (landed.after.desired !== landed.before.desired) yield finding('changed desired');
+  } else if (landed.isRepeat || (!choice.byName && landed.after.desired < row.after.desired)) {
     const window = { group, own: call, from: from - group.around.behaviour.readLagMs, to: landed.at };
     const moved = movesOf(world, group, from, landed.at).length > 0;
     yield finding(
@@ -70,18 +74,23 @@ export function* checkDrains(world) {
   const { history, model } = world;
   for (const call of history.drainCalls) {
     const finding = (what) => ({ promise: 6, what: `${describe(call)} ${what}` });
+    if (call.kind === 'include') continue;
     if (call.kind === 'uncordon') {
       if (call.wasCordonedByPerson && call.answer.kind === 'patched') yield finding("lifted a person's cordon");
       continue;
     }
-    // An eviction carries no request id, and a paused process may send one after losing its lock.
-    const senders = call.kind === 'evict' ? [...history.requests.keys()] : [call.request];
+    // An eviction or a label carries no request id, and a paused process may send one after losing its lock.
+    const senders = [
+      call.request,
+      ...(call.kind === 'evict' || call.kind === 'exclude' ? history.requests.keys() : []),
+    ];
     const rows = senders.map((request) => approvedRows(world, { ...call, request })).find(Boolean);
     if (!rows) yield finding('was not on an approved card');
     else if (call.kind === 'terminate') yield* checkTermination(world, call, rows);
-    if (call.kind === 'evict' && (call.pod.controller?.kind ?? 'DaemonSet') === 'DaemonSet')
-      yield finding(`took ${call.pod.name}, which may not be evicted`);
+    else if (call.kind === 'evict') yield* checkEviction(world, call, rows[0]);
   }
-  for (const { name, isCordoned, cordonedBy } of model?.nodes() ?? [])
+  for (const { name, isCordoned, cordonedBy, isExcludedByBot } of model?.nodes() ?? []) {
     if (isCordoned && cordonedBy) yield { promise: 6, what: `${cordonedBy} left ${name} cordoned` };
+    if (isExcludedByBot) yield { promise: 6, what: `${name} was left out of its load balancers` };
+  }
 }

@@ -1,6 +1,6 @@
 // Every request ends, no due entry loops without progress, and no lock outlasts the limits in docs/operations.md.
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../../src/core/duration.ts';
-import { drainStepOf } from '../../../src/core/scale-down/choose.ts';
+import { drainStepOf, isReplacement, nodeChoiceOf } from '../../../src/core/scale-down/choose.ts';
 import { RECONCILERS } from '../../../src/workflow/background/background.ts';
 import { due, indexes, locks } from '../../../src/workflow/records/keys.ts';
 
@@ -36,8 +36,10 @@ function limitOf(world, { arn, owner, from, to }) {
   const update = { dueAt: Math.max(0, ...updates.map((one) => one.update.dueAt)) };
   const toSend = timing.start.kind === 'now' ? 10 * MINUTE : sent.length ? HOUR : 0;
   const limit = Math.max(from + toSend, ...sent.map((one) => lastWriteLimit(world, { ...one, update })));
-  const nodes = changes.flatMap((change) => drainStepOf(change)?.choice.instances ?? []).length;
-  const limitPerNode = config.clusters[0].policy.drainTimeoutMs + IN_TRANSIT + 10 * SECOND;
+  const nodes = changes.flatMap((change) => nodeChoiceOf(change)?.instances ?? []).length;
+  // One drainTimeout each for the drain, for the pods that start after the termination, and for a replacement's new node.
+  const waits = changes.some(isReplacement) ? 3 : 2;
+  const limitPerNode = waits * config.clusters[0].policy.drainTimeoutMs + IN_TRANSIT + 10 * SECOND;
   return limit + (changes.some(drainStepOf) ? nodes * limitPerNode + changes.length * 20 * MINUTE : 0);
 }
 

@@ -7,18 +7,40 @@ import { freezeSometimes, isoTime, repeat } from './people.ts';
 
 const DRAIN_PERIOD = 1.5 * MINUTE;
 
-function populate(time, model) {
+const SCHEDULING_RULES = [
+  {},
+  {},
+  {},
+  { hasVolume: true, kind: 'StatefulSet' },
+  { kind: 'StatefulSet' },
+  { apartBy: 'kubernetes.io/hostname' },
+  { spreadBy: 'topology.kubernetes.io/zone' },
+];
+
+function addWorkload(time, model, name, hosts) {
   const { between, pick, chance } = time;
-  const hosts = model.nodes().map(({ name }) => name);
-  Object.assign(model.timing, { startMs: pick([0, 2000]), shutdownMs: pick([0, 300, 3000]) });
-  if (chance(0.3)) model.daemonSet('logs');
-  for (const name of ['shop', 'queue']) {
-    const on = Array.from({ length: between(2, 4) }, () => pick(hosts));
-    model.workload(name, { on, cpu: pick([100, 100, 900]), kind: chance(0.25) ? 'StatefulSet' : 'ReplicaSet' });
-    if (!chance(0.4)) continue;
+  const rules = pick(SCHEDULING_RULES);
+  const picked = Array.from({ length: chance(0.1) ? 8 : between(1, 4) }, () => pick(hosts));
+  const on = rules.apartBy ? [...new Set(picked)] : picked;
+  const startMs = pick([0, 0, 2 * SECOND, 2 * SECOND, 8 * SECOND, chance(0.3) ? Infinity : 0]);
+  const { replicas, kind } = model.workload(name, { on, cpu: pick([100, 100, 100, 900]), startMs, ...rules });
+  const hasBudget = chance(0.4);
+  if (hasBudget) {
     const limit = model.budget(name, name, { maxUnavailable: pick([0, 1, 1]) });
     time.after(between(10, 90) * SECOND, () => limit({ maxUnavailable: 1 }));
   }
+  return { replicas, kind, hasBudget };
+}
+
+/** Returns what the checker needs to know about each workload. */
+function populate(time, model) {
+  const { between, pick, chance } = time;
+  const hosts = model.nodes().map(({ name }) => name);
+  Object.assign(model.timing, { shutdownMs: pick([0, 300, 3000]), detachMs: pick([0, 7 * SECOND]) });
+  if (chance(0.3)) model.daemonSet('logs');
+  if (chance(0.2))
+    model.workload('report', { kind: 'Job', on: [pick(hosts), pick(hosts)], runMs: between(10, 120) * SECOND });
+  return Object.fromEntries(['shop', 'queue'].map((name) => [name, addWorkload(time, model, name, hosts)]));
 }
 
 function someCommand({ time: { between, pick, chance, now }, groups }) {
@@ -28,6 +50,8 @@ function someCommand({ time: { between, pick, chance, now }, groups }) {
   const desired = Math.max(group.live.desired - between(1, 2), 1);
   const machine = pick(group.machines);
   if (chance(0.05)) return `undo prod/${group.name}`;
+  if (machine && chance(0.2))
+    return `replace ${[...new Set([machine, pick(group.machines)].map(({ host }) => host))].join(',')}`;
   if (machine && chance(0.2)) return `scale prod/${group.name} remove=${pick([machine.id, machine.host])}${timer}`;
   const sizes = pick([`desired=${desired}`, `desired=${desired}`, `max=${desired}`, `min=0 desired=${desired} max=7`]);
   return `scale prod/${chance(0.25) ? '*' : group.name} ${sizes}${timer}`;
@@ -79,9 +103,10 @@ export const drain = {
       groups[0].autoscaleTo(5);
     }
     const model = new KubernetesModel(cloud.cluster('prod'), () => time.now);
-    populate(time, model);
+    const workloads = populate(time, model);
+    if (chance(0.1)) model.editNode(pick(model.nodes()).name, { isReady: false });
     const prod = { ...PROD, approvals: pick([1, 1, 2]), kubernetes: 'drain', drainTimeout: pick(['20s', '45s']) };
-    return { groups, model, drainRecorder: new DrainRecorder(model, groups), clusters: { prod } };
+    return { groups, model, workloads, drainRecorder: new DrainRecorder(model, groups), clusters: { prod } };
   },
 
   play(world) {

@@ -107,7 +107,7 @@ export function simulatedFleet(world, replica) {
 
   function remove(sent) {
     const found = world.drainRecorder.stateAtTermination(world.lockHoldOn(sent.group), sent.instance);
-    sent.group.terminate(sent.instance);
+    sent.group.terminate(sent.instance, !sent.keepsDesired);
     Object.assign(sent, { found, landed: sent.group.terminations.at(-1) });
     return { kind: 'accepted' };
   }
@@ -176,8 +176,14 @@ export function simulatedFleet(world, replica) {
     send: (_, { name }, write, { request }) =>
       dispatch(history.sent, { request, group: named(name), write }, write.deadline, resize),
 
-    async terminate(_, { instance, deadline }, { request }) {
-      const facts = { kind: 'terminate', request, instance, group: world.drainRecorder.groupOf(instance) };
+    async terminate(_, { instance, deadline, keepsDesired }, { request }) {
+      const facts = {
+        kind: 'terminate',
+        request,
+        instance,
+        keepsDesired,
+        group: world.drainRecorder.groupOf(instance),
+      };
       const answer = await dispatch(history.drainCalls, facts, deadline, remove);
       // The AWS SDK would retry like this by default.
       const retries = without === 'single-send' && answer.kind === 'unanswered';

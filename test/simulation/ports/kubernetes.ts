@@ -28,8 +28,10 @@ export function simulatedKubernetes(world, replica) {
   }
 
   function pods(scope) {
-    if (scope.namespace) drainRecorder.recordPodCounts(world.groups.map(world.lockHoldOn).filter(Boolean));
-    return without === 'emptiness-check' && scope.node ? [] : model.pods(scope);
+    if (scope.namespace) drainRecorder.recordReadyPods(world.groups.map(world.lockHoldOn).filter(Boolean));
+    if (without === 'emptiness-check' && scope.node) return [];
+    // Without the wait for Ready, a pod counts as soon as it is bound to a node.
+    return model.pods(scope).map((pod) => (without === 'ready-wait' ? { ...pod, isReady: Boolean(pod.node) } : pod));
   }
 
   return {
@@ -53,22 +55,17 @@ export function simulatedKubernetes(world, replica) {
       }),
 
     excludeFromLoadBalancers: (_, node) =>
-      write({ kind: 'exclude', request: node.cordonedBy, instance: node.instanceId }, () =>
-        model.excludeFromLoadBalancers(node),
-      ),
+      write({ kind: 'exclude', instance: node.instanceId }, () => model.excludeFromLoadBalancers(node)),
 
     includeInLoadBalancers: (_, node) =>
-      write({ kind: 'include', request: node.cordonedBy, instance: node.instanceId }, () =>
-        model.includeInLoadBalancers(node),
-      ),
+      write({ kind: 'include', instance: node.instanceId }, () => model.includeInLoadBalancers(node)),
 
     evict(_, pod) {
       const instance = drainRecorder.instanceOn(pod.node);
       const hold = world.lockHoldOn(drainRecorder.groupOf(instance));
-      return write({ kind: 'evict', request: hold?.owner, instance, pod }, () => {
-        const before = model.evictions.length;
-        const answer = model.evict(pod);
-        if (model.evictions.length > before) drainRecorder.recordEviction(hold, instance, pod);
+      return write({ kind: 'evict', request: hold?.owner, instance, pod }, (call) => {
+        const { answer, taken } = drainRecorder.evict(hold, pod);
+        call.taken = taken;
         return answer;
       });
     },
