@@ -3,11 +3,15 @@ import { parseArgs } from 'node:util';
 import { REDIS_VARIABLES, readEnvironment } from '../config/environment.ts';
 import { SetupError } from '../config/setup-error.ts';
 import type { AuditEvent } from '../core/audit.ts';
+import { MINUTE } from '../core/duration.ts';
 import { openRedis } from '../store/redis-connection.ts';
 import { redisStore } from '../store/redis-store.ts';
-import { StoreUnavailable } from '../workflow/ports.ts';
+import { type Store, StoreUnavailable } from '../workflow/ports.ts';
 import { filterOf } from './audit/filter.ts';
 import { asCsv, summarise } from './audit/summary.ts';
+
+/** An entry's id has Redis's time, and its event the bot's. Reading begins this much before --since, in case they differ. */
+const CLOCK_MARGIN = 5 * MINUTE;
 
 const text = { type: 'string' } as const;
 const flag = { type: 'boolean' } as const;
@@ -22,6 +26,14 @@ function eventOf(line: string): AuditEvent | undefined {
   }
 }
 
+async function hasEventBefore(store: Store, time: number): Promise<boolean> {
+  for await (const line of store.events()) {
+    const event = eventOf(line);
+    if (event) return Date.parse(event.time) < time;
+  }
+  return false;
+}
+
 export async function run(args: string[]): Promise<number> {
   const { values } = parseArgs({ args, options });
   if (values.csv && !values.summary) throw new SetupError('--csv needs --summary.', { isUsage: true });
@@ -30,8 +42,10 @@ export async function run(args: string[]): Promise<number> {
   let damaged = 0;
   let matched = 0;
 
-  async function* events() {
-    for await (const line of redisStore(await openRedis(REDIS_URL), REDIS_PREFIX).events()) {
+  const from = filter.since - CLOCK_MARGIN;
+
+  async function* events(store: Store) {
+    for await (const line of store.events(from)) {
       const event = eventOf(line);
       if (!event) damaged++;
       else if (values.summary || (filter.isInPeriod(event.time) && filter.concerns(event))) yield event;
@@ -41,8 +55,9 @@ export async function run(args: string[]): Promise<number> {
     for await (const record of records) yield `${JSON.stringify(record)}\n`;
   }
   async function* lines() {
-    const summaries = () => summarise(events(), filter);
-    for await (const line of values.csv ? asCsv(summaries()) : jsonLines(values.summary ? summaries() : events())) {
+    const store = redisStore(await openRedis(REDIS_URL), REDIS_PREFIX);
+    const summaries = values.summary && summarise(events(store), filter, await hasEventBefore(store, from));
+    for await (const line of summaries && values.csv ? asCsv(summaries) : jsonLines(summaries || events(store))) {
       matched++;
       yield line;
     }

@@ -14,6 +14,7 @@ import type { AuditEvent } from '../core/audit.ts';
 import type { Config } from '../core/cluster/cluster.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
 import { findOwnInstance } from '../kubernetes/own-instance.ts';
+import { faultLogger } from '../ops/faults.ts';
 import { serve } from '../ops/http.ts';
 import { createLog, type Log } from '../ops/log.ts';
 import { createMetrics, type Metrics } from '../ops/metrics.ts';
@@ -24,11 +25,13 @@ import { slackIdentity } from '../slack/identity.ts';
 import { slackMessenger } from '../slack/messenger.ts';
 import { redisClock } from '../store/redis-clock.ts';
 import { connectRedis } from '../store/redis-connection.ts';
+import { followReplication, type ReplicaState } from '../store/redis-replication.ts';
 import { redisStore } from '../store/redis-store.ts';
 import { startBackgroundWork } from '../workflow/background/background.ts';
 import { loadBacklog } from '../workflow/background/backlog.ts';
 import type { Clock, Observer, Store } from '../workflow/ports.ts';
 import { type ReplicaContext, rememberOwnInstance } from '../workflow/replicas/instances.ts';
+import { checkEviction, logReplicaState } from './start/redis.ts';
 
 /**
  * Shutdown must fit in the 30 s that Kubernetes allows by default. Unfinished work stays in Redis for the next replica.
@@ -42,6 +45,7 @@ export type Setup = {
   log: Log;
   aws?: AwsOptions['override'];
   clock?: Clock;
+  replicaState?(): ReplicaState;
 };
 
 const systemClock: Clock = { now: Date.now, sleep, uuid: randomUUID };
@@ -52,15 +56,15 @@ const observerOf = (log: Log, metrics: Metrics, onEvents: (events: AuditEvent[])
     if (request) metrics.recorded(events, request);
     onEvents(events);
   },
-  fault: (err, doing) => log.error({ err }, `Failed while ${doing}`),
+  fault: faultLogger(log),
 });
 
 const setupFailure = (describe: (error: unknown) => string) => (error: unknown) => {
   throw new SetupError(describe(error));
 };
 
-export async function startBot({ config, environment, store, log, aws, clock = systemClock }: Setup) {
-  const metrics = createMetrics();
+export async function startBot({ config, environment, store, log, aws, clock = systemClock, replicaState }: Setup) {
+  const metrics = createMetrics(() => replicaState?.() === 'lost');
   const options: SlackOptions = {
     botToken: environment.SLACK_BOT_TOKEN,
     apiUrl: environment.SLACK_API_URL,
@@ -161,19 +165,19 @@ export async function run(args: string[]): Promise<number> {
     log.error({ err }, 'Redis is unreachable. Check REDIS_URL'),
   );
   const signalled = stopSignal();
-  const bot = await Promise.race([
-    startBot({
-      config,
-      environment,
-      log,
-      store: redisStore(redis, environment.REDIS_PREFIX),
-      clock: { ...systemClock, now: redisClock(redis) },
-    }),
-    signalled,
-  ]);
+  const clock = { ...systemClock, now: redisClock(redis) };
+  const replication = followReplication(redis, environment.REDIS_PREFIX, (state, before) =>
+    logReplicaState(log, state, before),
+  );
+  const store = redisStore(redis, environment.REDIS_PREFIX, replication);
+  const starting = checkEviction(redis, log).then(() =>
+    startBot({ config, environment, log, store, clock, replicaState: replication.state }),
+  );
+  const bot = await Promise.race([starting, signalled]);
   await Promise.race([signalled, 'connected' in bot ? bot.connected.then(() => signalled) : signalled]);
   log.info('Stopping');
   if ('stop' in bot) await Promise.race([bot.stop(), sleep(LONGEST_STOP_MS)]);
+  replication.stop();
   redis.disconnect();
   log.info('Stopped');
   return 0;

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { parseDuration } from '../core/duration.ts';
 
 export const text = (pattern: RegExp, error: string) => z.string({ error }).regex(pattern, { error });
+/** Templates often put every value in quotes, so a number or a flag may also be written as text. */
 export const count = (least: number) => {
-  const error = `must be a whole number, ${least} or more, without quotes`;
-  return z.int({ error }).min(least, { error });
+  const error = `must be a whole number, ${least} or more`;
+  const number = z.int({ error }).min(least, { error });
+  return z.union([number, text(/^\d+$/, error).transform(Number).pipe(number)], { error });
 };
 export const list = <T extends z.ZodType>(item: T, example: string, least = 1) =>
   z
@@ -29,7 +31,9 @@ export const mapping = <T extends z.ZodRawShape>(shape: T, example: string) =>
       .meta({ patternProperties: { '^x-': {} } }),
   );
 
-export const flag = z.boolean({ error: 'must be true or false' });
+export const flag = z.union([z.boolean(), z.enum(['true', 'false']).transform((typed) => typed === 'true')], {
+  error: 'must be true or false',
+});
 
 export const GLOB_ERROR = 'must be one group name or glob, with no comma, in quotes if it begins with *';
 export const glob = text(/^[^,]*[^,\s][^,]*$/, GLOB_ERROR);

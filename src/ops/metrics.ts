@@ -18,7 +18,7 @@ function requestOutcomeOf(events: AuditEvent[], { changes }: Request): (typeof O
   return has('applied') ? 'applied' : 'skipped';
 }
 
-export function createMetrics() {
+export function createMetrics(isReplicaLost = () => false) {
   const registry = new Registry();
   const named = (name: string, help: string) => ({ name: `nodegroup_${name}`, help, registers: [registry] });
 
@@ -45,6 +45,12 @@ export function createMetrics() {
     ...named('groups_in_trouble', 'Groups of a watched cluster at its last look, each by its worst trouble.'),
     labelNames: ['cluster', 'kind'],
   });
+  const replicaLost = new Gauge(
+    named(
+      'redis_replica_lost',
+      "1 while this process goes on without Redis's replica, which has been silent for 45 s.",
+    ),
+  );
   let troubles: Backlog['troubles'] = [];
   for (const outcome of OUTCOMES) requests.inc({ outcome }, 0);
 
@@ -65,6 +71,7 @@ export function createMetrics() {
 
     /** Without a backlog, as when Redis is unreachable, the gauges read NaN: zero would say that all is well. */
     render(backlog?: Backlog) {
+      replicaLost.set(Number(isReplicaLost()));
       overdue.set(backlog?.overdue ?? Number.NaN);
       oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
       pendingRestores.set(backlog?.pendingRestores ?? Number.NaN);

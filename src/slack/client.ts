@@ -83,6 +83,8 @@ export function reportFailure({ warn, onError }: SlackOptions, doing: string, er
 export type Workspace = {
   teamId: string;
   enterpriseId?: string;
+  /** The app is installed for a whole Enterprise organisation, and not in one workspace. */
+  isOrganisationWide?: boolean;
   url: string;
   name: string;
   botId?: string;
@@ -94,6 +96,7 @@ export async function identify(client: WebClient): Promise<Workspace> {
   const {
     team_id = '',
     enterprise_id,
+    is_enterprise_install,
     url = 'https://slack.com/',
     team = '',
     bot_id,
@@ -103,6 +106,7 @@ export async function identify(client: WebClient): Promise<Workspace> {
   return {
     teamId: team_id,
     enterpriseId: enterprise_id,
+    isOrganisationWide: is_enterprise_install,
     url,
     name: team,
     botId: bot_id,

@@ -8,7 +8,7 @@ export function embeddedStore(now: () => number): Store {
   const locks = new Map<string, Lock>();
   const indexes = new Map<string, Map<string, number>>();
   const tallies = new Map<string, number[]>();
-  const audit: string[] = [];
+  const audit: { at: number; event: string }[] = [];
 
   const alive = <T extends Expiring>(entry?: T) => (entry && entry.expiresAt > now() ? entry : undefined);
   const expiry = (ttlMs = Number.POSITIVE_INFINITY) => ({ expiresAt: now() + ttlMs });
@@ -19,6 +19,8 @@ export function embeddedStore(now: () => number): Store {
       .sort((a, b) => a.score - b.score || (a.member < b.member ? -1 : 1));
 
   return {
+    checkpoint: () => undefined,
+
     async commit({ saves = [], take = [], free = [], add = [], remove = [], events = [] }) {
       if (saves.some(({ key, version }) => (alive(records.get(key))?.version ?? 0) !== version))
         return { kind: 'stale' };
@@ -37,7 +39,7 @@ export function embeddedStore(now: () => number): Store {
         if (keep && members.size > keep) for (const old of ascending(index).slice(0, -keep)) members.delete(old.member);
       }
       for (const { index, member } of remove) indexes.get(index)?.delete(member);
-      audit.push(...events);
+      for (const event of events) audit.push({ at: now(), event });
       return { kind: 'saved' };
     },
 
@@ -52,8 +54,8 @@ export function embeddedStore(now: () => number): Store {
         .filter(({ score }) => score <= highest)
         .slice(0, limit),
 
-    async *events() {
-      yield* audit;
+    async *events(since = 0) {
+      for (const { at, event } of audit) if (at >= since) yield event;
     },
 
     async tally(name, at, windowMs) {

@@ -1,7 +1,9 @@
 // The Redis commands that `doctor` runs. They leave no key behind.
+
 import { randomUUID } from 'node:crypto';
 import { Cluster, type Redis } from 'ioredis';
 import type { RedisClient } from './redis-connection.ts';
+import { primaryOf } from './redis-primary.ts';
 
 /** Each command that the store uses, with arguments that create no key. A test checks this list against the store. */
 const HARMLESS_ARGUMENTS: Record<string, (string | number)[]> = {
@@ -48,7 +50,21 @@ export type Durability = {
   appendOnly?: boolean;
   replicas: number;
   evictionPolicy?: string;
+  hasMemoryLimit?: boolean;
 };
+
+/** The `volatile-*` policies evict only keys that expire, which timers, locks and the audit do not. */
+export const evictsAnyKey = ({ evictionPolicy, hasMemoryLimit }: Durability) =>
+  Boolean(hasMemoryLimit && evictionPolicy?.startsWith('allkeys-'));
+
+/** Returns the error with which the bot's primary refuses WAIT, if it does. Asking for no replica returns at once. */
+export const waitRefusal = async (redis: RedisClient, prefix: string) =>
+  primaryOf(redis, prefix)
+    ?.wait(0, 1)
+    .then(
+      () => undefined,
+      (error: Error) => error.message,
+    );
 
 export function durabilityOf(info: string, host = ''): Durability {
   const field = (name: string) => new RegExp(`^${name}:(.*)$`, 'm').exec(info)?.[1];
@@ -64,6 +80,7 @@ export function durabilityOf(info: string, host = ''): Durability {
     appendOnly: field('aof_enabled') === undefined ? undefined : field('aof_enabled') === '1',
     replicas: Number(field('connected_slaves')) || 0,
     evictionPolicy: field('maxmemory_policy'),
+    hasMemoryLimit: field('maxmemory') === undefined ? undefined : field('maxmemory') !== '0',
   };
 }
 

@@ -8,6 +8,7 @@ import {
   StoreUnavailable,
 } from '../workflow/ports.ts';
 import type { RedisClient } from './redis-connection.ts';
+import type { Replication } from './redis-replication.ts';
 
 // The script does all checks before any write. A full or read-only Redis refuses a script only at its first write, so a
 // commit is never half done.
@@ -77,8 +78,11 @@ const scored = (flat: string[]): Scored[] =>
 const toLock = (name: string, owner?: string | null, since?: string | null): Lock | undefined =>
   owner ? { name, owner, since: Number(since) } : undefined;
 
-export function redisStore(redis: RedisClient, prefix: string): Store {
+/** A subcommand that only reads needs no `replication`. */
+export function redisStore(redis: RedisClient, prefix: string, replication?: Replication): Store {
   return {
+    checkpoint: () => replication?.checkpoint(),
+
     async commit(commit): Promise<Committed> {
       const { keys, script } = compile(commit, prefix);
       const [kind, name = '', owner, since] = (await orStoreUnavailable(
@@ -106,8 +110,9 @@ export function redisStore(redis: RedisClient, prefix: string): Store {
         ),
       ),
 
-    async *events() {
-      for (let from = '-'; ; ) {
+    async *events(since = 0) {
+      // The id of a stream entry begins with the time at which it was stored.
+      for (let from = since > 0 ? String(Math.floor(since)) : '-'; ; ) {
         const page = await orStoreUnavailable(redis.xrange(`${prefix}audit`, from, '+', 'COUNT', EVENTS_PER_PAGE));
         for (const [id, [, event = '']] of page) {
           from = `(${id}`;

@@ -34,7 +34,22 @@ export type Committed = { kind: 'saved' | 'stale' } | { kind: 'locked'; lock: Lo
 /** The store could not answer. A commit that ends this way may or may not have happened. */
 export class StoreUnavailable extends Error {}
 
+/** Taken before reads and commits, to learn afterwards that a failover can no longer lose them. */
+export type Checkpoint = {
+  /** The store's replica had stopped acknowledging when the checkpoint was taken. */
+  isReplicaSilent: boolean;
+  /** False once the connection or the primary has changed. What was read since the checkpoint may then be gone. */
+  isCurrent(): boolean;
+  /**
+   * Resolves when a replica has every commit so far, also those of other processes, or has been silent for 45 s.
+   * `wasHeld` says that this took more than a second. Throws `StoreUnavailable` if the checkpoint is no longer current.
+   */
+  replicated(): Promise<{ wasHeld: boolean }>;
+};
+
 export type Store = {
+  /** Undefined if there is no replica to wait for. */
+  checkpoint(): Checkpoint | undefined;
   commit(commit: Commit): Promise<Committed>;
   read(key: string): Promise<{ version: number; body: string } | undefined>;
   lock(name: string): Promise<Lock | undefined>;
@@ -42,7 +57,8 @@ export type Store = {
   latest(index: string, limit: number): Promise<Scored[]>;
   /** Lowest score first. */
   upTo(index: string, score: number, limit: number): Promise<Scored[]>;
-  events(): AsyncIterable<string>;
+  /** Oldest first. `since` leaves out what was stored before that time, by the store's clock. */
+  events(since?: number): AsyncIterable<string>;
   /** Notes one use, and returns how many there were in the window. */
   tally(name: string, now: number, windowMs: number): Promise<number>;
   isWritable(): Promise<boolean>;

@@ -1,8 +1,10 @@
 // A stage for measuring: the built bin, a Redis of its own, and an AWS that takes 100 ms a call.
+
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOME } from '../../src/sandbox/aws/cloud.ts';
 import { startRedis } from '../support/redis.ts';
+import { startWithReplica } from '../support/redis-topologies.ts';
 import { APPROVER, ONCALL, Stage } from '../support/stage.ts';
 
 const AWS_DELAY_MS = 100;
@@ -27,10 +29,11 @@ export const peakMiBOf = ({ pid }) =>
   Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 
 /** The clusters are c0, c1 and so on, and their groups g0, g1. `configOf` adds to a cluster's config, by its number. */
-async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => ({}) }) {
-  const redis = await startRedis();
+async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => ({}), hasReplica = false }) {
+  const replicated = hasReplica && (await startWithReplica());
+  const redis = replicated ? replicated.primary : await startRedis();
   const stage = await Stage.open(redis.url);
-  stage.onClose(() => redis.remove());
+  stage.onClose(() => (replicated || redis).remove());
   await stage.connect();
   const clusters = {};
   for (let c = 0; c < clusterCount; c++) {
@@ -104,7 +107,7 @@ async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => 
   }
 
   const measures = { timeUntil, timeAnswer, changes, idleRedisCommands, callsDuring, peakMiB: () => peakMiBOf(bot) };
-  return { stage, bot, clusters, nextGroup, hangingRegions, ...measures };
+  return { stage, redis, bot, clusters, nextGroup, hangingRegions, ...measures };
 }
 
 export async function using(shape, measure) {

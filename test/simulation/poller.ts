@@ -30,6 +30,13 @@ export class Poller {
     }
   }
 
+  /** Forgets every due time, and takes them anew from the commits that survived a failover. */
+  rebuildFrom(commits) {
+    for (const [index, entries] of this.#entries)
+      this.note({ remove: [...entries.keys()].map((member) => ({ index, member })) });
+    for (const commit of commits) this.note(commit);
+  }
+
   #schedule(entry, soonest = 0) {
     const { time, replicas } = this.world;
     if (entry.score === undefined) return;

@@ -75,7 +75,8 @@ export class Replica {
   }
 
   #store() {
-    const { time, store, commit } = this.world;
+    const { world } = this;
+    const { time } = world;
     const guarded =
       (call, latency) =>
       async (...args) => {
@@ -87,12 +88,14 @@ export class Replica {
         return result;
       };
     return {
-      commit: guarded(commit, 5),
-      read: guarded(store.read, 0),
-      lock: guarded(store.lock, 0),
-      latest: guarded(store.latest, 0),
-      upTo: guarded(store.upTo, 0),
-      tally: guarded(store.tally, 0),
+      checkpoint: () => world.redisReplica?.checkpoint(this),
+      commit: guarded((commit) => world.commit(commit, this), 5),
+      // A failover replaces the world's store.
+      read: guarded((key) => world.store.read(key), 0),
+      lock: guarded((name) => world.store.lock(name), 0),
+      latest: guarded((...args) => world.store.latest(...args), 0),
+      upTo: guarded((...args) => world.store.upTo(...args), 0),
+      tally: guarded((...args) => world.store.tally(...args), 0),
     };
   }
 }

@@ -2,6 +2,7 @@
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { check } from './checker.ts';
+import { RedisReplica, takeCardsOfLostRequests } from './failover.ts';
 import { FakeClock } from './fake-clock.ts';
 import { ahead } from './flavours/ahead.ts';
 import { drain } from './flavours/drain.ts';
@@ -43,9 +44,11 @@ const FAULTS = {
   lookupFails: 0.05,
   kubernetesDown: 0.05,
 };
+/** The share of seeds in which Redis has a replica, and fails over. */
+const FAILOVER_SHARE = 0.15;
 const STALLS = ['crash', 'pause', 'storeDown', 'slow', 'throttle', 'frozenAtSend'];
 
-function build(seed, flavour, without) {
+function build(seed, flavour, without, hasFailovers) {
   const time = new FakeClock(seed);
   const { between, pick, chance } = time;
   const cloud = new Cloud(() => time.now, {
@@ -76,11 +79,18 @@ function build(seed, flavour, without) {
     const { region } = pick(world.groups).around;
     world.outage = { region, kind: pick(['hangs', 'crawls']), from, to: from + pick([1, 1, 25, 70]) * MINUTE };
   }
+  if (hasFailovers) Object.assign(world, { redisReplica: new RedisReplica(world), hadFaults: true });
   return world;
 }
 
-export async function simulate(seed, { without, flavour = flavourOf(seed) } = {}) {
-  const world = build(seed, FLAVOURS[flavour], without);
+/** This is drawn apart from the seed's other choices, so that it changes none of them. */
+const drawsFailovers = (seed) => new FakeClock(`failover ${seed}`).chance(FAILOVER_SHARE);
+
+export async function simulate(
+  seed,
+  { without, flavour = flavourOf(seed), hasFailovers = without === 'replica-wait' || drawsFailovers(seed) } = {},
+) {
+  const world = build(seed, FLAVOURS[flavour], without, hasFailovers);
   const { time, groups } = world;
   world.onCard = (card) => react(world, card);
   FLAVOURS[flavour].play(world);
@@ -90,5 +100,7 @@ export async function simulate(seed, { without, flavour = flavourOf(seed) } = {}
   world.faults = {};
   for (const group of groups) if (time.chance(0.95)) world.move('autoscaler', group, () => group.autoscaleTo(0));
   const isIdle = await time.run(9 * DAY);
-  return { world, ...(await check(world, isIdle)) };
+  const lostCards = takeCardsOfLostRequests(world);
+  const { violations, races } = await check(world, isIdle);
+  return { world, violations: [...violations, ...lostCards], races };
 }

@@ -6,11 +6,14 @@ const TEST_TIMEOUT = 600_000;
 
 test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async () => {
   const events = [];
+  let lostCommits = 0;
   for (let seed = 0; seed < 300; seed++) {
     const { world, violations } = await simulate(seed);
     expect(violations, `npm run simulate -- --seed ${seed}`).toEqual([]);
     events.push(...world.history.events.map(({ event }) => event));
+    lostCommits += world.redisReplica?.lostCommits ?? 0;
   }
+  expect(lostCommits).toBeGreaterThan(100);
   const least = { applied: 200, scheduled: 20, terminated: 30, drain_stopped: 10, changed_since: 2 };
   for (const [name, count] of Object.entries(least))
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
@@ -33,6 +36,7 @@ const EXPECTED_VIOLATIONS = {
   'ready-wait': /Ready pods short|last Ready pod/,
   'single-send': /sent twice/,
   uncordon: /left .* cordoned/,
+  'replica-wait': /without a recorded intent/,
 };
 
 test.for(Object.entries(SAFEGUARDS))(

@@ -35,6 +35,7 @@ export const SAFEGUARDS = {
   'ready-wait': 'drain',
   'single-send': 'drain',
   uncordon: 'drain',
+  'replica-wait': 'ordinary',
 };
 
 const configs = new Map();
@@ -73,6 +74,8 @@ export class World {
   faults = {};
   /** A region that hangs, or answers more slowly than a lease lasts: `{ region, kind, from, to }`. */
   outage;
+  /** Set in the seeds in which Redis has a replica, and fails over. */
+  redisReplica;
   /** When the faults stop. */
   faultsEndAt = 0;
   onCard = () => {};
@@ -95,16 +98,34 @@ export class World {
     return outage?.region === region && outage.from <= time.now && time.now < outage.to ? outage.kind : undefined;
   }
 
-  commit = async (commit) => {
+  commit = async (commit, by) => {
     if (this.without === 'lock') commit.take = commit.take?.filter(({ name }) => !name.startsWith('group:'));
     if (this.without === 'rescheduling') commit.remove = commit.remove?.filter(({ index }) => index !== due.changes);
     if (this.without === 'version-check') {
       for (const save of commit.saves ?? []) save.version = (await this.store.read(save.key))?.version ?? 0;
     }
     const result = await this.store.commit(commit);
-    if (result.kind === 'saved') this.#note(commit);
+    if (result.kind !== 'saved') return result;
+    this.redisReplica?.commits.push({ commit, at: this.time.now, by });
+    this.#note(commit, this.time.now);
+    this.#poller.note(commit);
     return result;
   };
+
+  /** After a failover the store, and the history of what it recorded, hold only these commits. */
+  rebuildFrom(commits) {
+    let replayedAt = null;
+    this.store = embeddedStore(() => replayedAt ?? this.time.now);
+    Object.assign(this.history, { events: [], lockHolds: [], requests: new Map(), intents: new Map() });
+    for (const { commit, at } of commits) {
+      replayedAt = at;
+      // The embedded store has done a commit by the time the call returns.
+      void this.store.commit(commit);
+      this.#note(commit, at);
+    }
+    replayedAt = null;
+    this.#poller.rebuildFrom(commits.map(({ commit }) => commit));
+  }
 
   /** `by` is the autoscaler, the console or AWS. */
   move(by, group, change) {
@@ -152,21 +173,20 @@ export class World {
     return replica.isDead ? undefined : replica.handle(work);
   }
 
-  #note(commit) {
-    const { saves = [], events = [], take = [], free = [] } = commit;
-    const { history, time } = this;
-    for (const event of events) history.events.push(Object.assign(JSON.parse(event), { at: time.now }));
-    for (const { key, body } of saves) if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body).record);
+  #note({ saves = [], events = [], take = [], free = [] }, at) {
+    const { history } = this;
+    for (const event of events) history.events.push(Object.assign(JSON.parse(event), { at }));
+    for (const { key, body } of saves)
+      if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body).record, at);
     for (const { name, owner } of take)
-      if (name.startsWith('group:')) history.lockHolds.push({ arn: name.slice(6), owner, from: time.now, to: NEVER });
+      if (name.startsWith('group:')) history.lockHolds.push({ arn: name.slice(6), owner, from: at, to: NEVER });
     for (const { name, owner } of free) {
       const hold = this.lockHoldOn({ arn: name.slice(6) });
-      if (hold?.owner === owner) hold.to = time.now;
+      if (hold?.owner === owner) hold.to = at;
     }
-    this.#poller.note(commit);
   }
 
-  #noteRequest(request) {
+  #noteRequest(request, at) {
     const { requests, intents } = this.history;
     requests.set(request.id, request);
     for (const change of request.changes) {
@@ -178,7 +198,7 @@ export class World {
             change,
             write: attempt.write,
             isRestore: attempt === change.restore?.attempt,
-            at: this.time.now,
+            at,
           });
       }
     }

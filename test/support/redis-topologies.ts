@@ -1,8 +1,11 @@
 // Replicated Redis, from real servers. The bot logs in as a user of its own, and the tests as the default one.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { freePort } from './processes.ts';
 import { startRedis } from './redis.ts';
 import { until } from './wait.ts';
@@ -27,19 +30,56 @@ function topology(url, primary, replica, others) {
   return {
     url,
     primary,
+    replica,
     /** Kills the primary, once its replica has what it wrote. */
     async failOver() {
       await replicated(primary, replica);
       await primary.kill();
     },
+    /** Once the replica has caught up, cuts it off from the primary. Both go on running. */
+    async cutOffReplica() {
+      await replicated(primary, replica);
+      await replica.call('CONFIG', 'SET', 'masteruser', 'nobody', 'masterauth', 'wrong');
+      await primary.call('CLIENT', 'KILL', 'TYPE', 'replica');
+    },
+    reconnectReplica: () => replica.call('CONFIG', 'SET', 'masteruser', '', 'masterauth', ''),
+    /** Kills the primary, whatever its replica lacks, and waits until that replica is the primary. */
+    async losePrimary() {
+      await primary.kill();
+      await says(replica, 'ROLE', 'master');
+    },
     remove: () => Promise.all([primary, replica, ...others].map((server) => server.remove())),
   };
 }
 
-export async function startSentinel() {
+async function startPair() {
   const primary = await startRedis(NODE);
   const replica = await startRedis([...NODE, '--replicaof', '127.0.0.1', primary.port]);
   await says(replica, 'INFO', 'master_link_status:up');
+  await says(primary, 'INFO', 'state=online');
+  return { primary, replica };
+}
+
+/** A primary and a replica behind one address, which moves to the replica in a failover, as a hosted service's does. */
+export async function startWithReplica() {
+  const { primary, replica } = await startPair();
+  let { port } = primary;
+  const address = createServer({ noDelay: true }, (client) =>
+    pipeline(client, connect({ port, host: '127.0.0.1', noDelay: true }), client, () => {}),
+  );
+  await once(address.listen(0, '127.0.0.1').unref(), 'listening');
+  return {
+    ...topology(`redis://${LOGIN}@127.0.0.1:${address.address().port}`, primary, replica, []),
+    async losePrimary() {
+      await primary.kill();
+      await replica.call('REPLICAOF', 'NO', 'ONE');
+      port = replica.port;
+    },
+  };
+}
+
+export async function startSentinel() {
+  const { primary, replica } = await startPair();
   const sentinelConfig = [
     `sentinel monitor main 127.0.0.1 ${primary.port} 1`,
     'sentinel down-after-milliseconds main 2000',

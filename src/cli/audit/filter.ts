@@ -39,6 +39,7 @@ export function filterOf(values: Partial<Record<'since' | 'until' | 'cluster' | 
     );
 
   return {
+    since,
     isInPeriod: (time: string) => Date.parse(time) >= since && Date.parse(time) <= until,
     concerns: (event: AuditEvent) =>
       (!cluster || event.cluster.toLowerCase() === cluster.toLowerCase()) &&

@@ -17,7 +17,12 @@ const ORDERING_WINDOW = 2000;
 
 type TrackedRequest = { history: RequestHistory; isWanted: boolean };
 
-export async function* summarise(events: AsyncIterable<AuditEvent>, filter: Filter): AsyncIterable<Summary> {
+/** `skipsEarlier`: `events` leaves out the start of the stream, so a request whose first event is missing began before the period. */
+export async function* summarise(
+  events: AsyncIterable<AuditEvent>,
+  filter: Filter,
+  skipsEarlier = false,
+): AsyncIterable<Summary> {
   const recent = new Map<string, TrackedRequest>();
   const olderUnfinished = new Map<string, TrackedRequest>();
   const linesOf = ({ history, isWanted }: TrackedRequest) =>
@@ -29,7 +34,7 @@ export async function* summarise(events: AsyncIterable<AuditEvent>, filter: Filt
     let tracked = recent.get(id) ?? olderUnfinished.get(id);
     // If a request's first events were trimmed from the stream, its outcome starts the summary. Other events of an
     // unknown request are skipped, because they may belong to a line that was already printed.
-    if (!tracked && (event.restore || (event.event !== 'requested' && !isOutcome(event)))) continue;
+    if (!tracked && (event.restore || (event.event !== 'requested' && (skipsEarlier || !isOutcome(event))))) continue;
     if (!tracked) {
       tracked = { history: startHistory(event), isWanted: false };
       recent.set(id, tracked);

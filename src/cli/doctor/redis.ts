@@ -1,6 +1,13 @@
 import { REDIS_VARIABLES, readEnvironment } from '../../config/environment.ts';
 import { openRedis } from '../../store/redis-connection.ts';
-import { type Durability, type Refusal, readDurability, tryCommands } from '../../store/redis-inspect.ts';
+import {
+  type Durability,
+  durabilityOf,
+  type Refusal,
+  readDurability,
+  tryCommands,
+  waitRefusal,
+} from '../../store/redis-inspect.ts';
 import { StoreUnavailable } from '../../workflow/ports.ts';
 import { type Finding, fail, ok, warn } from './finding.ts';
 
@@ -49,20 +56,39 @@ function checkCommands(refusals: Refusal[], prefix: string): Finding {
   return fail(`Redis: ${commands} failed (${first.error}). ${fix}`);
 }
 
+/** WAIT matters only where there is a replica that a failover could promote without the last commits. */
+export function checkWait(primaries: Durability[], refusal?: string): Finding[] {
+  const isReplicated = ({ service, replicas }: Durability) =>
+    service !== 'MemoryDB' && (replicas > 0 || service === 'ElastiCache Serverless');
+  if (!primaries.some(isReplicated)) return [];
+  if (!refusal) return [ok('Redis: the bot can wait for a replica (WAIT)')];
+  const where = primaries.some(({ service }) => service) ? "its user's access string" : "its user's ACL";
+  const fix = refusal.startsWith('NOPERM') ? `Add +wait to ${where}.` : 'Use a Redis that allows WAIT, or MemoryDB.';
+  return [warn(`Redis: WAIT is refused, so a failover ${LOSS}. ${fix}`)];
+}
+
+/** ElastiCache Serverless also lists its read port as a node of the cluster. */
+export const unreachableAdvice = (url: string) =>
+  durabilityOf('', url).service === 'ElastiCache Serverless'
+    ? 'Check that REDIS_URL begins with rediss+cluster://, and that the security group allows ports 6379 and 6380.'
+    : 'Check REDIS_URL, and that Redis is up.';
+
 export async function checkRedis(): Promise<Finding[]> {
   const { REDIS_URL, REDIS_PREFIX } = readEnvironment(REDIS_VARIABLES);
   try {
     const redis = await openRedis(REDIS_URL);
     const refusals = await tryCommands(redis, REDIS_PREFIX);
     const primaries = await readDurability(redis);
+    const waitError = await waitRefusal(redis, REDIS_PREFIX);
     redis.disconnect();
     return [
       ...primaries.map(({ version = 'unknown' }) => ok(`Redis: reached, version ${version}`)),
       checkCommands(refusals, REDIS_PREFIX),
       ...primaries.flatMap(checkDurability),
+      ...checkWait(primaries, waitError),
     ];
   } catch (error) {
     if (!(error instanceof StoreUnavailable)) throw error;
-    return [fail(`${error.message}. Check REDIS_URL, and that Redis is up.`)];
+    return [fail(`${error.message}. ${unreachableAdvice(REDIS_URL)}`)];
   }
 }

@@ -61,6 +61,13 @@ function checkScopes(granted?: string[]): Finding {
     : ok('Slack: the token has every scope');
 }
 
+/** With an organisation's token, Slack lists a user group only for a named workspace, and the config names none. */
+function organisationWideInstall(hasUserGroups: boolean): Finding {
+  const text =
+    "Slack: the app is installed for the whole organisation, and user groups cannot be read that way. Install it in one workspace, and use that workspace's bot token.";
+  return hasUserGroups ? fail(text) : warn(text);
+}
+
 export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
   const { SLACK_BOT_TOKEN, SLACK_APP_TOKEN, SLACK_API_URL } = readEnvironment(SLACK_VARIABLES);
   const options = { botToken: SLACK_BOT_TOKEN, apiUrl: SLACK_API_URL, warn: () => {} };
@@ -94,8 +101,11 @@ export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
     ...(policy.requesters ?? []),
     ...(policy.emergency?.responders ?? []),
   ]);
+  const { isOrganisationWide } = slack.workspace;
+  if (isOrganisationWide) findings.push(organisationWideInstall(ids.some(isUserGroup)));
   const people: (Finding | undefined)[] = [];
-  for (const id of new Set(ids)) people.push(await checkPerson(slack.directory, id));
+  for (const id of new Set(ids))
+    if (!isOrganisationWide || !isUserGroup(id)) people.push(await checkPerson(slack.directory, id));
   const wrong = people.flatMap((finding) => finding ?? []);
   findings.push(
     ...wrong,

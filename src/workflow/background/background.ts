@@ -2,6 +2,7 @@
 
 import type { AuditEvent } from '../../core/audit.ts';
 import { MESSAGES } from '../card/reconciler.ts';
+import { startLiftingOrphanedCordons } from '../cordons/lift-orphans.ts';
 import type { Reconciler } from '../engine/reconciler.ts';
 import { startWorker } from '../engine/worker.ts';
 import { CHANGES } from '../execution/reconciler.ts';
@@ -16,7 +17,12 @@ export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, FREEZE_CHANGES, WAT
 
 export function startBackgroundWork(context: Context) {
   const worker = startWorker(context, RECONCILERS);
-  const sweeps = [startMigrating(context), startWakingWatches(context), startRecordingOwnInstance(context)];
+  const sweeps = [
+    startMigrating(context),
+    startWakingWatches(context),
+    startRecordingOwnInstance(context),
+    startLiftingOrphanedCordons(context),
+  ];
   return {
     wake: worker.wake,
 

@@ -34,6 +34,7 @@ export async function loadLiveWarnings(context: Context, request: Request) {
 export async function refreshOtherCards(context: Context, request: Request) {
   const refresh = ({ id }: Request) =>
     edit(context, REQUESTS, id, (other, transaction) => {
+      transaction.skipReplicaWait();
       if (isOpen(other)) saveTransition(transaction, context.config, { state: other });
     }).catch(skipUnreadable(context));
   await Promise.all((await loadOthers(context, request)).map(refresh));

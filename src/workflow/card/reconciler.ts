@@ -47,6 +47,7 @@ export const MESSAGES = reconciler<Request, undefined, Sending, Sent, Posted | u
   kind: REQUESTS,
   index: due.messages,
   mostAtOnce: 32,
+  hasNoDeadlines: true,
   leaseMs: (request) => (isUnposted(request) ? FIRST_POST_LEASE : undefined),
 
   async prepare(context, stored, transaction, { isLeased }) {

@@ -133,7 +133,10 @@ export async function decide(context: Context, clicked: CardClick): Promise<Refu
     );
     if ((stored.state === 'scheduled') !== (saved.state === 'scheduled'))
       await notifyLaterStarts(context, transaction, saved, schedules);
-    return 'refusal' in decided ? decided.refusal : undefined;
+    const refusal = 'refusal' in decided ? decided.refusal : undefined;
+    // Slack opens the form for a reason only within 3 s of the click, and that form says nothing of this commit.
+    if (refusal?.code === 'needs-reason') transaction.skipReplicaWait();
+    return refusal;
   });
 
   const lock =

@@ -46,6 +46,8 @@ export type Transaction = {
   save<T>(kind: Kind<T>, id: string, record: T, events?: AuditEvent[]): void;
   /** For a migration: removes index entries and locks that the current format does not have. */
   forget(id: string, names: { indexes: string[]; locks?: string[] }): void;
+  /** Returns without waiting for the store's replica. Only for a caller that sends nothing, and tells nobody, on this commit alone. */
+  skipReplicaWait(): void;
   /** For the engine's own use: the leases of a record that is open or saved. */
   leases<T>(kind: Kind<T>, id: string): Leases;
   setLease<T>(kind: Kind<T>, id: string, name: string, lease: Leases[string]): void;

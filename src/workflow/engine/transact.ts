@@ -22,7 +22,7 @@ type Draft<T> = {
   rescheduled: string[];
 };
 
-type Staged = Required<Commit> & { optionalLocks: string[]; isAnyDue: boolean };
+type Staged = Required<Commit> & { optionalLocks: string[]; isAnyDue: boolean; awaitsReplica: boolean };
 
 /** By due index. Work whose lease is held is not due before that lease ends. */
 function dueTimesOf<T>(kind: Kind<T>, { record, leases }: Decoded<T>, now: number): Map<string, number> {
@@ -78,6 +78,7 @@ function begin(context: Context) {
     events: [],
     optionalLocks: [],
     isAnyDue: false,
+    awaitsReplica: true,
   };
   let now: number | undefined;
 
@@ -115,6 +116,9 @@ function begin(context: Context) {
       commit.remove.push(...indexes.map((index) => ({ index, member: id })));
       commit.free.push(...locks.map((name) => ({ name, owner: id })));
     },
+    skipReplicaWait() {
+      commit.awaitsReplica = false;
+    },
     leases: (kind, id) => draftOf(kind, id).leases,
     setLease(kind, id, name, lease) {
       const draft = draftOf(kind, id);
@@ -125,7 +129,8 @@ function begin(context: Context) {
   return { transaction, drafts, commit };
 }
 
-async function commitWithoutTakenOptionalLocks({ store }: Context, { optionalLocks, isAnyDue: _, ...commit }: Staged) {
+async function commitWithoutTakenOptionalLocks({ store }: Context, staged: Staged) {
+  const { optionalLocks, isAnyDue: _, awaitsReplica: __, ...commit } = staged;
   for (let { take } = commit; ; ) {
     const result = await store.commit({ ...commit, take });
     if (result.kind !== 'locked' || !optionalLocks.includes(result.lock.name)) return result;
@@ -133,13 +138,17 @@ async function commitWithoutTakenOptionalLocks({ store }: Context, { optionalLoc
   }
 }
 
-/** `work` runs again on fresh reads whenever another writer came first, so it must have no other effect. */
+/**
+ * `work` runs again on fresh reads whenever another writer came first, so it must have no other effect.
+ * It returns once the store's replica has the commit, so the caller may then say that it happened.
+ */
 export async function transact<T>(
   context: Context,
   work: (transaction: Transaction) => T | Promise<T>,
 ): Promise<Transacted<T>> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const { transaction, drafts, commit } = begin(context);
+    const checkpoint = context.store.checkpoint();
     const value = await work(transaction);
     for (const draft of drafts.values()) stage(commit, draft, transaction.now);
     if (!commit.saves.length && !commit.events.length) return { value };
@@ -152,6 +161,7 @@ export async function transact<T>(
       else if (events.length) context.observer.recorded(events);
     }
     if (commit.isAnyDue) context.wake();
+    if (checkpoint && commit.awaitsReplica) await checkpoint.replicated();
     return { value };
   }
   throw new Error(`A commit lost to other writers ${MOST_TRIES} times running`);
@@ -170,8 +180,10 @@ export function edit<R, T>(
   });
 }
 
-/** Commits events that belong to no record. */
+/** Commits events that belong to no record, and waits until the store's replica has them. */
 export async function commitEvents({ store, observer }: Context, events: AuditEvent[]) {
+  const checkpoint = store.checkpoint();
   await store.commit({ events: events.map((event) => JSON.stringify(event)) });
   observer.recorded(events);
+  await checkpoint?.replicated();
 }
