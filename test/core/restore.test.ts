@@ -172,9 +172,19 @@ const changedBy = (asked, facts) => applied('2/2/9', asked, { id: 'later', track
 const limited = { ...timed.tracks, max: { ...timed.tracks.max, lasting: { value: 6 } } };
 
 test.for([
-  ['took over the restore of prod/web to max=4', changedBy({ max: 12 }, { forMs: HOUR }), 'timed-change', 'min=1@1'],
-  ['cancelled the restore of prod/web to min=1 max=4', changedBy({ min: 2, max: 12 }), 'lasting-change', ''],
-  ['lets this timer take prod/web back only as far as max=6', limited, 'timed-change', 'min=1@1 max=6@1'],
+  [
+    'took over the timer that was to put prod/web back to max=4',
+    changedBy({ max: 12 }, { forMs: HOUR }),
+    'timed-change',
+    'min=1@1',
+  ],
+  [
+    'cancelled this timer, so prod/web will not go back to min=1 max=4',
+    changedBy({ min: 2, max: 12 }),
+    'lasting-change',
+    '',
+  ],
+  ['changed what this timer puts prod/web back to, which is now max=6', limited, 'timed-change', 'min=1@1 max=6@1'],
 ])("a timer's thread hears that a later request %s", ([said, tracks, cause, left]) => {
   const effect = { kind: 'timeline', resource: group.ref, tracks, cause };
   const { state, notices } = onTimelineChanged(timed.request, effect, linkFor('later'), NOW);

@@ -18,6 +18,7 @@ function warningsOn(traits, asked, previewContext) {
     group,
     previewContext: { scheduled: [], othersEmpty: false, remarks: [], ...previewContext },
     plan: planChange(group, asked).plan,
+    newBounds: pickFields(asked, BOUNDS),
   });
   return found.map(({ text }) => plainText(text));
 }

@@ -37,7 +37,7 @@ test('its change without an end cancels our timer on that bound', async ({ stage
   const card = await stage.apply('scale prod/web max=10 for=1h');
   await stage.idle();
   await changeByOldReplica(stage, web, { max: 20 });
-  await card.threadSays('cancelled the restore of prod/web to max=4');
+  await card.threadSays('cancelled this timer, so prod/web will not go back to max=4');
   await stage.skip(2 * HOUR);
   expect(web.sizes).toBe('1/2/20');
 });
@@ -58,7 +58,7 @@ test('a min that pushed desired up leaves the timer on desired running', async (
 test('a timer that it has just stored is on the next card', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   await changeByOldReplica(stage, web, { max: 10 }, { owed: { max: 4 }, forMs: HOUR });
-  expect((await stage.card('scale prod/web max=12 for=2h')).text).toContain('Then back to max=4, taking over');
+  expect((await stage.card('scale prod/web max=12 for=2h')).text).toContain('Then back to max=4. This replaces');
 });
 
 test('a request under its lease is not taken up until the lease ends', async ({ empty: stage }) => {

@@ -71,7 +71,7 @@ test('tag filters, paging, a kept desired, clamping and a restore', async ({ emp
 
   const boost = await stage.apply('scale "prod/web & more" min=4 max=8 for=3s');
   await boost.says('4 of 4 in service');
-  await boost.threadSays('Still owed: max=3');
+  await boost.threadSays('I will put max back to 3 once');
   expect(await aws.sizesOf('web & more')).toBe('0/4/8');
 });
 

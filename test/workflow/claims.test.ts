@@ -49,7 +49,7 @@ test("the bot takes no credit for a colleague's restore, and does not blame its 
 
   await first.says("Since changed by @oncall's request");
   expect(first.thread).not.toMatch(/someone/i);
-  expect(await boost.says('max=5 was back already, and not by my hand')).not.toContain('restored');
+  expect(await boost.says('Someone or something else had already put max back to 5')).not.toContain('restored');
   expect(await stage.audit()).toContainEqual(
     expect.objectContaining({ event: 'restore_closed', group: 'hand', code: 'skipped' }),
   );
@@ -91,7 +91,7 @@ test('under a freeze, a card promises no restore time that has passed, and unfre
   expect((await undo.answerTo(APPROVER, 'approve')).text).toContain('frozen');
   await stage.skip(2 * HOUR);
   await stage.skip(2 * HOUR);
-  expect(await boost.says('Still owed: max=5 as soon as I can')).not.toContain('Goes back');
+  expect(await boost.says('Goes back to max=5 as soon as I can')).not.toMatch(/Goes back to max=5 (?!as soon)/);
   expect(await stage.privately('status prod')).toMatch(/restored to max=5 as soon as I can.*frozen/);
   expect(web.sizes).toBe('1/2/30');
 
@@ -107,11 +107,11 @@ test('undo brings back the timer: of a permanent change, of an extension, and af
   await stage.apply('scale prod/* max=30 for=2h');
 
   const lasting = await stage.card('scale prod/lasting min=6');
-  expect(lasting.text).toContain('Cancels the waiting restore to max=5');
+  expect(lasting.text).toContain('Cancels the timer that would go back to max=5');
   await approved(lasting);
   groups[0].edit({ desired: 6 });
   const undo = await stage.card('undo prod/lasting');
-  expect(undo.text).toContain('Its timer comes back too: then max=5');
+  expect(undo.text).toContain('The earlier timer comes back too, so the group then returns to max=5');
   await approved(undo);
   groups[0].autoscaleTo(2);
 

@@ -1,7 +1,9 @@
 import { emergencyRefusal } from '../../src/core/approval/emergency.ts';
-import { MINUTE } from '../../src/core/duration.ts';
-import { NOW, PROD, requestFor } from '../support/requests.ts';
-import { APPROVER, RESPONDER } from '../support/stage.ts';
+import { absoluteSizes } from '../../src/core/command/command.ts';
+import { parseCommand } from '../../src/core/command/parse.ts';
+import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { liveAt, NOW, PROD, requestFor, timedTrack } from '../support/requests.ts';
+import { APPROVER, ONCALL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
@@ -64,7 +66,7 @@ test('an emergency approval on one card is refused once another has spent the bu
   await first.click(RESPONDER, 'emergency');
   await first.says('Applied');
   web.autoscaleTo(2);
-  expect((await second.answerTo(RESPONDER, 'emergency')).text).toMatch(/hour.*@sre/s);
+  expect((await second.answerTo(RESPONDER, 'emergency')).text).toMatch(/not counted.*hour.*@sre/s);
   expect(web.writes).toHaveLength(1);
 });
 
@@ -116,4 +118,89 @@ test("a size's budget is free again an hour after it was first used", () => {
     return text.find((part) => part.time).time;
   }
   expect([freeAt({ min: 2 }), freeAt({ max: 5 })]).toEqual([NOW + 60 * MINUTE, NOW + 90 * MINUTE]);
+});
+
+const commandOn = ({ text }) => /alone: `\/nodegroup ([^`]*)`/.exec(text)?.[1];
+
+test('a responder raises a size that a timer has lowered, and its restore keeps its time', async ({ empty: stage }) => {
+  await stage.start({ policy: { ...policy, approvals: 1 } });
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/6/20');
+  await stage.apply('scale prod/web max=6 for=12h');
+  for (const end of ['', 'for=14d']) {
+    const card = await stage.card(`scale prod/web max=8 ${end} reason=load`);
+    expect(card.buttons).not.toContain('emergency');
+    expect(commandOn(card)).toBe('scale prod/web max=8 for=1h reason=load');
+  }
+  const card = await stage.card('scale prod/web max=8 for=1h reason=load');
+  await card.click(RESPONDER, 'emergency');
+  await card.says('Applied');
+  expect(web.sizes).toBe('2/6/8');
+  await stage.skip(12 * HOUR);
+  await card.threadSays('max=20 restored');
+  expect(web.sizes).toBe('2/6/20');
+});
+
+test('the allowance is judged and charged by the sizes at the click', async ({ empty: stage }) => {
+  await stage.start({ policy });
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/2/20');
+  const first = await stage.card('scale prod/web desired=5 reason=a');
+  const second = await stage.card('scale prod/web desired=6 reason=b');
+  for (const card of [first, second]) {
+    await card.click(RESPONDER, 'emergency');
+    await card.says('Applied');
+  }
+  expect(web.sizes).toBe('1/6/20');
+  expect(commandOn(await stage.card('scale prod/web desired=9 reason=c'))).toBe('scale prod/web desired=7 reason=c');
+});
+
+test('Emergency stands beside Approve and above the warnings, and a responder is pointed to it', async ({
+  empty: stage,
+}) => {
+  await stage.start({ policy: { ...policy, owner: 'terraform' } });
+  for (const name of ['web', 'api']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/2/4');
+  const card = await stage.type(RESPONDER, 'scale prod/web max=6');
+  expect(card.buttons).toEqual(['approve', 'emergency', 'reject', 'cancel']);
+  expect(JSON.stringify(card.message.blocks)).toMatch(/"action_id":"emergency".*Terraform manages/);
+  expect((await card.answerTo(RESPONDER, 'approve')).text).toMatch(/your own request.*use Emergency/s);
+  const other = await stage.card('scale prod/api max=6');
+  expect((await other.answerTo(ONCALL, 'approve')).text).not.toContain('Emergency');
+});
+
+const adviceFor = (groups, asked, facts = {}) =>
+  requestFor(groups, asked, facts).emergencyAdvice?.text.flatMap((part) => part.command ?? []);
+const boosted = { tracks: { max: timedTrack(12, 60, NOW + HOUR) } };
+const lowered = (ms) => ({ tracks: { max: timedTrack(20, 6, NOW + ms) } });
+
+test.each([
+  ['1/2/2', { max: 9 }, {}, ['scale prod/web max=7']],
+  ['1/2/2', { max: 9 }, { forMs: HOUR }, ['scale prod/web max=7 for=1h']],
+  ['1/2/2', { desired: 20, max: 30 }, {}, ['scale prod/web desired=7 max=7']],
+  ['4/4/30', { min: 20 }, {}, ['scale prod/web min=9']],
+  ['2/4/60', { max: 62 }, boosted, ['scale prod/web max=62 for=1h']],
+  ['2/4/60', { max: 60 }, boosted, []],
+  ['2/6/6', { max: 18 }, lowered(20 * MINUTE), ['scale prod/web max=11 for=10m']],
+  ['2/6/6', { max: 8 }, lowered(-MINUTE), []],
+  ['1/2/2', { max: 7 }, {}, undefined],
+  ['1/2/2', { min: 0, max: 9 }, {}, undefined],
+  [[liveAt('1/2/2'), liveAt('1/2/4', { name: 'api' })], { max: 20 }, {}, ['scale prod/web,api max=+5']],
+])('the largest command that a responder can approve alone: case %#', (groups, asked, facts, commands) => {
+  expect(adviceFor(groups, asked, facts)).toEqual(commands);
+});
+
+test('every command that a card offers to a responder qualifies', () => {
+  let offers = 0;
+  for (const lasting of [3, 6, 8, 20])
+    for (const left of [MINUTE, 30 * MINUTE, 12 * HOUR])
+      for (const forMs of [undefined, 10 * MINUTE, 24 * HOUR])
+        for (const asked of [{ max: 7 }, { max: 30 }, { min: 5 }, { min: 12, max: 12 }, { desired: 15, max: 15 }]) {
+          const tracks = { max: timedTrack(lasting, 6, NOW + left) };
+          for (const text of adviceFor('1/2/6', asked, { tracks, forMs }) ?? []) {
+            const { command } = parseCommand(text);
+            const sizes = absoluteSizes(command.sizes, { min: 1, desired: 2, max: 6 });
+            const offered = requestFor('1/2/6', sizes, { tracks, forMs: command.forMs });
+            expect(emergencyRefusal(PROD, offered, new Map()), text).toBeUndefined();
+            offers += 1;
+          }
+        }
+  expect(offers).toBeGreaterThan(50);
 });

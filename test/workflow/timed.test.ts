@@ -11,7 +11,9 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     expect(await stage.privately('status prod')).toContain('prod/web is to be restored to min=2 max=12');
     web.autoscaleTo(22);
     await stage.skip(6 * HOUR);
-    expect(await card.threadSays('Still owed: max=12')).toContain('Desired stays at 22');
+    expect(await card.threadSays('I will put max back to 12 once desired is 12 or less')).toContain(
+      'Desired stays at 22',
+    );
     expect(web.sizes).toBe('2/22/30');
     expect(await stage.privately('status prod')).toContain('restored to max=12 once it fits');
 
@@ -28,9 +30,9 @@ test('a pending restore of max that never fits expires after a day, with a notic
   const card = await stage.apply('scale prod/web max=30 for=10m');
   web.autoscaleTo(22);
   await stage.skip(11 * MINUTE);
-  await card.threadSays('Still owed');
+  await card.threadSays('I will put max back');
   await stage.skip(DAY);
-  await card.threadSays('max=12 lapsed');
+  await card.threadSays('I did not put max back to 12, because that did not fit');
   expect(web.sizes).toBe('2/22/30');
 });
 
@@ -59,7 +61,7 @@ test('the reminder offers an extension, which adds to the end and keeps the orig
   await stage.skip(51 * MINUTE);
   await card.threadSays('[Extend]');
   const extension = await card.replies[0].answerTo(ONCALL, 'extend');
-  expect(extension.text).toContain('taking over the timer that ends');
+  expect(extension.text).toContain('This replaces the timer that ends');
   await extension.click(APPROVER, 'approve');
   await card.threadSays('took over');
   await extension.says('Goes back to max=12');
@@ -78,7 +80,7 @@ test('the same sizes with a new for= are an extension, and an untimed change can
   await stage.apply('scale prod/web min=3 max=30 for=10m');
   const longer = await stage.apply('scale prod/web min=3 max=30 for=15m');
   await stage.apply('scale prod/web max=25');
-  await longer.threadSays('cancelled the restore of prod/web to max=12');
+  await longer.threadSays('cancelled this timer, so prod/web will not go back to max=12');
   await stage.skip(16 * MINUTE);
   await longer.threadSays('min=2 restored');
   expect(web.sizes).toBe('2/4/25');
@@ -128,7 +130,7 @@ test('the 24-hour expiry of a pending restore of max does not run during a freez
   const card = await stage.apply('scale prod/web min=20 max=30 for=1h');
   await stage.type(APPROVER, 'freeze prod for=2d reason=holidays');
   await stage.skip(2 * DAY + MINUTE);
-  await card.threadSays('Still owed: max=12');
+  await card.threadSays('I will put max back to 12 once desired is 12 or less');
   web.autoscaleTo(4);
   await stage.skip(3 * MINUTE);
   expect(web.sizes).toBe('2/4/12');
@@ -189,7 +191,7 @@ test('a group gets its nodes back even if maxGroupSize has dropped below its old
   const card = await stage.apply('scale prod/web min=0 desired=0 max=1 for=12h');
   await stage.start({ policy: { maxGroupSize: 10 } });
   await stage.skip(12 * HOUR + MINUTE);
-  await card.threadSays('min=2 restored; desired=5 restored');
+  await card.threadSays('min=2 desired=5 restored');
   expect(web.sizes).toBe('2/5/10');
   await stage.skip(MINUTE);
   await card.threadSays(/max would rise to 20.*maxGroupSize/);

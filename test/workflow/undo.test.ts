@@ -45,7 +45,7 @@ test('what an undo suggests loses neither the reason nor a timer', async ({ stag
   await stage.apply('scale prod/web max=40');
   web.autoscaleTo(35);
   const { text } = await stage.card('undo prod/web');
-  expect(text).toMatch(/Removes 5 nodes.*brought desired down to 30.*Its timer comes back too/s);
+  expect(text).toMatch(/Removes 5 nodes.*brought desired down to 30.*The earlier timer comes back too/s);
   expect(text).not.toContain('/nodegroup scale');
 });
 
@@ -56,7 +56,7 @@ test('an undo that brings a timer back expires with that timer, and so starts no
   web.autoscaleTo(4);
   await stage.skip(8 * MINUTE);
   const card = await undone.answerTo(ONCALL, 'undo');
-  expect(card.text).toContain('Its timer comes back too');
+  expect(card.text).toContain('The earlier timer comes back too');
   await stage.skip(3 * MINUTE);
   await card.says('expired');
   expect(web.sizes).toBe('2/4/30');

@@ -12,6 +12,7 @@ import {
   changesIn,
   enterPhase,
   isEmergency,
+  offersEmergency,
   type Request,
   removesCapacity,
 } from '../request/request.ts';
@@ -99,6 +100,8 @@ export type ClusterAdmissions = {
   clicker: Admission;
   requester: Admission;
   earlier: Map<string, Admission>;
+  /** The clicker may not approve, but is an emergency responder. */
+  isResponder?: boolean;
 };
 
 export type ClickInput = {
@@ -110,19 +113,25 @@ export type ClickInput = {
   now: number;
 };
 
-function approvalRefusal(
-  request: Request,
-  click: Click,
-  { admissions, freezes, emergencyUse }: ClickInput,
-): Refusal | undefined {
+/** A responder whose Approve does not count is told what they can do alone. */
+function withEmergencyHint(refusal: Refusal, request: Request): Refusal {
+  const hint = offersEmergency(request)
+    ? say`If it cannot wait, use Emergency on the card: as a responder, you can approve it alone.`
+    : request.emergencyAdvice && say`This card has no Emergency button. ${request.emergencyAdvice.text}`;
+  return hint ? { ...refusal, text: say`${refusal.text}\n${hint}` } : refusal;
+}
+
+function approvalRefusal(request: Request, click: Click, { admissions, freezes }: ClickInput): Refusal | undefined {
   const isEmergencyClick = click.action === 'emergency';
+  // The card's numbers may be old, so what is left of the allowance is checked against the second plan, after the click.
   const [unfit] = isEmergencyClick
-    ? admissions.flatMap(({ cluster }) => emergencyRefusal(cluster, request, emergencyUse) ?? [])
+    ? admissions.flatMap(({ cluster }) => emergencyRefusal(cluster, request, new Map()) ?? [])
     : [];
   if (unfit) return unfit;
   const ownRefusals = refusalsAmong(admissions.map(({ clicker }) => clicker));
-  if (ownRefusals.length === admissions.length)
-    return ownRefusals.find(({ code }) => code !== 'not-own') ?? ownRefusals[0];
+  const own = ownRefusals.find(({ code }) => code !== 'not-own') ?? ownRefusals[0];
+  if (own && ownRefusals.length === admissions.length)
+    return admissions.some(({ isResponder }) => isResponder) ? withEmergencyHint(own, request) : own;
   const [barred] = refusalsAmong(admissions.map(({ requester }) => requester));
   if (barred)
     return { code: barred.code, text: say`${{ person: request.requester }}'s request cannot go ahead. ${barred.text}` };

@@ -4,9 +4,8 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { askApprovers } from '../cluster/policy.ts';
 import { HOUR } from '../duration.ts';
 import { title } from '../names.ts';
-import { type Phrase, type Refusal, say } from '../phrase.ts';
-import { fieldMovesOf, loweredFields, type Plan } from '../plan.ts';
-import type { ReasonCode } from '../reason-codes.ts';
+import { type Message, type Phrase, type Refusal, say } from '../phrase.ts';
+import { fieldMovesOf, loweredFields, type Plan, raisedFields } from '../plan.ts';
 import { type Change, isRemoval } from '../request/change.ts';
 import {
   anySent,
@@ -62,51 +61,83 @@ export const withEmergencyCharge = (change: Change, request: Request, planned = 
   emergencyCharge: isEmergency(request) ? emergencyChargeOf(planned, request) : undefined,
 });
 
-export function emergencyRefusal(
+const usesOf = (use: EmergencyUse = [], field: Field) => use.filter(({ charge }) => charge[field]);
+
+export const allowanceLeft = (maxIncrease: number, use: EmergencyUse | undefined, field: Field) =>
+  Math.max(
+    usesOf(use, field).reduce((rest, { charge }) => rest - (charge[field] ?? 0), maxIncrease),
+    0,
+  );
+
+/** The restore of a lowered size that the change would cancel or put off. A timed raise may take it over if it keeps its time. */
+function delayedRestore(change: Change, request: Proposed): PendingRestore | undefined {
+  const { preview, supersededRestores, promisedRestores } = change;
+  const keptLow = loweredFields(planBeyondTimers(change, request));
+  if (!isTimed(request) || !raisedFields(preview).length)
+    return supersededRestores.findLast(({ field }) => keptLow.includes(field));
+  const isKept = (old: PendingRestore) =>
+    promisedRestores.some(({ field, value, at }) => field === old.field && value >= old.value && at <= old.at);
+  return supersededRestores.find((old) => old.value > (preview.after[old.field] ?? 0) && !isKept(old));
+}
+
+function allowanceObstacle(change: Change, request: Proposed, maxIncrease: number, use?: EmergencyUse): Message[] {
+  const { resource, preview } = change;
+  return entriesOf(emergencyChargeOf(change, request)).flatMap(([field, size]): Message[] => {
+    const left = allowanceLeft(maxIncrease, use, field);
+    if (size <= left) return [];
+    const isByCancelling = size > (preview.after[field] ?? 0) - (preview.before[field] ?? 0);
+    const fact = `This ${isByCancelling ? 'cancels a timer, which counts as raising' : 'raises'} ${title(resource)}'s ${field} by ${size}`;
+    if (size > maxIncrease)
+      return [
+        { code: 'no-emergency', text: say`${fact}, and a responder alone may raise it by ${maxIncrease} at most.` },
+      ];
+    const freeAt = Math.min(...usesOf(use, field).map(({ at }) => at)) + EMERGENCY_WINDOW;
+    const text = say`${fact}. A responder alone may raise it by ${maxIncrease} an hour, and ${left ? `${maxIncrease - left}` : 'all'} of that has been used. More is free ${{ time: freeAt }}.`;
+    return [{ code: 'emergency-spent', text }];
+  });
+}
+
+/** Why a responder cannot approve these changes alone. */
+export function emergencyObstacle(
   { alias, policy }: Cluster,
   request: Proposed,
   emergencyUse: EmergencyUses,
-): Refusal | undefined {
-  const no = (why: Phrase, code: ReasonCode = 'no-emergency'): Refusal => ({
-    code,
-    text: say`${why} ${askApprovers(policy)}`,
-  });
+): Message | undefined {
+  const no = (text: Phrase): Message => ({ code: 'no-emergency', text });
   const { changes } = request;
   if (!policy.emergency) return no(say`${alias} has no emergency path.`);
   if (hasStartTime(request) || new Set(changes.map(({ clusterId }) => clusterId)).size > 1)
     return no(say`The emergency path is not for a start time, or for several clusters.`);
-  if (
-    changes.some(
-      (change) => loweredFields(change.preview).length || loweredFields(planBeyondTimers(change, request)).length,
-    )
-  )
-    return no(say`The emergency path cannot lower a size, or keep one lowered.`);
+  const isLowered = (change: Change) => loweredFields(change.preview).length > 0;
+  const cannotLower = no(say`The emergency path cannot lower a size.`);
+  if (changes.some(isLowered)) return cannotLower;
+  for (const change of changes) {
+    const delayed = delayedRestore(change, request);
+    if (delayed)
+      return no(
+        say`A timer is to put ${title(change.resource)}'s ${delayed.field} back up to ${delayed.value} ${{ time: delayed.at }}, and a responder alone may not cancel or delay that.`,
+      );
+  }
+  // An undo may bring back a timer whose end lowers a size.
+  if (!isTimed(request) && changes.some((change) => loweredFields(planBeyondTimers(change, request)).length))
+    return cannotLower;
 
   if (changes.some(isRemoval)) return no(say`The emergency path cannot replace a node.`);
 
   const { maxIncrease } = policy.emergency;
-  const charges = changes.flatMap((change) =>
-    entriesOf(emergencyChargeOf(change, request)).map(([field, size]) => {
-      const uses = emergencyUse.get(change.resource.id)?.filter(({ charge }) => charge[field]) ?? [];
-      const left = Math.max(
-        uses.reduce((rest, { charge }) => rest - (charge[field] ?? 0), maxIncrease),
-        0,
-      );
-      return {
-        resource: change.resource,
-        field,
-        size,
-        left,
-        freeAt: Math.min(...uses.map(({ at }) => at)) + EMERGENCY_WINDOW,
-      };
-    }),
+  const over = changes.flatMap((change) =>
+    allowanceObstacle(change, request, maxIncrease, emergencyUse.get(change.resource.id)),
   );
-  if (charges.some(({ size }) => size > maxIncrease))
-    return no(say`The emergency path raises a size by ${maxIncrease} at most (maxIncrease).`);
-  const over = charges.find(({ size, left }) => size > left);
-  if (!over) return undefined;
-  const text = say`The emergency path may raise ${title(over.resource)}'s ${over.field} by ${maxIncrease} an hour (maxIncrease). ${over.left || 'None'} of that is left, and more is free ${{ time: over.freeAt }}.`;
-  return no(text, 'emergency-spent');
+  return over.find(({ code }) => code !== 'emergency-spent') ?? over[0];
+}
+
+export function emergencyRefusal(
+  cluster: Cluster,
+  request: Proposed,
+  emergencyUse: EmergencyUses,
+): Refusal | undefined {
+  const obstacle = emergencyObstacle(cluster, request, emergencyUse);
+  return obstacle && { ...obstacle, text: say`${obstacle.text} ${askApprovers(cluster.policy)}` };
 }
 
 /** The approvers hear of an emergency with its first write, however many tries that took. */

@@ -58,7 +58,10 @@ export function callOff(
     (change) => isUnsent(change) && endQueued(change, 'skipped', calledOff, now),
   );
   const notices = [
-    { code: state, text: say`${did} The groups that were still waiting are left alone; the others had gone.` },
+    {
+      code: state,
+      text: say`${did} The groups that were still waiting are left alone. The change had already been sent to the others.`,
+    },
   ];
   return sequence(
     skipped,
@@ -89,7 +92,7 @@ export function remindApprovers(request: Request): Transition<Request> {
     );
   const startsAt = startTimeOf(request);
   const deadline = startsAt ? say`is to start ${{ time: startsAt }}` : say`expires ${{ time: expiresAt }}`;
-  const text = say`This is still waiting for you, and ${deadline}.`;
+  const text = say`This is still waiting for your approval, and ${deadline}.`;
   return { state: enterPhase(request, { state: 'pending' }), notices: [{ code: 'still-pending', text, mention }] };
 }
 
@@ -123,7 +126,7 @@ export function revise(
     revised.approvalRules.flatMap((rules) => findCluster(config, rules) ?? []),
     now,
   );
-  const text = say`${why.text}\nNothing was written. The card has the new numbers, and approvals start over.`;
+  const text = say`${why.text}\nNothing was written. The card has the new numbers, and needs to be approved again.`;
   return {
     state: enterPhase({ ...revised, expiresAt }, { state: 'pending', remindAt }),
     events: [{ event: 'revised', ...auditReason(why) }],

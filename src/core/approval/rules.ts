@@ -9,6 +9,7 @@ import { type ApprovalRules, changesIn, type Request } from '../request/request.
 import { endTimeOf, startTimeOf } from '../request/timing.ts';
 import { pendingRestores } from '../timeline/timeline.ts';
 import { type EmergencyUses, emergencyRefusal } from './emergency.ts';
+import { emergencyAdvice } from './emergency-advice.ts';
 
 export const approvalsIn = ({ authority }: Request, clusterId: string) =>
   authority.approvals.filter((approval) => approval.clusterId === clusterId);
@@ -19,7 +20,7 @@ export const isApprovedIn = (request: Request, { clusterId, needs }: ApprovalRul
 
 /** States the rules anew from the live config. A cluster that has no change left is dropped. */
 export function withApprovalRules(request: Request, config: Config, emergencyUse: EmergencyUses): Request {
-  let isAllowanceSpent = false;
+  let advice: Message | undefined;
   const approvalRules = request.approvalRules.flatMap((old) => {
     const changes = changesIn(request, old.clusterId);
     const cluster = findCluster(config, old);
@@ -27,11 +28,11 @@ export function withApprovalRules(request: Request, config: Config, emergencyUse
     const { approvers, emergency } = cluster.policy;
     const needs = approvalsNeeded(cluster.policy, changes);
     const refusal = emergencyRefusal(cluster, request, emergencyUse);
-    isAllowanceSpent ||= refusal?.code === 'emergency-spent';
+    if (needs > 0) advice = emergencyAdvice(cluster, request, emergencyUse);
     const responders = (needs > 0 && !refusal && emergency?.responders) || [];
-    return [{ ...old, needs, approvers, responders, maxIncrease: emergency?.maxIncrease }];
+    return [{ ...old, needs, approvers, responders }];
   });
-  return { ...request, approvalRules, isAllowanceSpent };
+  return { ...request, approvalRules, emergencyAdvice: advice };
 }
 
 /** When a card that is shown at `now` expires, and when its approvers are reminded. */
@@ -65,7 +66,7 @@ export function policyRefusal(request: Request, cluster: Cluster, clusterId: str
 
 const POLICY_CHANGED: Message = {
   code: 'policy-changed',
-  text: say`The policy has changed, and the approvals given no longer meet it.`,
+  text: say`The rules for approval have changed, and the approvals so far are no longer enough.`,
 };
 
 /** Why the request's authority is not enough in one cluster, for `changes` as they are planned now. */

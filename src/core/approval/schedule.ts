@@ -3,7 +3,7 @@
 import { driverOf } from '../drivers/drivers.ts';
 import { MINUTE } from '../duration.ts';
 import { title } from '../names.ts';
-import { join, listSome, say } from '../phrase.ts';
+import { join, type Phrase, say } from '../phrase.ts';
 import { UNSAVED_REQUEST } from '../preview/preview.ts';
 import { type ApprovedStart, afterStarts, knownValues, planStart, startsBefore, startsOn } from '../preview/start.ts';
 import { timerEffectsOf } from '../preview/timer-effects.ts';
@@ -14,6 +14,7 @@ import { assignments, type Field, fieldsOf, isBound, pickFields } from '../sizes
 import type { Tracks } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import { revise } from './endings.ts';
+import { startTimerDifference } from './timer-difference.ts';
 
 /** How long before its start the thread hears of a change. */
 const NOTICE_LEAD = 15 * MINUTE;
@@ -21,26 +22,26 @@ const NOTICE_LEAD = 15 * MINUTE;
 /** By resource id: the timeline, and the approved starts. */
 export type Schedules = Map<string, { tracks: Tracks; starts: ApprovedStart[] }>;
 
-/** Returns the change planned anew if an earlier start, approved or called off since the preview, alters what its approvers agreed to. */
+/** Returns the change planned anew if an earlier start or another timer has, since the preview, altered what its approvers agreed to. */
 function replanStart(
   request: Request,
   change: Change,
   schedules: Schedules,
   startsAt: number,
   now: number,
-): Change | undefined {
+): { fresh: Change; why: Phrase } | undefined {
   const { resource, asked, preview, start } = change;
   const { tracks = {}, starts = [] } = schedules.get(resource.id) ?? {};
   const earlier = startsBefore(starts, request);
   const after = earlier.map((one) => one.request.id);
-  if (!start || after.join() === start.after.join()) return undefined;
+  if (!start) return undefined;
 
   const { expected, directions, unmet } = planStart(resource, knownValues(change, tracks), earlier, asked, startsAt);
   const plan = driverOf(resource).project(expected.values, unmet);
   const differs = (field: Field) =>
     directions[field] !== start.directions[field] ||
     (directions[field] === 'lower' && isBound(field) && expected.values[field] !== preview.before[field]);
-  if (!plan || !(plan.removed > preview.removed || fieldsOf(asked).some(differs))) return undefined;
+  if (!plan) return undefined;
   const timelineChange = {
     by: UNSAVED_REQUEST,
     asked,
@@ -50,13 +51,21 @@ function replanStart(
     now: Math.max(startsAt, now),
   };
   const { superseded, restores } = timerEffectsOf(resource, expected.tracks, timelineChange);
-  return {
+  const fresh = {
     ...change,
     preview: plan,
     start: { ...start, directions, after },
     supersededRestores: superseded,
     promisedRestores: restores,
   };
+  const hasOtherStarts = after.join() !== start.after.join();
+  if (hasOtherStarts && (plan.removed > preview.removed || fieldsOf(asked).some(differs)))
+    return {
+      fresh,
+      why: say`An earlier start for ${title(resource)} has been approved or called off since the preview.`,
+    };
+  const why = startTimerDifference(change, fresh);
+  return why && { fresh, why };
 }
 
 /** Fixes each change's directions. If they are no longer those on the card, the card is revised instead. */
@@ -67,11 +76,11 @@ export function schedule(
 ): Transition<Request> {
   const { schedules, now } = input;
   const replanned = request.changes.map((change) => replanStart(request, change, schedules, startsAt, now));
-  const names = replanned.flatMap((change) => (change ? title(change.resource) : []));
-  if (names.length) {
-    const text = say`An earlier start for ${listSome(names, 5)} has been approved or called off since the preview.`;
+  const reasons = replanned.flatMap((one) => (one ? [one.why] : []));
+  if (reasons.length) {
+    const text = join(reasons, '\n');
     return revise(
-      { ...request, changes: request.changes.map((change, index) => replanned[index] ?? change) },
+      { ...request, changes: request.changes.map((change, index) => replanned[index]?.fresh ?? change) },
       { code: 'moved', text },
       input,
     );

@@ -1,7 +1,7 @@
 // What an open card says of things that come and go while it is open: freezes, and other cards for the same resources.
 
 import type { Config } from '../cluster/cluster.ts';
-import { type Freeze, freezeRefusal, freezesAt } from '../freeze/freeze.ts';
+import { type Freeze, freezeRefusals, freezesAt, freezesOn, withoutExceptions } from '../freeze/freeze.ts';
 import { title } from '../names.ts';
 import { type Message, say } from '../phrase.ts';
 import { clusterOf } from '../request/change.ts';
@@ -28,9 +28,14 @@ const distinct = (messages: Message[]) =>
 
 /** `others` are the requests that are open, or approved and waiting, on any of the same resources. */
 export function liveWarningsOf(request: Request, config: Config, freezes: Freeze[], others: Request[]): Message[] {
-  const frozen = request.changes.flatMap((change) => {
+  const inForce = freezesAt(request.state === 'scheduled' ? withoutExceptions(freezes) : freezes, startTimeOf(request));
+  const held = request.changes.flatMap((change) => {
     const cluster = clusterOf(config, change);
-    return (cluster && freezeRefusal(freezesAt(freezes, startTimeOf(request)), cluster, change.resource.name)) ?? [];
+    return cluster ? freezesOn(inForce, cluster, change.resource.name).map((freeze) => ({ freeze, cluster })) : [];
   });
+  const frozen = freezeRefusals(
+    held.map(({ freeze }) => freeze),
+    held.map(({ cluster }) => cluster),
+  );
   return [...distinct(frozen), ...distinct(others.flatMap((other) => describeOther(request, other)))];
 }

@@ -1,7 +1,7 @@
 // From an approval to the first step of each change.
 
 import { endWithoutWrite, returnApproval, revise } from '../approval/endings.ts';
-import { authorityGap } from '../approval/rules.ts';
+import { authorityGap, withApprovalRules } from '../approval/rules.ts';
 import { findCluster } from '../cluster/cluster.ts';
 import { title } from '../names.ts';
 import { join, type Message, say } from '../phrase.ts';
@@ -10,6 +10,7 @@ import { isTemporary } from '../reasons.ts';
 import { type Change, clusterOf, endQueued, queuedAt, withProgress } from '../request/change.ts';
 import type { Request } from '../request/request.ts';
 import { hasStartTime } from '../request/timing.ts';
+import { sameSizes } from '../sizes.ts';
 import type { Transition } from '../transition.ts';
 import { postpone } from '../write/attempt.ts';
 import type { Effect, ExecutionInput } from './input.ts';
@@ -57,6 +58,11 @@ export function beginAlone(request: Request, change: Change, input: ExecutionInp
   return followVerdict(request, change, gap ? { kind: 'over', why: gap } : verdict, input);
 }
 
+const isAsShown = ({ changes }: Request, fresh: Change[]) =>
+  changes.every(({ resource, preview }) =>
+    fresh.some((one) => one.resource.id === resource.id && sameSizes(one.preview.before, preview.before)),
+  );
+
 /** While nothing has been sent, the changes go ahead together or not at all. */
 export function beginTogether(request: Request, input: ExecutionInput): Transition<Request, Effect> {
   const { config, emergencyUse, now } = input;
@@ -93,6 +99,9 @@ export function beginTogether(request: Request, input: ExecutionInput): Transiti
   });
   const objection: Message | undefined = moves.length ? { code: 'moved', text: join(moves, '\n') } : gap;
   if (!objection) return followAll();
+  // The card's numbers still hold, so other people's approvals stay. The card loses its Emergency button.
+  if (objection.code === 'emergency-spent' && isAsShown(request, fresh))
+    return returnApproval(withApprovalRules(request, config, emergencyUse), objection);
   const arrived = judged.flatMap(({ resource: { label, cluster }, verdict }) =>
     verdict.kind === 'unchanged' ? [{ label, cluster, sizes: verdict.sizes }] : [],
   );

@@ -129,8 +129,10 @@ export function onTimelineChanged(
   const name = title(resource);
   const effects = [
     lost.length &&
-      `${cause === 'lasting-change' ? 'cancelled' : 'took over'} the restore of ${name} to ${describeRestores(lost)}`,
-    limited.length && `lets this timer take ${name} back only as far as ${describeRestores(limited)}`,
+      (cause === 'lasting-change'
+        ? `cancelled this timer, so ${name} will not go back to ${describeRestores(lost)}`
+        : `took over the timer that was to put ${name} back to ${describeRestores(lost)}`),
+    limited.length && `changed what this timer puts ${name} back to, which is now ${describeRestores(limited)}`,
   ].filter(Boolean);
   const text = say`A later request by ${{ person: by.requester }} ${effects.join(', and ')}: ${cardOf(by)}`;
   return ofChange(request, {

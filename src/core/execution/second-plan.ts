@@ -3,16 +3,17 @@
 
 import { isUnchecked } from '../approval/permissions.ts';
 import { policyRefusal } from '../approval/rules.ts';
+import { timerDifference } from '../approval/timer-difference.ts';
 import { driverOf } from '../drivers/drivers.ts';
 import { HOUR, MINUTE, NEVER } from '../duration.ts';
-import { freezeRefusal } from '../freeze/freeze.ts';
+import { freezeRefusal, withoutExceptions } from '../freeze/freeze.ts';
 import { title } from '../names.ts';
 import { type Message, say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
 import { previewChange, type Replanned } from '../preview/preview.ts';
 import { askedAtStart, lowersAtStart, startsBefore } from '../preview/start.ts';
 import { isTemporary, UNCONFIGURED } from '../reasons.ts';
-import { type Change, clusterOf } from '../request/change.ts';
+import { type Change, clusterOf, hasExclusiveStep } from '../request/change.ts';
 import { approvedAt, beginsAt, cardOf, extrasOf, type Request } from '../request/request.ts';
 import { endTimeOf, hasStartTime } from '../request/timing.ts';
 import { type Resource, sameResource } from '../resource/resource.ts';
@@ -53,10 +54,10 @@ export function beginBy(request: Request, { progress }: Change): number {
 
 export function tooLate(request: Request, change: Change, now: number): Message | undefined {
   if (now < beginBy(request, change)) return undefined;
-  const limit = hasStartTime(request) ? 'an hour after the start' : '10 minutes after the approval';
-  const rule = endPassed(endTimeOf(request), now)?.text ?? `I send nothing more than ${limit}.`;
+  const limit = hasStartTime(request) ? 'an hour of its start time' : '10 minutes of the approval';
+  const rule = endPassed(endTimeOf(request), now)?.text ?? `It could not begin within ${limit}, so I gave it up.`;
   const note = change.progress.state === 'queued' ? change.progress.note : undefined;
-  return { code: 'too-late', text: say`${rule}${note ? say` The last obstacle: ${note.text}` : ''}` };
+  return { code: 'too-late', text: say`${rule}${note ? say` It was waiting for this reason: ${note.text}` : ''}` };
 }
 
 export function checkWritable(request: Request, change: Change, input: ExecutionInput): Writable | Obstacle {
@@ -69,7 +70,11 @@ export function checkWritable(request: Request, change: Change, input: Execution
   if (doubt && !isUnchecked(doubt)) return { kind: 'over', why: doubt };
   // If Slack cannot say who is still an approver, only raises go ahead.
   if (doubt && lowersAtStart(change)) return { kind: 'unread', why: doubt };
-  const frozen = freezeRefusal(input.freezes, cluster, ref.name);
+  const frozen = freezeRefusal(
+    hasExclusiveStep(change) ? input.freezes : withoutExceptions(input.freezes),
+    cluster,
+    ref.name,
+  );
   if (frozen) return { kind: 'blocked', why: frozen };
 
   const observation = input.observations.get(ref.id);
@@ -141,7 +146,11 @@ function planAgain(request: Request, change: Change, writable: Writable, input: 
   return recheckNodes(
     request,
     change,
-    { kind: 'planned', fresh, revise: differenceFromCard(request, change, fresh.preview) },
+    {
+      kind: 'planned',
+      fresh,
+      revise: differenceFromCard(request, change, fresh.preview) ?? timerDifference(request, change, fresh),
+    },
     writable,
     survey,
   );

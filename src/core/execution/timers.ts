@@ -19,6 +19,7 @@ import { startTimeOf } from '../request/timing.ts';
 import { forEachChange } from '../request/transition.ts';
 import { settle } from '../resource/outcome.ts';
 import type { ResourceRef } from '../resource/resource.ts';
+import { withFrozenTime } from '../restore/expiry.ts';
 import { restoreDueAt } from '../restore/restore.ts';
 import { giveUpRestore, postponeRestore } from '../restore/try.ts';
 import { sequence, type Transition } from '../transition.ts';
@@ -50,7 +51,9 @@ function whileOpen(request: Request, now: number): Transition<Request> | undefin
     return request.expiresAt <= now ? expire(request) : isReminderDue ? remindApprovers(request) : undefined;
   const startsAt = startTimeOf(request) ?? now;
   if (startsAt <= now) return start(request, now);
-  const text = say`This starts ${{ time: startsAt }}. To call it off, use Cancel or Reject on the card.`;
+  const text = request.liveWarnings?.some(({ code }) => code === 'frozen')
+    ? say`This is to start ${{ time: startsAt }}, but a freeze holds it. The card says how to lift the freeze.`
+    : say`This starts ${{ time: startsAt }}. To call it off, use Cancel or Reject on the card.`;
   return isReminderDue
     ? { state: enterPhase(request, { state: 'scheduled' }), notices: [{ code: 'starting', text }] }
     : undefined;
@@ -72,7 +75,7 @@ function takeLock(request: Request, change: Change, { isLocked, now }: TimerInpu
   if (progress.state !== 'queued' || progress.waitsFor !== 'lock' || progress.dueAt > now) return undefined;
   const late = tooLate(request, change, now);
   if (late) return endQueued(change, 'failed', late, now);
-  const locked: Message = { code: 'locked', text: say`Another change holds ${title(resource)}'s lock.` };
+  const locked: Message = { code: 'locked', text: say`Another change to ${title(resource)} is under way.` };
   return {
     state: withProgress(
       change,
@@ -131,10 +134,13 @@ export function onFreezesChanged(request: Request, now: number): Transition<Requ
     const { progress, restore } = change;
     if (progress.state === 'queued' && progress.note?.code === 'frozen')
       return { state: withProgress(change, { ...progress, since: now, dueAt: now, note: undefined }) };
-    if (!restore?.pending.length || restore.note?.code !== 'frozen') return undefined;
-    return withRestore(change, {
-      state: { ...restore, retryAt: now, frozenAt: now, stuck: undefined, note: undefined },
-    });
+    if (!restore?.pending.length) return undefined;
+    if (restore.note?.code === 'frozen')
+      return withRestore(change, { state: { ...withFrozenTime(restore, [], now), retryAt: now, stuck: undefined } });
+    // A restore that waits for its value to fit must notice a new freeze, which stops its 24 hours.
+    return (
+      restore.pending.some(({ expiresAt }) => expiresAt) && withRestore(change, { state: { ...restore, retryAt: now } })
+    );
   });
   return isOpen(request) || next.state !== request ? next : undefined;
 }

@@ -1,19 +1,42 @@
 // Setting and lifting freezes.
 import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
+import { NEVER } from '../duration.ts';
 import { answersTo, isGlob, matching } from '../names.ts';
 import { join, listSome, type Phrase, type Refused, refuse, say } from '../phrase.ts';
-import { describeFreeze, type Freeze, isFreezeInForce, isFreezeOnCluster, scopeOf, unfreezeCommand } from './freeze.ts';
+import {
+  describeFreeze,
+  describeFreezes,
+  type Freeze,
+  isFreezeOnCluster,
+  scopeOf,
+  scopesOf,
+  unfreezeCommand,
+} from './freeze.ts';
 
 /** `edited` are the freezes that were set or lifted, and `text` announces it. */
 export type FreezeEdit = { kind: 'edit'; freezes: Freeze[]; edited: Freeze[]; text: Phrase };
 
 export type FreezeScope = { cluster: Cluster; group?: Freeze['group'] };
-type FreezeDetails = Pick<Freeze, 'user' | 'channel' | 'reason' | 'since' | 'until'>;
+type FreezeDetails = Pick<Freeze, 'user' | 'channel' | 'reason' | 'since' | 'until' | 'except'>;
 
 const MOST_NAMED = 20;
-const scopesOf = (freezes: Freeze[]) => listSome(freezes.map(scopeOf), MOST_NAMED);
 
-/** A freeze never replaces a longer one. `lift` is the command that lifts what is being set. */
+/** Whether freeze `a` holds everything that `b` does, for at least as long. */
+const includes = (a: FreezeDetails, b: FreezeDetails) =>
+  (a.until ?? NEVER) >= (b.until ?? NEVER) && (!a.except || b.except !== undefined);
+
+function alreadyFrozen(standing: Freeze, wanted: FreezeDetails, lift: string): Phrase {
+  const why =
+    wanted.except && !standing.except
+      ? 'That freeze also holds approved starts and restores, so it stays. To loosen it'
+      : 'That lasts longer, so it stays. To shorten it';
+  return say`${describeFreeze(standing)}. ${why}, lift it first: ${{ command: lift }}`;
+}
+
+/**
+ * A freeze never replaces a longer or a stricter one. If each has something that the other lacks, both stand. `lift` is
+ * the command that lifts what is being set.
+ */
 export function setFreezes(
   current: Freeze[],
   scopes: FreezeScope[],
@@ -21,11 +44,10 @@ export function setFreezes(
   lift: string,
 ): FreezeEdit | Refused {
   const existingOn = ({ cluster, group }: FreezeScope) =>
-    current.find((other) => isFreezeOnCluster(other, cluster) && other.group?.name === group?.name);
-  const longerThan = (scope: FreezeScope) =>
-    [existingOn(scope) ?? []].flat().filter((existing) => details.until && isFreezeInForce(existing, details.until));
-  const longer = scopes.flatMap(longerThan);
-  const free = scopes.filter((scope) => !longerThan(scope).length);
+    current.filter((other) => isFreezeOnCluster(other, cluster) && other.group?.name === group?.name);
+  const strongerOn = (scope: FreezeScope) =>
+    existingOn(scope).filter((existing) => includes(existing, details) && !includes(details, existing));
+  const free = scopes.filter((scope) => !strongerOn(scope).length);
   const edited = free.map(({ cluster, group }) => ({
     cluster: cluster.alias,
     clusterId: clusterIdOf(cluster),
@@ -34,24 +56,26 @@ export function setFreezes(
   }));
   const [first] = edited;
   if (!first) {
-    const [one] = longer.map(
-      (freeze) =>
-        say`${describeFreeze(freeze)}. That lasts longer, so it stands. To shorten it, lift it first: ${{ command: lift }}`,
-    );
+    const [one] = scopes.flatMap(strongerOn).map((freeze) => alreadyFrozen(freeze, details, lift));
     return refuse('already-frozen', one ?? say`There is nothing to freeze.`);
   }
-  const end = details.until ? say` until ${{ time: details.until }}` : '';
-  const head =
-    edited.length > 1
-      ? say`${scopesOf(edited)} are frozen${end}, by ${{ person: details.user }}: “${details.reason}”`
-      : describeFreeze(first);
-  const kept = longer.length ? `\nA longer freeze stands on ${scopesOf(longer)}.` : '';
-  const replaced = free.map(existingOn);
+  const replaced = free.flatMap(existingOn).filter((existing) => includes(details, existing));
+  const kept = scopes.flatMap(existingOn).filter((existing) => !replaced.includes(existing));
+  const holds = details.except
+    ? 'It holds new commands and open cards, and stops drains.'
+    : 'It also holds open cards and the restores of timers, and stops drains.';
+  const lines = [
+    ...describeFreezes(edited),
+    ...describeFreezes(kept)
+      .slice(0, 3)
+      .map((earlier) => say`An earlier freeze stays too: ${earlier}`),
+    say`${holds}${details.until ? '' : ' It does not end by itself.'} To lift it: ${edited.length > 1 ? { command: lift } : unfreezeCommand(first)}`,
+  ];
   return {
     kind: 'edit',
     edited,
     freezes: [...current.filter((other) => !replaced.includes(other)), ...edited],
-    text: say`${head}${kept}\nOpen cards and waiting restores are held too.${details.until ? '' : ' It does not end by itself.'} To lift it: ${edited.length > 1 ? { command: lift } : unfreezeCommand(first)}`,
+    text: join(lines, '\n'),
   };
 }
 
@@ -86,13 +110,18 @@ export function liftFreezes(
         [],
         ...here
           .filter((freeze) => !lifted.includes(freeze))
+          .filter((freeze, index, all) => all.findIndex((other) => scopeOf(other) === scopeOf(freeze)) === index)
           .slice(0, 5)
           .map((freeze) => say`Still frozen: ${scopeOf(freeze)}. To lift it: ${unfreezeCommand(freeze, reason)}`),
       ],
       '\n',
     );
 
-  if (wanted.some((name) => !isGlob(name) && named(name).some((found) => found.length > 1)))
+  if (
+    wanted.some(
+      (name) => !isGlob(name) && named(name).some((found) => new Set(found.map((group) => group.name)).size > 1),
+    )
+  )
     return refuse('ambiguous-group', say`That name fits several frozen groups.${stillFrozen([])}`);
   // A mistyped exclusion would lift the very freeze that it was meant to spare.
   const unmatched = excluded.find((glob) => !here.some(({ group }) => group && answersTo(group, glob)));

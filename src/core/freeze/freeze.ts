@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import { formatCommand } from '../command/command.ts';
-import { type Phrase, type Refusal, say } from '../phrase.ts';
+import { groupBy } from '../lists.ts';
+import { join, listSome, type Phrase, type Refusal, say } from '../phrase.ts';
 
 export const freezeSchema = z.object({
   cluster: z.string(),
@@ -13,6 +14,8 @@ export const freezeSchema = z.object({
   reason: z.string(),
   since: z.number(),
   until: z.number().optional(),
+  /** With `scheduled`, approved starts and restores go on. */
+  except: z.literal('scheduled').optional(),
 });
 export type Freeze = z.infer<typeof freezeSchema>;
 
@@ -35,26 +38,67 @@ export const isFreezeOnCluster = (freeze: Freeze, cluster: Cluster) =>
 
 export const coversGroup = (freeze: Freeze, groupName: string) => !freeze.group || freeze.group.name === groupName;
 
+export const freezesOn = (freezes: Freeze[], cluster: Cluster, groupName: string) =>
+  freezes.filter((freeze) => isFreezeOnCluster(freeze, cluster) && coversGroup(freeze, groupName));
+
+/** The freezes that also hold what is approved already. Any freeze stops a drain. */
+export const withoutExceptions = (freezes: Freeze[]) => freezes.filter(({ except }) => !except);
+
 export const scopeOf = ({ cluster, group }: Freeze) => (group ? `${cluster}/${group.label}` : cluster);
+
+const MOST_NAMED = 20;
+const distinctScopes = (freezes: Freeze[]) => [...new Set(freezes.map(scopeOf))];
+export const scopesOf = (freezes: Freeze[]) => listSome(distinctScopes(freezes), MOST_NAMED);
 
 export const unfreezeCommand = ({ cluster, group }: Freeze, reason?: string) => ({
   command: formatCommand('unfreeze', { cluster, names: group ? [group.label] : [] }, {}, { reason }),
 });
 
-export function describeFreeze(freeze: Freeze): Phrase {
-  const end = freeze.until ? say` until ${{ time: freeze.until }}` : '';
-  return say`${scopeOf(freeze)} is frozen${end}, by ${{ person: freeze.user }}: “${freeze.reason}”`;
+/** Gathers the freezes that one command set, so that its reason is shown once. */
+const byCommand = (freezes: Freeze[]) => [
+  ...groupBy(freezes, ({ user, since, until, reason, except }) =>
+    JSON.stringify([user, since, until, reason, except]),
+  ).values(),
+];
+
+function describeTogether(freezes: Freeze[]): Phrase {
+  const [first] = freezes;
+  if (!first) return [];
+  const { until, except, user, reason } = first;
+  const verb = distinctScopes(freezes).length > 1 ? 'are' : 'is';
+  const end = until ? say` until ${{ time: until }}` : '';
+  const exception = except ? ', except for approved starts and restores' : '';
+  return say`${scopesOf(freezes)} ${verb} frozen${end}${exception}, by ${{ person: user }}: “${reason}”`;
+}
+
+export const describeFreeze = (freeze: Freeze) => describeTogether([freeze]);
+
+/** One sentence for each command that set some of these freezes. */
+export const describeFreezes = (freezes: Freeze[]) => byCommand(freezes).map(describeTogether);
+
+/** Clusters with the same frozen groups share a command, so that no command lifts another freeze. */
+function unfreezeCommands(freezes: Freeze[]): Phrase {
+  const scopes = [...groupBy(freezes, ({ cluster }) => cluster)].map(([cluster, own]) => ({
+    cluster,
+    names: [...new Set(own.flatMap(({ group }) => group?.label ?? []))],
+  }));
+  const commands = [...groupBy(scopes, ({ names }) => names.join()).values()].map((alike) => {
+    const target = { cluster: alike.map(({ cluster }) => cluster).join(), names: alike[0]?.names ?? [] };
+    return [{ command: formatCommand('unfreeze', target) }];
+  });
+  return join(commands, ' and ');
+}
+
+/** One refusal for each command that set some of these freezes. `clusters` are the frozen ones. */
+export function freezeRefusals(freezes: Freeze[], clusters: Cluster[]): Refusal[] {
+  const hasResponders = clusters.every(({ policy }) => policy.emergency);
+  const responder = hasResponders ? '\nAn emergency responder can lift it too, by adding reason= and why.' : '';
+  return byCommand(freezes).map((together) => ({
+    code: 'frozen',
+    text: say`${describeTogether(together)}. An approver can lift it: ${unfreezeCommands(together)}${responder}`,
+  }));
 }
 
 /** `freezes` are those in force. */
-export function freezeRefusal(freezes: Freeze[], cluster: Cluster, groupName: string): Refusal | undefined {
-  const freeze = freezes.find(
-    (candidate) => isFreezeOnCluster(candidate, cluster) && coversGroup(candidate, groupName),
-  );
-  if (!freeze) return undefined;
-  const responder = cluster.policy.emergency ? '\nSo can an emergency responder, by adding reason= and why.' : '';
-  return {
-    code: 'frozen',
-    text: say`${describeFreeze(freeze)}. An approver can lift it: ${unfreezeCommand(freeze)}${responder}`,
-  };
-}
+export const freezeRefusal = (freezes: Freeze[], cluster: Cluster, groupName: string): Refusal | undefined =>
+  freezeRefusals(freezesOn(freezes, cluster, groupName), [cluster])[0];

@@ -210,7 +210,7 @@ export function migrateRequest(old: OldRequest): Request {
       clusterId: rules.place,
     })),
     authority: emergency ? { kind: 'emergency', approvals, isAnnounced } : { kind: 'approvals', approvals },
-    isAllowanceSpent: old.emergencySpent,
+
     calledOff: old.changes
       .map(({ run }) => run.note)
       .find((note) => note?.code === 'cancelled' || note?.code === 'rejected'),

@@ -3,8 +3,8 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { settingFor } from '../cluster/policy.ts';
 import { title } from '../names.ts';
 import { join, type Message, type Phrase, say } from '../phrase.ts';
-import { changedBounds, changedFields } from '../plan.ts';
-import { assignments, type Field } from '../sizes.ts';
+import { changedBounds } from '../plan.ts';
+import { assignments, entriesOf, type Field, type FieldValues, fieldsOf } from '../sizes.ts';
 import type { Group } from './group.ts';
 import type { GroupPlan } from './plan.ts';
 
@@ -12,25 +12,23 @@ type Owner = {
   name: string;
   when: string;
   actsAlone?: boolean;
-  line?(field: Field, size: number, group: Group): string;
+  line?(bound: Field, size: number): string;
 };
 
 const TERRAFORM: Owner = {
   name: 'Terraform',
   when: 'at its next apply',
-  line: (field, size, { ref }) =>
-    `${field}_${field === 'desired' && ref.kind !== 'managed' ? 'capacity' : 'size'} = ${size}`,
+  line: (bound, size) => `${bound}_size = ${size}`,
 };
 const PULUMI: Owner = {
   name: 'Pulumi',
   when: 'at its next update',
-  line: (field, size, { ref }) =>
-    `${field}${field === 'desired' && ref.kind !== 'managed' ? 'Capacity' : 'Size'}: ${size}`,
+  line: (bound, size) => `${bound}Size: ${size}`,
 };
 const EKSCTL: Owner = {
   name: 'eksctl',
   when: 'at its next stack update',
-  line: (field, size) => `${field}${field === 'desired' ? 'Capacity' : 'Size'}: ${size}`,
+  line: (bound, size) => `${bound}Size: ${size}`,
 };
 
 const BY_TAG: [RegExp, Owner][] = [
@@ -54,40 +52,41 @@ function ownerOf(cluster: Cluster, group: Group): Owner | undefined {
   );
 }
 
-/** A desired that moves only because a bound forces it belongs to the autoscaler, and should not be committed. */
-const fieldsToCommit = (plan: GroupPlan) => (changedBounds(plan).length ? changedBounds(plan) : changedFields(plan));
-
-function ownerLines({ line }: Owner, group: Group, plan: GroupPlan): Phrase {
-  const fields = fieldsToCommit(plan);
-  if (!line) return [assignments(Object.fromEntries(fields.map((field) => [field, plan.after[field]])))];
+function ownerLines({ line }: Owner, bounds: FieldValues): Phrase {
+  if (!line) return [assignments(bounds)];
   return join(
-    fields.map((field) => [{ literal: line(field, plan.after[field], group) }]),
+    entriesOf(bounds).map(([bound, size]) => [{ literal: line(bound, size) }]),
     ' ',
   );
 }
 
 /**
- * Without a plan, the warning is about the group in general. A timed change gets a warning only if the owner reverts
- * changes by itself.
+ * Without a plan, the warning is about the group in general. A plan that sets no bound for good gets a warning only if
+ * it changes a bound and the owner reverts changes by itself.
  */
-export function ownerWarning(cluster: Cluster, group: Group, plan?: GroupPlan, timed = false): Phrase | undefined {
+export function ownerWarning(
+  cluster: Cluster,
+  group: Group,
+  plan?: GroupPlan,
+  newBounds: FieldValues = {},
+): Phrase | undefined {
   const owner = ownerOf(cluster, group);
   if (!owner) return undefined;
   const manages = `${owner.name} manages ${title(group.ref)}`;
-  if (!plan) return say`${manages} and may revert a change ${owner.when}. Commit lasting sizes there.`;
-  if (!changedFields(plan).length || (timed && !owner.actsAlone)) return undefined;
-  const lines = ownerLines(owner, group, plan);
-  return timed
-    ? say`${manages} and will revert this ${owner.when}. Pause it, or commit ${lines} there until the time is up.`
-    : say`${manages} and will revert this ${owner.when}. To keep it, commit ${lines} there.`;
+  if (!plan) return say`${manages} and may revert a change ${owner.when}. Commit a lasting min or max there.`;
+  if (fieldsOf(newBounds).length)
+    return say`${manages} and will revert this ${owner.when}. To keep it, commit ${ownerLines(owner, newBounds)} there.`;
+  return owner.actsAlone && changedBounds(plan).length
+    ? say`${manages} and reverts any min or max that differs from its own, ${owner.when}. If this one differs, pause ${owner.name} for as long as you need it.`
+    : undefined;
 }
 
-/** The lines to commit, which stay on the card of a permanent change after it is applied. */
-export function linesToCommit(cluster: Cluster, group: Group, plan: GroupPlan): Message | undefined {
+/** The lines to commit, which stay on the card after the change is applied. */
+export function linesToCommit(cluster: Cluster, group: Group, newBounds: FieldValues): Message | undefined {
   const owner = ownerOf(cluster, group);
-  if (!owner || !changedFields(plan).length) return undefined;
+  if (!owner || !fieldsOf(newBounds).length) return undefined;
   return {
     code: 'owner',
-    text: say`To keep ${title(group.ref)} so, commit ${ownerLines(owner, group, plan)} in ${owner.name}.`,
+    text: say`To keep this change to ${title(group.ref)}, commit ${ownerLines(owner, newBounds)} in ${owner.name}.`,
   };
 }

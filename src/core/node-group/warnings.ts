@@ -5,7 +5,7 @@ import { title } from '../names.ts';
 import { type Message, messageSchema, type Phrase, say } from '../phrase.ts';
 import { changedFields, loweredFields, raisedFields } from '../plan.ts';
 import { type ReasonCode, reasonCodeSchema } from '../reason-codes.ts';
-import { assignments, machine, plural } from '../sizes.ts';
+import { assignments, type FieldValues, machine, plural } from '../sizes.ts';
 import { type Group, type ScheduledAction, scheduledActionSchema } from './group.ts';
 import { ownNodeWarning } from './own-node.ts';
 import { ownerWarning } from './owner.ts';
@@ -34,7 +34,8 @@ type WarningInput = {
   group: Group;
   previewContext: PreviewContext;
   plan?: GroupPlan;
-  timed?: boolean;
+  /** The bounds that the plan sets for good. */
+  newBounds?: FieldValues;
   extras?: CommandOptions;
 };
 type Rule = (subject: WarningInput & { name: string }) => Phrase | false | undefined;
@@ -102,7 +103,7 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
   units: ({ group: { ref }, name }) =>
     ref.unit !== 'nodes' &&
     say`${name}'s sizes are in ${UNITS[ref.unit]}, not instances. Check that the numbers mean what you intend.`,
-  owner: ({ cluster, group, plan, timed }) => ownerWarning(cluster, group, plan, timed),
+  owner: ({ cluster, group, plan, newBounds }) => ownerWarning(cluster, group, plan, newBounds),
   'empty-group': ({ group: { ref }, name, plan, extras }) =>
     plan?.after.desired === 0 &&
     plan.before.desired === 0 &&

@@ -9,7 +9,7 @@ import { endAfter, isTimed, startTimeOf, type Timing } from '../request/timing.t
 import type { Resource } from '../resource/resource.ts';
 import { type FieldValues, fieldsOf } from '../sizes.ts';
 import { writeStep } from '../steps/write-step.ts';
-import type { TimelineChange } from '../timeline/add-change.ts';
+import { newLastingBounds, type TimelineChange } from '../timeline/add-change.ts';
 import type { RequestLink, Tracks } from '../timeline/timeline.ts';
 import { timerEffectsOf } from './timer-effects.ts';
 
@@ -55,7 +55,7 @@ export function previewChange(input: ChangeInput, now: number): Previewed {
     putsBack,
     now: at,
   };
-  const { replaced, superseded, restores } = timerEffectsOf(resource.ref, tracks, change);
+  const { tracks: tracksAfter, replaced, superseded, restores } = timerEffectsOf(resource.ref, tracks, change);
   // Asking for the same sizes again is still a change if it moves or cancels a timer.
   if (planned.kind === 'unchanged' && !fieldsOf(replaced).length && !input.isWanted) return { kind: 'unchanged' };
 
@@ -66,7 +66,7 @@ export function previewChange(input: ChangeInput, now: number): Previewed {
     previewContext,
     extras,
     isTimed: isTimed(input),
-    isLasting: !isTimed(input) && !putsBack,
+    newBounds: newLastingBounds(replaced, tracksAfter),
   });
   if ('refusal' in review) return review;
   return {

@@ -122,6 +122,13 @@ export function wasSent({ progress }: Change): boolean {
   return progress.state === 'running';
 }
 
+/** Whether a write of the change, or of its restore, may have reached AWS and has no result yet. */
+export function hasUnconfirmedWrite({ progress, steps, restore }: Change): boolean {
+  if (progress.state === 'queued') return progress.unanswered !== undefined;
+  if (progress.state === 'running') return steps[progress.step]?.kind === 'write';
+  return restore?.attempt !== undefined && restore.attempt.state !== 'ready';
+}
+
 /** What the change did or, until it has ended, what it is going to do. */
 export function planOf({ progress, preview }: Change): Plan {
   if (progress.state === 'running') return progress.aim;

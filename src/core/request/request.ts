@@ -41,7 +41,7 @@ const approvalRulesSchema = z.object({
   needs: z.number(),
   approvers: z.array(z.string()),
   responders: z.array(z.string()),
-  maxIncrease: z.number().optional(),
+
   /** The entry of `requesters` that the requester matched. */
   requesterVia: z.string().optional(),
 });
@@ -81,8 +81,8 @@ const factsSchema = z.object({
   unmatched: z.array(z.string()).optional(),
   approvalRules: z.array(approvalRulesSchema),
   authority: authoritySchema,
-  /** Too little of a resource's emergency allowance is left for this request. */
-  isAllowanceSpent: z.boolean(),
+  /** Why a responder cannot approve this raise alone, and the largest command that they could. */
+  emergencyAdvice: messageSchema.optional(),
   /** Someone called off the changes that were still waiting, after others had been sent. */
   calledOff: messageSchema.optional(),
   /** The thread has heard that the timer is about to end. */
@@ -116,6 +116,8 @@ export const endingOf = (request: Request) => ('ending' in request ? request.end
 export const isOpen = ({ state }: Request) => state === 'pending' || state === 'scheduled';
 export const isStarted = ({ state }: Request) => state === 'applying' || state === 'done';
 export const isEmergency = ({ authority }: Request) => authority.kind === 'emergency';
+export const offersEmergency = ({ state, approvalRules }: Request) =>
+  state === 'pending' && approvalRules.some(({ responders }) => responders.length);
 export const approvedAt = ({ authority, createdAt }: Request) => authority.approvals.at(-1)?.at ?? createdAt;
 export const approversOf = ({ authority }: Request) => [...new Set(authority.approvals.map(({ user }) => user))];
 export const peopleConcerned = (request: Request) => [request.requester, ...approversOf(request)];

@@ -19,8 +19,8 @@ export type ReviewInput = {
   previewContext: PreviewContext;
   /** The change has an end of its own. */
   isTimed: boolean;
-  /** The change has no end, and brings no timer back. */
-  isLasting: boolean;
+  /** The bounds that the change sets for good, other than back to where they were before the bot changed them. */
+  newBounds: FieldValues;
   /** The settings to repeat in a suggested command. */
   extras: CommandOptions;
 };
@@ -63,6 +63,8 @@ export type Driver = {
   plan(resource: Resource, asked: FieldValues): Planned;
   /** The arithmetic of `plan`, with no live resource. Undefined if the values contradict each other. */
   project(before: FieldValues, asked: FieldValues): Plan | undefined;
+  /** The highest values that do not contradict each other, with none above its ceiling. */
+  largestWithin(ceilings: FieldValues): FieldValues;
   /** The resource as it will be at a start time, when it has these values. */
   assume(resource: Resource, values: FieldValues): Resource;
   /** Applies the cluster's policy to a plan, and finds what the card should warn of. */
@@ -82,8 +84,10 @@ export type Driver = {
   afterRestore(live: FieldValues, wanted: FieldValues): FieldValues;
   /** How much can be restored right now. A restore never removes capacity. */
   planRestore(cluster: Cluster, resource: Resource, due: DueField[]): RestorePlan;
-  /** What a field that does not fit yet is waiting for, and the field whose timer may be in its way. */
-  restoreCondition(field: Field): { words: string; otherField: Field };
+  /** The field whose timer may keep this field's restore from fitting. */
+  opposingField(field: Field): Field;
+  /** Two clauses about a value that does not fit yet: what is in its way, and when it will fit. */
+  explainWait(restore: PendingRestore, live: FieldValues): { because: string; once: string };
   /** The nearest values to `wanted` that would remove no capacity. */
   withoutRemoval(wanted: FieldValues, live: FieldValues): FieldValues;
   /** What the thread should hear, at the end of a timer, about capacity that stays. */

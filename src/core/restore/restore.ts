@@ -54,19 +54,28 @@ export const newRestore = (pending: PendingRestore[], now: number): Restore => (
   writing: [],
 });
 
-const OUTCOMES = {
-  restored: 'restored',
-  skipped: 'skipped, since someone else has changed the bounds',
-  lapsed: 'lapsed, since it did not fit for 24 hours',
-  superseded: 'replaced by a later request',
-  abandoned: 'dropped',
-  back: 'was back already, and not by my hand',
-  unanswered: 'is back, perhaps by a write of mine that got no answer',
-  'later-request': 'skipped, since another request has set it',
-};
+export function describeClosed({ field, value, outcome, why }: ClosedRestore): string {
+  const leftAlone = `I did not put ${field} back to ${value}`;
+  const sentences = {
+    restored: `${field}=${value} restored.`,
+    skipped: `${leftAlone}, because someone else has changed the sizes.`,
+    lapsed: `${leftAlone}, because that did not fit the other sizes for 24 hours. I have stopped trying.`,
+    superseded: `This timer no longer puts ${field} back to ${value}, because a later request replaced it.`,
+    abandoned: `I gave up putting ${field} back to ${value}.`,
+    back: `Someone or something else had already put ${field} back to ${value}.`,
+    unanswered: `The group has ${field}=${value} again. AWS did not answer my write, so I cannot tell whether that did it.`,
+    'later-request': `${leftAlone}, because another request has set ${field} since.`,
+  };
+  return sentences[why ?? outcome];
+}
 
-export const describeClosed = ({ field, value, outcome, why }: ClosedRestore) =>
-  `${field}=${value} ${OUTCOMES[why ?? outcome]}`;
+/** The values that were restored share one sentence. */
+export function describeAllClosed(closed: ClosedRestore[]): string {
+  const restored = closed.filter(({ outcome }) => outcome === 'restored');
+  const values = assignments(Object.fromEntries(restored.map(({ field, value }) => [field, value])));
+  const others = closed.filter((one) => !restored.includes(one)).map(describeClosed);
+  return [...(values ? [`${values} restored.`] : []), ...others].join(' ');
+}
 
 /** The values that these restores end at. Desired comes back only as far as the max that comes back with it. */
 export function restoredValues(restores: PendingRestore[]): FieldValues {
@@ -102,7 +111,7 @@ export function closeRestores(restore: Restore, closings: Closing[]): Transition
       event: 'restore_closed',
       restore: true,
       code: one.outcome,
-      detail: describeClosed(one),
+      detail: describeClosed(one).replace(/\.$/, ''),
     })),
   };
 }

@@ -4,7 +4,7 @@ import { accountRefusal, readOnlyRefusal } from '../cluster/policy.ts';
 import { scaleCommand } from '../command/command.ts';
 import { driverOf } from '../drivers/drivers.ts';
 import { backOff, DAY, MINUTE, NEVER } from '../duration.ts';
-import { type Freeze, freezeRefusal } from '../freeze/freeze.ts';
+import { type Freeze, freezeRefusal, freezesOn, withoutExceptions } from '../freeze/freeze.ts';
 import { title } from '../names.ts';
 import { type Message, type Phrase, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
@@ -26,6 +26,7 @@ import { sequence, type Transition } from '../transition.ts';
 import type { AttemptResult, ReadyAttempt, SentAttempt } from '../write/attempt.ts';
 import { confirmWrite } from '../write/confirm.ts';
 import { beginSending, takeWriteAnswer, type WriteAnswer, type WriteEffect } from '../write/send.ts';
+import { TIME_TO_FIT, withFrozenTime } from './expiry.ts';
 import { reportRestore } from './report.ts';
 import {
   type Closing,
@@ -37,8 +38,6 @@ import {
   restoredValues,
 } from './restore.ts';
 
-/** How long the bot waits for a value to fit. */
-const TIME_TO_FIT = DAY;
 const GIVE_UP_AFTER = 7 * DAY;
 const LONGEST_PAUSE = 15 * MINUTE;
 
@@ -104,15 +103,15 @@ export function giveUpRestore(restore: Restore, input: RestoreInput): RestoreTra
   if (!overdue.length) return undefined;
   const harmless = driverOf(resource).withoutRemoval(restoredValues(overdue), restore.lastRead ?? plan.after);
   const obstacle = restore.note ? say` ${restore.note.text}` : '';
-  const text = say`After 7 days I have given up bringing ${title(resource)} back to ${describeRestores(overdue)}.${obstacle}\nOnce that is mended: ${scaleCommand(resource, harmless, { reason })}`;
+  const text = say`I could not put ${title(resource)} back to ${describeRestores(overdue)} for 7 days, and have given up.${obstacle}\nTo do it yourself once that is fixed: ${scaleCommand(resource, harmless, { reason })}`;
   return abandon(restore, overdue, text, input);
 }
 
 function waitOut(restore: Restore, why: Message, { resource, now }: RestoreInput): RestoreTransition {
-  const text = say`The restore of ${title(resource)} has to wait, and I will keep trying. ${why.text}`;
-  const frozenAt = why.code === 'frozen' ? now : restore.frozenAt;
+  const text = say`The time is up for ${title(resource)}, but putting its sizes back has to wait. I will keep trying. ${why.text}`;
+
   return {
-    state: postponeRestore({ ...restore, note: asMessage(why), frozenAt }, now),
+    state: postponeRestore({ ...restore, note: asMessage(why) }, now),
     notices: [{ code: 'restore-delayed', text, once: `restore-${why.code}` }],
   };
 }
@@ -128,7 +127,7 @@ function closeWithoutWrite(
   function withExpiry(one: PendingRestore): PendingRestore {
     if (one.at > now || fields.get(one.field) !== 'waiting') return one;
     // While a timer holds the opposite bound in the way, the 24 hours have not begun.
-    const { otherField } = driverOf(resource).restoreCondition(one.field);
+    const otherField = driverOf(resource).opposingField(one.field);
     const blockedUntil = tracks[otherField]?.timed.map(({ until }) => until).filter((until) => until > now) ?? [];
     return {
       ...one,
@@ -162,13 +161,15 @@ export function dueFieldsOf(restores: PendingRestore[], tracks: Tracks, now: num
 }
 
 export function tryRestore(
-  restore: Restore,
+  stored: Restore,
   attempt: ReadyAttempt,
   input: RestoreInput & { observation: Observation; freezes: Freeze[]; token: string },
 ): RestoreTransition {
   const { cluster, resource: ref, tracks, observation, token, now } = input;
-  if (!cluster) return waitOut(restore, UNCONFIGURED, input);
-  const frozen = freezeRefusal(input.freezes, cluster, ref.name);
+  if (!cluster) return waitOut(stored, UNCONFIGURED, input);
+  const holding = freezesOn(withoutExceptions(input.freezes), cluster, ref.name);
+  const frozen = freezeRefusal(holding, cluster, ref.name);
+  const restore = withFrozenTime(stored, holding, now);
   const found = sameResource(ref, observation.reading);
   if ('why' in found)
     return found.why.code === 'unreadable'

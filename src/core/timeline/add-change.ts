@@ -1,7 +1,8 @@
 // What a change does to the timeline.
+
 import { z } from 'zod';
 import { fieldMovesOf, type Plan } from '../plan.ts';
-import { type Field, type FieldValues, fieldSchema, isBound } from '../sizes.ts';
+import { entriesOf, type Field, type FieldValues, fieldSchema, isBound } from '../sizes.ts';
 import {
   combine,
   type RequestLink,
@@ -33,11 +34,17 @@ export type TimelineChange = {
 
 type Move = { field: Field; from: number; to: number };
 
-function setLasting(track: Track, { from, to }: Move, { by, now, isUnsure }: TimelineChange): Track {
+function nextLasting({ lasting }: Track, value: number, { by, now }: TimelineChange): Track['lasting'] {
+  const first = lasting.before?.first ?? lasting.value;
+  const before = value === lasting.value ? lasting.before : { first, last: lasting.value };
+  return { value, request: by.id, since: now, before: value === first ? undefined : before };
+}
+
+function setLasting(track: Track, { from, to }: Move, change: TimelineChange): Track {
   // If the write did not land, the earlier timers must still run. If it did, they will find the field changed.
-  if (isUnsure) return { ...track, isWatched: false };
+  if (change.isUnsure) return { ...track, isWatched: false };
   const isOwn = from !== to || track.timed.length > 0;
-  const lasting = isOwn ? { value: to, request: by.id, since: now } : track.lasting;
+  const lasting = isOwn ? nextLasting(track, to, change) : track.lasting;
   return { ...track, lasting, timed: [], leftAt: [to], isWatched: true };
 }
 
@@ -67,13 +74,13 @@ function setTimed(track: Track, move: Move, end: number, change: TimelineChange)
 
 /** A start takes over no timer, because nobody may be awake to approve that. Each timer keeps its own end. */
 function addStart(track: Track, move: Move, limit: Pick<TimedValue, 'how' | 'value'>, change: TimelineChange): Track {
-  const { by, until, now } = change;
+  const { until } = change;
   if (until !== undefined) return addTimer(track, move, { ...limit, until }, change);
   if (move.from !== move.to) return setLasting(track, move, change);
   if (!isBound(move.field) && limit.how === 'atLeast') return track;
   // Another timer meets the value for now. From here on no timer may take the field past it.
   const isMet = combine(track.lasting.value, limit) === track.lasting.value;
-  const lasting = isMet ? track.lasting : { value: limit.value, request: by.id, since: now };
+  const lasting = isMet ? track.lasting : nextLasting(track, limit.value, change);
   return { ...track, lasting, timed: track.timed.map((timer) => ({ ...timer, value: combine(timer.value, limit) })) };
 }
 
@@ -98,6 +105,16 @@ function nextTrack(track: Track, move: Move, change: TimelineChange): Track | un
     return addStart(track, move, { how, value: start.asked[field] ?? to }, change);
   }
   return until === undefined ? setLasting(track, move, change) : setTimed(track, move, until, change);
+}
+
+/** The bounds that a change sets for good. A return to a value from before the bot's change is not new. */
+export function newLastingBounds(replaced: Tracks, after: Tracks): FieldValues {
+  const bounds = entriesOf(replaced).flatMap(([field, { lasting }]) => {
+    const value = after[field]?.lasting.value ?? lasting.value;
+    const known = [lasting.value, lasting.before?.first, lasting.before?.last];
+    return isBound(field) && !known.includes(value) ? [[field, value]] : [];
+  });
+  return Object.fromEntries(bounds);
 }
 
 /** `replaced` holds the tracks as they were before the change. An undo puts those back. */

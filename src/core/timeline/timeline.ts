@@ -24,7 +24,13 @@ export type LastWrite = z.infer<typeof lastWriteSchema>;
 /** One field of one resource. */
 const trackSchema = z.object({
   /** The value once every timer has ended. It has no request if someone set it outside the bot. */
-  lasting: z.object({ value: z.number(), request: z.string().optional(), since: z.number().optional() }),
+  lasting: z.object({
+    value: z.number(),
+    request: z.string().optional(),
+    since: z.number().optional(),
+    /** While the value is the bot's: the one from before its first change, and the one from before its last. */
+    before: z.object({ first: z.number(), last: z.number() }).optional(),
+  }),
   /** In the order in which they were added. */
   timed: z.array(timedValueSchema),
   /** The value at which the bot left the field. After a write that got no answer there are several possible ones. */

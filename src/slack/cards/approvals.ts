@@ -2,12 +2,15 @@
 
 import type { KnownBlock } from '@slack/types';
 import { approvalsIn, isApprovedIn } from '../../core/approval/rules.ts';
-import { loweredFields } from '../../core/plan.ts';
-import { isRemoval } from '../../core/request/change.ts';
-import { type ApprovalRules, approversOf, isStarted, type Request } from '../../core/request/request.ts';
-import { hasStartTime } from '../../core/request/timing.ts';
+import {
+  type ApprovalRules,
+  approversOf,
+  isStarted,
+  offersEmergency,
+  type Request,
+} from '../../core/request/request.ts';
 import { plural } from '../../core/sizes.ts';
-import { escaped, footnote, mention, mentions, section, when } from '../text.ts';
+import { escaped, footnote, markup, mention, mentions, type Style, section, when } from '../text.ts';
 
 function needOf(request: Request, approvalRules: ApprovalRules, most: number): string {
   const { needs, approvers, clusterId } = approvalRules;
@@ -41,20 +44,12 @@ export function approvalStatus(request: Request): string {
   return `${approvalRules.some((one) => one.needs) ? 'Approved' : 'Confirmed'} by ${mentions(approversOf(request))}`;
 }
 
-export function emergencyBlocks(request: Request): KnownBlock[] {
-  const { authority, isAllowanceSpent, state, reason, changes } = request;
+export function emergencyBlocks(request: Request, style: Style): KnownBlock[] {
+  const { authority, emergencyAdvice, state, reason } = request;
   const responder = authority.approvals.at(-1);
   if (authority.kind === 'emergency' && responder)
     return [section(`🚨 *Emergency:* ${mention(responder.user)} approved this alone.`)];
-  const [approvalRules, ...others] = request.approvalRules;
-  if (state !== 'pending' || !approvalRules?.needs || others.length || hasStartTime(request)) return [];
-  if (approvalRules.responders.length)
-    return [footnote(`An emergency responder can approve this alone${reason ? '' : ', with a reason'}.`)];
-  // Someone who is adding capacity may be looking for the button.
-  if (!approvalRules.maxIncrease || changes.some((change) => isRemoval(change) || loweredFields(change.preview).length))
-    return [];
-  const why = isAllowanceSpent
-    ? `it raises a size by ${approvalRules.maxIncrease} an hour, and too much of that has been used`
-    : `it only raises sizes, by ${approvalRules.maxIncrease} at most${changes.some(({ supersededRestores }) => supersededRestores.length) ? ', and a cancelled restore counts' : ''}`;
-  return [footnote(`No emergency path here: ${why}.`)];
+  if (offersEmergency(request))
+    return [footnote(`With Emergency, a responder can approve this alone${reason ? '' : ', giving a reason'}.`)];
+  return state === 'pending' && emergencyAdvice ? [section(`🚨 ${markup(emergencyAdvice.text, style)}`)] : [];
 }

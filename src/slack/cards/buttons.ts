@@ -4,7 +4,7 @@ import { laterButtonsOf } from '../../core/buttons/offered.ts';
 import type { Raise } from '../../core/buttons/raise.ts';
 import { title } from '../../core/names.ts';
 import { clip, listSome } from '../../core/phrase.ts';
-import type { Request } from '../../core/request/request.ts';
+import { offersEmergency, type Request } from '../../core/request/request.ts';
 import { drainStepOf, nodeChoiceOf } from '../../core/scale-down/choose.ts';
 import { plural } from '../../core/sizes.ts';
 import { button, label } from '../text.ts';
@@ -81,10 +81,9 @@ function pendingButtons(request: Request): Button[] {
           confirm: removalDialog(request, removed),
         })
       : button('approve', verb, value, { style: 'primary' }),
+    // A phone shows only the first buttons without scrolling.
+    ...(offersEmergency(request) ? [button('emergency', 'Emergency', value)] : []),
     ...revokeButtons(request),
-    ...(request.approvalRules.some(({ responders }) => responders.length)
-      ? [button('emergency', 'Emergency', value)]
-      : []),
   ];
 }
 

@@ -4,7 +4,7 @@ import type { KnownBlock } from '@slack/types';
 import { title } from '../../core/names.ts';
 import { clip, listSome, type Message, plainText } from '../../core/phrase.ts';
 import { outcomeOf } from '../../core/request/change.ts';
-import { endingOf, isOpen, type Request } from '../../core/request/request.ts';
+import { endingOf, isOpen, offersEmergency, type Request } from '../../core/request/request.ts';
 import {
   blocksWithin,
   bold,
@@ -85,7 +85,7 @@ export function renderCard(request: Request, style: Style, now: number): Content
   const tail = [
     ...(ending ? [section(`${endingMark(request)} ${markup(ending.text, style)}`)] : []),
     ...(foot ? [footnote(foot)] : []),
-    ...emergencyBlocks(request),
+    ...emergencyBlocks(request, style),
     ...buttonsOf(request),
   ];
   const room = MESSAGE_LIMIT - textLengthOf([head, tail]);
@@ -99,9 +99,12 @@ export function renderCard(request: Request, style: Style, now: number): Content
     (left) => `…and ${left} more warnings. A group's status has its own.`,
     MOST_WARNINGS,
   );
+  // On a phone, warnings would push Emergency off the screen. Such a card only raises sizes, so its buttons come first.
+  // Freezes and other cards bear on the click itself, and stay above.
+  const above = offersEmergency(request) ? (request.liveWarnings?.length ?? 0) : shown.length;
   return {
     // A phone's notification shows this alone.
     text: shorten([headline, removed && `Removes ${removed}`, foot].filter(Boolean).join(' · ')),
-    blocks: [...head, ...body, ...shown, ...tail],
+    blocks: [...head, ...body, ...shown.slice(0, above), ...tail, ...shown.slice(above)],
   };
 }

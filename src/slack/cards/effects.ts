@@ -85,16 +85,16 @@ export function effectsOf(change: Change, request: Request, now: number): Phrase
   if (changedFields(change.preview).length) return desiredEffects(change, request, now);
   if (!hasStartTime(request)) return [say`The sizes stay as they are. Only the timer changes.`];
   const then = isTimed(request)
-    ? 'If that ends first, this holds it until its own end'
-    : 'This holds it once that ends';
-  return [say`Another timer already meets ${assignments(change.asked)}. ${then}.`];
+    ? 'If that timer ends first, this change keeps the size until its own end'
+    : 'This change keeps the size after that timer ends';
+  return [
+    say`Nothing is written at the start, because another timer already gives it ${assignments(change.asked)} or goes further. ${then}.`,
+  ];
 }
 
 export function timerCaveat(request: Request): Phrase {
   const grows = request.changes.some(({ preview }) => raisedFields(preview).some((field) => field !== 'min'));
-  return grows
-    ? say`A timer never removes ${machinesOf(request)}: desired stays up, and max comes down only once desired fits.`
-    : [];
+  return grows ? say`A timer never removes ${machinesOf(request)}: max goes back only once desired is low enough.` : [];
 }
 
 export function totalEffects(request: Request): Phrase[] {

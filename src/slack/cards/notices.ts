@@ -14,6 +14,7 @@ const MARKS: Record<string, string> = {
   'bounds-unseen': '⚠️ ',
   'changed-since': '↩️ ',
   starting: '🗓 ',
+  'start-held': '🧊 ',
   reminder: '⏱ ',
   restore: '⏱ ',
 };

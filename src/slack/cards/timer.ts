@@ -1,4 +1,6 @@
 // What a card says about its start and its end.
+
+import { driverOf } from '../../core/drivers/drivers.ts';
 import { DURATION_TERM, formatDuration } from '../../core/duration.ts';
 import { groupBy } from '../../core/lists.ts';
 import { join, type Phrase, say } from '../../core/phrase.ts';
@@ -6,7 +8,8 @@ import { changedFields } from '../../core/plan.ts';
 import { type Change, pendingRestoresOf } from '../../core/request/change.ts';
 import type { Request } from '../../core/request/request.ts';
 import { durationOf, endAfter, endTimeOf, hasStartTime, isTimed, startTimeOf } from '../../core/request/timing.ts';
-import { describeClosed, describeRestores } from '../../core/restore/restore.ts';
+import { describeNotFitting } from '../../core/restore/report.ts';
+import { describeAllClosed, describeRestores } from '../../core/restore/restore.ts';
 import { assignments, fieldsOf, isBound, pickFields } from '../../core/sizes.ts';
 import type { PendingRestore } from '../../core/timeline/timeline.ts';
 import { timerCaveat } from './effects.ts';
@@ -30,14 +33,14 @@ function restoreSchedule(restores: PendingRestore[], unspoken?: number): Phrase 
 }
 
 /** Describes pending restores without promising a time that has passed. */
-function describePending(restores: PendingRestore[], now: number): Phrase {
+function describePending({ resource }: Change, restores: PendingRestore[], now: number): Phrase {
   const ahead = restores.filter(({ at }) => at > now);
   const late = restores
     .filter(({ at }) => at <= now)
-    .map(({ field, value, expiresAt }) =>
-      expiresAt
-        ? say`${field}=${value} once it fits${expiresAt > now ? say` (that lapses ${{ time: expiresAt }})` : ''}`
-        : say`${field}=${value} as soon as I can`,
+    .map((one) =>
+      one.expiresAt
+        ? say`${describeRestores([one])} once ${driverOf(resource).explainWait(one, {}).once}`
+        : say`${describeRestores([one])} as soon as I can`,
     );
   return join([...late, ...(ahead.length ? [restoreSchedule(ahead)] : [])], ', and ');
 }
@@ -48,9 +51,13 @@ export function promisedRestore(change: Change, request: Request, now: number): 
   if (!isTimed(request)) {
     const cancelled = superseded.filter(({ field }) => !promised.some((one) => one.field === field));
     const lines = [
-      ...(promised.length ? [say`⏱ Its timer comes back too: then ${describePending(promised, now)}.`] : []),
+      ...(promised.length
+        ? [
+            say`⏱ The earlier timer comes back too, so the group then returns to ${describePending(change, promised, now)}.`,
+          ]
+        : []),
       ...(cancelled.length
-        ? [say`Cancels the waiting restore to ${describeRestores(cancelled)}: this is for good.`]
+        ? [say`Cancels the timer that would go back to ${describeRestores(cancelled)}, so this change is permanent.`]
         : []),
     ];
     return join(lines, ' ');
@@ -59,7 +66,7 @@ export function promisedRestore(change: Change, request: Request, now: number): 
     return hasStartTime(request) && changedFields(preview).every(isBound) ? [] : say`Nothing will be restored.`;
   const oldEnd = Math.max(...superseded.map(({ at }) => at));
   const takeover = superseded.length
-    ? say`, taking over the timer that ${oldEnd > now ? say`ends ${{ time: oldEnd }}` : 'has run out'}`
+    ? say`. This replaces the timer that ${oldEnd > now ? say`ends ${{ time: oldEnd }}` : 'has run out'}`
     : '';
   return say`Then back to ${restoreSchedule(promised, earliestEnd(request, change))}${takeover}.`;
 }
@@ -68,7 +75,7 @@ export function promisedRestore(change: Change, request: Request, now: number): 
 function durationInReason({ reason = '', verb }: Request): Phrase[] {
   const [words] = SPOKEN_DURATION.exec(reason) ?? [];
   return words && verb === 'scale'
-    ? [say`⏱ No timer is set: “${words}” is only part of the reason. For one, put for= before reason=.`]
+    ? [say`⏱ No timer is set: “${words}” is only part of the reason. To set a timer, put for= before reason=.`]
     : [];
 }
 
@@ -86,7 +93,7 @@ function lengthLine(request: Request, now: number): Phrase {
     change.promisedRestores.map(({ at }) => at).filter((at) => at > earliestEnd(request, change)),
   );
   if (later.length)
-    return say`⏱ Lasts until ${{ time: Math.max(...later) }}${endsAt ? '' : `, not just ${duration}`}: an earlier timer ends then, and the later end wins.`;
+    return say`⏱ Lasts until ${{ time: Math.max(...later) }}${endsAt ? '' : `, not just ${duration}`}, because the group already has a timer that runs until then.`;
   if (endsAt) return say`⏱ Lasts until ${{ time: endsAt }}.`;
   // The card may stay open for longer than a short timer runs. Its earliest end would then be a time that has passed.
   const end = earliestEnd(request);
@@ -100,26 +107,29 @@ export function endLines(request: Request, now: number): Phrase[] {
 }
 
 /** A bound that someone else has changed is restored only if it has the change's value again by then. */
-export function awaitedRestore(change: Change, now: number): Phrase {
-  const pending = pendingRestoresOf(change);
+export function awaitedRestore(change: Change, now: number, pending = pendingRestoresOf(change)): Phrase {
   const lost = pickFields(
     change.changedSince?.lost ?? {},
     pending.map(({ field }) => field),
   );
   const which = fieldsOf(lost).length < pending.length ? ` ${fieldsOf(lost).join(' and ')}` : '';
   const condition = assignments(lost) ? `, but${which} only if it has ${assignments(lost)} again by then` : '';
-  return say`${describePending(pending, now)}${condition}`;
+  return say`${describePending(change, pending, now)}${condition}`;
 }
 
 export function restoreState(change: Change, now: number): Phrase {
-  const { closed = [], pending = [] } = change.restore ?? {};
-  const isAhead = !closed.length && pending.every(({ at }) => at > now);
+  const { restore, resource } = change;
+  if (!restore) return [];
+  const { closed, pending } = restore;
+  const notFitting = pending.filter(({ expiresAt }) => expiresAt);
+  const others = pending.filter((one) => !notFitting.includes(one));
   const parts = [
-    ...(closed.length ? [say`${closed.map(describeClosed).join('; ')}.`] : []),
-    ...(pending.length ? [say`${isAhead ? 'Goes back to' : 'Still owed:'} ${awaitedRestore(change, now)}.`] : []),
+    ...(closed.length ? [say`${describeAllClosed(closed)}`] : []),
+    ...notFitting.map((one) => describeNotFitting(resource, restore, one, now)),
+    ...(others.length ? [say`Goes back to ${awaitedRestore(change, now, others)}.`] : []),
   ];
   return parts.length ? say`⏱ ${join(parts, ' ')}` : [];
 }
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
-  restore?.pending.length && restore.note ? say`Waiting: ${restore.note.text}` : [];
+  restore?.pending.length && restore.note ? say`That has to wait. ${restore.note.text}` : [];

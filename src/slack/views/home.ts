@@ -1,5 +1,5 @@
 import type { HomeView, KnownBlock } from '@slack/types';
-import { describeFreeze } from '../../core/freeze/freeze.ts';
+import { describeFreezes } from '../../core/freeze/freeze.ts';
 import { say } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import type { Home } from '../../workflow/commands/home.ts';
@@ -21,7 +21,7 @@ export function renderHome(
     if (!entries.length && !none) return [];
     return [{ type: 'header', text: label(heading) }, ...(entries.length ? entries : [section(none ?? '')])];
   };
-  const frozen = freezes.map((freeze) => markup(say`🧊 ${describeFreeze(freeze)}`, style));
+  const frozen = describeFreezes(freezes).map((text) => markup(say`🧊 ${text}`, style));
   return {
     type: 'home',
     blocks: [

@@ -26,7 +26,7 @@ import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { describeHolder, loadEmergencyUse, loadRequest, UNKNOWN_REQUEST } from '../records/queries.ts';
 import { REQUESTS, saveTransition } from '../records/requests.ts';
-import { admitApprover, admitAs, admitRequester, profileOf } from '../roles.ts';
+import { admitApprover, admitAs, admitRequester, admitResponder, profileOf } from '../roles.ts';
 import { loadSchedules } from '../timelines/load.ts';
 
 export type CardClick = Omit<Click, 'name'> & { id: string; cardTs?: string };
@@ -54,7 +54,9 @@ async function loadAdmissions(
       ),
     ),
   ]);
-  return { cluster, clusterId, clicker, requester, earlier: new Map(earlier) };
+  const mayUseEmergency = clicker.kind === 'refused' && click.action === 'approve' && cluster.policy.emergency;
+  const isResponder = mayUseEmergency && (await admitResponder(context, cluster, click.user)).kind === 'admitted';
+  return { cluster, clusterId, clicker, requester, earlier: new Map(earlier), isResponder };
 }
 
 /** Loads from Slack and the store everything needed to decide the click. */
@@ -97,7 +99,7 @@ async function lockRefusal(context: Context, { changes }: Request, lock: Lock): 
   const obstacle = change
     ? `${title(change.resource)} is locked by`
     : 'A cluster drains one group at a time, and this one is busy with';
-  const text = say`${obstacle} ${await describeHolder(context, lock)}\nYour click was not counted, and this card stays open. Click again when that change is through.`;
+  const text = say`${obstacle} ${await describeHolder(context, lock)}\nYour click was not counted, and this card stays open. Click again when that change has finished.`;
   return { code: 'locked', text };
 }
 

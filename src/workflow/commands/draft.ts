@@ -179,7 +179,7 @@ export function newRequest(
       responders: [],
     })),
     authority: { kind: 'approvals', approvals: [] },
-    isAllowanceSpent: false,
+
     // A card that is still open at its start time must stop promising that time.
     card: { channel: caller.channel, redrawAt: startTimeOf({ timing }) },
     outbox: [],

@@ -1,5 +1,6 @@
 // The freeze and unfreeze commands.
 
+import { describeHeldStarts } from '../../core/approval/held-starts.ts';
 import { freezeRole } from '../../core/approval/permissions.ts';
 import { auditEvent } from '../../core/audit.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
@@ -13,6 +14,7 @@ import { transact } from '../engine/transact.ts';
 import { findGroups, withoutClusters } from '../groups/find.ts';
 import type { Context } from '../ports.ts';
 import { FREEZES, FREEZES_ID } from '../records/freezes.ts';
+import { loadScheduled } from '../records/queries.ts';
 import { admitApprover, admitResponder, type Caller } from '../roles.ts';
 import { timesOf } from './draft.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
@@ -20,6 +22,8 @@ import { auditRefusal, typedGroups } from './refusals.ts';
 type FreezeCommand = Extract<Command, { verb: 'freeze' | 'unfreeze' }>;
 /** `unannounced` holds the announcement if it could not be posted in the caller's channel. */
 export type Announced = { kind: 'announced'; unannounced?: Phrase };
+
+const MOST_STARTS = 1000;
 
 const retyper = (command: FreezeCommand) => (target: Target) => formatCommand(command.verb, target, {}, command);
 
@@ -30,7 +34,7 @@ async function admit(context: Context, cluster: Cluster, { user, channel }: Call
 }
 
 async function prepareFreeze(context: Context, clusters: Cluster[], caller: Caller, command: FreezeCommand) {
-  const { target, forMs, reason = '' } = command;
+  const { target, forMs, except, reason = '' } = command;
   const times = await timesOf(context, caller.user, command);
   if (times.kind === 'refused') return times;
   const found = target.names.length ? await findGroups(context, clusters, target, retyper(command)) : undefined;
@@ -47,7 +51,7 @@ async function prepareFreeze(context: Context, clusters: Cluster[], caller: Call
       group: { name, shortNames, label },
     })) ?? clusters.map((cluster) => ({ cluster }));
   const since = context.clock.now();
-  const details = { ...caller, reason, since, until: times.endsAt ?? (forMs && since + forMs) };
+  const details = { ...caller, reason, except, since, until: times.endsAt ?? (forMs && since + forMs) };
   // Unfreeze knows only the frozen groups' own names: not an ASG's, nor one that was left out.
   const isOneGlob = target.names.length === 1 && target.names.every(isGlob);
   const names = isOneGlob ? target.names : [...new Set(scopes.flatMap(({ group }) => group?.label ?? []))];
@@ -60,6 +64,16 @@ async function prepareUnfreeze(context: Context, clusters: Cluster[], { user }: 
   const excludes = target.names.some((name) => name.startsWith('!'));
   const areNamesReal = excludes && (await findGroups(context, clusters, target, retyper(command))).kind === 'members';
   return (freezes: Freeze[]) => liftFreezes(freezes, clusters, target.names, { user, reason, areNamesReal });
+}
+
+/** The freeze is set by now, so it is announced even if the starts cannot be read. */
+async function loadHeldStarts(context: Context, freezes: Freeze[]): Promise<Phrase> {
+  try {
+    return describeHeldStarts(await loadScheduled(context, undefined, MOST_STARTS), context.config, freezes);
+  } catch (error) {
+    context.observer.fault(error, 'listing the starts that a freeze holds');
+    return say`I could not check which approved starts this freeze holds. To see them: ${{ command: 'status' }}`;
+  }
 }
 
 export async function changeFreeze(
@@ -90,7 +104,7 @@ export async function changeFreeze(
     const { now } = transaction;
     const result = editOf(list?.freezes.filter((freeze) => isFreezeInForce(freeze, now)) ?? []);
     if (result.kind === 'refused') return result;
-    const events = result.edited.map(({ cluster, group, until }) =>
+    const events = result.edited.map(({ cluster, group, until, except }) =>
       auditEvent(verb === 'freeze' ? 'frozen' : 'unfrozen', now, {
         cluster,
         user: caller.user,
@@ -98,6 +112,7 @@ export async function changeFreeze(
         card: { channel: caller.channel },
         group: group?.name,
         groupShortNames: group?.shortNames,
+        detail: except && `except=${except}`,
         until: until === undefined ? undefined : new Date(until).toISOString(),
         emergency: emergencies.some(({ alias }) => alias === cluster) || undefined,
       }),
@@ -108,7 +123,9 @@ export async function changeFreeze(
   if (!edit || edit.kind === 'refused') return edit ?? refuse('fault', say`The freezes could not be saved.`);
 
   const approvers = [...new Set(emergencies.flatMap(({ policy }) => policy.approvers))];
-  const text = emergencies.length ? say`Emergency, for ${mentionPeople(approvers)}: ${edit.text}` : edit.text;
+  const lead = emergencies.length ? say`Emergency, for ${mentionPeople(approvers)}: ` : '';
+  const held = verb === 'freeze' ? await loadHeldStarts(context, edit.edited) : [];
+  const text = say`${lead}${edit.text}${held.length ? say`\n${held}` : ''}`;
   const channels = new Set([caller.channel, ...edit.edited.map(({ channel }) => channel)]);
   const [here] = await Promise.all([...channels].map((id) => context.messenger.announce(id, text)));
   return { kind: 'announced', unannounced: here?.kind === 'sent' ? undefined : text };

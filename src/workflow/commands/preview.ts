@@ -4,21 +4,23 @@ import type { Asked } from '../../core/buttons/undo.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
 import { freezeRefusal, freezesAt } from '../../core/freeze/freeze.ts';
+import { title } from '../../core/names.ts';
 import { type Group, unreadableReason } from '../../core/node-group/group.ts';
 import { withBotInstances } from '../../core/node-group/own-node.ts';
 import { type Refusal, type Refused, say } from '../../core/phrase.ts';
 import { previewChange } from '../../core/preview/preview.ts';
 import { previewStart } from '../../core/preview/start.ts';
-import type { Change } from '../../core/request/change.ts';
-import type { Request } from '../../core/request/request.ts';
+import { type Change, hasUnconfirmedWrite } from '../../core/request/change.ts';
+import { changeTo, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing } from '../../core/request/timing.ts';
 import type { Listing, Member } from '../../core/target/members.ts';
 import type { Tracks } from '../../core/timeline/timeline.ts';
+import { skipUnreadable } from '../engine/kind.ts';
 import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
-import { describeHolder } from '../records/queries.ts';
+import { describeHolder, loadRequest } from '../records/queries.ts';
 import { loadReplicaInstances } from '../replicas/instances.ts';
 import { loadStarts, loadTracks } from '../timelines/load.ts';
 
@@ -33,11 +35,17 @@ export type Preview = { kind: 'preview'; changes: Change[]; groups: Group[]; unc
 /** A refusal, and the group that it is about. */
 export type GroupRefusal = Refused & { member: Member };
 
-async function withLockHolder(context: Context, { ref }: Group, refusal: Refusal): Promise<Refusal> {
-  const lock = refusal.code === 'updating' && (await context.store.lock(locks.resource(ref.id)));
-  return lock
-    ? { ...refusal, text: say`${refusal.text} It is locked by ${await describeHolder(context, lock)}` }
-    : refusal;
+/**
+ * A change joins the timeline only when it ends, although AWS may show its sizes sooner. Until then a new card would be
+ * planned against the wrong timers, and an undo would undo the change before it.
+ */
+async function unconfirmedRefusal(context: Context, { ref }: Group): Promise<Refusal | undefined> {
+  const lock = await context.store.lock(locks.resource(ref.id));
+  const holder = lock && (await loadRequest(context, lock.owner).catch(skipUnreadable(context)));
+  const change = holder && changeTo(holder, ref.id);
+  if (!lock || !change || !hasUnconfirmedWrite(change)) return undefined;
+  const text = say`${title(ref)} is still being updated, and is locked by ${await describeHolder(context, lock)}\nWait until that card shows the result, then try again.`;
+  return { code: 'unconfirmed', text };
 }
 
 export async function preview(
@@ -61,6 +69,8 @@ export async function preview(
       if (frozen) return refuseGroup(frozen);
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
       const group = withBotInstances(reading.group, replicaInstances);
+      const unconfirmed = await unconfirmedRefusal(context, group);
+      if (unconfirmed) return refuseGroup(unconfirmed);
       const [tracks, starts] = await Promise.all([
         loadTracks(context, group.ref.id),
         startsAt === undefined ? [] : loadStarts(context, group.ref.id),
@@ -100,7 +110,7 @@ export async function preview(
     };
     const now = context.clock.now();
     const previewed = startsAt === undefined ? previewChange(input, now) : previewStart(input, starts, startsAt, now);
-    if (previewed.kind === 'refused') return refuseGroup(await withLockHolder(context, group, previewed.refusal));
+    if (previewed.kind === 'refused') return refuseGroup(previewed.refusal);
     result.groups.push(group);
     if (previewed.kind === 'change') result.changes.push(previewed.change);
     else result.unchanged.push({ label: group.ref.label, cluster: cluster.alias, sizes: group.sizes });

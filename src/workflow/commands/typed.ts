@@ -5,7 +5,8 @@ import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { absoluteSizes, type Command, type CommandOptions, scaleCommand } from '../../core/command/command.ts';
 import { title } from '../../core/names.ts';
 import { type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
-import { changeTo, type Request } from '../../core/request/request.ts';
+import { isUnderWay } from '../../core/request/change.ts';
+import { cardOf, changeTo, type Request } from '../../core/request/request.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from '../records/keys.ts';
 import { loadIndex } from '../records/queries.ts';
@@ -23,6 +24,13 @@ export const askUndo =
     const recent = request
       ? [request]
       : await loadIndex(context, indexes.history(clusterIdOf(cluster), group.ref.name), MOST_LOOKED_BACK);
+    // A drain can run for long after its first write, and is the group's last change all that time.
+    const running = recent.find((one) => [changeTo(one, group.ref.id) ?? []].flat().some(isUnderWay));
+    if (running)
+      return refuse(
+        'unconfirmed',
+        say`The last change to ${title(group.ref)} is still under way: ${cardOf(running)}\nWait until that card shows the result, then try again.`,
+      );
     const [last] = recent.flatMap((one) => {
       const change = changeTo(one, group.ref.id);
       return change && isUndoable(change) ? [{ id: one.id, change }] : [];

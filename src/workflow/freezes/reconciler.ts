@@ -1,12 +1,14 @@
-// When a freeze begins or ends, open cards show that, and whatever the freeze was holding goes on.
+// When a freeze begins or ends, open cards show that, the threads of approved starts hear, and whatever the freeze was holding goes on.
+
 import pLimit from 'p-limit';
+import { tellHeldStart } from '../../core/approval/held-starts.ts';
 import { onFreezesChanged } from '../../core/execution/timers.ts';
 import type { FreezeList } from '../../core/freeze/freeze.ts';
 import { skipUnreadable } from '../engine/kind.ts';
 import { reconciler } from '../engine/reconciler.ts';
 import { edit } from '../engine/transact.ts';
 import type { Context } from '../ports.ts';
-import { FREEZES, FREEZES_ID } from '../records/freezes.ts';
+import { FREEZES, FREEZES_ID, loadFreezes } from '../records/freezes.ts';
 import { due, indexes } from '../records/keys.ts';
 import { listScheduled } from '../records/queries.ts';
 import { REQUESTS, saveTransition } from '../records/requests.ts';
@@ -15,6 +17,7 @@ const MOST_REQUESTS = 1000;
 
 async function tellRequests(context: Context) {
   const { store, config } = context;
+  const freezes = await loadFreezes(context);
   const lists = await Promise.all([
     store.latest(indexes.timers(), MOST_REQUESTS),
     store.latest(indexes.open(), MOST_REQUESTS),
@@ -22,7 +25,7 @@ async function tellRequests(context: Context) {
   ]);
   await pLimit(16).map(new Set(lists.flat().map(({ member }) => member)), (id) =>
     edit(context, REQUESTS, id, (request, transaction) => {
-      const next = onFreezesChanged(request, transaction.now);
+      const next = tellHeldStart(request, config, freezes) ?? onFreezesChanged(request, transaction.now);
       if (next) saveTransition(transaction, config, next);
     }).catch(skipUnreadable(context)),
   );

@@ -19,7 +19,7 @@ function review({
   resource: group,
   previewContext,
   isTimed,
-  isLasting,
+  newBounds,
   extras,
   ...input
 }: ReviewInput): Review | Refused {
@@ -28,17 +28,21 @@ function review({
   if (refusal) return { kind: 'refused', refusal };
   const { desired } = group.sizes;
   return {
-    warnings: warningsFor({ cluster, group, previewContext, plan, timed: !isLasting, extras }),
+    warnings: warningsFor({ cluster, group, previewContext, plan, newBounds, extras }),
     emptySlots: clamp(desired - (group.capacity?.started ?? desired), 0, plan.removed),
     isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
     isOverLimit: (isTimed && desired > maxGroupSizeOf(cluster, group)) || undefined,
-    linesToCommit: isLasting ? linesToCommit(cluster, group, plan) : undefined,
+    linesToCommit: linesToCommit(cluster, group, newBounds),
   };
 }
 
 export const nodeGroupDriver: Driver = {
   plan: planChange,
   project: (before, asked) => projectChange(asSizes(before), asked),
+  largestWithin(ceilings) {
+    const { min, desired, max } = asSizes(ceilings);
+    return { min: Math.min(min, desired, max), desired: Math.min(desired, max), max };
+  },
   // An update that is running now says nothing about the start time, and nor does a slot that is empty now.
   assume: (group, values) => ({
     ...group,

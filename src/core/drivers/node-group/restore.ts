@@ -56,7 +56,7 @@ function surplusRemarks({ resource, plan, cluster, reason }: EndedTimer, values:
   const [{ before, after }, live] = [asGroupPlan(plan), asSizes(values)];
   const desired = clamp(before.desired, live.min, live.max);
   if (after.desired < before.desired || live.desired <= desired) return [];
-  const stays = `Desired stays at ${live.desired}, which is ${amount(live.desired - desired, resource.unit)} more than before: a timer removes none.`;
+  const stays = `Desired stays at ${live.desired}, which is ${amount(live.desired - desired, resource.unit)} more than before, because a timer never lowers it.`;
   if (live.desired >= live.max) return [say`${stays} The group is at its max, so it may need them all.`];
   const canDrain =
     cluster?.policy.kubernetes === 'drain' && resource.unit === 'nodes' && !isProtected(cluster, resource);
@@ -82,10 +82,12 @@ export const groupRestoreRules = {
     return { min, desired: clamp(Math.max(back.desired, live.desired), min, back.max), max: back.max };
   },
 
-  restoreCondition: (field) =>
+  opposingField: (field) => (field === 'max' ? 'min' : 'max'),
+
+  explainWait: ({ field, value }, { desired, max }) =>
     field === 'max'
-      ? { words: 'desired fits under it', otherField: 'min' }
-      : { words: 'max allows it', otherField: 'max' },
+      ? { because: `desired is ${desired}`, once: `desired is ${value} or less` }
+      : { because: `max is only ${max}`, once: `max is ${value} or more` },
 
   withoutRemoval: (wanted, { desired = 0 }) =>
     wanted.max === undefined ? wanted : { ...wanted, max: Math.max(wanted.max, desired) },
