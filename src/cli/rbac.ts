@@ -4,7 +4,7 @@ import { readEnvironment } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
 import type { Cluster } from '../core/cluster/cluster.ts';
-import { type Level, optionalDrainRights, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
+import { type Level, optionalRights, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
 import { plainText } from '../core/phrase.ts';
 import { resolveClusters } from '../core/target/clusters.ts';
 
@@ -35,7 +35,7 @@ function grant(rights: Right[], namespace?: string): object[] {
 /** Both levels use the same names, so applying `read` over `drain` takes the rights to drain away. */
 export const rbacFor = (level: Level) =>
   [
-    ...grant([...rightsNeeded(level), ...(level === 'drain' ? optionalDrainRights() : [])]),
+    ...grant([...rightsNeeded(level), ...optionalRights(level)]),
     ...grant([RIGHTS.autoscaler], RIGHTS.autoscaler.namespace),
   ]
     .map((object) => stringify(object))

@@ -14,8 +14,8 @@ function watchSettings(defaults: Block, own: Block): Pick<Policy, 'watch' | 'ale
   const watch = own.watch ?? (own.alerts ? true : (defaults.watch ?? true));
   const alerts = own.alerts ?? defaults.alerts;
   if (!watch || !alerts) return { watch };
-  const { channel, after = 5 * MINUTE, ignore = [] } = alerts;
-  return { watch, alerts: { channel, afterMs: after, ignore } };
+  const { channel, after = 5 * MINUTE, ignore = [], mention } = alerts;
+  return { watch, alerts: { channel, afterMs: after, ignore, mention } };
 }
 
 function toPolicy(defaults: Block, own: Block, patterns: string[]): Policy {

@@ -45,13 +45,16 @@ const policy = {
   alerts: mapping(
     {
       channel: channel.describe('The ID of the channel that gets them.'),
-      after: duration.optional().describe('How long a group is at max, or short, before its alert. Default: 5m.'),
+      after: duration.optional().describe('How long a trouble lasts before its alert. Default: 5m.'),
       ignore: list(glob, 'batch-*', 0).optional().describe('Groups that get no alert.'),
+      mention: people(0).optional().describe('The people and user groups that each new alert pings.'),
     },
     'channel: C0DDDDDDD',
   )
     .optional()
-    .describe('Alerts for groups that are at max or short. Default: none.'),
+    .describe(
+      'Alerts for groups that are short or at max, nodes that are not Ready, and pods that wait. Default: none.',
+    ),
   watch: flag.optional().describe('With false the bot never looks at the cluster unasked, and sends no alerts.'),
   owner: owner.optional().describe('What else sets the bounds and may put them back, such as terraform.'),
   groups: z

@@ -52,3 +52,10 @@ export const amount = (count: number, unit: Unit) => plural(count, UNIT_NAMES[un
 
 /** What to call one machine. Where sizes are not node counts, "node" would suggest that they are. */
 export const machine = (unit: Unit) => (unit === 'nodes' ? 'node' : 'instance');
+
+/** The asked values that are above the live ones. */
+export const onlyRaises = (asked: FieldValues, live: FieldValues): FieldValues =>
+  pickFields(
+    asked,
+    fieldsOf(asked).filter((field) => (asked[field] ?? 0) > (live[field] ?? 0)),
+  );

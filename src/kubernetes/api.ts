@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Cluster } from '../core/cluster/cluster.ts';
 import type { Node, Patched, Read, Unreadable } from '../core/kubernetes/objects.ts';
+import { MOST_PENDING_PODS, type PendingPods, podSetCollector } from '../core/kubernetes/pending.ts';
 import {
-  optionalDrainRights,
+  optionalRights,
   RIGHTS,
   type Right,
   rightInWords,
@@ -25,6 +26,9 @@ import { volumeSchema } from './wire/volume.ts';
 const PAGE_SIZE = 250;
 /** 1,000 pages of 250 items is more than Kubernetes's own limit of 150,000 pods. */
 const MAX_PAGES = 1000;
+
+/** A listing of Pending pods asks for no further page after this share of its timeout, so that it returns what it has. */
+const SHARE_FOR_PENDING_PAGES = 0.6;
 
 const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
   /** A custom resource may not be installed, and then has no items. */
@@ -59,7 +63,11 @@ function podsIn(scope: PodScope): Query {
   if (scope === 'pending') return { path, fieldSelector: 'status.phase=Pending,spec.nodeName=' };
   return 'node' in scope
     ? { path, fieldSelector: `spec.nodeName=${scope.node}` }
-    : { path: `${inNamespace(scope.namespace)}/pods`, ...(scope.selector && { labelSelector: scope.selector }) };
+    : {
+        path: `${inNamespace(scope.namespace)}/pods`,
+        ...(scope.selector && { labelSelector: scope.selector }),
+        ...(scope.hasNode && { fieldSelector: 'spec.nodeName!=' }),
+      };
 }
 
 /**
@@ -75,24 +83,26 @@ const cacheParameters = (scope: PodScope) => ({
 export function kubernetesApi(options: ClientOptions): Kubernetes {
   const send = kubernetesClient(options);
 
-  async function list<T>(
+  /** Gives each page's items to `takePage`, until that returns false. The result says whether pages were left unread. */
+  async function readPages<T>(
     cluster: Cluster,
     { page: schema, right, isCustom }: ReturnType<typeof listingOf<T>>,
     { path, ...filter }: Query,
-    { timeoutMs }: ReadOptions = {},
-  ): Promise<Read<T[]>> {
+    { timeoutMs }: ReadOptions,
+    takePage: (items: T[]) => boolean,
+  ): Promise<Read<{ isCut: boolean }>> {
     const startedAt = performance.now();
     const query = new URLSearchParams({ ...filter, limit: String(PAGE_SIZE) });
-    const all: T[] = [];
     for (let pages = 0; pages < MAX_PAGES; pages++) {
       const left = timeoutMs && timeoutMs - (performance.now() - startedAt);
       const answer = await send(cluster, { method: 'GET', path: `${path}?${query}`, timeoutMs: left });
-      if (isCustom && answer.kind === 'answer' && answer.status === 404) return { kind: 'read', value: [] };
+      if (isCustom && answer.kind === 'answer' && answer.status === 404)
+        return { kind: 'read', value: { isCut: false } };
       const page = parseResponse(answer, schema, right);
       if (page.kind === 'unreadable') return page;
       const { items, metadata } = page.value;
-      for (const item of items ?? []) all.push(item);
-      if (!metadata.continue) return { kind: 'read', value: all };
+      const wantsMore = takePage(items ?? []);
+      if (!metadata.continue || !wantsMore) return { kind: 'read', value: { isCut: Boolean(metadata.continue) } };
       if (metadata.continue === query.get('continue')) break;
       query.set('continue', metadata.continue);
       // The continue token contains the resourceVersion, and Kubernetes refuses a request that gives both.
@@ -100,6 +110,33 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       query.delete('resourceVersionMatch');
     }
     return INVALID_RESPONSE;
+  }
+
+  async function list<T>(
+    cluster: Cluster,
+    listing: ReturnType<typeof listingOf<T>>,
+    query: Query,
+    readOptions: ReadOptions = {},
+  ): Promise<Read<T[]>> {
+    const all: T[] = [];
+    const read = await readPages(cluster, listing, query, readOptions, (items) => {
+      for (const item of items) all.push(item);
+      return true;
+    });
+    return read.kind === 'read' ? { kind: 'read', value: all } : read;
+  }
+
+  async function pendingPods(cluster: Cluster, { timeoutMs }: { timeoutMs: number }): Promise<Read<PendingPods>> {
+    const lastPageAt = performance.now() + timeoutMs * SHARE_FOR_PENDING_PAGES;
+    const collector = podSetCollector();
+    let count = 0;
+    const query = { ...podsIn('pending'), ...cacheParameters('pending') };
+    const read = await readPages(cluster, PODS, query, { timeoutMs }, (pods) => {
+      collector.add(pods);
+      count += pods.length;
+      return count < MOST_PENDING_PODS && performance.now() < lastPageAt;
+    });
+    return read.kind === 'read' ? { kind: 'read', value: { sets: collector.sets(), ...read.value } } : read;
   }
 
   async function isAllowed(cluster: Cluster, right: Right, readOptions?: ReadOptions) {
@@ -132,6 +169,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     nodes: (cluster, readOptions) => list(cluster, NODES, { path: '/api/v1/nodes' }, readOptions),
     pods: (cluster, scope, readOptions) =>
       list(cluster, PODS, { ...podsIn(scope), ...(readOptions?.mayBeStale && cacheParameters(scope)) }, readOptions),
+    pendingPods,
     budgets: (cluster, readOptions) =>
       list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, readOptions),
 
@@ -170,7 +208,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     },
 
     async missingRights(cluster, level, readOptions) {
-      const rights = level === 'optional' ? optionalDrainRights() : rightsNeeded(level);
+      const rights = level === 'optional' ? optionalRights('drain') : rightsNeeded(level);
       const reviews = rights.map((right) => ({ right, pending: isAllowed(cluster, right, readOptions) }));
       const missing: string[] = [];
       for (const { right, pending } of reviews) {

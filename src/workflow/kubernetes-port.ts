@@ -12,9 +12,10 @@ import type {
   Scale,
   Volume,
 } from '../core/kubernetes/objects.ts';
+import type { PendingPods } from '../core/kubernetes/pending.ts';
 
 /** `pending` means those that wait for a node. `selector` is a label selector, such as `app=web`. */
-export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string; selector?: string };
+export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string; selector?: string; hasNode?: true };
 
 /** `timeoutMs` covers the whole call, with every page and the token. The default is 8 s for each page. */
 export type ReadOptions = {
@@ -29,6 +30,11 @@ export type Kubernetes = {
   /** Undefined if the node is gone. */
   node(cluster: Cluster, name: string, options?: ReadOptions): Promise<Read<Node | undefined>>;
   pods(cluster: Cluster, scope: PodScope, options?: ReadOptions): Promise<Read<Pod[]>>;
+  /**
+   * The pods that have no node, from the API server's cache. The list is cut after 20,000 pods, or once most of
+   * `timeoutMs` has passed.
+   */
+  pendingPods(cluster: Cluster, options: { timeoutMs: number }): Promise<Read<PendingPods>>;
   budgets(cluster: Cluster, options?: ReadOptions): Promise<Read<DisruptionBudget[]>>;
   volumes(cluster: Cluster, options?: ReadOptions): Promise<Read<Volume[]>>;
   /** Undefined if the owner is gone. Any kind but ReplicaSet, StatefulSet and ReplicationController is `forbidden`. */

@@ -29,7 +29,13 @@ export const peakMiBOf = ({ pid }) =>
   Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 
 /** The clusters are c0, c1 and so on, and their groups g0, g1. `configOf` adds to a cluster's config, by its number. */
-async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => ({}), hasReplica = false }) {
+async function openRig({
+  clusters: clusterCount,
+  groups = 30,
+  configOf = (_) => ({}),
+  hasReplica = false,
+  environment = {},
+}) {
   const replicated = hasReplica && (await startWithReplica());
   const redis = replicated ? replicated.primary : await startRedis();
   const stage = await Stage.open(redis.url);
@@ -61,7 +67,7 @@ async function openRig({ clusters: clusterCount, groups = 30, configOf = (_) => 
   const timeUntil = (action, trigger) =>
     timed(() => Promise.all([new Promise((done) => listeners.set(action, done)), trigger()]));
 
-  const bot = await stage.replica({ clusters });
+  const bot = await stage.replica({ clusters }, environment);
   const groupNumber = (n) => `c${n % clusterCount}/g${Math.floor(n / clusterCount) % groups}`;
   let turn = 0;
   const nextGroup = () => groupNumber(turn++);

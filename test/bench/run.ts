@@ -3,9 +3,10 @@
 import { cpus } from 'node:os';
 import { ahead } from './sections/ahead.ts';
 import { audit } from './sections/audit.ts';
-import { changes, replica, clusters, load, takeovers } from './sections/changes.ts';
+import { changes, clusters, load, takeovers } from './sections/changes.ts';
 import { drainCalls } from './sections/drain-calls.ts';
 import { drain, pods } from './sections/kubernetes.ts';
+import { pending } from './sections/pending.ts';
 import { replica } from './sections/replica.ts';
 import { status } from './sections/status.ts';
 import { watch } from './sections/watch.ts';
@@ -13,7 +14,21 @@ import { watch } from './sections/watch.ts';
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
-const SECTIONS = { changes, replica, clusters, load, takeovers, status, watch, pods, drain, drainCalls, ahead, audit };
+const SECTIONS = {
+  changes,
+  replica,
+  clusters,
+  load,
+  takeovers,
+  status,
+  watch,
+  pods,
+  pending,
+  drain,
+  drainCalls,
+  ahead,
+  audit,
+};
 
 const all = Object.keys(SECTIONS);
 const asked = process.argv.slice(2);

@@ -3,12 +3,12 @@ import { MINUTE } from '../../src/core/duration.ts';
 import { budgetsCovering } from '../../src/core/kubernetes/budgets.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { autoscalerRemarks } from '../../src/core/workloads/autoscaler.ts';
-import { demandOf } from '../../src/core/workloads/demand.ts';
 import { podsAtRisk } from '../../src/core/workloads/pods-at-risk.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
+import { podTemplate } from '../../src/sandbox/kubernetes/specs.ts';
 import { podLines } from '../../src/slack/views/pods.ts';
-import { seen } from '../support/kubernetes-rig.ts';
+import { demandOf, seen } from '../support/kubernetes-rig.ts';
 
 /** Groups by name, as sizes or as [sizes, traits]. A node has 2 CPUs, and time stands still. */
 function cluster(described) {
@@ -22,9 +22,12 @@ function cluster(described) {
       groups.map((group) => ({ group: seen(group) })),
       model.nodes(),
       model.pods(),
+      model.volumes(),
     );
   const needs = () =>
-    demand().needs.map(({ group, nodes, raiseTo }) => `${group.ref.name} +${nodes} ${raiseTo ?? '-'}`);
+    demand().needs.map(
+      ({ group, nodes, isHeldByMax, sizeNeeded }) => `${group.ref.name} +${nodes} ${isHeldByMax ? sizeNeeded : '-'}`,
+    );
   return { groups, model, demand, needs };
 }
 
@@ -47,6 +50,15 @@ test.for([
   ],
   ['nodes yet to join suffice', { web: ['1/4/4', { joinLimit: 2 }] }, { replicas: 8 }, ['web +2 -']],
   ['nodes yet to join do not', { web: ['1/4/4', { joinLimit: 2 }] }, { replicas: 10 }, ['web +3 5']],
+  ['one to a node', { web: '1/2/2' }, { replicas: 6, cpu: 100, apartBy: 'kubernetes.io/hostname' }, ['web +4 6']],
+  ['one to a host port', { web: '1/2/2' }, { replicas: 5, cpu: 100, hostPort: 80 }, ['web +3 5']],
+  [
+    'spread over zones',
+    { a: ['0/1/9', { zones: ['eu-west-1a'] }], b: ['0/1/1', { zones: ['eu-west-1b'] }] },
+    { replicas: 6, cpu: 1500, spreadBy: 'topology.kubernetes.io/zone' },
+    ['a +2 -', 'b +2 3'],
+  ],
+  ['placeholders', { web: '1/2/2' }, { replicas: 14, priority: -5 }, []],
   ['too large', { web: '1/2/2', empty: '0/0/9' }, { replicas: 1, cpu: 3000 }, []],
   ['by labels and taints', { web: '1/2/9', ml: ['0/1/1', ML] }, { replicas: 4, cpu: 1500, ...FOR_ML }, ['ml +3 4']],
   ['intolerant', { ml: ['0/1/1', ML] }, { replicas: 1, nodeSelector: { pool: 'ml' } }, []],
@@ -83,6 +95,42 @@ test("a new node has the group's DaemonSets, and not the state of an old one", (
   model.editNode(model.nodes()[0].name, { isCordoned: true, taints });
   model.workload('checkout', { replicas: 3, cpu: 900 });
   expect(needs()).toEqual(['web +3 4']);
+});
+
+test("a pod goes to the group in its volume's zone, and to none if that zone cannot be read", () => {
+  const { model, groups } = cluster({
+    a: ['0/1/5', { zones: ['eu-west-1a'] }],
+    b: ['0/1/1', { zones: ['eu-west-1b'] }],
+  });
+  model.workload('ledger', { on: [groups[1].machines[0].host], cpu: 1500, hasVolume: true });
+  const [running] = model.pods();
+  const waiting = { ...running, node: undefined, unschedulable: '1 node(s) had volume node affinity conflict' };
+  const all = groups.map((group) => ({ group: seen(group) }));
+  const needed = (volumes?) =>
+    demandOf(all, model.nodes(), [waiting], volumes).needs.map(({ group }) => group.ref.name);
+  expect([needed(model.volumes()), needed()]).toEqual([['b'], []]);
+});
+
+test.for([
+  ['0/2 nodes are available: pod has unbound immediate PersistentVolumeClaims.', 0],
+  ['0/2 nodes are available: 2 Insufficient cpu.', 1],
+])('a pod with a claim of which the scheduler says "%s" needs %i groups', ([unschedulable, count]) => {
+  const { model, groups } = cluster({ web: '1/2/2' });
+  const pod = { ...podTemplate('gallery', { hasVolume: true }), unschedulable };
+  const { needs, waiting } = demandOf([{ group: seen(groups[0]) }], model.nodes(), [pod], []);
+  expect([needs.length, waiting.map(({ name }) => name)]).toEqual([count, ['gallery']]);
+});
+
+test.for([
+  ['equal pods', () => podTemplate('batch', { cpu: 500 }), 5000, true],
+  ['bare pods', (index) => podTemplate(`run-${index}`, { cpu: 500 }), 5000, true],
+  ['pods that each need a node', () => podTemplate('agent', { apartBy: 'kubernetes.io/hostname' }), 1000, false],
+])('20,000 %s are all counted, and the nodes are exact or called a lower bound', ([, podOf, least, isSized]) => {
+  const { model, groups } = cluster({ web: '1/2/2' });
+  const pods = Array.from({ length: 20_000 }, (_, index) => ({ ...podOf(index), unschedulable: 'Insufficient cpu' }));
+  const [need] = demandOf([{ group: seen(groups[0]) }], model.nodes(), pods).needs;
+  expect(need).toMatchObject({ pods: 20_000, isSized, ...(isSized && { nodes: least }) });
+  expect(need.nodes).toBeGreaterThanOrEqual(least);
 });
 
 test('the lines name workloads, groups and reasons', () => {

@@ -1,4 +1,5 @@
 // Tests the Kubernetes adapter's failure handling, and how it gets its endpoint and token from AWS.
+
 import { createHash, createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
@@ -11,8 +12,7 @@ import { failure } from '../../src/sandbox/aws/wire.ts';
 import { status } from '../../src/sandbox/kubernetes/endpoint.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { json } from '../../src/sandbox/loopback.ts';
-import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
-import { allOf, openRig, PROD, valueIn } from '../support/kubernetes-rig.ts';
+import { openRig, PROD, valueIn, workloadsOf } from '../support/kubernetes-rig.ts';
 
 const test = base.extend({
   rig: async ({ task: _ }, use) => {
@@ -65,7 +65,7 @@ test.for([
 test('a hanging API, handshake or AWS is given up on', async ({ rig: { api, kube, aws, cloud, web } }) => {
   const tooSlow = { cause: 'unreachable', problem: 'Kubernetes did not answer in time.' };
   kube.traffic.intercept('list pods', never);
-  expect(await readWorkloads(api, PROD, allOf(web), 500)).toMatchObject(tooSlow);
+  expect(await workloadsOf(api, [web], 500)).toMatchObject(tooSlow);
 
   const mute = createServer().listen(0, '127.0.0.1');
   await once(mute, 'listening');
@@ -173,13 +173,13 @@ test("a cluster of that name in another account than accountId's is not touched"
   expect(kube.traffic.calls).toEqual([]);
 });
 
-test("readInsight reads one node's pods, and works without the autoscaler's status", async ({
+test("placement reads one node's pods, and works without the autoscaler's status", async ({
   rig: { api, kube, web, cloud },
 }) => {
   const other = cloud.managedGroup('prod/other', '1/2/2', { taints: [{ key: 'other', effect: 'NoSchedule' }] });
   kube.model.denied.add('get configmaps');
-  const { demand, autoscaler } = await readWorkloads(api, PROD, allOf(web, other), 20_000);
-  expect([demand.needs.map(({ raiseTo }) => raiseTo), autoscaler]).toEqual([[3], undefined]);
+  const { demand, autoscaler } = await workloadsOf(api, [web, other], 20_000);
+  expect([demand.needs.map(({ sizeNeeded }) => sizeNeeded), autoscaler]).toEqual([[3], undefined]);
   expect(kube.traffic.calls.flatMap(({ url }) => url.searchParams.getAll('fieldSelector'))).toEqual([
     'status.phase=Pending,spec.nodeName=',
     `spec.nodeName=${web.machines[0].host}`,

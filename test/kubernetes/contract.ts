@@ -1,8 +1,8 @@
 // What the adapter expects of Kubernetes. The sandbox and a real control plane must both pass these tests.
+
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readiness } from '../../src/core/workloads/readiness.ts';
-import { readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
-import { allOf, openRig, PROD, seen, valueIn } from '../support/kubernetes-rig.ts';
+import { openRig, PROD, seen, valueIn, workloadsOf } from '../support/kubernetes-rig.ts';
 import { until } from '../support/wait.ts';
 
 export function kubernetesContract(startKubernetes) {
@@ -82,12 +82,12 @@ export function kubernetesContract(startKubernetes) {
     await kube.daemonSet('logs', { ...spec, cpu: 300 });
     await kube.workload('checkout', { ...spec, replicas: 6, cpu: 900 });
     await kube.workload('giant', { ...spec, replicas: 1, cpu: 1800 });
-    const { demand } = await readWorkloads(api, PROD, allOf(group), 30_000);
+    const { demand } = await workloadsOf(api, [group], 30_000);
     expect(demand.waiting).toMatchObject([
-      { workload: 'checkout', pods: 4, groups: [{ ref: { name: 'web' } }] },
-      { workload: 'giant', pods: 1, groups: [], why: expect.stringContaining('2 Insufficient cpu') },
+      { name: 'checkout', pods: 4, groups: [{ ref: { name: 'web' } }] },
+      { name: 'giant', pods: 1, groups: [], why: expect.stringContaining('2 Insufficient cpu') },
     ]);
-    expect(demand.needs).toMatchObject([{ nodes: 4, raiseTo: 6 }]);
+    expect(demand.needs).toMatchObject([{ nodes: 4, sizeNeeded: 6 }]);
     group.edit({ max: 6, desired: 6 });
     await until('a place for each', async () => (await podsOf('checkout')).every(({ node }) => node));
   });

@@ -24,7 +24,7 @@ test('Pending pods lead to a raise that is sized for them, and the check mark wa
   expect(answer.text).toMatch(/trainer: 1 pod, likely to fit no group.*Insufficient/);
   const raise = await answer.answerTo(ONCALL, 'raise');
   await raise.click(APPROVER, 'approve');
-  await raise.says('2 of 2 Ready');
+  await raise.says('⏳ Applied. 2 of 2 Ready');
   expect(web.sizes).toBe('1/2/5');
 
   const card = await stage.apply('scale prod/web desired=5');
@@ -32,6 +32,7 @@ test('Pending pods lead to a raise that is sized for them, and the check mark wa
   await card.says('⏳ Applied. 2 of 5 Ready');
   await stage.skip(2 * MINUTE);
   await card.says('✅ Applied. 5 of 5 Ready');
+  await raise.says('✅ Applied. 5 of 5 Ready');
   expect(await stage.privately('status prod/web')).not.toContain('checkout');
   expect(JSON.stringify([stage.workspace.messages, await stage.audit()])).not.toContain('hunter2');
 });

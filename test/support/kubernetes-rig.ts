@@ -1,8 +1,13 @@
 // The real adapter on a sandbox AWS, with the cluster prod and no bot.
+
+import { setTimeout as sleep } from 'node:timers/promises';
 import { clusterAccess } from '../../src/aws/cluster-access.ts';
+import { podSetCollector } from '../../src/core/kubernetes/pending.ts';
+import { planDemand } from '../../src/core/workloads/plan-demand.ts';
 import { kubernetesApi } from '../../src/kubernetes/api.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { startAws } from '../../src/sandbox/aws/server.ts';
+import { listNodesAndPending, readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
 import { groupAt } from './groups.ts';
 
 export const PROD = { alias: 'prod', name: 'prod', region: 'eu-west-1', policy: { kubernetes: 'drain', groups: [] } };
@@ -39,8 +44,31 @@ export function seen({ name, asgName, live, machines, traits }) {
   };
 }
 
-/** A cluster's groups, as `readInsight` asks for them. */
-export const allOf =
-  (...groups) =>
-  () =>
-    groups.map((group) => ({ reading: { kind: 'found', group: seen(group) } }));
+/** Reads the cluster as `status` does, with these groups of the sandbox. */
+export async function workloadsOf(kubernetes, groups, timeoutMs) {
+  const ports = { kubernetes, clock: { now: Date.now, sleep } };
+  const listed = await listNodesAndPending(ports, PROD, timeoutMs);
+  const conditions = groups.map((group) => ({ reading: { kind: 'found', group: seen(group) } }));
+  return listed.kind === 'listed' ? readWorkloads(ports, PROD, listed, conditions) : listed;
+}
+
+export function pendingIn(pods) {
+  const collector = podSetCollector();
+  collector.add(pods);
+  return { sets: collector.sets(), isCut: false };
+}
+
+/** Plans for the Pending pods among `pods`, without a pause. */
+export function demandOf(groups, nodes, pods, volumes?) {
+  const planning = planDemand({
+    groups,
+    nodes,
+    pending: pendingIn(pods),
+    running: pods.filter(({ node }) => node),
+    volumes,
+  });
+  for (;;) {
+    const { done, value } = planning.next();
+    if (done) return value;
+  }
+}

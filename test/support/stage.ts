@@ -110,7 +110,7 @@ export class Stage {
     await this.idle();
   }
 
-    /** Skips ahead, `stepMs` at a time, until `isDone` holds. */
+  /** Skips ahead, `stepMs` at a time, until `isDone` holds. */
   async passUntil(isDone, stepMs = 5000) {
     const shown = () => this.workspace.messages.map((message) => new Shown(this, message).text).join('\n');
     await until(

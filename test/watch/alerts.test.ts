@@ -128,7 +128,7 @@ test('with Kubernetes, at max alerts only for Pending pods, and the raise is siz
   model.workload('checkout', { cpu: 900, replicas: 14 });
   await looks(stage, 2);
   const [alert] = posted(stage);
-  expect(alert.text).toMatch(/10 pods Pending.*checkout.*Raise max to 7/s);
+  expect(alert.text).toMatch(/Pending: 10 pods of checkout.*Raise max to 7/s);
   model.denied.add('list pods');
   await looks(stage, 1);
   expect([alert.text, alert.buttons]).toEqual([expect.stringContaining('could not read Kubernetes'), ['raise']]);
@@ -181,5 +181,5 @@ test('with Kubernetes, a weighted group at its max alerts too', async ({ empty: 
   model.workload('checkout', { cpu: 900, replicas: 14 });
   await stage.start({ policy: { alerts, kubernetes: 'read' } });
   await looks(stage, 2);
-  expect(posted(stage)[0].text).toMatch(/6 pods Pending.*Raise max to 24/s);
+  expect(posted(stage)[0].text).toMatch(/Pending: 6 pods.*Raise max to 24/s);
 });

@@ -4,9 +4,15 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { withoutWatching } from '../../src/core/timeline/end-timer.ts';
 import { compareBounds, watchedBounds } from '../../src/core/watch/changed-since.ts';
-import { afterAlertDelivery } from '../../src/core/watch/delivery.ts';
+import { afterAlertDelivery, alertDueAt } from '../../src/core/watch/delivery.ts';
 import { afterPoll } from '../../src/core/watch/poll.ts';
-import { pollScheduleOf, schedulePoll, spreadOverduePoll, wakeWatch } from '../../src/core/watch/schedule.ts';
+import {
+  pollScheduleOf,
+  schedulePoll,
+  spreadOverduePoll,
+  wakeWatch,
+  watchDueAt,
+} from '../../src/core/watch/schedule.ts';
 import { NEW_WATCH, ongoingFindings } from '../../src/core/watch/watch.ts';
 import { readSizes } from '../../src/sandbox/aws/asg.ts';
 import { groupAt } from '../support/groups.ts';
@@ -29,12 +35,14 @@ function row(sizes, { name = 'web', inService = readSizes(sizes).desired, status
 }
 
 /** One poll a minute, with `after: 2m`. Each is a row, a list of rows, or undefined for an unreadable cluster. */
-function watched(polls, policy = {}) {
+function watched(polls, policy = {}, kubernetes?) {
   const config = configOf({ alerts: { channel: 'C0ALERTS', after: '2m', ignore: ['batch-*'] }, ...policy });
   const [cluster] = config.clusters;
   return polls.reduce((watch, rows, minute) => {
     const at = START + minute * MINUTE;
-    const poll = rows ? { kind: 'seen', at, rows: [rows].flat(), timelines: [] } : { kind: 'unreadable', at };
+    const poll = rows
+      ? { kind: 'seen', at, rows: [rows].flat(), timelines: [], kubernetes }
+      : { kind: 'unreadable', at };
     const { state } = afterPoll(watch, cluster, pollScheduleOf(config, cluster), poll);
     return state.alerts.reduce(
       (next, one) => afterAlertDelivery(next, one, { kind: 'sent', ts: `${one.number}` }, at),
@@ -57,8 +65,7 @@ describe('alerts', () => {
     ['ignored', thrice(row('1/8/8', { name: 'batch-a' })), []],
     ['locked', thrice(locked(full)), []],
     ['just out of an update', [full, row('1/8/8', { status: 'UPDATING' }), full], []],
-    ['no pod waits', thrice({ ...full, pods: 'none' }), []],
-    ['Kubernetes is unreadable', thrice({ ...full, pods: 'unreadable' }), ['at its max']],
+    ['locked by a drain', thrice({ ...locked(full), isDraining: true }), ['at its max']],
     ['over', [...thrice(full), well], []],
     ['over, but locked', [...thrice(full), locked(well)], ['at its max']],
     ['the cluster is unreadable', [...thrice(full), undefined], ['at its max']],
@@ -67,6 +74,36 @@ describe('alerts', () => {
   ])('%s', (_, polls, troubles) =>
     expect(ongoingFindings(watched(polls)).map(({ trouble }) => trouble)).toEqual(troubles),
   );
+
+  test.each([
+    ['no pod waits', { kind: 'workloads', nodes: [], demand: { waiting: [], needs: [] } }, []],
+    ['Kubernetes is unreadable', { kind: 'unreadable' }, ['at its max']],
+  ])('at max while %s', (_, kubernetes, troubles) => {
+    const withoutInstances = { ...full, reading: { kind: 'found', group: { ...full.reading.group, instances: [] } } };
+    expect(ongoingFindings(watched(thrice(withoutInstances), {}, kubernetes)).map(({ trouble }) => trouble)).toEqual(
+      troubles,
+    );
+  });
+
+  test('a GPU group that cannot launch is offered only other GPU groups', () => {
+    const shortage = { failure: { at: START, message: 'VcpuLimitExceeded', cause: 'vcpu-quota' } };
+    const rows = [
+      row('1/8/8', { inService: 1, shortage }),
+      row('1/1/9', { name: 'cpu' }),
+      row('1/1/4', { name: 'train' }),
+    ];
+    for (const [index, type] of ['g5.xlarge', 'm6i.large', 'p4d.24xlarge'].entries())
+      rows[index].reading.group.ref.instanceTypes = [type];
+    const [{ details }] = ongoingFindings(watched(thrice(rows)));
+    expect(plainText(details.flat())).toContain('Groups with room: train (1 of 4).');
+  });
+
+  test('an alert that Slack refuses delays no other', () => {
+    const [refused, other] = [1, 2].map((number) => ({ number, findings: [], isShown: false }));
+    const delivery = { kind: 'limited', retryAfterMs: MINUTE };
+    const watch = afterAlertDelivery({ ...NEW_WATCH, alerts: [refused, other] }, refused, delivery, 0);
+    expect([watch.alerts.map((alert) => alertDueAt(alert, 0)), watchDueAt(watch, 0)]).toEqual([[MINUTE, 0], 0]);
+  });
 
   const failure = { at: START, message: 'No g5.xlarge', cause: 'no-capacity' };
   test.each([

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { clusterAccess } from '../../aws/cluster-access.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
-import { OPTIONAL_DRAIN_RIGHTS, rightInWords, rightsNeeded } from '../../core/kubernetes/rights.ts';
+import { optionalFeatures, rightInWords, rightsNeeded } from '../../core/kubernetes/rights.ts';
 import { plural } from '../../core/sizes.ts';
 import { kubernetesApi } from '../../kubernetes/api.ts';
 import type { Kubernetes } from '../../workflow/kubernetes-port.ts';
@@ -25,11 +25,11 @@ function failure(cluster: Cluster, { cause, problem }: Unreadable): Finding {
 
 async function checkOptionalRights(kubernetes: Kubernetes, cluster: Cluster): Promise<Finding[]> {
   const { alias, policy } = cluster;
-  if (policy.kubernetes !== 'drain') return [];
+  if (policy.kubernetes === 'off') return [];
   const missing = await kubernetes.missingRights(cluster, 'optional');
   if (missing.kind === 'unreadable')
-    return [warn(`${alias}: a drain's optional rights cannot be checked. ${missing.problem} Try again.`)];
-  return OPTIONAL_DRAIN_RIGHTS.flatMap(({ rights, without }) => {
+    return [warn(`${alias}: the optional rights cannot be checked. ${missing.problem} Try again.`)];
+  return optionalFeatures(policy.kubernetes).flatMap(({ rights, without }) => {
     const lacking = rights.map(rightInWords).filter((right) => missing.value.includes(right));
     return lacking.length
       ? [warn(`${alias}: Kubernetes does not let the bot ${lacking.join(', ')}. ${without} ${applyRbac(cluster)}`)]

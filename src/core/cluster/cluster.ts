@@ -15,7 +15,7 @@ export type Policy = {
   /** How long the drain of one node may take. */
   drainTimeoutMs: number;
   watch: boolean;
-  alerts?: { channel: string; afterMs: number; ignore: string[] };
+  alerts?: { channel: string; afterMs: number; ignore: string[]; mention?: string[] };
   owner?: string;
   /** In the config's order. For each key, the first pattern that matches a group and sets the key wins. */
   groups: { pattern: string; maxGroupSize?: number; owner?: string }[];

@@ -73,6 +73,7 @@ export type Reads = StepReads & {
   isBeginning?: boolean;
   survey?: boolean;
   count?: boolean;
+  pendingPods?: boolean;
   autoscaler?: boolean;
 };
 
@@ -87,6 +88,7 @@ export function readsOf(request: Request, change: Change, cluster: Cluster | und
     resource: true,
     updateId: updateToFollow(change.restore?.attempt),
     count: Math.min(...countTimesOf(change)) <= now,
+    pendingPods: request.raise?.workloads !== undefined && (outcomeOf(change)?.countAt ?? NEVER) <= now,
     autoscaler: (change.autoscalerCheckAt ?? NEVER) <= now,
   };
 }

@@ -57,7 +57,12 @@ function advanceRestore(request: Request, change: Change, observation: Observati
   );
 }
 
-function countCapacityOf(change: Change, observation: ChangeObservation, input: ExecutionInput): Next {
+function countCapacityOf(
+  request: Request,
+  change: Change,
+  observation: ChangeObservation,
+  input: ExecutionInput,
+): Next {
   const { resource, restore, sentNotices } = change;
   const driver = driverOf(resource);
   const countInput = { resource, observation, sentNotices, tracks: tracksOf(input, change), now: input.now };
@@ -65,7 +70,7 @@ function countCapacityOf(change: Change, observation: ChangeObservation, input: 
   // The read that showed a write is also its first count, unless Kubernetes has to be asked.
   const isFirstCount = outcome?.at === input.now && !readsKubernetes(clusterOf(input.config, change));
   if (outcome?.countAt !== undefined && (isFirstCount || observation.isForCount))
-    return withOutcome(change, driver.count(outcome, countInput));
+    return withOutcome(change, driver.count(outcome, { ...countInput, workloads: request.raise?.workloads }));
   if (restore?.applied?.countAt === undefined || !observation.isForCount) return undefined;
   const counted = driver.count(restore.applied, { ...countInput, isRestore: true });
   return withRestore(change, { ...counted, state: { ...restore, applied: counted.state } });
@@ -129,7 +134,7 @@ export function reconcileRequest(request: Request, input: ExecutionInput): Trans
     (state) => expireWaitingChanges(state, input.now),
     onObserved(advanceChange),
     onObserved(advanceRestore),
-    onObserved((_, change, seen) => countCapacityOf(change, seen, input)),
+    onObserved(countCapacityOf),
     onObserved(postTimedNotices),
   );
 }

@@ -91,6 +91,8 @@ export type Pod = {
   isMarkedAsDaemon: boolean;
   /** The scheduler's message, set while it finds no node for the pod. */
   unschedulable?: string;
+  /** When the scheduler first found no node for the pod. */
+  unschedulableSince?: number;
   isFinished: boolean;
   isMirror: boolean;
   hasEmptyDir: boolean;

@@ -34,7 +34,7 @@ export const SCALE_RIGHTS = new Map<string, Right>([
 ]);
 
 /** The rights that a drain uses if it has them, and what is lost without each. */
-export const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
+const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
   { rights: [RIGHTS.volumes], without: "A drain takes every pod with a claim to be tied to its node's zone." },
   {
     rights: [...SCALE_RIGHTS.values()],
@@ -42,7 +42,14 @@ export const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
   },
   { rights: [RIGHTS.nodePools], without: 'A drain does not count on new nodes from Karpenter or Auto Mode.' },
 ];
-export const optionalDrainRights = () => OPTIONAL_DRAIN_RIGHTS.flatMap(({ rights }) => rights);
+const OPTIONAL_READ_RIGHTS = [
+  { rights: [RIGHTS.volumes], without: "The bot cannot tell which zone's group a Pending pod with a volume needs." },
+];
+
+export const optionalFeatures = (level: Level) => (level === 'drain' ? OPTIONAL_DRAIN_RIGHTS : OPTIONAL_READ_RIGHTS);
+
+/** Those of `drain` include those of `read`. */
+export const optionalRights = (level: Level) => optionalFeatures(level).flatMap(({ rights }) => rights);
 
 /** The right to read the autoscaler's status is left out, because everything works without it. */
 export function rightsNeeded(level: Level): Right[] {

@@ -5,10 +5,28 @@ import type { Group, Reading } from './group.ts';
 import { currentFailure, type Shortage, shortBy } from './shortage.ts';
 
 /** The kinds of trouble, worst first. */
-export const TROUBLES = ['unreadable', 'launch_failing', 'short', 'unhealthy', 'at_max'] as const;
+export const TROUBLES = [
+  'unreadable',
+  'launch_failing',
+  'short',
+  'not_ready',
+  'pods_waiting',
+  'unhealthy',
+  'at_max',
+] as const;
 export type Trouble = (typeof TROUBLES)[number];
 
-export type GroupCondition = { reading: Reading; shortage?: Shortage };
+/** An instance that is in service without a Ready Node. `name` is its Node's, and is missing if it never joined. */
+export type NotReadyNode = { id: string; name?: string };
+
+export type GroupCondition = {
+  reading: Reading;
+  shortage?: Shortage;
+  /** These three are set only if Kubernetes was read. `cordoned` has the names of Nodes. */
+  notReady?: NotReadyNode[];
+  cordoned?: string[];
+  waitingPods?: number;
+};
 
 /** A group of one fixed size is meant to be at its max. */
 export const isAtMax = ({ min, desired, max }: Sizes) => min < max && desired >= max;
@@ -16,13 +34,15 @@ export const isAtMax = ({ min, desired, max }: Sizes) => min < max && desired >=
 const isUnhealthy = ({ status, health }: Group) => health.length > 0 || /^DEGRADED$|FAILED$/.test(status);
 
 /** Returns the group's troubles, worst first. */
-export function troublesOf({ reading, shortage }: GroupCondition): Trouble[] {
+export function troublesOf({ reading, shortage, notReady, waitingPods }: GroupCondition): Trouble[] {
   if (reading.kind !== 'found') return ['unreadable'];
   const { group } = reading;
   const has: Record<Trouble, unknown> = {
     unreadable: false,
     launch_failing: shortBy(group) && currentFailure(group, shortage),
     short: shortBy(group),
+    not_ready: notReady?.length,
+    pods_waiting: waitingPods,
     unhealthy: isUnhealthy(group),
     at_max: isAtMax(group.sizes),
   };

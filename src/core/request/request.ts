@@ -70,6 +70,11 @@ const factsSchema = z.object({
   timing: timingSchema,
   /** The command said drain=no. */
   isUndrained: z.boolean().optional(),
+  /**
+   * Set if a Raise button made the request, which then lowers no size. `key` is the button's. The card follows the
+   * Pending pods of `workloads`.
+   */
+  raise: z.object({ key: z.string(), workloads: z.array(z.string()).optional() }).optional(),
   /** Two requests have the same fingerprint when one is the other, typed again. */
   fingerprint: z.string(),
   createdAt: z.number(),

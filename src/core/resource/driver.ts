@@ -56,7 +56,13 @@ export type EndedTimer = { resource: ResourceRef; plan: Plan; cluster?: Cluster;
 
 export type UndoPlan = { asked: FieldValues; putsBack: Tracks } | { why: Phrase; instead?: FieldValues };
 
-export type CountInput = WriteInput & { observation: Observation; tracks: Tracks; sentNotices: string[] };
+export type CountInput = WriteInput & {
+  observation: Observation;
+  tracks: Tracks;
+  sentNotices: string[];
+  /** The workloads whose Pending pods the change was made for. */
+  workloads?: string[];
+};
 
 export type Driver = {
   /** Plans a write against the live resource, or says why the resource cannot take it. */

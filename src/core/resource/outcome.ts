@@ -35,6 +35,10 @@ export const capacityCountSchema = z.object({
   isKubernetesUnread: z.boolean().optional(),
   /** For each instance that is in service without a Ready Node: when it was first seen so. */
   unjoined: z.record(z.string(), z.number()).optional(),
+  /** Those instances, as a list for people. */
+  notReady: z.string().optional(),
+  /** For a change that was made for Pending pods: how many of them still have no node, if that could be read. */
+  pods: z.object({ waiting: z.number().optional() }).optional(),
 });
 export type CapacityCount = z.infer<typeof capacityCountSchema>;
 

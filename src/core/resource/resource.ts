@@ -1,6 +1,8 @@
 // A resource is something that the bot can resize. To add a kind, add it to these two types and give it a driver.
+
 import { z } from 'zod';
 import type { AutoscalerStatus, Node, Read } from '../kubernetes/objects.ts';
+import type { PendingPods } from '../kubernetes/pending.ts';
 import { title } from '../names.ts';
 import { type Group, type GroupRef, groupRefSchema, type Reading, unreadableReason } from '../node-group/group.ts';
 import type { Shortage } from '../node-group/shortage.ts';
@@ -46,6 +48,8 @@ export type Observation = {
   shortage?: Shortage;
   /** The cluster's Nodes. They are read only to count capacity, and only where Kubernetes is read. */
   nodes?: Read<Node[]>;
+  /** They are read only for a card that follows Pending pods. */
+  pendingPods?: Read<PendingPods>;
   autoscaler?: AutoscalerStatus;
   /** Another request held the resource's lock just after the read. */
   isLockedByOther?: boolean;

@@ -2,48 +2,31 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { HOUR } from '../duration.ts';
 import { answersTo } from '../names.ts';
-import type { Group, GroupEntry } from '../node-group/group.ts';
-import { shortBy } from '../node-group/shortage.ts';
-import { isAtMax } from '../node-group/trouble.ts';
-import { endFinding, findingOf, type GroupSnapshot } from './finding.ts';
-import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type TroubleSince, type Watch } from './watch.ts';
+import type { GroupEntry } from '../node-group/group.ts';
+import { endFinding, findingOf } from './finding.ts';
+import { isAboutPods, lastingTroubles, onsetTimes, troubleSinceOf } from './onsets.ts';
+import type { GroupSnapshot, PolledGroups } from './snapshot.ts';
+import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type Watch } from './watch.ts';
 
 const SAME_THREAD_WITHIN = HOUR;
 const MOST_SEPARATE_ALERTS = 3;
-
-/** The result of one poll of a cluster's groups. The poll says nothing about a group in neither `judged` nor `gone`. */
-export type PolledGroups = {
-  at: number;
-  all: Group[];
-  judged: GroupSnapshot[];
-  /** `gone` and `unreadable` hold ASG names. */
-  gone: string[];
-  unreadable: string[];
-};
 
 export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<GroupEntry, 'name' | 'shortNames'>) =>
   alerts !== undefined && !alerts.ignore.some((glob) => answersTo(group, glob));
 
 const asgOf = ({ group }: AlertFinding) => group.asgName;
 
-function troubleSinceOf({ group, pods }: GroupSnapshot, earlier: TroubleSince | undefined, at: number): TroubleSince {
-  return {
-    short: shortBy(group) ? (earlier?.short ?? at) : undefined,
-    atMax: isAtMax(group.sizes) && pods !== 'none' ? (earlier?.atMax ?? at) : undefined,
-  };
-}
-
 /**
  * A group that is being changed loses its trouble start times, unless it has an alert. An unreadable group keeps them.
  */
-function troubleSinceByAsg(watch: Watch, cluster: Cluster, { judged, unreadable, at }: PolledGroups): Watch['onsets'] {
+function troubleSinceByAsg(watch: Watch, cluster: Cluster, polled: PolledGroups): Watch['onsets'] {
+  const { judged, unreadable } = polled;
   const kept = [...unreadable, ...ongoingFindings(watch).map(asgOf)];
   const onsets = new Map(Object.entries(watch.onsets).filter(([name]) => kept.includes(name)));
   for (const snapshot of judged) {
     const { ref } = snapshot.group;
-    const troubleSince = troubleSinceOf(snapshot, watch.onsets[ref.asgName], at);
-    if (isAlertable(cluster, ref) && (troubleSince.short ?? troubleSince.atMax) !== undefined)
-      onsets.set(ref.asgName, troubleSince);
+    const troubleSince = troubleSinceOf(snapshot, polled, watch.onsets[ref.asgName]);
+    if (isAlertable(cluster, ref) && onsetTimes(troubleSince).length) onsets.set(ref.asgName, troubleSince);
     else onsets.delete(ref.asgName);
   }
   return Object.fromEntries(onsets);
@@ -89,24 +72,28 @@ function pruneAlerts(alerts: Alert[], keptSince: number): Alert[] {
   });
 }
 
+/**
+ * While Kubernetes cannot be read, a finding about pods or nodes does not end. It gives way only to a shortage, which
+ * AWS shows, and that finding goes on following the same pods and nodes.
+ */
+function withoutKubernetes(open: AlertFinding, fromAws: AlertFinding | undefined): AlertFinding | undefined {
+  const { instances, workloads, replace } = open;
+  if (!instances && !workloads && (fromAws || !isAboutPods(open))) return fromAws;
+  if (fromAws?.trouble === 'short') return { ...fromAws, instances, workloads, replace };
+  return { ...open, isKubernetesUnread: true };
+}
+
 export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroups): Watch {
   if (!cluster.policy.alerts) return { ...watch, onsets: {}, alerts: watch.alerts.filter(({ ts }) => ts) };
-  const { channel, afterMs } = cluster.policy.alerts;
-  const { at, judged, gone, all } = polled;
+  const { channel, afterMs, mention } = cluster.policy.alerts;
+  const { at, judged, gone } = polled;
   const onsets = troubleSinceByAsg(watch, cluster, polled);
 
-  /** Trouble that an open alert already names does not wait for `afterMs` again. */
   const findingFor = (snapshot: GroupSnapshot, open?: AlertFinding) => {
-    const { short, atMax } = onsets[snapshot.group.ref.asgName] ?? {};
-    const ifLongEnough = (since: number | undefined, isNamed: boolean) =>
-      since !== undefined && (isNamed || at - since >= afterMs) ? since : undefined;
-    const troubleSince = {
-      short: ifLongEnough(short, open?.trouble === 'short'),
-      atMax: ifLongEnough(atMax, open?.trouble === 'at its max'),
-    };
-    return (troubleSince.short ?? troubleSince.atMax) === undefined
-      ? undefined
-      : findingOf(cluster, snapshot, troubleSince, all);
+    if (!isAlertable(cluster, snapshot.group.ref)) return undefined;
+    const lasting = lastingTroubles(snapshot, polled, onsets[snapshot.group.ref.asgName] ?? {}, afterMs, open);
+    const finding = findingOf(cluster, snapshot, polled, lasting, open);
+    return open && polled.kubernetes?.kind === 'unreadable' ? withoutKubernetes(open, finding) : finding;
   };
   const revise = (finding: AlertFinding): AlertFinding => {
     if (!isOngoing(finding)) return finding;
@@ -125,7 +112,7 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
     .map((alert) => (alert.ts || alert.channel === channel ? alert : { ...alert, channel, threadTs: undefined }))
     .map((alert) => withFindings(alert, alert.findings.map(revise)));
   const begun = judged.filter(({ group }) => !open.includes(group.ref.asgName)).flatMap((one) => findingFor(one) ?? []);
-  const added = newAlerts(revised, watch.alertCount, channel, begun);
+  const added = newAlerts(revised, watch.alertCount, channel, begun).map((alert) => ({ ...alert, mention }));
   return {
     ...watch,
     onsets,

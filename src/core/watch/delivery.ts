@@ -2,7 +2,7 @@
 
 import type { Delivery } from '../card/first-post.ts';
 import { backOff, DAY, MINUTE, NEVER } from '../duration.ts';
-import type { Alert, Watch } from './watch.ts';
+import { type Alert, isOngoing, type Watch } from './watch.ts';
 
 const LONGEST_PAUSE = 5 * MINUTE;
 const EDIT_FOR = 7 * DAY;
@@ -10,9 +10,31 @@ const EDIT_FOR = 7 * DAY;
 /** Each alert has its own back-off, so that one which Slack refuses delays no other. */
 export const alertDueAt = ({ isShown, failing }: Alert, now: number) => (isShown ? NEVER : (failing?.retryAt ?? now));
 
+/** The message of an open alert has been deleted, so the alert is posted anew. */
+const unposted = (alert: Alert): Alert => ({
+  ...alert,
+  findings: alert.findings.filter(isOngoing),
+  ts: undefined,
+  isShown: false,
+  failing: undefined,
+});
+
+const isOpen = ({ findings }: Alert) => findings.some(isOngoing);
+
+/** The messages that must still be in Slack. An edit would show a deletion too, but an alert may never change. */
+export const openMessagesOf = ({ alerts }: Watch) =>
+  alerts.filter(isOpen).flatMap(({ channel, ts }) => (ts ? [{ channel, ts }] : []));
+
+/** `deleted` has the timestamps of messages that are no longer in Slack. */
+export const withDeletedAlerts = (watch: Watch, deleted: string[]): Watch => ({
+  ...watch,
+  alerts: watch.alerts.map((alert) => (isOpen(alert) && deleted.includes(alert.ts ?? '') ? unposted(alert) : alert)),
+});
+
 /** A post is tried for as long as its trouble lasts. An edit is tried until its message is gone, or for a week. */
 export function afterAlertDelivery(watch: Watch, sent: Alert, delivery: Delivery, now: number): Watch {
   function update(alert: Alert): Alert {
+    if (delivery.kind === 'gone' && sent.ts && alert.ts === sent.ts && isOpen(alert)) return unposted(alert);
     const since = alert.failing?.since ?? now;
     const isFinal = sent.ts && (delivery.kind === 'gone' || delivery.kind === 'lasting' || now - since > EDIT_FOR);
     if (delivery.kind !== 'sent' && !isFinal)

@@ -1,89 +1,114 @@
 // What an alert says of a group: the trouble, its cause, and what would help.
 
-import { raiseForPods, raiseOf } from '../buttons/raise.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { formatCommand } from '../command/command.ts';
 import { targetOf, title } from '../names.ts';
-import { type Group, unavailableReason } from '../node-group/group.ts';
-import { maxGroupSizeOf } from '../node-group/limits.ts';
-import { cannotLaunch, causeOfShortage, type Shortage, shortBy } from '../node-group/shortage.ts';
-import { isAtMax } from '../node-group/trouble.ts';
-import { clip, listSome, type Phrase, say } from '../phrase.ts';
+import type { Group } from '../node-group/group.ts';
+import { cannotLaunch, causeOfShortage } from '../node-group/shortage.ts';
+import { isAtMax, type NotReadyNode } from '../node-group/trouble.ts';
+import { say } from '../phrase.ts';
 import { formatSizes, plural, type Sizes } from '../sizes.ts';
-import type { GroupDemand } from '../workloads/demand.ts';
-import type { AlertFinding, TroubleSince } from './watch.ts';
+import { demandFor } from '../workloads/demand.ts';
+import { listNotReady } from '../workloads/readiness.ts';
+import type { LastingTroubles } from './onsets.ts';
+import { describeGroupsWithRoom } from './other-groups.ts';
+import type { GroupSnapshot, PolledGroups } from './snapshot.ts';
+import { type Advice, adviceAtMax, adviceForPods } from './waiting-pods.ts';
+import type { AlertFinding } from './watch.ts';
 
-/** A group as one poll read it. */
-export type GroupSnapshot = {
-  group: Group;
-  shortage?: Shortage;
-  /** Where Kubernetes is read, and the group is at its max: the pods that wait for it. */
-  pods?: GroupDemand | 'none' | 'unreadable';
-};
+/** The most nodes that one `replace` takes. */
+const MOST_REPLACED = 10;
+/** An alert remembers this many of its workloads, and follows them even when they no longer fit its group. */
+const MOST_FOLLOWED = 50;
 
-function withRoom(all: Group[], except: Group): Phrase {
-  const room = ({ sizes }: Group) => sizes.max - sizes.desired;
-  const names = all
-    .filter((one) => one.ref.asgName !== except.ref.asgName && room(one) > 0 && !shortBy(one))
-    .filter((one) => !one.suspended.includes('Launch') && !unavailableReason(one))
-    .sort((a, b) => room(b) - room(a))
-    .map(({ ref, sizes }) => `${clip(ref.label, 63)} (${sizes.desired} of ${sizes.max})`);
-  return names.length ? say`Groups with room: ${listSome(names, 5)}.` : say`No other group here has room.`;
+type Headline = Pick<AlertFinding, 'trouble' | 'headline'>;
+
+/** The headline names the worst trouble. */
+function headlineOf({ ref, sizes, capacity }: Group, lasting: LastingTroubles, isFull: boolean): Headline {
+  const name = title(ref);
+  if (lasting.short !== undefined) {
+    const count = `${capacity?.inService ?? 0} of ${sizes.desired} in service`;
+    return { trouble: 'short', headline: say`${name} is short: ${count}${isFull ? ', and at its max' : ''}.` };
+  }
+  if (lasting.notReady)
+    return {
+      trouble: 'not Ready',
+      headline: say`${name} has ${plural(lasting.notReady.nodes.length, 'node')} not Ready.`,
+    };
+  return isFull
+    ? { trouble: 'at its max', headline: say`${name} is at its max of ${sizes.max}.` }
+    : { trouble: 'pods waiting', headline: say`Pods are waiting for ${name}.` };
 }
 
-function atMax(cluster: Cluster, snapshot: GroupSnapshot): Pick<AlertFinding, 'details' | 'raise'> {
-  const { group, pods } = snapshot;
-  const need = typeof pods === 'object' ? pods : undefined;
-  const cause = need
-    ? say`${plural(need.pods, 'pod')} Pending would likely fit it: ${clip(listSome(need.workloads, 3), 300)}.`
-    : say`The autoscaler can add nothing to it.${pods ? ' I could not read Kubernetes, so I cannot tell whether pods are waiting.' : ''}`;
-  if (cannotLaunch(snapshot)) return { details: need ? [cause] : [] };
-  const obstacle =
-    group.sizes.max >= maxGroupSizeOf(cluster, group)
-      ? say`It cannot be raised further here (maxGroupSize).`
-      : unavailableReason(group)?.text;
-  if (obstacle) return { details: [cause, obstacle] };
-  const why = `At its max of ${group.sizes.max}`;
-  return { details: [cause], raise: need ? raiseForPods(cluster, need) : raiseOf(cluster, group, why) };
+/** A replacement is refused while the group cannot launch. */
+function replacementOf({ alias, policy }: Cluster, snapshot: GroupSnapshot, nodes: NotReadyNode[]) {
+  const isPossible = policy.kubernetes === 'drain' && !policy.readOnly && !cannotLaunch(snapshot);
+  const names = nodes.slice(0, MOST_REPLACED).map(({ id, name }) => name ?? id);
+  return isPossible && names.length ? { cluster: alias, nodes: names } : undefined;
 }
 
-/** `lasting` has the troubles that have lasted long enough to alert, and `all` has the cluster's groups. */
+function adviceOf(cluster: Cluster, snapshot: GroupSnapshot, polled: PolledGroups, lasting: LastingTroubles): Advice {
+  const { kubernetes } = polled;
+  if (lasting.pods && kubernetes?.kind === 'workloads')
+    return adviceForPods(cluster, snapshot, polled, lasting.pods.waiting, kubernetes.demand);
+  return lasting.atMax === undefined ? { details: [] } : adviceAtMax(cluster, snapshot);
+}
+
+/** Returns undefined if no trouble has lasted. `open` is the group's finding from the last poll. */
 export function findingOf(
   cluster: Cluster,
   snapshot: GroupSnapshot,
-  lasting: TroubleSince,
-  all: Group[],
-): AlertFinding {
+  polled: PolledGroups,
+  lasting: LastingTroubles,
+  open?: AlertFinding,
+): AlertFinding | undefined {
+  const { short, atMax, notReady, pods } = lasting;
+  const since = short ?? notReady?.since ?? pods?.since ?? atMax;
+  if (since === undefined) return undefined;
   const { group, shortage } = snapshot;
-  const { ref, sizes, capacity } = group;
-  const since = lasting.short ?? lasting.atMax ?? 0;
-  const full = lasting.atMax === undefined ? { details: [] } : atMax(cluster, snapshot);
-  const isShort = lasting.short !== undefined;
-  const headline = isShort
-    ? say`${title(ref)} is short: ${capacity?.inService ?? 0} of ${sizes.desired} in service${lasting.atMax === undefined ? '' : ', and at its max'}.`
-    : say`${title(ref)} is at its max of ${sizes.max}.`;
-  const details = [
-    ...(isShort || cannotLaunch(snapshot) ? [causeOfShortage(group, shortage)] : []),
-    ...full.details,
-    ...(cannotLaunch(snapshot) ? [withRoom(all, group)] : []),
-    say`Seen since ${{ time: since }}. More: ${{ command: formatCommand('status', targetOf(ref)) }}`,
-  ];
-  return { group: ref, since, trouble: isShort ? 'short' : 'at its max', headline, details, raise: full.raise };
+  const { kubernetes } = polled;
+  const need = pods && kubernetes?.kind === 'workloads' ? demandFor(kubernetes.demand, group) : undefined;
+  const isFull = atMax !== undefined || (need?.isHeldByMax === true && isAtMax(group.sizes));
+  const advice = adviceOf(cluster, snapshot, polled, lasting);
+  const followed = pods && (pods.waiting.length ? pods.waiting.map(({ name }) => name) : (open?.workloads ?? []));
+  return {
+    group: group.ref,
+    since,
+    ...headlineOf(group, lasting, isFull),
+    details: [
+      ...(short !== undefined || cannotLaunch(snapshot) ? [causeOfShortage(group, shortage)] : []),
+      ...(notReady ? [say`Not Ready: ${listNotReady(notReady.nodes, MOST_REPLACED)}.`] : []),
+      ...advice.details,
+      ...(cannotLaunch(snapshot) ? [describeGroupsWithRoom(group, polled)] : []),
+      say`Seen since ${{ time: since }}. More: ${{ command: formatCommand('status', targetOf(group.ref)) }}`,
+    ],
+    raise: advice.raise,
+    replace: replacementOf(cluster, snapshot, notReady?.nodes ?? []),
+    instances: notReady?.nodes.map(({ id }) => id),
+    workloads: followed && [...new Set(followed)].slice(0, MOST_FOLLOWED),
+    isKubernetesUnread: kubernetes?.kind === 'unreadable' || undefined,
+  };
+}
+
+const PAST: Record<AlertFinding['trouble'], string> = {
+  short: 'was short',
+  'not Ready': 'had nodes that were not Ready',
+  'pods waiting': 'had pods waiting',
+  'at its max': 'was at its max',
+};
+
+function whyEnded({ trouble, workloads }: AlertFinding, sizes: Sizes): string {
+  if (workloads) return ': its pods no longer wait';
+  if (trouble !== 'at its max' || sizes.desired < sizes.max) return '';
+  return isAtMax(sizes) ? ': no Pending pod needs more of it' : ': it now has one fixed size, which I take as meant';
 }
 
 /** Ends a finding. Its text describes only the past, because it is not edited again when the group changes. */
-export function endFinding(
-  { group, since, trouble }: AlertFinding,
-  outcome: Sizes | 'gone' | 'ignored',
-  now: number,
-): AlertFinding {
-  const isStillFull = trouble === 'at its max' && typeof outcome === 'object' && outcome.desired >= outcome.max;
-  const why =
-    isStillFull &&
-    (isAtMax(outcome) ? 'no Pending pod needs more of it' : 'it now has one fixed size, which I take as meant');
+export function endFinding(finding: AlertFinding, outcome: Sizes | 'gone' | 'ignored', now: number): AlertFinding {
+  const { group, since, trouble } = finding;
   const how =
     typeof outcome === 'object'
-      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${why ? `: ${why}` : ''}.`
+      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${whyEnded(finding, outcome)}.`
       : say`${outcome === 'gone' ? 'It no longer exists.' : 'It is now under alerts.ignore, so I no longer follow it.'}`;
-  return { group, since, trouble, endedAt: now, headline: say`${title(group)} was ${trouble}. ${how}`, details: [] };
+  return { group, since, trouble, endedAt: now, headline: say`${title(group)} ${PAST[trouble]}. ${how}`, details: [] };
 }

@@ -1,14 +1,17 @@
 // From one poll of a cluster to its watch's next state.
 
 import type { Cluster } from '../cluster/cluster.ts';
+import type { Unreadable } from '../kubernetes/objects.ts';
 import { type Group, isUpdating, type Reading } from '../node-group/group.ts';
-import { countTroubles } from '../node-group/trouble.ts';
+import { countTroubles, rankOf, troublesOf } from '../node-group/trouble.ts';
 import type { ResourceRef, Timeline } from '../resource/resource.ts';
 import type { Transition } from '../transition.ts';
+import { withWorkloads } from '../workloads/conditions.ts';
+import type { NodesAndDemand } from '../workloads/demand.ts';
 import { updateAlerts } from './alerts.ts';
 import { compareBounds, type Difference, watchedBounds } from './changed-since.ts';
-import type { GroupSnapshot } from './finding.ts';
 import { type PollSchedule, schedulePoll } from './schedule.ts';
+import type { GroupSnapshot } from './snapshot.ts';
 import type { Watch } from './watch.ts';
 
 /** One group. Unless something about it called for a full read, `reading` is what the listing showed. */
@@ -17,11 +20,13 @@ export type PolledGroup = Omit<GroupSnapshot, 'group'> & {
   reading: Reading;
   isRead?: boolean;
   isLocked?: boolean;
+  /** The request that holds the lock is a drain, which can last for hours. */
+  isDraining?: boolean;
 };
 
 /** `at` is when the poll began. `timelines` were loaded after the groups and their locks were read. */
 export type Poll =
-  | { kind: 'seen'; at: number; rows: PolledGroup[]; timelines: Timeline[] }
+  | { kind: 'seen'; at: number; rows: PolledGroup[]; timelines: Timeline[]; kubernetes?: NodesAndDemand | Unreadable }
   | { kind: 'unreadable'; at: number; isThrottled?: boolean };
 
 export const boundsToWatch = (watch: Watch, timelines: Timeline[], now: number) =>
@@ -29,6 +34,14 @@ export const boundsToWatch = (watch: Watch, timelines: Timeline[], now: number) 
 
 export const hasSomethingToWatch = (watch: Watch, { policy }: Cluster, timelines: Timeline[], now: number) =>
   policy.alerts !== undefined || boundsToWatch(watch, timelines, now).length > 0;
+
+/** While Kubernetes cannot be read, a group that AWS shows nothing worse of is not known to be well. */
+function troubleCountsOf(rows: PolledGroup[], isKubernetesUnread: boolean): Record<string, number> {
+  const isKnown = (row: PolledGroup) => !isKubernetesUnread || rankOf(troublesOf(row)[0]) < rankOf('not_ready');
+  const counts = Object.fromEntries(countTroubles(rows.filter(isKnown)));
+  const unreadable = (counts.unreadable ?? 0) + rows.filter((row) => !isKnown(row)).length;
+  return unreadable ? { ...counts, unreadable } : counts;
+}
 
 export function afterPoll(
   watch: Watch,
@@ -48,13 +61,17 @@ export function afterPoll(
       ),
     };
   }
-  const { rows, timelines } = poll;
+  const { timelines, kubernetes } = poll;
+  const rows = poll.rows.map((row) =>
+    kubernetes?.kind === 'workloads' ? withWorkloads(row, kubernetes.nodes, kubernetes.demand) : row,
+  );
   const named = (kind: Reading['kind']) => rows.filter((row) => row.reading.kind === kind).map((row) => row.asgName);
   const found = rows.flatMap(({ reading, ...row }) => (reading.kind === 'found' ? [{ ...row, ...reading }] : []));
   // A read says nothing about a group that the bot has changed since the read began.
   const changed = timelines.filter(({ changedAt }) => changedAt >= at).map(({ resource }) => resource.id);
   const judged = found.filter(
-    ({ group, isLocked }) => !isLocked && !isUpdating(group) && !changed.includes(group.ref.id),
+    ({ group, isLocked, isDraining }) =>
+      (!isLocked || isDraining) && !isUpdating(group) && !changed.includes(group.ref.id),
   );
   const groupsOf = (some: { group: Group }[]) => some.map(({ group }) => group);
   const gone = named('gone');
@@ -66,13 +83,13 @@ export function afterPoll(
   const present = rows.filter(({ reading }) => reading.kind !== 'gone');
   const counted: Watch = {
     ...watch,
-    counts: { groups: present.length, troubles: Object.fromEntries(countTroubles(present)) },
+    counts: { groups: present.length, troubles: troubleCountsOf(present, kubernetes?.kind === 'unreadable') },
     gone: [...new Set(bounds.flatMap(({ resource }) => (isGone(resource) ? resource.id : [])))],
   };
-  const polled = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable') };
+  const polled = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable'), kubernetes };
   const isThrottled = rows.some(
     ({ reading, shortage }) => shortage?.isThrottled || (reading.kind === 'unreadable' && reading.isThrottled),
   );
   const alerted = schedulePoll(updateAlerts(counted, cluster, polled), schedule, at, isThrottled);
-  return compareBounds(alerted, bounds, groupsOf(judged.filter(({ isRead }) => isRead)));
+  return compareBounds(alerted, bounds, groupsOf(judged.filter(({ isRead, isLocked }) => isRead && !isLocked)));
 }

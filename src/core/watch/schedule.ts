@@ -3,6 +3,7 @@ import type { Cluster, Config } from '../cluster/cluster.ts';
 import { MINUTE, NEVER, SECOND } from '../duration.ts';
 import { clamp } from '../sizes.ts';
 import { alertDueAt } from './delivery.ts';
+import { onsetTimes } from './onsets.ts';
 import { NEW_WATCH, type Watch } from './watch.ts';
 
 /** A throttled poll doubles the interval, this many times at most. */
@@ -32,7 +33,8 @@ export function schedulePoll(
   const slot = Math.ceil((earliest - offset) / interval) * interval + offset;
   // A poll that came a moment before a trouble has lasted long enough would put its alert off by a whole interval.
   const alertTimes = Object.values(watch.onsets)
-    .flatMap(({ short = NEVER, atMax = NEVER }) => [short + afterMs, atMax + afterMs])
+    .flatMap(onsetTimes)
+    .map((since) => since + afterMs)
     .filter((time) => time <= slot + interval / 5);
   return { ...watch, throttled, pollAt: Math.max(slot, ...alertTimes) };
 }

@@ -1,5 +1,7 @@
 // What the bot remembers of a cluster from one poll to the next.
+
 import { z } from 'zod';
+import { raiseSchema } from '../buttons/raise.ts';
 import { groupRefSchema } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
 
@@ -9,12 +11,17 @@ const phraseSchema = messageSchema.shape.text;
 export const findingSchema = z.object({
   group: groupRefSchema,
   since: z.number(),
-  trouble: z.enum(['short', 'at its max']),
+  trouble: z.enum(['short', 'not Ready', 'pods waiting', 'at its max']),
   headline: phraseSchema,
   details: z.array(phraseSchema),
-  raise: z
-    .object({ cluster: z.string(), group: z.string(), label: z.string(), max: z.number(), why: z.string() })
-    .optional(),
+  raise: raiseSchema.optional(),
+  /** The nodes that the Replace button offers, by name or by instance id. */
+  replace: z.object({ cluster: z.string(), nodes: z.array(z.string()) }).optional(),
+  /** The ids of the instances that the finding calls not Ready, and the workloads whose pods it follows. */
+  instances: z.array(z.string()).optional(),
+  workloads: z.array(z.string()).optional(),
+  /** The last poll could not read Kubernetes, so what the finding says of nodes and pods may be out of date. */
+  isKubernetesUnread: z.boolean().optional(),
   endedAt: z.number().optional(),
   /** This finding ended, but a later alert in the same thread is open. */
   isBack: z.boolean().optional(),
@@ -28,6 +35,8 @@ export const alertSchema = z.object({
   ts: z.string().optional(),
   /** The message to which this alert is a reply. */
   threadTs: z.string().optional(),
+  /** The people and user groups that the alert pings. */
+  mention: z.array(z.string()).optional(),
   findings: z.array(findingSchema),
   /** The message in Slack is up to date with this record. */
   isShown: z.boolean(),
@@ -36,7 +45,14 @@ export const alertSchema = z.object({
 });
 export type Alert = z.infer<typeof alertSchema>;
 
-const troubleSinceSchema = z.object({ short: z.number().optional(), atMax: z.number().optional() });
+const troubleSinceSchema = z.object({
+  short: z.number().optional(),
+  atMax: z.number().optional(),
+  /** By instance id. */
+  notReady: z.record(z.string(), z.number()).optional(),
+  /** Since when one and the same pod has waited with no node on its way. */
+  pods: z.number().optional(),
+});
 export type TroubleSince = z.infer<typeof troubleSinceSchema>;
 
 export const watchSchema = z.object({

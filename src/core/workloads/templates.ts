@@ -99,9 +99,14 @@ export function likelyOffers({ ref, declared }: Group, pod: Pod, resource: strin
   );
 }
 
+export const likelyOffersAll = (group: Group, pod: Pod) =>
+  Object.entries(pod.requests).every(([name, amount]) => !amount || likelyOffers(group, pod, name));
+
 export function likelyFits(pod: Pod, group: Group, template: NodeTemplate): boolean {
   if (!mayRunOn(pod, template)) return false;
-  return template.free
-    ? hasEnough(template.free, resourcesUsedBy(pod))
-    : Object.entries(pod.requests).every(([name, amount]) => !amount || likelyOffers(group, pod, name));
+  return template.free ? hasEnough(template.free, resourcesUsedBy(pod)) : likelyOffersAll(group, pod);
 }
+
+/** The extended resource that the group's instance types offer, such as `nvidia.com/gpu`. */
+export const acceleratorOf = ({ ref }: Group) =>
+  Object.entries(FAMILIES).find(([, family]) => ref.instanceTypes.some((type) => family.test(type)))?.[0];

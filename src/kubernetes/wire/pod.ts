@@ -105,7 +105,17 @@ const specSchema = z.object({
 const statusSchema = z.object({
   phase: z.string().optional(),
   conditions: z
-    .array(z.object({ type: z.string(), status: z.string(), reason: z.string(), message: z.string() }).partial())
+    .array(
+      z
+        .object({
+          type: z.string(),
+          status: z.string(),
+          reason: z.string(),
+          message: z.string(),
+          lastTransitionTime: z.string().nullable(),
+        })
+        .partial(),
+    )
     .default([]),
 });
 
@@ -199,6 +209,7 @@ export const podSchema = z
       isSafeToEvict: metadata.annotations[SAFE_TO_EVICT] === 'true',
       isMarkedAsDaemon: metadata.annotations[DAEMONSET_POD] === 'true',
       unschedulable: unplaced && !spec.nodeName ? clip(unplaced.message || 'Unschedulable', 1000) : undefined,
+      unschedulableSince: Date.parse(unplaced?.lastTransitionTime ?? '') || undefined,
       isFinished: status.phase === 'Succeeded' || status.phase === 'Failed',
       isMirror: metadata.annotations[MIRROR] !== undefined,
       hasEmptyDir: spec.volumes.some(({ emptyDir }) => emptyDir),

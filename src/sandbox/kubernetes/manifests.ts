@@ -123,7 +123,15 @@ export function podManifest(pod: SandboxPod) {
     status: {
       phase: pod.isFinished ? 'Succeeded' : phase,
       conditions: message
-        ? [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message }]
+        ? [
+            {
+              type: 'PodScheduled',
+              status: 'False',
+              reason: 'Unschedulable',
+              message,
+              lastTransitionTime: new Date(pod.unschedulableSince ?? 0).toISOString(),
+            },
+          ]
         : [{ type: 'Ready', status: pod.isReady ? 'True' : 'False' }],
     },
   };

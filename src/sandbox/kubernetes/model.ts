@@ -252,6 +252,7 @@ export class KubernetesModel {
     for (const workload of this.#workloads) this.#reconcile(workload);
     if (this.#pods.some(({ node }) => !node))
       this.#pods = schedule(this.#pods, [...this.#nodes.values()], this.#volumes.list());
+    for (const pod of this.#pods) pod.unschedulableSince = pod.node ? undefined : (pod.unschedulableSince ?? now);
     this.#tendVolumes(now);
     for (const pod of this.#pods)
       if (pod.node && pod.readyAt === undefined && this.#volumes.areAttachedFor(pod))

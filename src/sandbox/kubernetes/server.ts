@@ -26,7 +26,8 @@ function listPods(model: KubernetesModel, call: KubernetesCall): Reply {
   const { namespace, url } = call;
   const scope = namespace ? { namespace, selector: url.searchParams.get('labelSelector') ?? undefined } : 'all';
   const pods = model.pods(node === undefined ? scope : node ? { node } : 'pending');
-  return listing('PodList', pods, podManifest, call);
+  const mustHaveNode = url.searchParams.get('fieldSelector') === 'spec.nodeName!=';
+  return listing('PodList', mustHaveNode ? pods.filter((pod) => pod.node) : pods, podManifest, call);
 }
 
 function listNodes(model: KubernetesModel, call: KubernetesCall): Reply {

@@ -9,10 +9,12 @@ import { raiseButton } from '../cards/buttons.ts';
 import {
   atMost,
   bold,
+  button,
   type Content,
   escaped,
   MESSAGE_LIMIT,
   markup,
+  mentions,
   nameShortener,
   type Style,
   section,
@@ -23,19 +25,26 @@ import {
 
 /** Each finding that is shown in full takes two of a message's 50 blocks. */
 const MOST_IN_FULL = 20;
+const MOST_MENTIONS = 20;
 
 function headlineOf(finding: AlertFinding, style: Style): string {
   if (isOngoing(finding)) return `🔴 ${bold(plainText(finding.headline))}`;
   return `${finding.isBack ? '🔁' : '☑️'} ${markup(finding.headline, style)}${finding.isBack ? ' It is back: see the replies.' : ''}`;
 }
 
+const KUBERNETES_UNREAD = '⚠️ I could not read Kubernetes, so I cannot tell how the nodes and pods are now.';
+
+const replaceButton = (replace: NonNullable<AlertFinding['replace']>) =>
+  button('replace', `Replace ${plural(replace.nodes.length, 'node')}`, JSON.stringify(replace));
+
 /** In a shared message the last detail, which only says where to read more, is left out. */
 function inFull(finding: AlertFinding, style: Style, isShared: boolean): KnownBlock[] {
-  const { details, raise } = finding;
+  const { details, raise, replace, isKubernetesUnread } = finding;
   const lines = (isShared ? details.slice(0, -1) : details).map((line) => markup(line, style));
+  const elements = [...(raise ? [raiseButton(raise)] : []), ...(replace ? [replaceButton(replace)] : [])];
   return [
-    section([headlineOf(finding, style), ...lines].join('\n')),
-    ...(raise ? [{ type: 'actions' as const, elements: [raiseButton(raise)] }] : []),
+    section([headlineOf(finding, style), ...(isKubernetesUnread ? [KUBERNETES_UNREAD] : []), ...lines].join('\n')),
+    ...(elements.length ? [{ type: 'actions' as const, elements }] : []),
   ];
 }
 
@@ -48,7 +57,7 @@ function shared(findings: AlertFinding[], style: Style): Content {
   const sorted = [...open, ...findings.filter((one) => !isOngoing(one))];
   const nameOf = nameShortener(findings.map(({ group }) => title(group)));
   const brief = sorted.map((one) =>
-    escaped(`${nameOf(title(one.group))}: ${isOngoing(one) ? '' : 'was '}${one.trouble}`),
+    escaped(`${nameOf(title(one.group))}: ${one.trouble}${isOngoing(one) ? '' : ' (ended)'}`),
   );
 
   // Naming every group comes before the details of any.
@@ -64,8 +73,15 @@ function shared(findings: AlertFinding[], style: Style): Content {
   return { text: shorten(head), blocks: [section(head), ...full.flat(), ...sections(rest)] };
 }
 
-export function renderAlert({ findings }: Alert, style: Style): Content {
+function contentOf(findings: AlertFinding[], style: Style): Content {
   const [only, ...others] = findings;
   if (!only || others.length) return shared(findings, style);
   return { text: shorten(headlineOf(only, style)), blocks: inFull(only, style, false) };
+}
+
+export function renderAlert({ findings, mention = [] }: Alert, style: Style): Content {
+  const { text, blocks } = contentOf(findings, style);
+  if (!mention.length || !findings.some(isOngoing)) return { text, blocks };
+  const pings = mentions(mention, ' ', MOST_MENTIONS);
+  return { text: `${text} ${pings}`, blocks: [...blocks, section(pings)] };
 }

@@ -89,8 +89,11 @@ function pendingButtons(request: Request): Button[] {
 
 export const extendButton = (request: Request) => button('extend', 'Extend', buttonValue(request));
 
-export const raiseButton = ({ cluster, group, max, why }: Raise) =>
-  button('raise', `Raise max to ${max}`, JSON.stringify({ cluster, group, max, why }), { style: 'primary' });
+export function raiseButton({ label: _, ...raise }: Raise): Button {
+  const { desired, max } = raise;
+  const sizes = [desired && 'desired', max && 'max'].filter(Boolean).join(' and ');
+  return button('raise', `Raise ${sizes} to ${desired ?? max}`, JSON.stringify(raise), { style: 'primary' });
+}
 
 export const reapplyButton = (request: Request) => button('reapply', 'Reapply', buttonValue(request));
 

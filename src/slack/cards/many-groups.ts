@@ -46,7 +46,7 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
   const timer = detail === 'bare' ? '' : markup(restoreState(change, now), style);
   const progress = detail === 'notes' || isDraining(change) ? drainProgress(change, style) : [];
   return [
-    [`${head}\n${state}`, detail === 'notes' && shortNote(note), timer].filter(Boolean).join(' '),
+    [`${head}\n${escaped(state)}`, detail === 'notes' && shortNote(note), timer].filter(Boolean).join(' '),
     ...progress,
   ].join('\n');
 }

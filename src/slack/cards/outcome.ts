@@ -1,12 +1,13 @@
 // Where a change stands. Accepted, applied, in service and unknown are four different things, and so have four wordings.
 
-import { hasCapacity } from '../../core/drivers/node-group/capacity.ts';
+import { hasCapacity, hasNodes } from '../../core/drivers/node-group/capacity.ts';
 import type { Message, Phrase } from '../../core/phrase.ts';
 import { changedFields } from '../../core/plan.ts';
 import { type Change, outcomeOf, planOf, wasStopped } from '../../core/request/change.ts';
 import { isApplied, type Outcome } from '../../core/resource/outcome.ts';
 import { assignments, type FieldValues, formatSizes } from '../../core/sizes.ts';
 import type { Step } from '../../core/steps/steps.ts';
+import { describePods } from '../../core/workloads/demand.ts';
 import type { Style } from '../text.ts';
 import { drainLines, drainVerdict } from './drain-progress.ts';
 
@@ -17,8 +18,22 @@ function capacity(change: Change, { count }: Outcome): string {
   const then = change.restore?.closed.length ? ' at the time' : '';
   if (inService > desired && planOf(change).removed)
     return ` ${inService}${units} still in service${then}, for a desired of ${desired}.`;
-  if (ready !== undefined) return ` ${ready} of ${desired} Ready${then}.`;
+  const notReady = count.notReady ? ` Not Ready: ${count.notReady}.` : '';
+  if (ready !== undefined) return ` ${ready} of ${desired} Ready${then}.${notReady}`;
   return ` ${inService} of ${desired}${units} in service${then}${isKubernetesUnread ? ", by AWS's count: I could not read Kubernetes" : ''}.`;
+}
+
+/** A higher max only allows nodes, so the card says what became of the pods, or that it started no node. */
+function effectOnPods(change: Change, { count, countAt }: Outcome): string {
+  const { before, after } = planOf(change);
+  const isOnlyMax = changedFields({ before, after }).join() === 'max' && (after.max ?? 0) > (before.max ?? 0);
+  if (!count?.pods) return isOnlyMax ? ' A higher max starts no node by itself.' : '';
+  const { waiting } = count.pods;
+  if (waiting === undefined) return ' I cannot tell from Kubernetes whether the Pending pods have nodes.';
+  if (!waiting) return ' The pods that it was for are no longer Pending.';
+  if (countAt === undefined) return ` ${describePods(waiting)} still Pending at the last count.`;
+  const awaitsAutoscaler = isOnlyMax && count.desired <= (after.desired ?? 0);
+  return ` ${describePods(waiting)} still Pending${awaitsAutoscaler ? ', waiting for the autoscaler to add nodes' : ''}.`;
 }
 
 /** A tick says that the capacity is there, so it takes a count that shows that. */
@@ -29,10 +44,11 @@ function applied(change: Change, outcome: Outcome): string {
   if (verdict) return verdict;
   if (!changedFields(plan).length)
     return `☑️ Applied. ${change.start ? 'It was met already, so no size changed.' : 'Only the timer changed.'}`;
-  if (note?.code === 'later-request') return '☑️ Applied.';
-  const counted = count ? (hasCapacity(count, plan) ? '✅' : '⚠️') : '☑️';
+  const lacksNodes = count ? !hasNodes(count) : (plan.after.desired ?? 0) > (plan.before.desired ?? 0);
+  if (note?.code === 'later-request') return lacksNodes ? '⚠️ Applied, but I never saw all of its nodes.' : '☑️ Applied.';
+  const counted = count && hasCapacity(count, plan) ? '✅' : count || lacksNodes ? '⚠️' : '☑️';
   const mark = note && note.code !== 'overtaken' ? '⚠️' : countAt === undefined ? counted : '⏳';
-  return `${mark} Applied.${capacity(change, outcome)}${result ? '' : ' I could not read the sizes back.'}`;
+  return `${mark} Applied.${capacity(change, outcome)}${effectOnPods(change, outcome)}${result ? '' : ' I could not read the sizes back.'}`;
 }
 
 const SENDING = '⏳ Approved. Sending it to AWS.';

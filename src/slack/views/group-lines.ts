@@ -1,12 +1,11 @@
 // A group in a line or two, with what is wrong with it.
 import { DAY, HOUR } from '../../core/duration.ts';
-import type { Node } from '../../core/kubernetes/objects.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import { causeOfShortage, shortBy } from '../../core/node-group/shortage.ts';
 import { countTroubles, type GroupCondition, type Trouble, troublesOf } from '../../core/node-group/trouble.ts';
-import { clip, plainText } from '../../core/phrase.ts';
+import { clip, listSome, plainText } from '../../core/phrase.ts';
 import { amount, formatSizes } from '../../core/sizes.ts';
-import { readiness } from '../../core/workloads/readiness.ts';
+import { listNotReady } from '../../core/workloads/readiness.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
 import { bold, escaped, when } from '../text.ts';
 
@@ -14,6 +13,8 @@ const WORDS: Record<Trouble, string> = {
   unreadable: 'unreadable',
   launch_failing: 'failing to launch',
   short: 'short',
+  not_ready: 'with nodes not Ready',
+  pods_waiting: 'with pods Pending',
   unhealthy: 'unhealthy',
   at_max: 'at max',
 };
@@ -24,23 +25,32 @@ export const troubleCounts = (conditions: GroupCondition[]) =>
     .map(([trouble, count]) => `${count} ${WORDS[trouble]}`)
     .join(', ');
 
-export function flags(condition: GroupCondition, nodes?: Node[]): string {
+export function flags(condition: GroupCondition): string {
   const group = condition.reading.kind === 'found' ? condition.reading.group : undefined;
   const words = troublesOf(condition).map((trouble) => {
     if (trouble === 'short' && group) return `${shortBy(group)} short`;
+    if (trouble === 'not_ready') return `${condition.notReady?.length} not Ready`;
+    if (trouble === 'pods_waiting') return 'pods Pending';
     return trouble === 'unhealthy' && group && group.status !== 'ACTIVE' ? group.status : WORDS[trouble];
   });
-  const notReady = group && nodes && readiness(group, nodes).unjoined.length;
-  if (notReady) words.unshift(`${notReady} not Ready`);
   const state = group && group.status !== 'ACTIVE' && !words.includes(group.status) ? ` · ${group.status}` : '';
   return escaped(`${words.length ? `  🔴 ${words.join(', ')}` : ''}${state}`);
 }
 
-export function counts(group: Group, nodes?: Node[]): string {
+/** Names the nodes that are not Ready or are cordoned. Each line begins with a line break. */
+export function nodeLines({ notReady = [], cordoned = [] }: Omit<GroupCondition, 'reading'>, most: number): string {
+  const names = cordoned.map((name) => clip(name, 63));
+  return escaped(
+    `${notReady.length ? `\nNot Ready: ${listNotReady(notReady, most)}` : ''}${names.length ? `\nCordoned: ${listSome(names, most)}` : ''}`,
+  );
+}
+
+export function counts(group: Group, { notReady }: GroupCondition): string {
+  const ready = notReady && group.instances.filter(({ state }) => state === 'in-service').length - notReady.length;
   const { sizes, capacity, ref } = group;
   const inService =
     capacity && `${ref.unit === 'nodes' ? capacity.inService : amount(capacity.inService, ref.unit)} in service`;
-  return [formatSizes(sizes), inService, nodes && `${readiness(group, nodes).ready} Ready`].filter(Boolean).join(' · ');
+  return [formatSizes(sizes), inService, notReady && `${ready} Ready`].filter(Boolean).join(' · ');
 }
 
 function age(ms: number): string {
@@ -53,14 +63,14 @@ export function versionAgeAndZones({ version, createdAt, zones, ref }: Group, no
   return escaped([version && `v${version}`, createdAt && age(now - createdAt), where].filter(Boolean).join(' · '));
 }
 
-export function groupLine(row: StatusRow, name: string, now: number, nodes?: Node[]): string {
+export function groupLine(row: StatusRow, name: string, now: number): string {
   const { reading, shortage, isFromAsgOnly, locator } = row;
-  const head = `${bold(name)}${flags(row, nodes)}`;
+  const head = `${bold(name)}${flags(row)}`;
   if (reading.kind !== 'found')
     return `${head}\n${reading.kind === 'gone' ? 'It is gone.' : escaped(clip(reading.problem, 150))}`;
   const { group } = reading;
   const facts = [
-    counts(group, nodes),
+    counts(group, row),
     locator.kind === 'managed' ? '' : locator.kind,
     versionAgeAndZones(group, now),
     isFromAsgOnly && "EKS's health unread",
@@ -69,5 +79,5 @@ export function groupLine(row: StatusRow, name: string, now: number, nodes?: Nod
   const cause = shortBy(group)
     ? `\n${since}${escaped(clip(plainText(causeOfShortage(group, shortage)).replace('\n', ' '), 330))}`
     : '';
-  return `${head}\n${facts.filter(Boolean).join(' · ')}${cause}`;
+  return `${head}\n${facts.filter(Boolean).join(' · ')}${cause}${nodeLines(row, 5)}`;
 }

@@ -1,5 +1,5 @@
 import type { KnownBlock } from '@slack/types';
-import { clusterIdOf } from '../../core/cluster/cluster.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
 import { describeFreeze } from '../../core/freeze/freeze.ts';
 import { NO_GROUPS, title } from '../../core/names.ts';
@@ -8,6 +8,7 @@ import { clip, listSome, say } from '../../core/phrase.ts';
 import { cardOf } from '../../core/request/request.ts';
 import { startTimeOf } from '../../core/request/timing.ts';
 import { assignments, plural } from '../../core/sizes.ts';
+import { describePods } from '../../core/workloads/demand.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
 import type { Status, Unread } from '../../workflow/status/status.ts';
@@ -30,7 +31,7 @@ import {
   sections,
   textLengthOf,
 } from '../text.ts';
-import { counts, flags, groupLine, troubleCounts, versionAgeAndZones } from './group-lines.ts';
+import { counts, flags, groupLine, nodeLines, troubleCounts, versionAgeAndZones } from './group-lines.ts';
 import { podLines } from './pods.ts';
 
 const PENDING_BUDGET = 2000;
@@ -97,13 +98,34 @@ function unreadLines(unread: Unread[]): string[] {
   return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
 }
 
+function clusterLine({ cluster, rows, unplacedPods }: Of<'fleet'>['clusters'][number]): string {
+  const unplaced = unplacedPods ? `${describePods(unplacedPods)} Pending that no group would take` : '';
+  const troubles = [troubleCounts(rows), unplaced].filter(Boolean).join(', ');
+  const notReady = nodeLines({ notReady: rows.flatMap((row) => row.notReady ?? []) }, 3);
+  return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}${notReady}`;
+}
+
+/** Says of which clusters the status knows no nodes and no pods. */
+function withoutKubernetesBlocks({ withoutKubernetes: { off, unreadable } }: Status): KnownBlock[] {
+  const names = (clusters: Cluster[]) =>
+    escaped(
+      listSome(
+        clusters.map(({ alias }) => alias),
+        5,
+      ),
+    );
+  const failed = `⚠️ I could not read Kubernetes in ${names(unreadable)}, so I cannot say how the nodes and pods there are.`;
+  return [
+    ...(unreadable.length ? [section(failed)] : []),
+    ...(off.length ? [footnote(`Kubernetes is not read in ${names(off)}, so these are only AWS's counts.`)] : []),
+  ];
+}
+
 function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View): KnownBlock[] {
-  const rank = (rows: StatusRow[]) => rankOf(countTroubles(rows)[0]?.[0]);
-  const sorted = clusters.toSorted((a, b) => rank(a.rows) - rank(b.rows));
-  const lines = sorted.map(({ cluster, rows }) => {
-    const troubles = troubleCounts(rows);
-    return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}`;
-  });
+  const rank = ({ rows, unplacedPods }: (typeof clusters)[number]) =>
+    Math.min(rankOf(countTroubles(rows)[0]?.[0]), rankOf(unplacedPods ? 'pods_waiting' : undefined));
+  const sorted = clusters.toSorted((a, b) => rank(a) - rank(b));
+  const lines = sorted.map(clusterLine);
   const failed = unreadLines(unread);
   const alias = (sorted[0] ?? unread[0])?.cluster.alias;
   return [
@@ -119,19 +141,15 @@ function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View)
   ];
 }
 
-function groupsBlocks(
-  { clusters, rows, others, unread, kubernetes }: Of<'groups'>,
-  { style, now, budget }: View,
-): KnownBlock[] {
+function groupsBlocks({ clusters, rows, others, unread }: Of<'groups'>, { style, now, budget }: View): KnownBlock[] {
   const [only] = clusters.length + unread.length === 1 ? clusters : [];
   const all = [...rows, ...others];
   if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
   const fullName = ({ cluster, locator }: StatusRow) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
   const nameOf = nameShortener(rows.map(fullName));
-  const nodes = kubernetes?.kind === 'read' ? kubernetes.nodes : undefined;
   const failed = unreadLines(unread);
   const lines = atMost(
-    rows.map((row) => groupLine(row, nameOf(fullName(row)), now, nodes)),
+    rows.map((row) => groupLine(row, nameOf(fullName(row)), now)),
     budget - failed.join('\n').length - 800,
     () => '',
   ).filter(Boolean);
@@ -159,10 +177,9 @@ function groupsBlocks(
   ];
 }
 
-function groupBlocks({ row, group, warnings, kubernetes }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
-  const nodes = kubernetes?.kind === 'read' ? kubernetes.nodes : undefined;
+function groupBlocks({ row, group, warnings }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
   return [
-    section(`${bold(title(group.ref))}${flags(row, nodes)}\n${counts(group, nodes)}`),
+    section(`${bold(title(group.ref))}${flags(row)}\n${counts(group, row)}${nodeLines(row, 10)}`),
     footnote(
       ['min/desired/max', groupFacts(group.ref, clusterIdOf(row.cluster)), versionAgeAndZones(group, now)]
         .filter(Boolean)
@@ -170,14 +187,18 @@ function groupBlocks({ row, group, warnings, kubernetes }: Of<'group'>, { style,
     ),
     ...blocksWithin(
       warnings.map((warning) => [warningBlock(warning, style)]),
-      budget - 800,
+      budget - 2200,
       (left) => `…and ${left} more warnings.`,
     ),
   ];
 }
 
 export function renderStatus(status: Status, style: Style, now: number): Content {
-  const rest = [...kubernetesBlocks(status, style), ...pendingBlocks(status.pending, style, now)];
+  const rest = [
+    ...kubernetesBlocks(status, style),
+    ...withoutKubernetesBlocks(status),
+    ...pendingBlocks(status.pending, style, now),
+  ];
   const view = { style, now, budget: MESSAGE_LIMIT - textLengthOf(rest) };
   const blocks =
     status.kind === 'fleet'

@@ -22,7 +22,7 @@ import { askUndo } from './typed.ts';
 export type ButtonClick = Caller & { value: string; reason?: string };
 export type ButtonHandler = (context: Context, press: ButtonClick) => Promise<Opened | Refused>;
 
-export type ButtonProposal = Pick<Proposal, 'verb' | 'ask' | 'endsAt'> & {
+export type ButtonProposal = Pick<Proposal, 'verb' | 'ask' | 'endsAt' | 'raise'> & {
   /** The same for every click that would make the same card. */
   key: string;
   groups: { cluster: Cluster; name: string }[];

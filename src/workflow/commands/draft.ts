@@ -38,6 +38,7 @@ export type Proposal = {
   sizes?: TypedSizes;
   /** An end that is known already, as an extension's is. */
   endsAt?: number;
+  raise?: Request['raise'];
   /** For a button: the very groups that it is about, and a key that is the same whoever clicks it. */
   button?: { key: string; picks(member: Member): boolean };
 };
@@ -146,7 +147,7 @@ function undrained(refused: Refused, { verb, target, sizes, extras, button }: Pr
 export function newRequest(
   { clock }: Context,
   caller: Caller,
-  { verb, extras, key }: Pick<Proposal, 'verb' | 'extras'> & { key?: unknown },
+  { verb, extras, raise, key }: Pick<Proposal, 'verb' | 'extras' | 'raise'> & { key?: unknown },
   { changes, unchanged }: Pick<Preview, 'changes' | 'unchanged'>,
   timing: Timing,
   admittedVia: Map<Cluster, string | undefined>,
@@ -163,6 +164,7 @@ export function newRequest(
     reason,
     timing,
     isUndrained: drain === false || undefined,
+    raise,
     fingerprint: fingerprintOf(
       key ?? { user: caller.user, asked, start: timing.start, end: timing.end, reason, remove, drain },
     ),

@@ -54,15 +54,16 @@ async function observe(
   );
   const at = clock.now();
   const worthReading = orders.filter((_, index) => updates[index]?.kind !== 'running');
-  const isNeeded = (what: 'count' | 'autoscaler') =>
+  const isNeeded = (what: 'count' | 'pendingPods' | 'autoscaler') =>
     readsKubernetes(cluster) && orders.some(({ needs }) => needs[what]);
-  const [readings, nodes, published, replicaInstances] = await Promise.all([
+  const [readings, nodes, pendingPods, published, replicaInstances] = await Promise.all([
     fleet.read(
       cluster,
       worthReading.map(({ change }) => change.resource),
       actor,
     ),
     isNeeded('count') ? kubernetes.nodes(cluster, FOR_A_COUNT) : undefined,
+    isNeeded('pendingPods') ? kubernetes.pendingPods(cluster, FOR_A_COUNT) : undefined,
     isNeeded('autoscaler') ? kubernetes.autoscaler(cluster, FOR_A_COUNT) : undefined,
     orders.some(({ needs }) => needs.isBeginning) ? loadReplicaInstances(context) : [],
   ]);
@@ -79,7 +80,7 @@ async function observe(
       );
       const isShort = order.needs.count && reading.kind === 'found' && shortBy(reading.group) > 0;
       const shortage = isShort ? await fleet.shortage(cluster, reading.group.ref.asgName, actor) : undefined;
-      return { at, reading, update: updates[index], shortage, nodes, autoscaler };
+      return { at, reading, update: updates[index], shortage, nodes, pendingPods, autoscaler };
     }),
   );
 }

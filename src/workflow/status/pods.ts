@@ -1,50 +1,73 @@
 // What Kubernetes adds to a status.
 
 import { type Raise, raiseForPods } from '../../core/buttons/raise.ts';
-import type { Cluster } from '../../core/cluster/cluster.ts';
+import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
-import type { Node, Unreadable } from '../../core/kubernetes/objects.ts';
+import type { AutoscalerStatus, Node, Unreadable } from '../../core/kubernetes/objects.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
 import { autoscalerRemarks } from '../../core/workloads/autoscaler.ts';
-import type { Demand, GroupWithLimits } from '../../core/workloads/demand.ts';
-import { readWorkloads } from '../kubernetes/workloads.ts';
+import { withWorkloads } from '../../core/workloads/conditions.ts';
+import type { Demand, GroupWithLimits, NodesAndDemand } from '../../core/workloads/demand.ts';
+import { nodesOf } from '../../core/workloads/readiness.ts';
+import {
+  type ClusterWorkloads,
+  doPodsNeedNodes,
+  listNodesAndPending,
+  readAutoscaler,
+  readWorkloads,
+} from '../kubernetes/workloads.ts';
 import type { Context } from '../ports.ts';
 import { isShortOrUnread, readInFull, type StatusRow } from './rows.ts';
 
-const KUBERNETES_TIMEOUT_MS = 2.8 * SECOND;
+const KUBERNETES_TIMEOUT_MS = 2.6 * SECOND;
 const MOST_READ_IN_FULL = 30;
 
+/** What a status shows of one cluster's pods. */
 export type KubernetesStatus = { kind: 'read'; nodes: Node[]; demand: Demand; raises: Raise[]; remarks: Phrase[] };
 
+/** `read` and `fromListing` together are all the cluster's groups. */
+type Groups = { read: Promise<GroupCondition[]> | GroupCondition[]; fromListing: StatusRow[] };
+
 /**
- * Reads empty and short groups in full. Placing pods needs an empty group's labels and taints, which only EKS knows,
- * and must avoid groups whose launches fail.
+ * Reads short groups, and those with no node, in full. Placing pods needs the labels and taints of a group with no
+ * node, which only EKS knows, and must avoid groups whose launches fail.
  */
-async function forPlacement(context: Context, fromListing: StatusRow[]): Promise<StatusRow[]> {
-  const isEmpty = ({ reading }: StatusRow) => reading.kind === 'found' && !reading.group.instances.length;
-  const toRead = fromListing.filter((row) => isShortOrUnread(row) || isEmpty(row)).slice(0, MOST_READ_IN_FULL);
+async function forPlacement(context: Context, fromListing: StatusRow[], nodes: Node[]): Promise<StatusRow[]> {
+  const hasNoNode = ({ reading }: StatusRow) => reading.kind === 'found' && !nodesOf(reading.group, nodes).length;
+  const toRead = fromListing.filter((row) => isShortOrUnread(row) || hasNoNode(row)).slice(0, MOST_READ_IN_FULL);
   return [...(await readInFull(context, toRead)), ...fromListing.filter((row) => !toRead.includes(row))];
 }
 
-/**
- * `read` and `fromListing` together are all the cluster's groups, and `isShown` picks those asked about. Returns
- * undefined where Kubernetes is not read.
- */
+/** Returns undefined where Kubernetes is not read. Time spent waiting for AWS does not count against Kubernetes. */
+export async function readClusterWorkloads(
+  context: Context,
+  cluster: Cluster,
+  groups: Groups,
+  published?: Promise<AutoscalerStatus | undefined>,
+): Promise<ClusterWorkloads | Unreadable | undefined> {
+  if (!readsKubernetes(cluster)) return undefined;
+  const listed = await listNodesAndPending(context, cluster, KUBERNETES_TIMEOUT_MS);
+  if (listed.kind === 'unreadable') return listed;
+  const { read, fromListing } = groups;
+  const rest = doPodsNeedNodes(listed) ? forPlacement(context, fromListing, listed.nodes) : fromListing;
+  return readWorkloads(context, cluster, listed, (await Promise.all([read, rest])).flat(), published);
+}
+
+/** `isShown` picks the groups that were asked about. */
 export async function readKubernetesStatus(
   context: Context,
   cluster: Cluster,
-  { read, fromListing }: { read: Promise<GroupCondition[]>; fromListing: StatusRow[] },
+  groups: Groups,
   isShown: (group: Group) => boolean,
 ): Promise<KubernetesStatus | Unreadable | undefined> {
-  if (cluster.policy.kubernetes === 'off') return undefined;
-  const all = async (arePodsWaiting: boolean) =>
-    (await Promise.all([read, arePodsWaiting ? forPlacement(context, fromListing) : fromListing])).flat();
-  const workloads = await readWorkloads(context.kubernetes, cluster, all, KUBERNETES_TIMEOUT_MS);
-  if (workloads.kind === 'unreadable') return workloads;
+  if (!readsKubernetes(cluster)) return undefined;
+  const published = readAutoscaler(context, cluster, KUBERNETES_TIMEOUT_MS);
+  const workloads = await readClusterWorkloads(context, cluster, groups, published);
+  if (workloads?.kind !== 'workloads') return workloads;
   const { nodes, demand, autoscaler } = workloads;
-  const shown = workloads.prospects.filter(({ group }) => isShown(group));
+  const shown = workloads.groups.filter(({ group }) => isShown(group));
   const needOf = ({ group }: GroupWithLimits) => demand.needs.find((need) => need.group === group && need.isHeldByMax);
   const capped = shown.filter((one) => one.isAtCeiling && needOf(one));
   const needs = shown.filter(({ isFailing }) => !isFailing).flatMap((one) => needOf(one) ?? []);
@@ -53,10 +76,16 @@ export async function readKubernetesStatus(
     kind: 'read',
     nodes,
     demand,
-    raises: needs.toSorted((a, b) => b.pods - a.pods).flatMap((need) => raiseForPods(cluster, need) ?? []),
+    raises: needs
+      .toSorted((a, b) => b.pods - a.pods)
+      .flatMap((need) => raiseForPods(cluster, need, demand.isCut) ?? []),
     remarks: [
       ...capped.map(({ group }) => say`${group.ref.label} cannot be raised further here (maxGroupSize).`),
       ...backOffs.filter(({ length }) => length),
     ],
   };
 }
+
+/** Adds to each row what Kubernetes shows of its group, if Kubernetes was read. */
+export const withKubernetes = (rows: StatusRow[], read?: Pick<NodesAndDemand, 'nodes' | 'demand'> | Unreadable) =>
+  read && 'nodes' in read ? rows.map((row) => withWorkloads(row, read.nodes, read.demand)) : rows;

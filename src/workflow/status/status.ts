@@ -1,5 +1,5 @@
 // The status command: live sizes from AWS, beside what the bot itself has pending.
-import type { Cluster } from '../../core/cluster/cluster.ts';
+import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import { SECOND } from '../../core/duration.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
@@ -10,11 +10,12 @@ import type { Message, Refused } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
 import { namesOneGroup } from '../../core/target/target.ts';
+import { totalPods } from '../../core/workloads/demand.ts';
 import { listGroups } from '../groups/find.ts';
 import { readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadPending, type Pending } from './pending.ts';
-import { type KubernetesStatus, readKubernetesStatus } from './pods.ts';
+import { type KubernetesStatus, readClusterWorkloads, readKubernetesStatus, withKubernetes } from './pods.ts';
 import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
 
 const MOST_ROWS = 30;
@@ -27,8 +28,17 @@ const MOST_SHORT_PER_CLUSTER = 5;
 
 export type Unread = { cluster: Cluster; problem: string };
 
-export type Status = { pending?: Pending; kubernetes?: KubernetesStatus | Unreadable } & (
-  | { kind: 'fleet'; clusters: { cluster: Cluster; rows: StatusRow[] }[]; unread: Unread[] }
+/** `unplacedPods` are the unschedulable pods, other than placeholders, that fit no group. */
+type ClusterRows = { cluster: Cluster; rows: StatusRow[]; unplacedPods?: number; isKubernetesUnread?: boolean };
+
+export type Status = {
+  pending?: Pending;
+  /** The pods, for a status of one cluster. */
+  kubernetes?: KubernetesStatus | Unreadable;
+  /** The clusters whose Kubernetes is not read and, in a status of several, those whose Kubernetes did not answer. */
+  withoutKubernetes: { off: Cluster[]; unreadable: Cluster[] };
+} & (
+  | { kind: 'fleet'; clusters: ClusterRows[]; unread: Unread[] }
   /** `rows` are listed, and `others` only counted. */
   | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[] }
   | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[] }
@@ -57,6 +67,31 @@ function listAll({ fleet, clock }: Context, clusters: Cluster[]) {
   return { listings, deadline };
 }
 
+const withoutKubernetesIn = (clusters: Pick<ClusterRows, 'cluster' | 'isKubernetesUnread'>[]) => ({
+  off: clusters.map(({ cluster }) => cluster).filter((cluster) => !readsKubernetes(cluster)),
+  unreadable: clusters.filter(({ isKubernetesUnread }) => isKubernetesUnread).map(({ cluster }) => cluster),
+});
+
+/** One cluster among several. `read` are its rows that are being read in full, and Kubernetes is read beside them. */
+async function clusterRows(
+  context: Context,
+  cluster: Cluster,
+  read: Promise<StatusRow[]>,
+  fromListing: StatusRow[],
+): Promise<ClusterRows> {
+  const [detailed, workloads] = await Promise.all([
+    read,
+    readClusterWorkloads(context, cluster, { read, fromListing }),
+  ]);
+  const waiting = workloads?.kind === 'workloads' ? workloads.demand.waiting : [];
+  return {
+    cluster,
+    rows: withKubernetes([...detailed, ...fromListing], workloads),
+    unplacedPods: totalPods(waiting.filter(({ groups, isPlaceholder }) => !groups.length && !isPlaceholder)),
+    isKubernetesUnread: workloads?.kind === 'unreadable',
+  };
+}
+
 async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Status> {
   const { listings, deadline } = listAll(context, clusters);
   const surveys = listings.map(async (listed) => {
@@ -64,13 +99,20 @@ async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Statu
     if ('problem' in listing) return listing;
     const rows = sortRows(membersOf(listing).map(rowFromListing));
     const short = rows.filter(isShortOrUnread).slice(0, MOST_SHORT_PER_CLUSTER);
-    const detailed = await Promise.race([readInFull(context, short), deadline.then(() => short)]);
-    return { cluster: listing.cluster, rows: [...detailed, ...rows.filter((row) => !short.includes(row))] };
+    const detailed = Promise.race([readInFull(context, short), deadline.then(() => short)]);
+    return clusterRows(
+      context,
+      listing.cluster,
+      detailed,
+      rows.filter((row) => !short.includes(row)),
+    );
   });
   const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
+  const answered = surveyed.filter((one) => 'rows' in one);
   return {
     kind: 'fleet',
-    clusters: surveyed.filter((one) => 'rows' in one),
+    clusters: answered,
+    withoutKubernetes: withoutKubernetesIn(answered),
     unread: surveyed.filter((one) => 'problem' in one),
     pending,
   };
@@ -96,13 +138,15 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
     return { kind: 'refused', refusal: unreadableReason(`${cluster.alias}/${locator.label}`, reading) };
   const { group } = reading;
   const previewContext = { ...read, othersEmpty: false, remarks: [unavailableReason(group) ?? []].flat() };
-  const row = { ...member, reading, shortage: read?.shortage };
+  const fromAws = { ...member, reading, shortage: read?.shortage };
+  const [row = fromAws] = withKubernetes([fromAws], kubernetes);
   return {
     kind: 'group',
     row,
     group,
     warnings: warningsFor({ cluster, group, previewContext }),
     kubernetes,
+    withoutKubernetes: withoutKubernetesIn([{ cluster }]),
     pending: await loadPending(context, [cluster], group),
   };
 }
@@ -114,27 +158,46 @@ async function groupsStatus(
   unread: Unread[],
 ): Promise<Status> {
   const clusters = listings.map(({ cluster }) => cluster);
-  const fromListing = sortRows(members.map(rowFromListing));
-  const listed = fromListing.slice(0, MOST_ROWS);
-  const completed = readInFull(context, listed);
-  const [only] = listings.length + unread.length === 1 ? listings : [];
-  const rest = (only ? membersOf(only) : []).filter(
-    ({ locator }) => !listed.some((row) => row.locator.name === locator.name),
-  );
-  const isShown = ({ ref }: Group) => members.some(({ locator }) => locator.name === ref.name);
-  const [rows, kubernetes, pending] = await Promise.all([
-    completed,
-    only &&
-      readKubernetesStatus(context, only.cluster, { read: completed, fromListing: rest.map(rowFromListing) }, isShown),
-    loadPending(context, clusters),
-  ]);
+  const listed = sortRows(members.map(rowFromListing)).slice(0, MOST_ROWS);
+  const isAmong = (some: Member[], { cluster, locator }: Member) =>
+    some.some((one) => one.cluster === cluster && one.locator.name === locator.name);
+  const isAlone = listings.length + unread.length === 1;
+
+  async function readCluster(listing: Listing): Promise<ClusterRows & Pick<Status, 'kubernetes'>> {
+    const { cluster } = listing;
+    const asked = members.filter((member) => member.cluster === cluster);
+    const read = readInFull(
+      context,
+      listed.filter((row) => row.cluster === cluster),
+    );
+    const fromListing = membersOf(listing)
+      .filter((member) => !isAmong(listed, member))
+      .map(rowFromListing);
+    if (!isAlone) {
+      const all = await clusterRows(context, cluster, read, fromListing);
+      return { ...all, rows: all.rows.filter((row) => isAmong(asked, row)) };
+    }
+    const isShown = ({ ref }: Group) => asked.some(({ locator }) => locator.name === ref.name);
+    const [detailed, kubernetes] = await Promise.all([
+      read,
+      readKubernetesStatus(context, cluster, { read, fromListing }, isShown),
+    ]);
+    const rows = [...detailed, ...fromListing.filter((row) => isAmong(asked, row))];
+    return { cluster, rows: withKubernetes(rows, kubernetes), kubernetes };
+  }
+
+  const relevant = listings.filter(({ cluster }) => isAlone || members.some((member) => member.cluster === cluster));
+  const [read, pending] = await Promise.all([Promise.all(relevant.map(readCluster)), loadPending(context, clusters)]);
+  // Kubernetes may show trouble in a group that AWS's listing ranked low.
+  const rows = sortRows(read.flatMap((one) => one.rows));
   return {
     kind: 'groups',
     clusters,
-    rows: sortRows(rows),
-    others: fromListing.slice(MOST_ROWS),
+    rows: rows.slice(0, MOST_ROWS),
+    others: rows.slice(MOST_ROWS),
     unread,
-    kubernetes,
+    kubernetes: read[0]?.kubernetes,
+    withoutKubernetes: withoutKubernetesIn(read),
     pending,
   };
 }

@@ -6,7 +6,7 @@ import { NEVER } from '../../core/duration.ts';
 import { groupBy } from '../../core/lists.ts';
 import { withoutWatching } from '../../core/timeline/end-timer.ts';
 import { canReport, type Difference, reportDifferences } from '../../core/watch/changed-since.ts';
-import { afterAlertDelivery, alertDueAt } from '../../core/watch/delivery.ts';
+import { afterAlertDelivery, alertDueAt, openMessagesOf, withDeletedAlerts } from '../../core/watch/delivery.ts';
 import { afterPoll, hasSomethingToWatch, type Poll } from '../../core/watch/poll.ts';
 import { pauseWatch, pollScheduleOf, spreadOverduePoll } from '../../core/watch/schedule.ts';
 import type { Alert, Watch } from '../../core/watch/watch.ts';
@@ -22,7 +22,14 @@ import { loadWatchedTimelines, pollCluster } from './poll.ts';
 const watchedCluster = ({ config }: Context, id: string) =>
   config.clusters.find((one) => one.policy.watch && clusterIdOf(one) === id);
 
-type Seen = Poll | { kind: 'nothing-to-watch'; lastChangeAt?: number };
+/** `deleted` has the timestamps of the open alerts that are no longer in Slack. */
+type Seen = (Poll & { deleted: string[] }) | { kind: 'nothing-to-watch'; lastChangeAt?: number };
+
+async function findDeletedAlerts({ messenger }: Context, watch: Watch): Promise<string[]> {
+  const messages = openMessagesOf(watch);
+  const areDeleted = await Promise.all(messages.map((message) => messenger.isDeleted(message)));
+  return messages.filter((_, index) => areDeleted[index]).map(({ ts }) => ts);
+}
 
 /** Tells each request that a bound of its own no longer holds, and stops watching that bound. */
 async function report(context: Context, transaction: Transaction, differences: Difference[], polledAt: number) {
@@ -60,9 +67,13 @@ export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery
     const cluster = watchedCluster(context, id);
     if (!cluster || (watch.pollAt ?? NEVER) > context.clock.now()) return undefined;
     const timelines = await loadWatchedTimelines(context, cluster);
-    if (hasSomethingToWatch(watch, cluster, timelines, context.clock.now()))
-      return pollCluster(context, cluster, watch, timelines);
-    return { kind: 'nothing-to-watch', lastChangeAt: timelines[0]?.changedAt };
+    if (!hasSomethingToWatch(watch, cluster, timelines, context.clock.now()))
+      return { kind: 'nothing-to-watch', lastChangeAt: timelines[0]?.changedAt };
+    const [poll, deleted] = await Promise.all([
+      pollCluster(context, cluster, watch, timelines),
+      cluster.policy.alerts ? findDeletedAlerts(context, watch) : [],
+    ]);
+    return { ...poll, deleted };
   },
 
   async decide(context, stored, seen, transaction, id) {
@@ -71,7 +82,7 @@ export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery
     if (cluster && seen && seen.kind !== 'nothing-to-watch') {
       const { state, effects = [] } = afterPoll(stored, cluster, pollScheduleOf(context.config, cluster), seen);
       await report(context, transaction, effects, seen.at);
-      watch = state;
+      watch = withDeletedAlerts(state, seen.deleted);
     }
     transaction.save(WATCHES, id, watch);
     // One alert a turn, so that each post is on record before the next is made.

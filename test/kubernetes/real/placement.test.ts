@@ -6,11 +6,9 @@ import { HOSTNAME, ZONE } from '../../../src/core/kubernetes/labels.ts';
 import { CORDON_TAINT, freeResourcesOn, mayRunOn } from '../../../src/core/kubernetes/placement.ts';
 import { PlacementModel } from '../../../src/core/kubernetes/placement-model.ts';
 import { hasEnough } from '../../../src/core/kubernetes/resources.ts';
-import { demandOf } from '../../../src/core/workloads/demand.ts';
 import { podSchema } from '../../../src/kubernetes/wire/pod.ts';
-import { readWorkloads } from '../../../src/workflow/kubernetes/workloads.ts';
 import { podPath } from '../../support/kubelets.ts';
-import { allOf, openRig, PROD, seen, valueIn } from '../../support/kubernetes-rig.ts';
+import { demandOf, openRig, PROD, seen, valueIn, workloadsOf } from '../../support/kubernetes-rig.ts';
 import { startRealKubernetes } from '../../support/real-kubernetes.ts';
 import { until } from '../../support/wait.ts';
 
@@ -231,9 +229,9 @@ test('a raise of the suggested size places nearly every pod, and leaves no node 
     }),
   );
   for (const [name, spec] of workloads) await kube.workload(name, spec);
-  const { needs } = (await readWorkloads(api, PROD, allOf(...groups), 60_000)).demand;
-  for (const { group, raiseTo } of needs)
-    groups.find(({ name }) => name === group.ref.name).edit({ max: raiseTo, desired: raiseTo });
+  const { needs } = (await workloadsOf(api, groups, 60_000)).demand;
+  for (const { group, sizeNeeded } of needs)
+    groups.find(({ name }) => name === group.ref.name).edit({ max: sizeNeeded, desired: sizeNeeded });
   await kube.nodesJoined();
 
   // The scheduler has finished once no pod that still waits would fit on any node as it is.

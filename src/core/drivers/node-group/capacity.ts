@@ -1,7 +1,10 @@
 // After a write is applied, the bot counts the group's nodes until they are all there. It reports each problem once,
 // and never writes again because of one.
+
+import { formatCommand } from '../../command/command.ts';
 import { MINUTE, retryTime } from '../../duration.ts';
-import { title } from '../../names.ts';
+import { countPending } from '../../kubernetes/pending.ts';
+import { targetOf, title } from '../../names.ts';
 import type { Group } from '../../node-group/group.ts';
 import { asGroupPlan, type GroupPlan } from '../../node-group/plan.ts';
 import { currentFailure, describeFailure, launchAdvice } from '../../node-group/shortage.ts';
@@ -10,11 +13,12 @@ import { changedFields, type Plan } from '../../plan.ts';
 import { auditReason } from '../../reasons.ts';
 import type { CountInput } from '../../resource/driver.ts';
 import { type CapacityCount, noticeKey, type Outcome, settle, writeEvent } from '../../resource/outcome.ts';
-import { type Observation, sameResource } from '../../resource/resource.ts';
-import { fieldsOf, formatSizes, plural, sameBounds } from '../../sizes.ts';
+import { sameResource } from '../../resource/resource.ts';
+import { FIELDS, fieldsOf, formatSizes, plural, sameBounds } from '../../sizes.ts';
 import { describeWriter, writeBehind } from '../../timeline/timeline.ts';
 import { type AuditDraft, sequence, type Transition } from '../../transition.ts';
-import { readiness } from '../../workloads/readiness.ts';
+import { describePods } from '../../workloads/demand.ts';
+import { listNotReady, notReadyIn, readiness } from '../../workloads/readiness.ts';
 import { describeIgnoredDesired } from './ignored-desired.ts';
 
 const LONGEST_COUNT = 15 * MINUTE;
@@ -22,9 +26,18 @@ const LONGEST_COUNT = 15 * MINUTE;
 const LONGEST_TERMINATION = 20 * MINUTE;
 const TIME_TO_JOIN = 5 * MINUTE;
 
-/** At least desired is in service and, after a removal, no more than that. */
-function isAtDesired({ inService, ready = inService, desired, largestInstance = 1 }: CapacityCount, plan: Plan) {
-  return ready >= desired && (!plan.removed || inService - desired < largestInstance);
+/** At least desired is there, and so are the nodes of any pods that the change was made for. */
+export function hasNodes(count: CapacityCount): boolean {
+  const { inService, ready = inService, desired, unjoined = {}, isKubernetesUnread, pods } = count;
+  // AWS's count cannot stand in for nodes that were not Ready when Kubernetes was last read.
+  const isInDoubt = isKubernetesUnread && Object.keys(unjoined).length > 0;
+  return ready >= desired && !isInDoubt && (!pods || pods.waiting === 0);
+}
+
+/** The nodes are there and, after a removal, no more than desired is in service. */
+function isAtDesired(count: CapacityCount, plan: Plan) {
+  const { inService, desired, largestInstance = 1 } = count;
+  return hasNodes(count) && (!plan.removed || inService - desired < largestInstance);
 }
 
 /** What a tick on a card stands for. */
@@ -33,23 +46,43 @@ export const hasCapacity = (count: CapacityCount, plan: Plan) => isAtDesired(cou
 /** A drain's plan sums up several steps, and has no write of its own. Its instances had no pods left when they went. */
 const isUndrainedRemoval = ({ removed, write }: Plan) => removed > 0 && fieldsOf(write).length > 0;
 
+function countPods({ workloads, observation: { pendingPods } }: CountInput): CapacityCount['pods'] {
+  if (!workloads) return undefined;
+  if (pendingPods?.kind !== 'read') return {};
+  const waiting = countPending(pendingPods.value, workloads);
+  return waiting || !pendingPods.value.isCut ? { waiting } : {};
+}
+
 function countNodes(
   earlier: CapacityCount | undefined,
   group: Group,
   plan: Plan,
-  { nodes, at }: Observation,
+  input: CountInput,
 ): CapacityCount | undefined {
+  const { nodes, at } = input.observation;
   if (!group.capacity) return undefined;
   const { inService, largestInstance } = group.capacity;
   const terminating = isUndrainedRemoval(plan)
     ? group.instances.filter(({ isTerminating }) => isTerminating).length
     : 0;
-  const byAws = { inService, desired: group.sizes.desired, largestInstance, terminating: terminating || undefined };
+  const byAws = {
+    inService,
+    desired: group.sizes.desired,
+    largestInstance,
+    terminating: terminating || undefined,
+    pods: countPods(input),
+  };
   // Ready nodes cannot be compared with sizes in other units.
   if (!nodes || group.ref.unit !== 'nodes') return byAws;
   if (nodes.kind !== 'read') return { ...byAws, isKubernetesUnread: true, unjoined: earlier?.unjoined };
   const { ready, unjoined } = readiness(group, nodes.value);
-  return { ...byAws, ready, unjoined: Object.fromEntries(unjoined.map((id) => [id, earlier?.unjoined?.[id] ?? at])) };
+  const notReady = listNotReady(notReadyIn(group, nodes.value), 3) || undefined;
+  return {
+    ...byAws,
+    ready,
+    notReady,
+    unjoined: Object.fromEntries(unjoined.map((id) => [id, earlier?.unjoined?.[id] ?? at])),
+  };
 }
 
 function differsFromPlan({ before, after, write }: GroupPlan, { sizes, ref }: Group, isFirstCount: boolean): boolean {
@@ -76,11 +109,21 @@ function describeUnjoined(name: string, count: CapacityCount | undefined, now: n
   return late.length ? { code: 'not-joined', text } : undefined;
 }
 
-function stopShort(
-  outcome: Outcome,
-  { inService, ready, desired }: CapacityCount,
-  input: CountInput,
-): Transition<Outcome> {
+/** The group has the nodes that desired asks for, so what is missing shows only in Kubernetes. */
+function describeUnproven({ pods }: CapacityCount): string {
+  return pods?.waiting
+    ? `${describePods(pods.waiting)} that this raise was for still ${pods.waiting === 1 ? 'has' : 'have'} no node`
+    : 'I cannot tell from Kubernetes whether the nodes and pods are there';
+}
+
+function stopShort(outcome: Outcome, count: CapacityCount, plan: Plan, input: CountInput): Transition<Outcome> {
+  const { inService, ready, desired, largestInstance } = count;
+  if (hasCapacity({ inService, ready, desired, largestInstance }, plan)) {
+    const status = { command: formatCommand('status', targetOf(input.resource)) };
+    const text = say`After 15 minutes ${describeUnproven(count)}, and I have stopped counting. More: ${status}`;
+    const message: Message = { code: 'shortfall', text };
+    return { ...settle(outcome, input, message), notices: [{ ...message, once: noticeKey(input, 'shortfall') }] };
+  }
   const there = ready ?? inService;
   const gap = there < desired ? `${desired - there} short` : `${inService - desired} too many`;
   const cause = outcome.note ? say` ${outcome.note.text}` : '';
@@ -128,18 +171,24 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
   const laterWrite = moved
     .map((field) => writeBehind(tracks, field, group.sizes))
     .find((write) => write && write.at >= (applied.write?.sentAt ?? applied.at));
-  if (laterWrite)
-    return settle(applied, input, { code: 'later-request', text: say`Since changed by ${describeWriter(laterWrite)}` });
+  const count = countNodes(applied.count, group, plan, input);
+  // A later raise serves the same pods, so a card that follows pods goes on following them.
+  const isRaisedFurther =
+    laterWrite && input.workloads && FIELDS.every((field) => group.sizes[field] >= plan.after[field]);
+  if (laterWrite && !isRaisedFurther)
+    return settle({ ...applied, count: applied.count ?? (count && { ...count, desired: plan.after.desired }) }, input, {
+      code: 'later-request',
+      text: say`Since changed by ${describeWriter(laterWrite)}`,
+    });
   // The other request's write shows in the timeline only once it has ended.
   if (moved.length && observation.isLockedByOther && now < limit) return countLater(applied);
 
-  const count = countNodes(applied.count, group, plan, observation);
   // A desired that an earlier count found at the written value was not ignored.
   const ignored =
     applied.count?.desired === plan.after.desired ? undefined : describeIgnoredDesired(group.ref, plan, group.sizes);
-  const difference =
-    ignored ?? (differsFromPlan(plan, group, !applied.count) ? describeDifference(plan, group) : undefined);
-  const keepsBounds = sameBounds(group.sizes, plan.after);
+  const differs = !isRaisedFurther && differsFromPlan(plan, group, !applied.count);
+  const difference = ignored ?? (differs ? describeDifference(plan, group) : undefined);
+  const keepsBounds = isRaisedFurther || sameBounds(group.sizes, plan.after);
   const latest = currentFailure(group, observation.shortage);
   // A change that asks for more nodes is not blamed for a failed launch from before it.
   const isOld = plan.after.desired > plan.before.desired && (latest?.at ?? 0) < (applied.write?.sentAt ?? 0);
@@ -159,7 +208,7 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
       const until = applied.at + LONGEST_TERMINATION;
       return now < until ? countLater(outcome, until) : stopWhileTerminating(outcome, count.terminating, input);
     }
-    return now < limit ? countLater(outcome) : stopShort(outcome, count, input);
+    return now < limit ? countLater(outcome) : stopShort(outcome, count, plan, input);
   }
 
   return sequence<Outcome>(

@@ -1,0 +1,120 @@
+// Packs waiting pods onto the groups' new nodes by first fit, under the rules of the placement model.
+
+import type { Pod } from '../kubernetes/objects.ts';
+import { type PodSet, workloadNameOf } from '../kubernetes/pending.ts';
+import type { Host, Misfit, PlacementModel } from '../kubernetes/placement-model.ts';
+import { remembered } from '../remembered.ts';
+import { type GrowingGroup, RANK } from './growing-group.ts';
+import { likelyOffersAll } from './templates.ts';
+
+/** One step is one test of a node. After this many, pods are only counted, and the nodes are a lower bound. */
+const MOST_STEPS = 2_000_000;
+const STEPS_FOR_A_NEW_NODE = 100;
+
+/**
+ * A pod goes to the first of these ranges of rank that has a place for it. So a pod that fits a group with room never
+ * adds to another group's raise, and none is planned onto a node that cannot launch while another group could be raised.
+ */
+const WORST_RANKS = [RANK.outgrown, RANK.fixedSize, RANK.cannotLaunch];
+
+type Judge = (host: Host) => Misfit | undefined;
+type Place = { growing: GrowingGroup; index: number };
+
+const dependsOnOtherPods = ({ affinity, antiAffinity, spread }: Pod) =>
+  affinity.length + antiAffinity.length + spread.length > 0;
+
+const kindFor = (pod: Pod, { group, kinds }: GrowingGroup, judge: Judge) =>
+  kinds.find(({ host, isSized }) => !judge(host) && (isSized || likelyOffersAll(group, pod)));
+
+export class Packer {
+  readonly #model: PlacementModel;
+  readonly #groups: GrowingGroup[];
+  /** For each size of pod and each group: the index of the first new node that may still have room. */
+  readonly #firstWithRoom = new Map<string, Map<GrowingGroup, number>>();
+  #nodeCount: number;
+  #steps = 0;
+
+  constructor(model: PlacementModel, groups: GrowingGroup[]) {
+    this.#model = model;
+    this.#groups = groups;
+    this.#nodeCount = [...model.hosts()].length;
+  }
+
+  /** The groups on whose next node the pod could run. */
+  groupsFor(pod: Pod): GrowingGroup[] {
+    const judge = this.#judge(pod);
+    return this.#groups.filter((growing) => kindFor(pod, growing, judge));
+  }
+
+  /** Places the set's pods, the oldest first, and yields after each. Returns the group that each pod was given to. */
+  *pack({ pod, waitingSince }: PodSet, fitting: GrowingGroup[]): Generator<void, GrowingGroup[]> {
+    const workload = workloadNameOf(pod);
+    const isDependent = dependsOnOtherPods(pod);
+    const given: GrowingGroup[] = [];
+    let judge = this.#judge(pod);
+    let last: Place | undefined;
+    for (const since of waitingSince.toSorted((a, b) => a - b)) {
+      if (this.#steps > MOST_STEPS) {
+        const growing = given.at(-1) ?? fitting.toSorted((a, b) => a.rank - b.rank)[0];
+        if (!growing) break;
+        growing.assign(workload, since);
+        given.push(growing);
+        continue;
+      }
+      if (isDependent && last) judge = this.#judge(pod);
+      const lastHost = isDependent ? undefined : last?.growing.added[last.index];
+      if (!lastHost || judge(lastHost)) last = this.#placeFor(pod, isDependent ? this.#groups : fitting, judge);
+      const host = last?.growing.added[last.index];
+      if (!last || !host) break;
+      this.#model.bind({ ...pod }, host);
+      last.growing.assign(workload, since, last.index);
+      given.push(last.growing);
+      yield;
+    }
+    return given;
+  }
+
+  #judge(pod: Pod): Judge {
+    if (!dependsOnOtherPods(pod)) return this.#model.judge(pod);
+    this.#steps += this.#nodeCount;
+    // Judging such a pod looks at every node, so past the limit it is judged without its rules about other pods.
+    return this.#model.judge(this.#steps > MOST_STEPS ? { ...pod, affinity: [], antiAffinity: [], spread: [] } : pod);
+  }
+
+  #placeFor(pod: Pod, groups: GrowingGroup[], judge: Judge): Place | undefined {
+    const ranked = groups.toSorted((a, b) => a.rank - b.rank);
+    const cursors = remembered(this.#firstWithRoom, JSON.stringify(pod.requests), () => new Map());
+    const planned = ranked.flatMap((growing) => this.#plannedNodeFor(growing, judge, cursors) ?? []);
+    const onItsWay =
+      planned.find(({ growing, index }) => growing.isComing(index)) ?? this.#launch(pod, ranked, RANK.coming, judge);
+    if (onItsWay) return onItsWay;
+    for (const worst of WORST_RANKS) {
+      const place = planned.find(({ growing }) => growing.rank <= worst) ?? this.#launch(pod, ranked, worst, judge);
+      if (place) return place;
+    }
+    return undefined;
+  }
+
+  #plannedNodeFor(growing: GrowingGroup, judge: Judge, cursors: Map<GrowingGroup, number>): Place | undefined {
+    for (let index = cursors.get(growing) ?? 0; index < growing.added.length; index++) {
+      const host = growing.added[index];
+      const misfit = host && judge(host);
+      this.#steps++;
+      if (!misfit) return { growing, index };
+      if (misfit.startsWith('resource:') && index === (cursors.get(growing) ?? 0)) cursors.set(growing, index + 1);
+    }
+    return undefined;
+  }
+
+  #launch(pod: Pod, ranked: GrowingGroup[], worstRank: number, judge: Judge): Place | undefined {
+    for (const growing of ranked) {
+      const kind = growing.rank <= worstRank && kindFor(pod, growing, judge);
+      if (!kind) continue;
+      this.#model.add(growing.launch(kind));
+      this.#nodeCount++;
+      this.#steps += STEPS_FOR_A_NEW_NODE;
+      return { growing, index: growing.added.length - 1 };
+    }
+    return undefined;
+  }
+}

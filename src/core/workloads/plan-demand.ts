@@ -1,0 +1,95 @@
+// From a cluster's Pending pods to the groups that they wait for.
+
+import { NODE_POOL } from '../kubernetes/labels.ts';
+import type { Node, Pod, Resources, Volume } from '../kubernetes/objects.ts';
+import { isUnschedulable, needsNode, type PendingPods, type PodSet, workloadNameOf } from '../kubernetes/pending.ts';
+import { PlacementModel } from '../kubernetes/placement-model.ts';
+import { isPlaceholder } from '../kubernetes/pods.ts';
+import type { Group } from '../node-group/group.ts';
+import { remembered } from '../remembered.ts';
+import type { Demand, GroupWithLimits, WaitingWorkload } from './demand.ts';
+import { GrowingGroup } from './growing-group.ts';
+import { Packer } from './packer.ts';
+import { likelyFits, sampleNodeOf, templatesOf } from './templates.ts';
+
+export type DemandInput = {
+  groups: GroupWithLimits[];
+  nodes: Node[];
+  pending: PendingPods;
+  /** The pods on the nodes from `nodesToSample`, and those that the waiting pods' rules refer to. */
+  running: Pod[];
+  /** Missing if the PersistentVolumes cannot be read. */
+  volumes?: Volume[];
+};
+
+/** With more sets of pods than this, trying each against each group costs more than a read for each group. */
+const MOST_SETS_TRIED = 200;
+
+const VOLUME_CONFLICT = /volume node affinity conflict|PersistentVolume's node affinity/;
+
+const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
+  (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
+const mostFirst = (a: { pods: number }, b: { pods: number }) => b.pods - a.pods;
+
+function unlimitedFor(sets: PodSet[]): Resources {
+  const unlimited: Resources = { pods: Number.POSITIVE_INFINITY };
+  for (const { pod } of sets) for (const name in pod.requests) unlimited[name] = Number.POSITIVE_INFINITY;
+  return unlimited;
+}
+
+/** The scheduler says that a volume ties the pod to a zone, and the choice of group depends on which zone that is. */
+const dependsOnUnknownZone = ({ unschedulable = '' }: Pod, fitting: GrowingGroup[]) =>
+  VOLUME_CONFLICT.test(unschedulable) && new Set(fitting.map(({ group }) => group.zones.toSorted().join())).size > 1;
+
+function addWaiting(waiting: Map<string, WaitingWorkload>, pod: Pod, pods: number, fitting: GrowingGroup[]) {
+  if (!pods) return;
+  const [name, groups] = [workloadNameOf(pod), fitting.map(({ group }) => group)];
+  const key = [name, ...groups.map(({ ref }) => ref.asgName)].join('\n');
+  const why = pod.unschedulable ?? '';
+  remembered(waiting, key, () => ({ name, pods: 0, groups, why, isPlaceholder: isPlaceholder(pod) })).pods += pods;
+}
+
+/** Yields often, so that the caller can let other work run. */
+export function* planDemand({ groups, nodes, pending, running, volumes }: DemandInput): Generator<void, Demand> {
+  const sets = pending.sets.filter(({ pod }) => isUnschedulable(pod));
+  const unlimited = unlimitedFor(sets);
+  const growing: GrowingGroup[] = [];
+  for (const limits of sets.length ? groups : []) {
+    growing.push(new GrowingGroup(limits, { nodes, pods: running }, unlimited));
+    yield;
+  }
+  const packer = new Packer(new PlacementModel(sets.length ? nodes : [], running, volumes), growing);
+  const waiting = new Map<string, WaitingWorkload>();
+  const toPlace: { set: PodSet; fitting: GrowingGroup[] }[] = [];
+  for (const set of sets) {
+    const fitting = needsNode(set.pod) ? packer.groupsFor(set.pod) : undefined;
+    if (fitting && (volumes || !dependsOnUnknownZone(set.pod, fitting))) toPlace.push({ set, fitting });
+    else addWaiting(waiting, set.pod, set.waitingSince.length, []);
+    yield;
+  }
+
+  // Pods that fit the fewest groups are placed first, and the other pods fill the gaps on those nodes. Pods that fit
+  // none come last, because they may have an affinity for pods that are placed before them.
+  const choices = (fitting: GrowingGroup[]) => fitting.length || growing.length + 1;
+  toPlace.sort((a, b) => choices(a.fitting) - choices(b.fitting) || largestFirst(a.set.pod, b.set.pod));
+  for (const { set, fitting } of toPlace) {
+    yield;
+    const given = yield* packer.pack(set, fitting);
+    addWaiting(waiting, set.pod, given.length, [...new Set([...fitting, ...given])]);
+    addWaiting(waiting, set.pod, set.waitingSince.length - given.length, []);
+  }
+  return {
+    waiting: [...waiting.values()].sort(mostFirst),
+    needs: growing.flatMap((one) => one.demand() ?? []).sort(mostFirst),
+    isCut: pending.isCut,
+    karpenterNodes: nodes.filter(({ labels }) => NODE_POOL in labels).length,
+  };
+}
+
+/** The nodes whose pods must be read to learn what DaemonSets use: one for each group that a waiting pod may fit. */
+export function nodesToSample(groups: Group[], nodes: Node[], waiting: Pod[]): string[] {
+  const mayBeNeeded = (group: Group) =>
+    waiting.length > MOST_SETS_TRIED ||
+    templatesOf(group, nodes, []).some((template) => waiting.some((pod) => likelyFits(pod, group, template)));
+  return [...new Set(groups.filter(mayBeNeeded).flatMap((group) => sampleNodeOf(group, nodes)?.name ?? []))];
+}
