@@ -8,7 +8,7 @@ import type { NodeChoice } from './choice.ts';
 import { forecastSchema } from './forecast.ts';
 import { type NamedInstance, namedInstanceSchema, purposeSchema } from './instance.ts';
 
-export const cordonSchema = z.object({
+const cordonSchema = z.object({
   id: z.string(),
   node: z.string(),
   /** `sent` and `lifting` are patches that may or may not have landed. A `foreign` cordon is someone else's. */

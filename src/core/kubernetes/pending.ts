@@ -30,7 +30,7 @@ export const workloadNameOf = ({ namespace, workload }: Pick<Pod, 'namespace' | 
 export const isUnschedulable = (pod: Pod) => pod.unschedulable !== undefined;
 
 /** The scheduler reports this before it looks at any node. It does not for a claim that waits for its first consumer. */
-export const awaitsClaim = ({ unschedulable = '' }: Pod) =>
+const awaitsClaim = ({ unschedulable = '' }: Pod) =>
   /unbound immediate PersistentVolumeClaims|persistentvolumeclaim "[^"]*" (not found|is being deleted)/.test(
     unschedulable,
   );

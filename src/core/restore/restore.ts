@@ -54,7 +54,7 @@ export const newRestore = (pending: PendingRestore[], now: number): Restore => (
   writing: [],
 });
 
-export function describeClosed({ field, value, outcome, why }: ClosedRestore): string {
+function describeClosed({ field, value, outcome, why }: ClosedRestore): string {
   const leftAlone = `I did not put ${field} back to ${value}`;
   const sentences = {
     restored: `${field}=${value} restored.`,

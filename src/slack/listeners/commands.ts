@@ -2,9 +2,10 @@ import type { App } from '@slack/bolt';
 import type { Command } from '../../core/command/command.ts';
 import { locate } from '../../core/names.ts';
 import type { Refused } from '../../core/phrase.ts';
+import { readTyped } from '../../workflow/commands/bare-group.ts';
 import { changeFreeze } from '../../workflow/commands/freeze.ts';
 import { history } from '../../workflow/commands/history.ts';
-import { parseTyped, withWorkingOffers } from '../../workflow/commands/offers.ts';
+import { withWorkingOffers } from '../../workflow/commands/offers.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { rateLimitRefusal } from '../../workflow/commands/rate-limit.ts';
 import { explainDrain, proposeReplacement } from '../../workflow/commands/replace.ts';
@@ -52,7 +53,7 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
   const { context, style } = services;
   const caller = { user: asker.user, channel: asker.channel };
   const typedAt = context.clock.now();
-  const parsed = (await rateLimitRefusal(context, asker.user)) ?? parseTyped(context, text);
+  const parsed = (await rateLimitRefusal(context, asker.user)) ?? (await readTyped(context, caller, text));
   if (parsed.kind === 'refused') return withWorkingOffers(context, caller, parsed);
 
   const { command } = parsed;

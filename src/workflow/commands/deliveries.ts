@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { DAY } from '../../core/duration.ts';
 import type { Context } from '../ports.ts';
-import { parseTyped } from './offers.ts';
+import { parseTyped } from './bare-group.ts';
 
 const REMEMBERED_FOR = DAY;
 

@@ -60,7 +60,7 @@ const retyper =
 const mayEmpty = ({ sizes, extras }: Proposal) =>
   !sizes ||
   extras.remove !== undefined ||
-  [sizes.desired, sizes.max].some((size) => size !== undefined && Number(size) <= 0);
+  [sizes.desired, sizes.max].some((size) => size !== undefined && Number.parseInt(String(size), 10) <= 0);
 
 export const fingerprintOf = (facts: unknown) => createHash('sha256').update(JSON.stringify(facts)).digest('hex');
 

@@ -11,8 +11,6 @@ import { draft, type Proposal } from './draft.ts';
 import { withForm } from './form-offer.ts';
 import { proposalOf } from './typed.ts';
 
-export { parseTyped } from './bare-group.ts';
-
 /** A suggested command corrects at most this many mistakes in a row. */
 const MOST_STEPS = 4;
 

@@ -13,7 +13,7 @@ export async function openDrafted(
   context: Context,
   caller: Caller,
   drafted: Drafted,
-  { names, reason }: { names: string[]; reason?: string },
+  { names, reason, proposal }: { names: string[]; reason?: string; proposal?: Proposal },
 ): Promise<Opened | Refused> {
   if (drafted.kind === 'drafted') {
     const { name } = await profileOf(context, caller.user);
@@ -26,13 +26,14 @@ export async function openDrafted(
       groupShortNames: locator.shortNames,
     })) ?? typedGroups(drafted.clusters ?? [], names);
   await auditRefusal(context, caller, drafted.refusal, subjects, { reason });
-  return withWorkingOffers(context, caller, drafted);
+  return withWorkingOffers(context, caller, drafted, proposal);
 }
 
 export const propose = async (context: Context, caller: Caller, proposal: Proposal) =>
   openDrafted(context, caller, await draft(context, caller, proposal), {
     names: proposal.target.names,
     reason: proposal.extras.reason,
+    proposal,
   });
 
 export const proposeTyped = (context: Context, caller: Caller, command: ScaleOrUndoCommand) =>

@@ -2,8 +2,8 @@
 import pLimit from 'p-limit';
 import { auditEvent } from '../../core/audit.ts';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
-import { type Cleanup, cleanupOf } from '../../core/cordons/orphans.ts';
 import { hasEnded } from '../../core/drain/drain.ts';
+import { type Cleanup, cleanupOf } from '../../core/drain/orphaned-cordons.ts';
 import { MINUTE } from '../../core/duration.ts';
 import { clip } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
@@ -58,7 +58,7 @@ async function cleanUp(context: Context, cluster: Cluster, { kind, node, detail 
   return answer.kind !== 'conflict';
 }
 
-export async function liftOrphanedCordons(context: Context, cluster: Cluster) {
+async function liftOrphanedCordons(context: Context, cluster: Cluster) {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const checkpoint = context.store.checkpoint();
     const cleanups = await findCleanups(context, cluster);
