@@ -43,7 +43,7 @@ test('a cluster that drains gets the rights to drain, the optional ones, and the
 
 test('if any cluster is at level read, the rights to drain are printed only with --cluster', () => {
   const { yaml, leftOut } = setUpFor([PROD, DEV]);
-  expect(rightsIn(yaml)).toEqual(READ);
+  expect(rightsIn(yaml).sort()).toEqual([...READ, 'list persistentvolumes', 'list nodepools'].sort());
   expect(yaml).toContain(`--cluster-name dev-1 --principal-arn ${DEV.roleArn}`);
   expect(leftOut).toEqual([expect.stringContaining('rbac --cluster prod')]);
 });

@@ -33,6 +33,11 @@ export const SCALE_RIGHTS = new Map<string, Right>([
   ['ReplicationController', { verb: 'get', group: '', resource: 'replicationcontrollers/scale' }],
 ]);
 
+const LISTING_POOLS = {
+  rights: [RIGHTS.nodePools],
+  without: 'The bot shows no NodePool of Karpenter or Auto Mode, and does not count on new nodes from one.',
+};
+
 /** The rights that a drain uses if it has them, and what is lost without each. */
 const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
   { rights: [RIGHTS.volumes], without: "A drain takes every pod with a claim to be tied to its node's zone." },
@@ -40,10 +45,11 @@ const OPTIONAL_DRAIN_RIGHTS: { rights: Right[]; without: string }[] = [
     rights: [...SCALE_RIGHTS.values()],
     without: 'If a workload is scaled down during a drain, the drain waits for its earlier number of pods.',
   },
-  { rights: [RIGHTS.nodePools], without: 'A drain does not count on new nodes from Karpenter or Auto Mode.' },
+  LISTING_POOLS,
 ];
 const OPTIONAL_READ_RIGHTS = [
   { rights: [RIGHTS.volumes], without: "The bot cannot tell which zone's group a Pending pod with a volume needs." },
+  LISTING_POOLS,
 ];
 
 export const optionalFeatures = (level: Level) => (level === 'drain' ? OPTIONAL_DRAIN_RIGHTS : OPTIONAL_READ_RIGHTS);
