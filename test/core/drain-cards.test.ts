@@ -29,6 +29,7 @@ test('a drain from its card to a stop whose uncordon fails', async () => {
   expect(linesOf(world)).toEqual([
     'The drain stopped. Stop was pressed.',
     'Drained and removed 1 node: ip-a.',
+    '1 pod had been moved.',
     '⚠️ I could not uncordon ip-b. I keep trying, and the thread has the kubectl command.',
   ]);
 });

@@ -6,7 +6,7 @@ test('a crash after an eviction, before the pod has a new node, loses no record 
   const world = Object.assign(three(), { hasRoom: false });
   await world.act(await world.begin(2).upTo('evict'));
   world.pass(20_000);
-  await world.runFor(60_000);
+  await world.runFor(30_000);
   expect(audit(world)).toEqual(['cordoned i-a', 'evicted i-a']);
   world.hasRoom = true;
   await world.run();

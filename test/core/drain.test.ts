@@ -29,15 +29,15 @@ describe('a drain that goes through', () => {
     expect(world.group.sizes.desired).toBe(1);
   });
 
-  test('takes little longer than the pods take to stop', async () => {
-    const full = Array(30).fill('web');
-    const world = Object.assign(new World('1/4/5', { a: full, b: full, c: full, d: [...full, 'api'] }), {
-      stopMs: 3000,
-    });
+  test('takes little longer than its nodes take to leave their load balancers', async () => {
+    const full = Array.from({ length: 20 }, (_, index) => `app-${index}`);
+    const world = new World('1/4/5', { a: full, b: full, c: full, d: [...full, 'api'] });
+    world.stopMs = 3000;
     const start = world.now;
     await world.begin(1).run();
     expect(world.terminations).toHaveLength(3);
-    expect(world.now - start).toBeLessThan(11_000);
+    expect(world.now - start).toBeGreaterThanOrEqual(15_000);
+    expect(world.now - start).toBeLessThan(17_000);
   });
 
   test('retries evictions slowly while a disruption budget blocks them, and notices its release within 5 s', async () => {
@@ -55,7 +55,7 @@ describe('a drain that goes through', () => {
 
   test('a node that is not Ready goes after the grace period, without its StatefulSet', async () => {
     const world = three();
-    world.pods.push(podOf('db', 'c', { controller: { uid: 'db', kind: 'StatefulSet' } }));
+    world.pods.push(podOf('db', 'c', { controller: { uid: 'db', kind: 'StatefulSet', name: 'db' } }));
     world.node('c').isReady = false;
     world.stopMs = 30_000;
     await world.begin(2).runFor(29_000);
@@ -64,22 +64,18 @@ describe('a drain that goes through', () => {
     expect(world.terminations).toEqual(['i-c']);
   });
 
-  test.each([
-    ['finishes', { isFinished: true }, ['i-a']],
-    ['is only marked finished on its way out', { isFinished: true, graceEndsAt: 9e9 }, []],
-  ])('a Job whose other pod %s', async (_, fields, terminated) => {
+  test("an operator's pod is awaited only while its owner has a pod that is starting", async () => {
     const world = new World('1/2/5', { a: [], b: [] });
-    const job = () => ({ controller: { uid: 'job', kind: 'Job' } });
-    world.pods.push(
-      podOf('job', 'a', job()),
-      podOf('job', 'b', job()),
-      podOf('job', 'b', { ...job(), isFinished: true }),
-    );
-    await world.begin(['a']).runFor(5000);
-    world.pods.push(podOf('job', 'b', job()));
-    Object.assign(world.pods[0], fields);
+    const owned = { controller: { uid: 'cache', kind: 'Cache', name: 'cache' } };
+    world.pods.push(podOf('cache', 'a', owned), podOf('cache', 'b', owned));
+    await world.begin(['a']).upTo('evict').then(world.act).then(world.hear);
+    const starting = podOf('cache', 'b', { ...owned, isReady: false });
+    world.pods.push(starting);
+    await world.runFor(30_000);
+    expect(world.terminations).toEqual([]);
+    world.pods = world.pods.filter((pod) => pod !== starting);
     await world.run();
-    expect(world.terminations).toEqual(terminated);
+    expect(world.terminations).toEqual(['i-a']);
   });
 
   test('an instance that joins after the cordons is cordoned and drained too', async () => {
@@ -119,7 +115,7 @@ describe('a drain that stops', () => {
     ['an uncordon of the next node', (w) => w.patch(w.node('b'), { isCordoned: false }), /uncordoned ip-b/],
     ['protection', (w) => Object.assign(w.instance('b'), { isProtected: true }), /ip-b .* protection/],
     ['standby', (w) => Object.assign(w.instance('a'), { state: 'standby' }), /standby/],
-    ['a bare pod', (w) => w.pods.push(podOf('debug', 'b', { controller: undefined })), /debug.* no controller/],
+    ['a bare pod', (w) => w.pods.push(podOf('debug', 'a', { controller: undefined })), /debug.* no controller/],
     ['a second budget', (w) => w.budget('other', 'web', 0), /quorum, other/],
     ['time passing with no replica', (w) => w.pass(600_000), /ip-a timed out after 10m.*quorum/],
     ['a group that is gone', (w) => Object.assign(w, { network: failing('group', { kind: 'gone' }) }), /is gone/],
@@ -127,7 +123,7 @@ describe('a drain that stops', () => {
     ['unreadable pods', (w) => Object.assign(w, { network: failing('pods', DOWN) }), /timed out.*Kubernetes did not/],
     ['an EKS update that lasts', (w) => Object.assign(w.group, { status: 'UPDATING' }), /timed out.*updating/],
     ['a deleted Node', (w) => w.nodes.shift(), /timed out.*Node is gone/],
-    ['no room', (w) => Object.assign(w, { hasRoom: false }), /timed out.*shop\/web have yet to find a place/],
+    ['no room', (w) => Object.assign(w, { hasRoom: false }), /For a minute .* no node for shop\/web/],
     [
       'a refused eviction',
       (w) => Object.assign(w, { network: failing('evict', { kind: 'refused', problem: 'No.' }) }),

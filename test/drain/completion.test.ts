@@ -3,7 +3,7 @@ import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { offeredIn, timeIn } from '../ahead/times.ts';
 import { hostsOf, short } from '../kubernetes/on-stage.ts';
 import { hold, loseReply } from '../support/faults.ts';
-import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
+import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 import { setUpCluster, startBlockedDrain, startDrain } from './helpers.ts';
@@ -20,7 +20,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
     await card.says('allows no eviction');
     expect([web.sizes, cordoned()]).toEqual(['1/4/6', named.map(({ host }) => host)]);
     unblock();
-    await card.says('✅');
+    await card.laterSays('✅');
 
     expect([web.sizes, model.killed]).toEqual(['1/2/2', []]);
     expect(web.writes.map(({ landed }) => landed.before.desired - landed.after.desired)).toEqual([0, 0]);
@@ -41,7 +41,7 @@ test('the write before the drain removes unfilled capacity, and no node', async 
   web.traits.launchError = 'InsufficientInstanceCapacity';
   web.autoscaleTo(6);
   const card = await startDrain(stage, 'scale prod/web desired=3');
-  await card.says('✅');
+  await card.laterSays('✅');
   expect(web.writes.map(({ landed }) => landed.after.desired)).toEqual([4]);
   expect([web.sizes, web.terminations.length, model.killed]).toEqual(['1/3/6', 1, []]);
 });
@@ -52,7 +52,7 @@ test('a pod under two budgets keeps its node, named or not', async ({ empty: sta
   for (const name of ['one', 'two']) model.budget(name, 'ledger', { maxUnavailable: 1 });
   expect(await stage.privately(`scale prod/web remove=${short(hosts[0])}`)).toContain('more than one budget');
   expect(offeredIn(await stage.privately('scale prod/web desired=0'))).toBe('scale prod/web desired=0 drain=no');
-  await (await startDrain(stage, 'scale prod/web desired=1')).says('✅');
+  await (await startDrain(stage, 'scale prod/web desired=1')).laterSays('✅');
   expect([hostsOf(web), model.killed]).toEqual([[hosts[0]], []]);
 });
 
@@ -65,7 +65,7 @@ test('a node that is not Ready goes first, once its grace period is over', async
   await stage.skip(10_000);
   expect(web.terminations).toEqual([]);
   await stage.skip(30_000);
-  await card.says('✅');
+  await card.laterSays('✅');
   expect(hostsOf(web)).toEqual([hosts[0], hosts[2]]);
 });
 
@@ -81,7 +81,7 @@ test('several groups drain one at a time', async ({ empty: stage }) => {
   expect(cordoned()).toHaveLength(1);
   expect(other.terminations).toEqual([]);
   unblock();
-  await card.says('[Undo]');
+  await card.laterSays('[Undo]');
   expect([web.sizes, other.sizes, model.killed]).toEqual(['1/1/6', '1/1/6', []]);
 });
 
@@ -97,29 +97,25 @@ test('two requests in one cluster drain one after the other', async ({ empty: st
   expect([cordoned().length, other.terminations]).toEqual([1, []]);
 });
 
-test("after a crash, the drain still waits for an evicted pod's replacement to be scheduled", async ({
-  empty: stage,
-}) => {
+test("after a crash, the drain still waits for an evicted pod's replacement to be Ready", async ({ empty: stage }) => {
   const { model, traffic, web, hosts, restart } = await setUpCluster(stage, { sizes: '1/2/6' });
-  model.workload('big', { cpu: 1500, on: hosts });
+  model.workload('slow', { on: hosts, startMs: 5 * MINUTE });
   traffic.intercept('create pods/eviction', loseReply, 2);
-  const card = await stage.card('scale prod/web desired=1');
-  expect(card.text).toContain('no room');
-  await card.click(APPROVER, 'approve_removal');
+  const card = await startDrain(stage, 'scale prod/web desired=1');
   await until('the evictions', () => model.evictions.length === 2);
   await restart();
   await stage.skip(MINUTE);
-  await card.says('big have yet to find a place');
+  await card.says('slow are not Ready yet');
   expect(web.terminations).toEqual([]);
-  stage.cloud.selfManagedGroup('prod/spare', '1/1/1');
-  await card.says('✅');
-  expect([web.sizes, model.killed, model.pods('pending')]).toEqual(['1/1/6', [], []]);
+  await stage.skip(5 * MINUTE);
+  await card.laterSays('✅');
+  expect([web.sizes, model.killed, model.evictions.length]).toEqual(['1/1/6', [], 2]);
 });
 
 test('a termination that loses its answer is not sent again', async ({ empty: stage }) => {
   const { web } = await setUpCluster(stage);
   stage.aws.traffic.intercept('TerminateInstanceInAutoScalingGroup', loseReply);
-  await (await startDrain(stage, 'scale prod/web desired=2')).says('✅');
+  await (await startDrain(stage, 'scale prod/web desired=2')).laterSays('✅');
   expect([web.sizes, stage.calls('TerminateInstanceInAutoScalingGroup').length]).toEqual(['1/2/6', 2]);
 });
 
@@ -132,7 +128,7 @@ test('the card is revised if a named node can no longer go', async ({ empty: sta
   await card.says('revision 2');
   expect(cordoned()).toEqual([]);
   await card.click(APPROVER, 'approve_removal');
-  await card.says('✅');
+  await card.laterSays('✅');
   expect(hostsOf(web)).toContain(named.host);
 });
 
@@ -142,7 +138,7 @@ test('for= counts from the end of the drain, and brings desired back', async ({ 
   const card = await startBlockedDrain(stage, 'scale prod/web desired=3 max=3 for=1h');
   await stage.skip(20 * MINUTE);
   unblock();
-  await card.says('✅');
+  await card.laterSays('✅');
   await stage.skip(55 * MINUTE);
   expect(web.sizes).toBe('1/3/3');
   await stage.skip(6 * MINUTE);
@@ -153,10 +149,10 @@ test('for= counts from the end of the drain, and brings desired back', async ({ 
 test('undo brings desired back', async ({ empty: stage }) => {
   const { model, web } = await setUpCluster(stage);
   const card = await startDrain(stage, 'scale prod/web desired=3');
-  await card.says('✅');
+  await card.laterSays('✅');
   const undo = await card.answerTo(ONCALL, 'undo');
   await undo.click(APPROVER, 'approve');
-  await undo.says('✅');
+  await undo.laterSays('✅');
   expect([web.sizes, model.killed]).toEqual(['1/4/6', []]);
 });
 
@@ -177,27 +173,6 @@ test.for([
   expect([parts.web.sizes, parts.web.terminations, parts.model.evictions]).toEqual(['1/3/6', [], []]);
 });
 
-test('the form names nodes, or goes without a drain', async ({ empty: stage }) => {
-  const { web, hosts } = await setUpCluster(stage);
-  const submit = (values) => stage.hands.submit(ONCALL, { 'groups:prod': ['web'], ...values });
-  async function openForm() {
-    await stage.hands.type(ONCALL, CHANNEL, '');
-    await until('the groups', () => JSON.stringify(stage.workspace.modals.get(ONCALL) ?? '').includes('groups:prod'));
-  }
-  await openForm();
-  expect(await submit({ remove: 'ip-10-9-9-9' })).toEqual({ remove: expect.stringContaining(short(hosts[0])) });
-  const card = await stage.next(() => submit({ remove: `${short(hosts[1])}, ${web.machines[2].id}` }));
-  await card.click(APPROVER, 'approve_removal');
-  await card.says('✅');
-  expect(hostsOf(web)).toEqual([hosts[0], hosts[3]]);
-
-  await openForm();
-  const undrained = await stage.next(() => submit({ desired: '1', drain: ['no'] }));
-  await undrained.click(APPROVER, 'approve_removal');
-  await undrained.says('✅');
-  expect([web.sizes, web.terminations.length]).toEqual(['1/1/6', 2]);
-});
-
 test('a lowered max is left out if desired has risen above it by then', async ({ empty: stage }) => {
   const { web } = await setUpCluster(stage);
   const termination = hold(stage.aws.traffic, 'TerminateInstanceInAutoScalingGroup', { after: true });
@@ -214,18 +189,12 @@ test('two groups on a card do not count on each other for room, nor on the same 
   const other = stage.cloud.selfManagedGroup('prod/web-b', '0/1/6');
   model.workload('search', { on: hosts, cpu: 1200 });
   model.workload('mail', { on: hostsOf(other), cpu: 1200 });
-  const podsWithoutRoom = async () => {
-    const card = await stage.card('scale prod/web,web-b desired=0');
-    const { length } = card.text.match(/have no room/g) ?? [];
-    await card.click(ONCALL, 'cancel');
-    await card.says('cancelled');
-    return length;
-  };
-  expect(await podsWithoutRoom()).toBe(2);
+  const command = 'scale prod/web,web-b desired=0';
+  expect(await stage.privately(command)).toContain('no other place for');
   stage.cloud.selfManagedGroup('prod/spare', '1/1/1');
-  expect(await podsWithoutRoom()).toBe(1);
+  expect(await stage.privately(command)).toContain('no other place for');
   stage.cloud.selfManagedGroup('prod/more', '1/1/1');
-  expect(await podsWithoutRoom()).toBe(0);
+  expect((await stage.card(command)).buttons).toContain('approve_removal');
 });
 
 test('remove= of a node that AWS has replaced by the click ends without a write', async ({ empty: stage }) => {

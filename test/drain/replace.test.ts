@@ -1,7 +1,7 @@
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
 import { offeredIn, typed } from '../ahead/times.ts';
 import { hostsOf, short } from '../kubernetes/on-stage.ts';
-import { APPROVER, RESPONDER } from '../support/stage.ts';
+import { APPROVER, ONCALL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { setUpCluster, startDrain } from './helpers.ts';
 
@@ -16,9 +16,9 @@ test('each node goes only once the one before has a Ready successor, and no size
   expect(card.text).toContain('Drains and replaces 2 nodes');
   expect(card.buttons).toEqual(['approve_removal', 'reject', 'cancel']);
   await card.click(APPROVER, 'approve_removal');
-  await stage.passUntil(() => card.text.includes('Waiting for the new node'));
+  await card.laterSays('Waiting for the new node');
   expect([web.terminations.length, cordoned().includes(hosts[1])]).toEqual([1, false]);
-  await stage.passUntil(() => card.text.includes('✅ Replaced'));
+  await card.laterSays('✅ Replaced');
 
   expect(web.terminations[1].at - web.terminations[0].at).toBeGreaterThan(MINUTE);
   expect([web.sizes, web.writes, model.killed, model.nodes().length]).toEqual(['3/3/3', [], [], 3]);
@@ -51,7 +51,7 @@ test('a node that is not Ready is replaced whatever runs on it, after a minute f
   await card.says('allows no eviction');
   await stage.skip(50 * SECOND);
   expect(web.terminations).toEqual([]);
-  await stage.passUntil(() => card.text.includes('✅ Replaced'));
+  await card.laterSays('✅ Replaced');
   expect(hostsOf(web)).not.toContain(hosts[0]);
 });
 
@@ -97,6 +97,11 @@ test('a pasted drain or termination is answered with both commands, and both wor
     const answer = await stage.privately(text);
     const commands = [...answer.matchAll(/`\/nodegroup ([^`]+)`/g)].map(([, command]) => command);
     expect(commands).toEqual([expect.stringMatching(`^replace .*${node}$`), `scale prod/web remove=${node}`]);
-    for (const command of commands) expect((await stage.card(command)).text).toContain(`${name} ·`);
+    for (const command of commands) {
+      const card = await stage.card(command);
+      expect(card.text).toContain(`${name} ·`);
+      await card.click(ONCALL, 'cancel');
+      await card.says('cancelled');
+    }
   }
 });

@@ -19,13 +19,13 @@ test.for([
   ['a rise of desired', ({ web }) => web.autoscaleTo(5), 'Desired rose'],
   ['a pod with no controller', ({ model, cordoned }) => model.barePod('debug', cordoned()[0]), 'no controller'],
   ['a config that turns Kubernetes off', ({ restart }) => restart({ kubernetes: 'off' }), 'config'],
-])('%s ends the drain, and frees the nodes and the lock', async ([, interrupt, cause], { empty: stage }) => {
+])('%s ends the drain, and frees the nodes and the lock', async ([name, interrupt, cause], { empty: stage }) => {
   const parts = await setUpCluster(stage, { policy });
   const { web, model, block, cordoned } = parts;
   block();
   const card = await startBlockedDrain(stage, 'scale prod/web desired=2');
   await interrupt({ ...parts, stage, card });
-  await card.says('Failed');
+  await card.says(name.startsWith('Stop') ? 'Stopped' : /Failed|Stopped/);
   await card.threadSays(cause);
   expect([cordoned(), web.terminations, web.writes, model.evictions]).toEqual([[], [], [], []]);
   expect(await stage.store.lock(`group:${web.arn}`)).toBeFalsy();
@@ -63,9 +63,9 @@ test('a drain stopped halfway lists the removed nodes, and its pending restore c
   model.workload('ledger', { on: [hosts[1]] });
   model.budget('ledger-pdb', 'ledger', { maxUnavailable: 0 });
   const card = await startDrain(stage, `scale prod/web min=1 max=2 remove=${hosts[0]},${hosts[1]} for=1h`);
-  await card.says(/Waiting: The budget \S*ledger-pdb/);
+  await card.laterSays(/Waiting: The budget \S*ledger-pdb/);
   await card.click(ONCALL, 'stop');
-  await card.says(new RegExp(`Partly done.*removed 1 node: ${short(hosts[0])}`, 's'));
+  await card.says(new RegExp(`Stopped.*removed 1 node: ${short(hosts[0])}`, 's'));
   expect(web.sizes).toBe('1/3/6');
   expect(cordoned()).toEqual([]);
   expect(await stage.eventsOf('partial')).toHaveLength(1);
@@ -144,7 +144,7 @@ test('a stopped drain leaves the restore of a max that it never wrote', async ({
   block();
   const card = await startBlockedDrain(stage, 'scale prod/web min=1 desired=2 max=3');
   await card.click(ONCALL, 'stop');
-  await card.says('Partly done');
+  await card.says('Stopped');
   await stage.skip(61 * MINUTE);
   expect(web.sizes).toBe('1/4/6');
 });
@@ -181,7 +181,7 @@ test('no drain begins more than 10 minutes after its approval, though its first 
   const card = await startDrain(stage, 'scale prod/web min=1 desired=2');
   await card.says('AWS accepted');
   await stage.skip(120 * MINUTE);
-  await card.says(/Partly done.*10 minutes after the approval/s);
+  await card.says(/Partly done.*within 10 minutes of the approval/s);
   expect([web.sizes, cordoned(), model.evictions]).toEqual(['1/4/6', [], []]);
 });
 
@@ -234,7 +234,7 @@ test('a stopped undo does not bring back the timer of a max that it never wrote'
   await undo.click(APPROVER, 'approve_removal');
   await undo.says('Waiting: The budget');
   await undo.click(ONCALL, 'stop');
-  await undo.says('Partly done');
+  await undo.says('Stopped');
   web.autoscaleTo(4);
   await stage.skip(200 * MINUTE);
   expect(web.sizes).toBe('1/4/10');

@@ -25,7 +25,7 @@ test.for([
     model.workload('api', { kind, on: Array(pods).fill(hosts[0]), startMs: 20 * SECOND });
     const fewestReady = watchReadyPods(cluster, 'api');
     const card = await startDrain(stage, `scale prod/web remove=${hosts[0]}`);
-    await stage.passUntil(() => card.text.includes('✅'));
+    await card.laterSays('✅');
     expect([fewestReady(), evictionsOf(model, 'api').length, model.killed]).toEqual([fewest, pods, []]);
   },
 );
@@ -47,7 +47,7 @@ test('a workload that is scaled down during the drain is judged by its new size'
   const card = await startDrain(stage, `scale prod/web remove=${hosts[0]}`);
   await card.says(/New pods of .*api are not Ready yet/);
   api.replicas = 2;
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   expect(model.killed).toEqual([]);
 });
 
@@ -73,7 +73,7 @@ test('a pod that can spread only once its node has gone is named, and awaited af
   const card = await stage.card(`scale prod/web remove=${hosts[0]}`);
   expect(card.text).toMatch(/One pod short until its node has gone.*default\/cache/);
   await card.click(APPROVER, 'approve_removal');
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   expect(web.terminations).toHaveLength(1);
   expect(model.pods().filter(({ workload, isReady }) => workload === 'cache' && isReady)).toHaveLength(3);
 });
@@ -85,11 +85,11 @@ test("a Job's node is chosen last, and the Job is awaited and never evicted", as
   expect((await stage.card('scale prod/web desired=1')).text).toContain(`• ${short(hosts[1])} ·`);
 
   const card = await startDrain(stage, `scale prod/web remove=${hosts[0]}`);
-  await stage.passUntil(() => card.text.includes('default/migrate must finish first'));
+  await card.laterSays('default/migrate must finish first');
   await stage.skip(MINUTE);
   expect(web.terminations).toEqual([]);
   model.finish('migrate');
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   expect([evictionsOf(model, 'migrate'), model.killed]).toEqual([[], []]);
 });
 
@@ -97,7 +97,7 @@ test('a placeholder is evicted, needs no place and is not awaited', async ({ emp
   const { model, hosts } = await setUpCluster(stage);
   model.workload('overprovisioning', { on: hosts, cpu: 1500, priority: -1 });
   const card = await startDrain(stage, `scale prod/web remove=${hosts[0]}`);
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   expect([evictionsOf(model, 'overprovisioning').length, model.killed]).toEqual([1, []]);
 });
 
@@ -123,7 +123,7 @@ test('only the current node leaves its load balancers, 5 s before its end, and i
   const card = await startBlockedDrain(stage, `scale prod/web remove=${hosts[0]},${hosts[1]}`);
   expect(model.nodes().flatMap(({ name, isExcludedByBot }) => (isExcludedByBot ? name : []))).toEqual([hosts[0]]);
   unblock();
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   const [first, second] = web.terminations;
   expect(first.at - startedAt).toBeGreaterThan(30 * SECOND);
   expect(second.at - first.at).toBeGreaterThanOrEqual(5 * SECOND);
@@ -136,7 +136,7 @@ test("a webhook's denial is waited out", async ({ empty: stage }) => {
   const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says(/admission webhook guard/);
   model.webhooks.clear();
-  await stage.passUntil(() => card.text.includes('✅'));
+  await card.laterSays('✅');
   expect(web.sizes).toBe('1/3/6');
 });
 
@@ -146,7 +146,7 @@ test('a node that the autoscaler is deleting counts first, and is left to the au
   const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says(`The autoscaler is removing ${short(hosts[2])} itself`);
   web.terminate(web.machines[2].id);
-  await stage.passUntil(() => card.text.includes('I removed 0 of the 1 node'));
+  await card.laterSays('I removed 0 of the 1 node');
   expect([web.sizes, web.terminations.length, model.evictions]).toEqual(['1/3/6', 1, []]);
   expect(card.text).not.toContain('✅');
 });
@@ -184,7 +184,7 @@ test('a drain that spans clusters takes one after the other', async ({ empty: st
   const { web, block } = await setUpCluster(stage);
   const staging = await startKubernetes(stage.cloud, 'staging');
   stage.onClose(staging.stop);
-  const other = stage.cloud.selfManagedGroup('staging/web', '1/4/6');
+  const other = stage.cloud.managedGroup('staging/web', '1/4/6');
   staging.model.workload('checkout', { on: hostsOf(other) });
   const cluster = { region: 'eu-west-1', kubernetes: 'drain' };
   await stage.start({ clusters: { prod: cluster, staging: cluster } });

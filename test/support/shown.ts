@@ -45,6 +45,9 @@ export class Shown {
       ms,
     );
 
+  /** As `says`, but moves the clock on meanwhile. */
+  laterSays = (wanted) => this.stage.passUntil(() => matches(this.text, wanted));
+
   threadSays = (wanted) =>
     until(
       () => `${wanted} in the thread:\n${this.thread}\nof:\n${this.text}`,

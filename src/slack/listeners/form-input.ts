@@ -2,11 +2,13 @@
 import type { ViewOutput } from '@slack/bolt';
 import { isUserGroup } from '../../core/cluster/cluster.ts';
 import { formatInZone, formatMoment } from '../../core/command/moment.ts';
+import { readNodes } from '../../core/command/nodes.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
 import { type Part, plainText, type Refusal, type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
 import { FIELDS } from '../../core/sizes.ts';
+import type { ReplaceCommand } from '../../workflow/commands/replace.ts';
 import type { ScaleOrUndoCommand } from '../../workflow/commands/typed.ts';
 import { profileOf } from '../../workflow/roles.ts';
 import { groupsBlockId, INPUT, LABELS } from '../views/form.ts';
@@ -19,7 +21,29 @@ export const clusterIn = (view: ViewOutput) => fieldOf(view, 'cluster')?.selecte
 export const pickedIn = (view: ViewOutput) =>
   fieldOf(view, groupsBlockId(clusterIn(view) ?? ''))?.selected_options?.map(({ value }) => value) ?? [];
 
-export function readForm(view: ViewOutput): { kind: 'command'; command: ScaleOrUndoCommand } | Refused {
+type FormCommand = { kind: 'command'; command: ScaleOrUndoCommand | ReplaceCommand } | Refused;
+
+function isFilled(view: ViewOutput, id: string) {
+  const { value, selected_date_time } = fieldOf(view, id) ?? {};
+  return Boolean(value?.trim() || selected_date_time) || isTicked(view, id);
+}
+
+function readReplacement(view: ViewOutput, nodes: string, reason?: string): FormCommand {
+  const extra = [...Object.keys(LABELS), 'undo'].find(
+    (id) => id !== 'replace' && id !== 'reason' && isFilled(view, id),
+  );
+  if (extra)
+    return refuse(
+      'unknown-key',
+      say`Replacing nodes takes only a reason. Clear this field, or “${LABELS.replace}”.`,
+      extra,
+    );
+  const named = readNodes([`${clusterIn(view)}/`, ...wordsOf(nodes)]);
+  if ('refusal' in named) return named;
+  return { kind: 'command', command: { verb: 'replace', ...named, reason } };
+}
+
+export function readForm(view: ViewOutput): FormCommand {
   const typed = (id: string) => oneLine(fieldOf(view, id)?.value ?? '') || undefined;
   /** Normalises a field's text as if it were typed in a command after `lead`. */
   const tidied = (id: string, lead = `${id}=`) =>
@@ -42,6 +66,8 @@ export function readForm(view: ViewOutput): { kind: 'command'; command: ScaleOrU
   if (values.kind === 'refused') return values;
 
   const { sizes, extras } = values;
+  const toReplace = typed('replace');
+  if (toReplace) return readReplacement(view, toReplace, extras.reason);
   const target = {
     cluster: clusterIn(view) ?? '',
     names: [...pickedIn(view), ...splitNames(tidied('pattern', 'cluster/') ?? '')],
@@ -93,7 +119,7 @@ export async function errorOf(
   const words = (await Promise.all(refusalText(refusal).map(write))).join('').replace(/\nAsk .*/, '');
   const picker = groupsBlockId(clusterIn(view) ?? '');
   const fallback = fieldOf(view, picker) && !fieldOf(view, 'pattern')?.value ? picker : 'pattern';
-  return {
-    [refusal.field && view.state.values[refusal.field] ? refusal.field : fallback]: words.replaceAll('\n', ' '),
-  };
+  const named = refusal.field && view.state.values[refusal.field] ? refusal.field : undefined;
+  const isAboutReplacement = isFilled(view, 'replace') && named !== 'reason' && !(named && isFilled(view, named));
+  return { [isAboutReplacement ? 'replace' : (named ?? fallback)]: words.replaceAll('\n', ' ') };
 }

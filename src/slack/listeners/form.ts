@@ -5,6 +5,7 @@ import { locate, NO_GROUPS } from '../../core/names.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import type { FormValues } from '../../core/suggestion.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
+import { proposeReplacement } from '../../workflow/commands/replace.ts';
 import { listGroups } from '../../workflow/groups/find.ts';
 import { loadFreezes } from '../../workflow/records/freezes.ts';
 import { admitMember } from '../../workflow/roles.ts';
@@ -107,7 +108,11 @@ export async function openForm(
 
 async function submit({ context }: Services, { user, channel }: Asker, view: ViewOutput) {
   const read = readForm(view);
-  return read.kind === 'refused' ? read : proposeTyped(context, { user, channel }, read.command);
+  if (read.kind === 'refused') return read;
+  const { command } = read;
+  return command.verb === 'replace'
+    ? proposeReplacement(context, { user, channel }, command)
+    : proposeTyped(context, { user, channel }, command);
 }
 
 export function listenForForm(app: App, services: Services) {

@@ -35,6 +35,7 @@ export const LABELS = {
   max: 'Max',
   remove: 'Nodes to remove',
   drain: 'Draining',
+  replace: 'Nodes to replace',
   at: 'Start',
   for: 'For how long',
   until: 'End',
@@ -105,6 +106,11 @@ const drainBlocks = () => [
   }),
 ];
 
+const replaceBlock = () =>
+  textInput('replace', LABELS.replace, 'ip-10-0-1-5, i-0abc…', {
+    hint: label('Instead of resizing. They are drained, and AWS starts new ones.'),
+  });
+
 /** Gives a field the value that the form opens with. */
 function withInitialValue(block: KnownBlock, { labels = [] }: FormState, values: FormValues): KnownBlock {
   if (block.type !== 'input') return block;
@@ -147,6 +153,7 @@ export function renderForm(state: FormState, metadata: string, values: FormValue
     textInput('for', LABELS.for, '6h; empty means for good'),
     input('until', LABELS.until, { type: 'datetimepicker' }, { hint: label('In place of how long.') }),
     textInput('reason', LABELS.reason, 'Pods are pending'),
+    ...(drains ? [replaceBlock()] : []),
     input('undo', 'Instead', { type: 'checkboxes', options: [{ text: label('Undo the last change'), value: 'undo' }] }),
   ];
   return modal(

@@ -25,12 +25,14 @@ test('6 nodes to 3 under maxUnavailable 1, with the answers to every other batch
   await kube.daemonSet('logs');
   await kube.budget('checkout', 'checkout', { maxUnavailable: 1 });
 
-  const { survey } = await surveyCluster(api, PROD);
-  const { choice } = chooseNodes({ ...survey, group: seen(web), desired: 3 });
+  const readSurvey = () => surveyCluster({ kubernetes: api, clock: { now: Date.now } }, PROD);
+  const { survey } = await readSurvey();
+  const { choice } = chooseNodes({ ...survey, group: seen(web), desired: 3, purpose: 'remove', timeoutMs: 90_000 });
   const { clients } = awsAccess({ override: aws.override }).at(PROD);
   const ports = {
     kubernetes: api,
     now: Date.now,
+    readSurvey,
     readGroup: async () => ({ kind: 'found', group: seen(web) }),
     terminate: (termination) => sendTermination(clients, termination, {}),
   };
