@@ -8,6 +8,7 @@ import { onExtend, onUndo } from '../../src/workflow/commands/buttons.ts';
 import { decide } from '../../src/workflow/commands/decide.ts';
 import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
+import { proposeReplacement } from '../../src/workflow/commands/replace.ts';
 import { stopRequest } from '../../src/workflow/commands/stop.ts';
 import { due } from '../../src/workflow/records/keys.ts';
 import { REQUESTS } from '../../src/workflow/records/requests.ts';
@@ -20,7 +21,13 @@ export const APPROVERS = ['U0FIRST', 'U0SECOND'];
 export const PROD = { region: 'eu-west-1', approvers: APPROVERS, approvals: 1, watch: false };
 const CHANNEL = 'C0SIMULATED';
 
-const COMMANDS = { scale: proposeTyped, undo: proposeTyped, freeze: changeFreeze, unfreeze: changeFreeze };
+const COMMANDS = {
+  scale: proposeTyped,
+  undo: proposeTyped,
+  replace: proposeReplacement,
+  freeze: changeFreeze,
+  unfreeze: changeFreeze,
+};
 const BUTTONS = { undo: onUndo, extend: onExtend };
 
 /** The safeguards that can be taken away, to show that the checker notices, and the flavour in which each matters. */
