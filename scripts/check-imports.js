@@ -8,6 +8,7 @@ const ORDER = {
   'src/core': [
     'cluster',
     'command',
+    'cost',
     'timeline',
     'freeze',
     'kubernetes',
@@ -20,6 +21,7 @@ const ORDER = {
     'restore',
     'drain',
     'steps',
+    'preflight',
     'request',
     'preview',
     'scale-down',
@@ -36,6 +38,7 @@ const ORDER = {
     'migration',
     'timelines',
     'replicas',
+    'cost',
     'drivers',
     'kubernetes',
     'drain',

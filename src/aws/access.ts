@@ -118,8 +118,10 @@ export function awsAccess({ override, onError }: AwsOptions) {
   return { at: accessFor, writerFor };
 }
 
+export type AwsAccess = ReturnType<typeof awsAccess>;
+
 /** The clients and call queues of one role in one region. */
-export type AccountAndRegion = ReturnType<ReturnType<typeof awsAccess>['at']>;
+export type AccountAndRegion = ReturnType<AwsAccess['at']>;
 
 /** Reads every page of a listing. A short or empty page may still carry a token for the next one. */
 export async function allPages<T>(

@@ -32,7 +32,7 @@ export function sizesFrom(min?: number, desired?: number, max?: number): Sizes |
 
 export const sizesOf = (asg: AutoScalingGroup) => sizesFrom(asg.MinSize, asg.DesiredCapacity, asg.MaxSize);
 
-const overridesOf = (asg: AutoScalingGroup) => asg.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
+export const overridesOf = (asg: AutoScalingGroup) => asg.MixedInstancesPolicy?.LaunchTemplate?.Overrides ?? [];
 
 export function unitOf(asg: AutoScalingGroup): Unit {
   if (asg.DesiredCapacityType === 'vcpu') return 'vcpu';

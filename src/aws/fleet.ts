@@ -19,8 +19,7 @@ function listingFailure(error: unknown) {
   return { problem, isThrottled: kind === 'throttled' };
 }
 
-export function awsFleet(options: AwsOptions): Fleet {
-  const { at, writerFor } = awsAccess(options);
+export function awsFleet(options: AwsOptions, { at, writerFor } = awsAccess(options)): Fleet {
   const { now = Date.now } = options;
   const readerOf = (cluster: Cluster, purpose: Purpose = 'preview') =>
     at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];

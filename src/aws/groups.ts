@@ -18,6 +18,7 @@ import {
 } from './asg.ts';
 import { declaredBy } from './declared.ts';
 import { classify } from './errors.ts';
+import { launchSpecOf } from './launch-spec.ts';
 import { asgNamesOf, describeNodegroup } from './nodegroups.ts';
 
 function failed(error: unknown): Reading {
@@ -58,6 +59,8 @@ export function buildGroupReading(
     return { kind: 'unreadable', problem: "AWS's reply lacks its sizes or its ARN.", lasting: false };
 
   const instanceTypes = nodegroup?.instanceTypes?.length ? nodegroup.instanceTypes : instanceTypesOf(asg);
+  const declared = declaredBy(asg, nodegroup);
+  const launch = launchSpecOf(asg, declared.labels, nodegroup);
   const where = {
     cluster: cluster.alias,
     account: accountOf(arn),
@@ -67,7 +70,7 @@ export function buildGroupReading(
   return {
     kind: 'found',
     group: {
-      ref: { id: arn, kind, name, shortNames, label, ...where, unit: unitOf(asg), instanceTypes },
+      ref: { id: arn, kind, name, shortNames, label, ...where, unit: unitOf(asg), instanceTypes, launch },
       sizes,
       eksCopy,
       // An ASG has a status only while it is being deleted.
@@ -84,7 +87,7 @@ export function buildGroupReading(
       createdAt: (nodegroup?.createdAt ?? asg.CreatedTime)?.getTime(),
       instances: instancesOf(asg),
       zones: asg.AvailabilityZones ?? [],
-      declared: declaredBy(asg, nodegroup),
+      declared,
       tagKeys: [...tagsOf(asg).keys(), ...Object.keys(nodegroup?.tags ?? {})],
       // A managed group is written through EKS, so a service that operates its ASG does not block the write.
       operator: kind === 'managed' ? undefined : asg.Operator?.Principal,

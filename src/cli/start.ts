@@ -4,9 +4,10 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import type { AwsOptions } from '../aws/access.ts';
+import { type AwsOptions, awsAccess } from '../aws/access.ts';
 import { clusterAccess } from '../aws/cluster-access.ts';
 import { awsFleet } from '../aws/fleet.ts';
+import { loadPreflight } from '../aws/preflight/load.ts';
 import { ALL_VARIABLES, type Environment, readEnvironment, secretsOf } from '../config/environment.ts';
 import { loadConfig } from '../config/file.ts';
 import { SetupError } from '../config/setup-error.ts';
@@ -65,6 +66,10 @@ const setupFailure = (describe: (error: unknown) => string) => (error: unknown) 
 
 export async function startBot({ config, environment, store, log, aws, clock = systemClock, replicaState }: Setup) {
   const metrics = createMetrics(() => replicaState?.() === 'lost');
+  const awsOptions = { override: aws, now: clock.now, onError: metrics.awsError };
+  const access = awsAccess(awsOptions);
+  const preflight = await loadPreflight(config.clusters, access, clock.now);
+
   const options: SlackOptions = {
     botToken: environment.SLACK_BOT_TOKEN,
     apiUrl: environment.SLACK_API_URL,
@@ -80,12 +85,12 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     },
   };
 
-  const awsOptions = { override: aws, now: clock.now, onError: metrics.awsError };
   const context: ReplicaContext = {
     config,
     store,
     clock,
-    fleet: awsFleet(awsOptions),
+    fleet: awsFleet(awsOptions, access),
+    preflight,
     kubernetes: kubernetesApi({ access: clusterAccess(awsOptions), noProxy: aws && '*' }),
     messenger: slackMessenger(client, style, options),
     directory: slackDirectory(client, identity.workspace, options),

@@ -47,10 +47,10 @@ export function toClusters(file: ConfigFile, keysAt: (path: string[]) => string[
   const defaults = file.defaults ?? {};
   return Object.entries(file.clusters).map(([alias, block]) => {
     const own = block ?? {};
-    const { name = alias, region = '', roleArn, accountId, externalId } = { ...defaults, ...own };
+    const { name = alias, region = '', roleArn, accountId, externalId, preflight = true } = { ...defaults, ...own };
     const patterns = keysAt(own.groups ? ['clusters', alias, 'groups'] : ['defaults', 'groups']);
     const policy = toPolicy(defaults, own, patterns);
-    return { alias, name, region, roleArn, accountId, externalId: roleArn && externalId, policy };
+    return { alias, name, region, roleArn, accountId, externalId: roleArn && externalId, preflight, policy };
   });
 }
 

@@ -76,6 +76,7 @@ const inheritable = {
   externalId: text(/^[\w+=,.@:/-]{2,1224}$/, 'must be 2 to 1,224 letters, digits and + = , . @ : / _ -')
     .optional()
     .describe('The external ID that the trust policy of roleArn asks for.'),
+  preflight: flag.optional().describe('Whether cards show cost, vCPU quota, subnets and the last day. Default: true.'),
   ...policy,
 };
 

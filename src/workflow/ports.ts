@@ -14,6 +14,7 @@ import type { UpdateStatus } from '../core/resource/resource.ts';
 import type { Alert } from '../core/watch/watch.ts';
 import type { WriteAnswer } from '../core/write/send.ts';
 import type { Kubernetes } from './kubernetes-port.ts';
+import type { Preflight } from './preflight-port.ts';
 
 export type Lock = { name: string; owner: string; since: number };
 export type Scored = { member: string; score: number };
@@ -133,6 +134,7 @@ export type Context = {
   store: Store;
   fleet: Fleet;
   kubernetes: Kubernetes;
+  preflight: Preflight;
   messenger: Messenger;
   directory: Directory;
   observer: Observer;

@@ -20,6 +20,7 @@ test('defaults are filled in, and a cluster replaces a key whole', () => {
     name: 'prod',
     region: 'eu-west-1',
     accountId: '012345678901',
+    preflight: true,
     policy: {
       approvers: ['U0AAAAAAA', 'S0BBBBBBB'],
       approvals: 1,

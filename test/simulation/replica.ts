@@ -1,4 +1,5 @@
 // One process of the bot: the real workflow, on ports that are slow, and that fail.
+import { NO_PREFLIGHT } from '../../src/aws/preflight/load.ts';
 import { SECOND } from '../../src/core/duration.ts';
 import { StoreUnavailable } from '../../src/workflow/ports.ts';
 import { simulatedFleet } from './ports/fleet.ts';
@@ -23,6 +24,7 @@ export class Replica {
       store: this.#store(),
       fleet: simulatedFleet(world, this),
       kubernetes: simulatedKubernetes(world, this),
+      preflight: NO_PREFLIGHT,
       messenger: simulatedMessenger(world, this),
       directory: { isFullMember: () => this.#lookUp(), profileOf: async () => ({}), membersOf: async () => [] },
       // A failed Slack look-up or cluster poll is logged, but is not a bug in the bot.

@@ -46,9 +46,12 @@ function populated(now) {
   return workspace;
 }
 
-/** `policy` is that of the one cluster, prod; `clusters` replaces it. */
+/**
+ * `policy` is that of the one cluster, prod; `clusters` replaces it. A test has to ask for `preflight`, because its lines
+ * reach a card at no fixed moment.
+ */
 const configOf = ({ policy, clusters = { prod: { region: 'eu-west-1', ...policy } } }) =>
-  stringify({ defaults: { approvers: [SRE] }, clusters });
+  stringify({ defaults: { approvers: [SRE], preflight: false }, clusters });
 
 export class Stage {
   prefix = `{${randomUUID()}}:`;

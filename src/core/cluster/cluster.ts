@@ -30,6 +30,8 @@ export type Cluster = {
   roleArn?: string;
   accountId?: string;
   externalId?: string;
+  /** Whether prices, quotas, subnets and metrics are read. They are only advice, so this is no part of the policy. */
+  preflight: boolean;
   policy: Policy;
 };
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { launchSpecSchema } from '../cost/launch.ts';
 import type { Taint } from '../kubernetes/objects.ts';
 import { title } from '../names.ts';
 import { type Refusal, say } from '../phrase.ts';
@@ -21,6 +22,8 @@ export const groupRefSchema = z.object({
   region: z.string(),
   unit: unitSchema,
   instanceTypes: z.array(z.string()),
+  /** Missing in what an earlier release stored. */
+  launch: launchSpecSchema.optional(),
 });
 export type GroupRef = z.infer<typeof groupRefSchema>;
 

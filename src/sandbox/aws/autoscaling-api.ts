@@ -1,6 +1,7 @@
 import { noSuchInstance, type SandboxAsg } from './asg.ts';
 import { AwsError } from './behaviour.ts';
 import type { Cloud } from './cloud.ts';
+import { subnetIn } from './ec2-api.ts';
 import { type AwsCall, numberOf, page } from './wire.ts';
 
 type Input = AwsCall['input'];
@@ -27,6 +28,11 @@ function describe(asg: SandboxAsg, withInstances: boolean) {
     MaxSize: shown.max,
     DesiredCapacityType: traits.capacityType,
     AvailabilityZones: traits.zones,
+    VPCZoneIdentifier: traits.zones.map(subnetIn).join(','),
+    MixedInstancesPolicy:
+      traits.eks?.capacityType === 'SPOT'
+        ? { InstancesDistribution: { OnDemandPercentageAboveBaseCapacity: 0 } }
+        : undefined,
     CreatedTime: new Date(traits.createdAt),
     Instances: withInstances ? instances : undefined,
     SuspendedProcesses: traits.suspended.map((ProcessName) => ({ ProcessName })),

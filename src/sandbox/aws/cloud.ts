@@ -17,6 +17,12 @@ export class Cloud {
   readonly behaviour: Behaviour;
   readonly now: () => number;
   readonly clusters: SandboxCluster[] = [];
+  /** By quota code, in every account and region. A quota that is missing has only AWS's default. */
+  readonly vcpuQuotas = new Map<string, number>();
+  /** By zone, the free addresses of its subnet. A zone that is missing has plenty. */
+  readonly freeAddresses = new Map<string, number>();
+  /** Entries such as `g5.xlarge eu-west-1c`. */
+  readonly notOffered = new Set<string>();
   #serial = 0;
   #instanceSerial = 256;
 

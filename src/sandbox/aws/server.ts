@@ -1,12 +1,16 @@
-// EKS, Auto Scaling, STS and IAM's policy simulator on one loopback port, for the real SDK.
+// Every AWS service that the bot calls, on one loopback port, for the real SDK.
 import { accountOf } from '../../core/cluster/cluster.ts';
 import { HOUR } from '../../core/duration.ts';
 import { type Incoming, serveOnLoopback, Traffic } from '../loopback.ts';
 import { answerAutoScaling } from './autoscaling-api.ts';
 import { AwsError } from './behaviour.ts';
 import { type Cloud, HOME } from './cloud.ts';
+import { answerCloudWatch } from './cloudwatch-api.ts';
+import { answerEc2 } from './ec2-api.ts';
 import { answerEks, readEksCall } from './eks-api.ts';
-import { type AwsCall, failure, success } from './wire.ts';
+import { answerPricing } from './pricing-api.ts';
+import { answerQuotas } from './quotas-api.ts';
+import { type AwsCall, failure, JSON_SERVICES, success } from './wire.ts';
 
 const CREDENTIAL_SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//;
 
@@ -14,6 +18,16 @@ const CREDENTIAL_SCOPE = /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)\//;
 function answerIam({ input: { PolicySourceArn = '', ...input } }: AwsCall): object {
   if (!PolicySourceArn.includes(':iam::')) throw new AwsError('InvalidInput', `Invalid Entity Arn: ${PolicySourceArn}`);
   return { EvaluationResults: [{ EvalActionName: input['ActionNames.member.1'], EvalDecision: 'allowed' }] };
+}
+
+function readCall(service: string, incoming: Incoming): Pick<AwsCall, 'action' | 'input' | 'json'> {
+  if (service === 'eks') return readEksCall(incoming);
+  if (JSON_SERVICES.includes(service)) {
+    const action = String(incoming.headers['x-amz-target']).split('.').at(-1) ?? '';
+    return { action, input: {}, json: JSON.parse(incoming.body) };
+  }
+  const form = Object.fromEntries(new URLSearchParams(incoming.body));
+  return { action: form.Action ?? '', input: form };
 }
 
 export async function startAws(cloud: Cloud, { sessionMs = HOUR } = {}) {
@@ -40,19 +54,29 @@ export async function startAws(cloud: Cloud, { sessionMs = HOUR } = {}) {
     };
   }
 
+  const services: Partial<Record<string, (call: AwsCall) => object>> = {
+    sts: answerSts,
+    iam: answerIam,
+    eks: (call) => answerEks(cloud, call),
+    autoscaling: (call) => answerAutoScaling(cloud, call),
+    ec2: (call) => answerEc2(cloud, call),
+    pricing: answerPricing,
+    servicequotas: (call) => answerQuotas(cloud, call),
+    monitoring: (call) => answerCloudWatch(cloud, call),
+  };
+
   function handle(incoming: Incoming) {
     const [, key = '', region = '', service = ''] = CREDENTIAL_SCOPE.exec(incoming.headers.authorization ?? '') ?? [];
     const { role, session, expiresAt = Number.POSITIVE_INFINITY } = sessions.get(key) ?? {};
-    const form = Object.fromEntries(new URLSearchParams(incoming.body));
-    const asked = service === 'eks' ? readEksCall(incoming) : { action: form.Action ?? '', input: form };
+    const asked = readCall(service, incoming);
     const call = { ...asked, service, region, role, session, account: role ? accountOf(role) : HOME.account };
 
     return traffic.pass(call, () => {
       try {
         if (expiresAt <= Date.now()) throw new AwsError('ExpiredToken', 'The security token has expired', 403);
-        if (service === 'sts') return success(call, answerSts(call));
-        if (service === 'iam') return success(call, answerIam(call));
-        return success(call, (service === 'eks' ? answerEks : answerAutoScaling)(cloud, call));
+        const answer = services[service];
+        if (!answer) throw new AwsError('InvalidAction', `The sandbox has no service ${service}`);
+        return success(call, answer(call));
       } catch (error) {
         if (error instanceof AwsError) return failure(call, error);
         throw error;

@@ -35,6 +35,8 @@ export type Traits = {
   allocatable?: Resources;
   /** Only this many instances register a Node. */
   joinLimit?: number;
+  /** What CloudWatch has of the group's desired: one value an hour, oldest first. */
+  desiredHistory?: number[];
 };
 
 export const defaultTraits = (region: string, now: number): Traits => ({

@@ -17,7 +17,7 @@ function clusterOfDrain({ config }: Context, change: Change): Cluster | undefine
   const access = drainStepOf(change)?.access;
   const policy = (cluster ?? config.clusters[0])?.policy;
   if (!access || !policy || (cluster && clusterIdOf(cluster) === change.clusterId)) return cluster;
-  return { alias: change.resource.cluster, policy, ...access };
+  return { alias: change.resource.cluster, policy, preflight: false, ...access };
 }
 
 export async function observeDrainStep(context: Context, change: Change, { drain }: DrainStep, actor: CloudTrailActor) {

@@ -1,0 +1,26 @@
+// What a preflight check read from AWS. It is stored with the request, and the card's lines are worked out from it.
+// Whatever could not be read is missing.
+import { z } from 'zod';
+import { priceListSchema } from '../cost/cost.ts';
+
+/** In vCPUs. */
+const quotaUsageSchema = z.object({ limit: z.number(), used: z.number() });
+export type QuotaUsage = z.infer<typeof quotaUsageSchema>;
+
+/** The highest desired of each of the last 24 hours, oldest first. An hour without data is null. */
+const historySchema = z.array(z.number().nullable());
+export type DesiredHistory = z.infer<typeof historySchema>;
+
+export const groupFactsSchema = z.object({
+  prices: priceListSchema,
+  /** The group's desired when the rest was read. The usage of quotas and subnets includes that many nodes already. */
+  desired: z.number().optional(),
+  /** By quota code. */
+  quotas: z.record(z.string(), quotaUsageSchema).optional(),
+  /** By subnet id. */
+  freeAddresses: z.record(z.string(), z.number()).optional(),
+  /** By instance type, the zones that sell it. */
+  offerings: z.record(z.string(), z.array(z.string())).optional(),
+  history: historySchema.optional(),
+});
+export type GroupFacts = z.infer<typeof groupFactsSchema>;
