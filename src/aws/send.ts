@@ -50,7 +50,7 @@ export async function sendWrite(
     // Fetch the credentials separately, because a failure here proves that the write was never sent.
     await within(timeLeft(), () => clients.eks.config.credentials());
     if (timeLeft() <= 0)
-      return { kind: 'deferred', code: 'TooOld', problem: 'The read behind the plan had grown too old to send on.' };
+      return { kind: 'deferred', code: 'TooOld', problem: 'My last read of the group was too old to act on.' };
     wasSent = true;
     return await within(timeLeft(), (abortSignal) => transmit(clients, cluster, group, write, abortSignal));
   } catch (error) {

@@ -21,7 +21,7 @@ export async function sendTermination(
   try {
     // Fetch the credentials separately, because a failure here proves that the termination was never sent.
     await within(Math.max(timeLeft(), 0), () => clients.eks.config.credentials());
-    if (timeLeft() <= 0) return { kind: 'deferred', problem: 'The read behind it had grown too old to send on.' };
+    if (timeLeft() <= 0) return { kind: 'deferred', problem: 'My last read of the group was too old to act on.' };
     wasSent = true;
     const { $metadata } = await within(timeLeft(), (abortSignal) => clients.autoScaling.send(command, { abortSignal }));
     return { kind: 'accepted', awsRequestId: $metadata.requestId };

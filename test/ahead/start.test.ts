@@ -144,7 +144,7 @@ test('a blocked scheduled change never starts after until=', async ({ stage }) =
   await stage.idle();
   clear();
   await skipTo(stage, end);
-  await card.threadSays('Its end has passed');
+  await card.threadSays('Its end time has passed');
   await card.threadSays('max=4 restored');
   expect([web.writes, api.sizes]).toEqual([[], '1/2/4']);
 });

@@ -61,6 +61,8 @@ test.for([
   [{ suspended: ['Terminate'], ...PROTECTED }, { max: 9 }, {}],
   [STANDBY, { desired: 1 }, {}],
   [{}, { max: 9 }, nightly({ min: 1 })],
+  [{ suspended: ['ScheduledActions'] }, { max: 9 }, nightly({ max: 2 })],
+  [{ suspended: ['ScheduledActions'] }, { max: 9 }, { scheduled: undefined }],
   [{ at: '0/0/2' }, { min: 1, max: 9 }, {}],
   [{}, { desired: 1 }, { othersEmpty: true }],
 ])('%j with %j does not', ([traits, asked, previewContext]) => {

@@ -77,9 +77,7 @@ test('text that leaves no command gets the sizes, and a button that opens the fo
   await stage.hands.click(ONCALL, answer.message, 'form');
   await formSays(stage, '1/3/4');
   await formSays(stage, 'You typed: scale prod/web max=+50% quickly');
-  const picker = stage.workspace.modals.get(ONCALL).view.blocks.find(({ block_id }) => block_id === 'groups:prod');
-  const picked = picker.element.initial_options.map(({ value }) => value);
-  const card = await stage.next(() => stage.hands.submit(ONCALL, { 'groups:prod': picked }));
+  const card = await stage.next(() => stage.hands.submit(ONCALL, {}));
   expect(card.text).toMatch(/prod\/web.*Reason: load.*max +4 +→ +6/s);
   expect(card.text).toContain('2h');
 });

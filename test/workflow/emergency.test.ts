@@ -2,10 +2,13 @@ import { emergencyRefusal } from '../../src/core/approval/emergency.ts';
 import { absoluteSizes } from '../../src/core/command/command.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { buttonsIn } from '../../src/sandbox/slack/user-actions.ts';
+import { setUpCluster } from '../drain/helpers.ts';
 import { liveAt, NOW, PROD, requestFor, timedTrack } from '../support/requests.ts';
 import { APPROVER, ONCALL, RESPONDER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
+import { alerts, looks, posted } from '../watch/scene.ts';
 
 const policy = { approvals: 2, emergency: { responders: [RESPONDER], maxIncrease: 5 } };
 
@@ -138,6 +141,45 @@ test('a responder raises a size that a timer has lowered, and its restore keeps 
   await stage.skip(12 * HOUR);
   await card.threadSays('max=20 restored');
   expect(web.sizes).toBe('2/6/20');
+});
+
+test('a responder adds a node to a group that a timer has emptied', async ({ empty: stage }) => {
+  await stage.start({ policy: { ...policy, approvals: 1 } });
+  const web = stage.cloud.selfManagedGroup('prod/web', '2/4/12');
+  await stage.apply('scale prod/web min=0 desired=0 for=12h');
+  const card = await stage.card(commandOn(await stage.card('scale prod/web desired=+1 reason=load')));
+  await card.click(RESPONDER, 'emergency');
+  await card.says('Applied');
+  await stage.skip(2 * HOUR);
+  expect(web.sizes).toBe('0/1/12');
+  await stage.skip(10 * HOUR);
+  await until('both restores', () => web.sizes === '2/4/12');
+});
+
+test("an alert's Raise that is over the allowance gives a command that is not", async ({ empty: stage }) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/40/40');
+  await stage.start({ policy: { ...policy, alerts } });
+  await looks(stage, 2);
+  const raise = await posted(stage)[0].answerTo(RESPONDER, 'raise');
+  expect(raise.text).toMatch(/max +40 +→ +50.*by 5 at most/s);
+  expect((await raise.answerTo(RESPONDER, 'approve')).text).toContain('scale prod/web max=45');
+  const card = await stage.type(RESPONDER, commandOn(raise));
+  await card.click(RESPONDER, 'emergency');
+  await card.says('Applied');
+  expect(web.sizes).toBe('1/40/45');
+});
+
+test('a replacement has no emergency path, and its card mentions none', async ({ empty: stage }) => {
+  const { web, hosts, cordoned } = await setUpCluster(stage, { policy });
+  const card = await stage.type(RESPONDER, `replace ${hosts[0]} reason=bad disk`);
+  expect(card.buttons).toEqual(['approve_removal', 'reject', 'cancel']);
+  const own = await card.answerTo(RESPONDER, 'approve_removal');
+  expect(card.text + own.text).not.toMatch(/emergency|alone/i);
+  const [{ value }] = buttonsIn(card.message);
+  const answer = await stage.next(() => stage.hands.click(RESPONDER, card.message, 'emergency', value));
+  expect(answer.text).toContain('cannot replace a node');
+  await stage.idle();
+  expect([web.terminations, cordoned(), await stage.eventsOf('emergency')]).toEqual([[], [], []]);
 });
 
 test('the allowance is judged and charged by the sizes at the click', async ({ empty: stage }) => {

@@ -4,6 +4,8 @@ import { HOUR } from '../../src/core/duration.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { withFrozenTime } from '../../src/core/restore/expiry.ts';
 import { newRestore } from '../../src/core/restore/restore.ts';
+import { offeredIn } from '../ahead/times.ts';
+import { setUpCluster, startBlockedDrain } from '../drain/helpers.ts';
 import { hold } from '../support/faults.ts';
 import { freezeOn, NOW, PROD, requestFor } from '../support/requests.ts';
 import { APPROVER } from '../support/stage.ts';
@@ -106,6 +108,15 @@ test('except=scheduled lets an approved start and its restore go on, and holds t
   expect(web.sizes).toBe('1/2/4');
 });
 
+test('except=scheduled still stops a drain', async ({ empty: stage }) => {
+  const { web, block, cordoned } = await setUpCluster(stage);
+  block();
+  const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
+  await stage.type(APPROVER, 'freeze prod except=scheduled reason=sale');
+  await stage.passUntil(() => card.thread.includes('“sale”') && !cordoned().length);
+  expect([web.sizes, web.terminations]).toEqual(['1/4/6', []]);
+});
+
 test('except=scheduled never replaces a plain freeze, and one unfreeze lifts both', async ({ stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const boost = await stage.apply('scale prod/web max=9 for=1h');
@@ -149,6 +160,30 @@ test('only the frozen part of the 24 hours is given back', () => {
   const held = { ...withFrozenTime(waiting, [freeze], NOW + 21 * HOUR), note: { code: 'frozen', text: [] } };
   const lifted = withFrozenTime(held, [], NOW + 30 * HOUR);
   expect(withFrozenTime(lifted, [], NOW + 31 * HOUR).pending[0].expiresAt).toBe(NOW + 34 * HOUR);
+});
+
+test('a refusal and a status describe a freeze once, however many clusters and groups it covers', async ({
+  empty: stage,
+}) => {
+  const names = ['eu', 'us', 'ap'];
+  await stage.start({ clusters: Object.fromEntries(names.map((name) => [name, { region: 'eu-west-1' }])) });
+  for (const cluster of names)
+    for (const group of ['web', 'api', 'ci']) stage.cloud.selfManagedGroup(`${cluster}/${group}`, '1/2/4');
+  await stage.type(APPROVER, 'freeze eu,us reason=release');
+  await stage.type(APPROVER, 'freeze ap/web,api reason=audit');
+  for (const [command, reason, offered] of [
+    ['scale eu/* max=5', 'release', 'unfreeze eu'],
+    ['scale eu,us/web max=5', 'release', 'unfreeze eu,us'],
+    ['scale */ci max=5', 'release', 'scale *,!eu,!us/ci max=5'],
+    ['scale ap/* max=5', 'audit', 'scale ap/*,!api,!web max=5'],
+    ['scale ap/web,api,ci max=5', 'audit', 'scale ap/ci max=5'],
+    ['status', 'release'],
+    ['status ap', 'audit'],
+  ]) {
+    const text = await stage.privately(command);
+    expect(text.split(`“${reason}”`), text).toHaveLength(2);
+    if (offered) expect(offeredIn(text), text).toBe(offered);
+  }
 });
 
 test('a card says once what one command froze in several clusters', () => {

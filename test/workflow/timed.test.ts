@@ -170,6 +170,7 @@ test('a card says so when a duration in the reason sets no timer', async ({ stag
   stage.cloud.selfManagedGroup('prod/web', '2/4/12');
   const textOf = async (rest) => (await stage.card(`scale prod/web max=30 ${rest}`)).text;
   expect(await textOf('reason=sale for 2 hours')).toContain('No timer is set: “for 2 hours”');
+  expect(await textOf('reason=sale for2h')).toContain('No timer is set: “for2h”');
   expect(await textOf('reason=room for 2 more')).not.toContain('timer');
   expect(await textOf('for=1h reason=pending for 10m')).not.toContain('No timer');
 });

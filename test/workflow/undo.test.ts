@@ -21,6 +21,13 @@ test('undo is planned against the live group: it shows a removal, and an edit ma
   expect(undo.buttons[0]).toBe('approve_removal');
 });
 
+test("an undo that returns to Terraform's sizes has nothing to commit", async ({ empty: stage }) => {
+  await stage.start({ policy: { owner: 'terraform' } });
+  stage.cloud.selfManagedGroup('prod/web', '1/3/5');
+  expect((await stage.apply('scale prod/web max=9')).text).toContain('max_size = 9');
+  expect((await stage.card('undo prod/web')).text).not.toContain('Terraform');
+});
+
 test('with nothing on record there is nothing to undo', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '2/4/5');
   expect(await stage.privately('undo prod/web')).toContain('nothing to undo');

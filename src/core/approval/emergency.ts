@@ -92,7 +92,7 @@ function allowanceObstacle(change: Change, request: Proposed, maxIncrease: numbe
         { code: 'no-emergency', text: say`${fact}, and a responder alone may raise it by ${maxIncrease} at most.` },
       ];
     const freeAt = Math.min(...usesOf(use, field).map(({ at }) => at)) + EMERGENCY_WINDOW;
-    const text = say`${fact}. A responder alone may raise it by ${maxIncrease} an hour, and ${left ? `${maxIncrease - left}` : 'all'} of that has been used. More is free ${{ time: freeAt }}.`;
+    const text = say`${fact}. A responder alone may raise it by ${maxIncrease} an hour, and ${left ? `${maxIncrease - left}` : 'all'} of that has been used. More becomes available ${{ time: freeAt }}.`;
     return [{ code: 'emergency-spent', text }];
   });
 }

@@ -53,7 +53,7 @@ function reasonToStop(
     return { code: 'desired-rose', text };
   }
   if (!left.length) {
-    const cause = gone.length ? `${listFew(gone.map(shortName))} left the group by another hand. ` : '';
+    const cause = gone.length ? `Something else removed ${listFew(gone.map(shortName))}. ` : '';
     const text = say`${cause}Desired is ${desired}, not ${approved}, and no other node is approved to go.`;
     return { code: 'none-left', text };
   }

@@ -35,7 +35,7 @@ export function intendTermination(
   if (notAfter - now < LEAST_TIME_TO_SEND) return { state: { ...drain, dueAt: notAfter } };
   const [attempt, deadline] = [drain.attempt + 1, Math.min(at + SEND_WITHIN, notAfter)];
   if (deadline - now < LEAST_TIME_TO_SEND) {
-    const text = say`AWS or Kubernetes answers too slowly for a termination to rest on a fresh read.`;
+    const text = say`AWS or Kubernetes answers so slowly that my last check of the node is too old to terminate it safely.`;
     return { state: retryLater({ ...drain, attempt }, { code: 'slow', text }, input) };
   }
   const termination = { target, attempt, deadline };

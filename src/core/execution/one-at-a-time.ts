@@ -39,6 +39,6 @@ export function releaseNextChange(request: Request, now: number): Transition<Req
 /** The approval covers a waiting change only while the changes follow each other closely, and not after the bot was down. */
 export function expireWaitingChanges(request: Request, now: number): Transition<Request> | undefined {
   const dueAt = Math.min(...request.changes.filter(isUnderWay).map(nextStepAt));
-  const text = say`I was away for more than 10 minutes before its turn came.`;
+  const text = say`I was away for more than 10 minutes, so the approval is too old to start this group's drain.`;
   return now < dueAt + APPROVAL_LIFE ? undefined : skipWaiting(request, { code: 'too-late', text }, now);
 }

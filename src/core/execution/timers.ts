@@ -94,7 +94,7 @@ function beginRestore(request: Request, change: Change, input: TimerInput): Tran
   if (givenUp || input.isLocked(resource))
     return withRestore(change, givenUp ?? { state: postponeRestore(restore, now) });
   // A count of capacity that is still going on is about to be overtaken by the restore.
-  const note: Message = { code: 'overtaken', text: say`The time was up before it settled.` };
+  const note: Message = { code: 'overtaken', text: say`The timer ended while I was still counting its nodes.` };
   const outcome = outcomeOf(change);
   const earlier =
     restore.applied?.countAt === undefined

@@ -3,15 +3,7 @@ import { type Cluster, clusterIdOf } from '../cluster/cluster.ts';
 import { NEVER } from '../duration.ts';
 import { answersTo, isGlob, matching } from '../names.ts';
 import { join, listSome, type Phrase, type Refused, refuse, say } from '../phrase.ts';
-import {
-  describeFreeze,
-  describeFreezes,
-  type Freeze,
-  isFreezeOnCluster,
-  scopeOf,
-  scopesOf,
-  unfreezeCommand,
-} from './freeze.ts';
+import { describeFreezes, type Freeze, isFreezeOnCluster, scopeOf, scopesOf, unfreezeCommand } from './freeze.ts';
 
 /** `edited` are the freezes that were set or lifted, and `text` announces it. */
 export type FreezeEdit = { kind: 'edit'; freezes: Freeze[]; edited: Freeze[]; text: Phrase };
@@ -30,7 +22,7 @@ function alreadyFrozen(standing: Freeze, wanted: FreezeDetails, lift: string): P
     wanted.except && !standing.except
       ? 'That freeze also holds approved starts and restores, so it stays. To loosen it'
       : 'That lasts longer, so it stays. To shorten it';
-  return say`${describeFreeze(standing)}. ${why}, lift it first: ${{ command: lift }}`;
+  return say`${describeFreezes([standing]).flat()}. ${why}, lift it first: ${{ command: lift }}`;
 }
 
 /**

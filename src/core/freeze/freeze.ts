@@ -71,8 +71,6 @@ function describeTogether(freezes: Freeze[]): Phrase {
   return say`${scopesOf(freezes)} ${verb} frozen${end}${exception}, by ${{ person: user }}: “${reason}”`;
 }
 
-export const describeFreeze = (freeze: Freeze) => describeTogether([freeze]);
-
 /** One sentence for each command that set some of these freezes. */
 export const describeFreezes = (freezes: Freeze[]) => byCommand(freezes).map(describeTogether);
 

@@ -63,7 +63,7 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
   health({ group, name }) {
     const issues = group.health.slice(0, 2).map(({ code, message }) => `${code}: ${message}`);
     if (!issues.length && group.status !== 'DEGRADED') return undefined;
-    return say`${name} is ${group.status === 'DEGRADED' ? 'DEGRADED' : 'unhealthy'}. ${issues.join(' ')} Mend that, or use another group if you need capacity now.`;
+    return say`${name} is ${group.status === 'DEGRADED' ? 'DEGRADED' : 'unhealthy'}. ${issues.join(' ')} Fix that, or use another group if you need capacity now.`;
   },
   'launch-suspended': ({ group, name, plan }) =>
     group.suspended.includes('Launch') &&
@@ -81,7 +81,7 @@ const RULES: { [Code in ReasonCode]?: Rule } = {
   standby({ group, name, plan }) {
     const count = countOf(group, ({ state }) => state === 'standby');
     if (!count || (plan && (plan.after.desired > 0 || !plan.removed))) return undefined;
-    return say`${name} has ${plural(count, 'instance')} on standby, outside desired, which ${count > 1 ? 'stay' : 'stays'} whatever the sizes are. To be rid of one, end its standby in AWS.`;
+    return say`${name} has ${plural(count, 'instance')} on standby, outside desired, which ${count > 1 ? 'stay' : 'stays'} whatever the sizes are. To remove one, first end its standby in AWS.`;
   },
   refreshing: ({ name, previewContext }) =>
     previewContext.isRefreshing &&

@@ -103,7 +103,9 @@ function send(step: WriteStep, attempt: ReadyAttempt, input: StepInput): Next {
       resource.sizes,
     );
   if (now >= sendBy)
-    return fail(attempt.note ?? { code: 'too-late', text: say`The step before it ended more than 10 minutes ago.` });
+    return fail(
+      attempt.note ?? { code: 'too-late', text: say`I could not write the remaining sizes within 10 minutes.` },
+    );
   return withResult(
     step,
     beginSending(attempt, input, { plan: planned.plan, readAt, token: input.newToken(), notAfter: endsAt }),
@@ -112,7 +114,7 @@ function send(step: WriteStep, attempt: ReadyAttempt, input: StepInput): Next {
 }
 
 export const endPassed = (endsAt: number | undefined, now: number): Message | undefined =>
-  now >= (endsAt ?? NEVER) ? { code: 'too-late', text: say`Its end has passed.` } : undefined;
+  now >= (endsAt ?? NEVER) ? { code: 'too-late', text: say`Its end time has passed.` } : undefined;
 
 export const WRITE_STEP: StepKind<
   WriteStep,

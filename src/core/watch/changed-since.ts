@@ -90,6 +90,6 @@ export function reportDifferences(request: Request, differences: Difference[], n
       );
     return markLost(change, lost, found, now);
   });
-  const text = say`${join(lines, '\n')}\nNo request of mine did that, and I leave it as it is. If Terraform or the like did, change it there too, or it will be undone again.`;
+  const text = say`${join(lines, '\n')}\nI did not do that, and I leave it as it is. If Terraform or a similar tool did, change it there too, or it will be undone again.`;
   return { ...marked, notices: lines.length ? [{ code: 'changed-since', text, mention: [request.requester] }] : [] };
 }

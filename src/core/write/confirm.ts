@@ -50,7 +50,7 @@ function afterSilence(attempt: SentAttempt, now: number, readAt: number, live: F
       waitUntil,
     );
   if (isAsBefore && movesBounds) return { ...readyAt(now), unanswered: write };
-  const text = say`AWS gave no answer, and the group is now at ${formatSizes(live)}. I cannot tell whether the write landed, and will not repeat it.`;
+  const text = say`AWS gave no answer, and the group is now at ${formatSizes(live)}. I cannot tell whether my write took effect, and will not repeat it.`;
   return ended(giveUpAttempt(attempt, 'unknown', { code: 'unanswered', text }, now, live));
 }
 

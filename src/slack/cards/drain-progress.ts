@@ -38,7 +38,7 @@ function activity(drain: UnderWay, { removed, gone, waiting }: Totals): Phrase {
     case 'terminating': {
       const { target, answer } = drain.termination;
       return answer === 'unanswered'
-        ? say`❔ The termination of ${shortName(target)} got no answer. Reading the group back; it is never sent twice.`
+        ? say`❔ The termination of ${shortName(target)} got no answer. I am checking the group, and never send one twice.`
         : say`⏳ Terminating ${shortName(target)}, which is drained.`;
     }
   }

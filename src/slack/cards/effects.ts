@@ -22,7 +22,7 @@ function harmlessAlternative(
   const max = Math.max(after.max, before.desired);
   const sizes = { min: after.min === before.min ? undefined : after.min, max: max === before.max ? undefined : max };
   if (!assignments(sizes)) {
-    return say`To remove none by force, leave it to the autoscaler, which drains idle ${machine(group.unit)}s down to min.`;
+    return say`To remove none now, cancel this: an autoscaler drains idle ${machine(group.unit)}s by itself, down to min.`;
   }
   const then = asked.desired === undefined ? '' : ', and let the autoscaler drain what is idle';
   return say`To remove none${then}: ${scaleCommand(group, sizes, extrasOf(request, now))}`;
@@ -36,7 +36,7 @@ function removalEffects(request: Request): Phrase[] {
   if (request.changes.some(drainStepOf))
     return [say`🔻 Removes ${removed}. The groups drain one at a time, and whatever stops one stops the rest.${byAws}`];
   const slots = request.changes.some(({ emptySlots }) => emptySlots)
-    ? ' A slot could start at any moment, and then goes too.'
+    ? ' An empty slot is an instance that AWS has yet to start. If it starts first, it is removed too.'
     : '';
   return [say`🔻 Removes ${removed}.${slots}${byAws}`];
 }
@@ -46,7 +46,7 @@ const desiredAtApplyNote = (request: Request) =>
   !hasStartTime(request) &&
   request.changes.some(({ asked }) => asked.desired !== undefined)
     ? 'Desired is set as asked, even if the autoscaler moves it first.'
-    : 'Desired is kept as it is at apply time.';
+    : 'This does not change desired.';
 
 function desiredEffects(change: Change, request: Request, now: number): Phrase[] {
   const { resource: group, asked, preview } = change;
@@ -65,7 +65,7 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
       return [say`${starts} Desired rises to ${after.desired} in the same write because it cannot be below min.`];
     if (after.min === after.desired) return [[starts]];
     const hold = scaleCommand(group, { ...asked, desired: undefined, min: after.desired }, extras);
-    return [say`${starts} An autoscaler may remove idle ${noun}s again; min is what holds capacity: ${hold}`];
+    return [say`${starts} An autoscaler may remove idle ${noun}s again. To keep them, raise min: ${hold}`];
   }
 
   const still = say`No ${noun} starts or stops. ${desiredAtApplyNote(request)}`;
@@ -73,11 +73,11 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
   if (change.isOverLimit)
     return [
       still,
-      say`So desired stays at ${after.desired}. That is above maxGroupSize, so it cannot be lowered for a time only.`,
+      say`Desired stays at ${after.desired}. That is above maxGroupSize, so a timer could not bring it back if you lowered it.`,
     ];
   return [
     still,
-    say`So desired stays at ${after.desired}. To lower it too: ${scaleCommand(group, { ...asked, desired: after.min }, extras)}`,
+    say`Desired stays at ${after.desired}. To lower it too: ${scaleCommand(group, { ...asked, desired: after.min }, extras)}`,
   ];
 }
 
@@ -110,7 +110,7 @@ export function totalEffects(request: Request): Phrase[] {
     ...removal,
     removal.length ? say`To remove none, lower only min and let the autoscaler drain what is idle.` : [],
     started ? say`Starts ${started} in total.` : [],
-    asksDesired ? say`An autoscaler may remove idle ${machinesOf(request)} again; min is what holds capacity.` : [],
+    asksDesired ? say`An autoscaler may remove idle ${machinesOf(request)} again. To keep them, raise min.` : [],
     started || removal.length ? [] : say`No ${machinesOf(request)} start or stop. ${desiredAtApplyNote(request)}`,
   ];
 }

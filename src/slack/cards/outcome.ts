@@ -43,7 +43,7 @@ function applied(change: Change, outcome: Outcome): string {
   const verdict = drainVerdict(change);
   if (verdict) return verdict;
   if (!changedFields(plan).length)
-    return `☑️ Applied. ${change.start ? 'It was met already, so no size changed.' : 'Only the timer changed.'}`;
+    return `☑️ Applied. ${change.start ? 'No size had to change.' : 'Only the timer changed.'}`;
   const lacksNodes = count ? !hasNodes(count) : (plan.after.desired ?? 0) > (plan.before.desired ?? 0);
   if (note?.code === 'later-request') return lacksNodes ? '⚠️ Applied, but I never saw all of its nodes.' : '☑️ Applied.';
   const counted = count && hasCapacity(count, plan) ? '✅' : count || lacksNodes ? '⚠️' : '☑️';
@@ -72,7 +72,7 @@ function stateOfStep(step?: Step): Stated {
     state:
       state === 'ready'
         ? RETRYING
-        : '❔ Sent without an answer, so the outcome is unknown for now. Reading the group back.',
+        : '❔ AWS did not answer, so the outcome is unknown for now. I am checking the group.',
     note,
   };
 }

@@ -14,7 +14,7 @@ import { assignments, fieldsOf, isBound, pickFields } from '../../core/sizes.ts'
 import type { PendingRestore } from '../../core/timeline/timeline.ts';
 import { timerCaveat } from './effects.ts';
 
-const SPOKEN_DURATION = new RegExp(`\\bfor (${DURATION_TERM})+\\b`, 'i');
+const SPOKEN_DURATION = new RegExp(`\\bfor ?(${DURATION_TERM})+\\b`, 'i');
 
 /** The end that the change would have had if it had been applied at its preview, or at its start time. */
 const earliestEnd = (request: Request, change = request.changes[0]) =>
@@ -98,7 +98,7 @@ function lengthLine(request: Request, now: number): Phrase {
   // The card may stay open for longer than a short timer runs. Its earliest end would then be a time that has passed.
   const end = earliestEnd(request);
   const isSure = end > Math.max(request.expiresAt, now) || hasStartTime(request);
-  return say`⏱ Lasts ${duration} from the write${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
+  return say`⏱ Lasts ${duration} from when it is applied${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
 }
 
 export function endLines(request: Request, now: number): Phrase[] {
@@ -132,4 +132,4 @@ export function restoreState(change: Change, now: number): Phrase {
 }
 
 export const restoreObstacle = ({ restore }: Change): Phrase =>
-  restore?.pending.length && restore.note ? say`That has to wait. ${restore.note.text}` : [];
+  restore?.pending.length && restore.note ? say`Going back has to wait. ${restore.note.text}` : [];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { App, BlockAction, BlockButtonAction, ViewOutput } from '@slack/bolt';
-import { describeFreeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
+import { describeFreezes, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
 import { locate, NO_GROUPS } from '../../core/names.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import type { FormValues } from '../../core/suggestion.ts';
@@ -33,10 +33,9 @@ async function formState(
   const cluster = clusters.find((one) => one.alias === alias);
   if (!cluster) return { clusters };
   const [listing, freezes] = await Promise.all([listGroups(context, cluster), loadFreezes(context).catch(() => [])]);
-  const frozen = freezes
-    .filter((freeze) => isFreezeOnCluster(freeze, cluster))
+  const frozen = describeFreezes(freezes.filter((freeze) => isFreezeOnCluster(freeze, cluster)))
     .slice(0, MOST_FREEZES)
-    .map((freeze) => markup(say`🧊 ${describeFreeze(freeze)}`, style));
+    .map((text) => markup(say`🧊 ${text}`, style));
   if (listing.kind === 'refused')
     return { clusters, cluster: alias, lines: [...frozen, markup(listing.refusal.text, style)] };
 

@@ -1,7 +1,7 @@
 import type { KnownBlock } from '@slack/types';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
-import { describeFreeze } from '../../core/freeze/freeze.ts';
+import { describeFreezes } from '../../core/freeze/freeze.ts';
 import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
@@ -44,7 +44,7 @@ function pendingBlocks(pending: Pending | undefined, style: Style, now: number):
   if (!pending) return [footnote('Redis is unreachable, so freezes, locks and waiting restores are not shown.')];
   const { freezes, restores, scheduled, lock, open } = pending;
   const phrases = [
-    ...freezes.map((freeze) => say`🧊 ${describeFreeze(freeze)}`),
+    ...describeFreezes(freezes).map((text) => say`🧊 ${text}`),
     ...(lock ? [say`🔒 Locked by ${lock}`] : []),
     ...open.map(
       ({ request, change }) =>

@@ -104,9 +104,9 @@ const admitAll = (context: Context, caller: Caller, proposal: Proposal, clusters
     withoutClusters(refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
   );
 
-/** Suggests a command that avoids the group's refusal, or else one that leaves the group out. */
+/** Suggests a command that avoids the refusal, or else one that leaves the refused groups out. */
 function withAlternative(
-  { refusal, member }: GroupRefusal,
+  { refusal, members }: GroupRefusal,
   proposal: Proposal,
   found: Found,
   reads: DetailedReading[],
@@ -118,17 +118,19 @@ function withAlternative(
   const groups = reads.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
   if (lead && sizes && !button && !proposal.extras.remove)
     return withOffer(refused, lead, retype(target, withWidenedBounds(sizes, groups)));
-  if (button || refusal.offer || proposal.extras.remove || found.members.length === 1) return refused;
+  if (button || refusal.offer || proposal.extras.remove || found.members.length === members.length) return refused;
 
   const clusters = clustersOf(found.members);
-  if (clusters.length > 1) return withoutClusters(refusal, [member.cluster], clusters, retype, target, found.listings);
-  const { label } = member.locator;
-  const others = target.names.filter((name) => name !== label);
+  if (clusters.length > 1)
+    return withoutClusters(refusal, clustersOf(members), clusters, retype, target, found.listings);
+  const labels = members.map(({ locator }) => locator.label);
+  const others = target.names.filter((name) => !labels.includes(name));
   const names =
-    others.length < target.names.length && !others.some((name) => name.includes('*'))
+    labels.every((label) => target.names.includes(label)) && !others.some((name) => name.includes('*'))
       ? others
-      : [...target.names, `!${label}`];
-  return withOffer(refused, `Nothing was asked of the other groups. Without ${label}:`, retype({ ...target, names }));
+      : [...target.names, ...labels.map((label) => `!${label}`)];
+  const without = `I made no card for the other groups either. Without ${listSome(labels, 5)}:`;
+  return withOffer(refused, without, retype({ ...target, names }));
 }
 
 /** When a drain is refused, suggests the same command without draining. */

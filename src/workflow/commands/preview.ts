@@ -3,11 +3,11 @@
 import type { Asked } from '../../core/buttons/undo.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
-import { freezeRefusal, freezesAt } from '../../core/freeze/freeze.ts';
+import { type Freeze, freezeRefusals, freezesAt, freezesOn } from '../../core/freeze/freeze.ts';
 import { title } from '../../core/names.ts';
 import { type Group, unreadableReason } from '../../core/node-group/group.ts';
 import { withBotInstances } from '../../core/node-group/own-node.ts';
-import { type Refusal, type Refused, say } from '../../core/phrase.ts';
+import { join, type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
 import { previewChange } from '../../core/preview/preview.ts';
 import { previewStart } from '../../core/preview/start.ts';
 import { type Change, hasUnconfirmedWrite } from '../../core/request/change.ts';
@@ -16,6 +16,7 @@ import { startTimeOf, type Timing } from '../../core/request/timing.ts';
 import type { Listing, Member } from '../../core/target/members.ts';
 import type { Tracks } from '../../core/timeline/timeline.ts';
 import { skipUnreadable } from '../engine/kind.ts';
+import { clustersOf } from '../groups/find.ts';
 import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
@@ -32,8 +33,19 @@ export type Ask = (
 
 export type Preview = { kind: 'preview'; changes: Change[]; groups: Group[]; unchanged: Request['unchanged'] };
 
-/** A refusal, and the group that it is about. */
-export type GroupRefusal = Refused & { member: Member };
+/** A refusal, and the groups that it is about. */
+export type GroupRefusal = Refused & { members: Member[] };
+
+const MOST_FREEZES = 3;
+
+/** All frozen groups are refused together, so that each freeze is described once. */
+function frozenRefusal(all: Member[], freezes: Freeze[]): GroupRefusal | undefined {
+  const holding = ({ cluster, locator }: Member) => freezesOn(freezes, cluster, locator.name);
+  const members = all.filter((member) => holding(member).length);
+  if (!members.length) return undefined;
+  const texts = freezeRefusals(members.flatMap(holding), clustersOf(members)).map(({ text }) => text);
+  return { ...refuse('frozen', join(texts.slice(0, MOST_FREEZES), '\n')), members };
+}
 
 /**
  * A change joins the timeline only when it ends, although AWS may show its sizes sooner. Until then a new card would be
@@ -57,16 +69,15 @@ export async function preview(
 ): Promise<Preview | GroupRefusal> {
   const startsAt = startTimeOf({ timing });
   const [allFreezes, replicaInstances] = await Promise.all([loadFreezes(context), loadReplicaInstances(context)]);
-  const freezes = freezesAt(allFreezes, startsAt);
+  const frozen = frozenRefusal(reads, freezesAt(allFreezes, startsAt));
+  if (frozen) return frozen;
   const answers = await Promise.all(
     reads.map(async ({ cluster, locator, reading, ...details }) => {
       const refuseGroup = (refusal: Refusal): GroupRefusal => ({
         kind: 'refused',
         refusal,
-        member: { cluster, locator },
+        members: [{ cluster, locator }],
       });
-      const frozen = freezeRefusal(freezes, cluster, locator.name);
-      if (frozen) return refuseGroup(frozen);
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
       const group = withBotInstances(reading.group, replicaInstances);
       const unconfirmed = await unconfirmedRefusal(context, group);

@@ -27,7 +27,7 @@ export function withoutClusters(
   if (refused.length === all.length || refusal.offer) return { kind: 'refused', refusal };
   const rest = listings?.filter(({ cluster }) => !refused.includes(cluster));
   const narrowed = refused.reduce((left, cluster) => withoutCluster(left, cluster, rest), target);
-  const lead = `Nothing was asked of the other clusters. Without ${refused.map(({ alias }) => alias).join(', ')}:`;
+  const lead = `I did nothing in the other clusters either. Without ${refused.map(({ alias }) => alias).join(', ')}:`;
   return { kind: 'refused', refusal: { ...refusal, offer: { lead, commands: [retype(narrowed)] } } };
 }
 

@@ -57,7 +57,7 @@ function* falseOutcomeClaims(world, { id, group, at, said }) {
   if (/Failed\.|Not sent|Nothing was changed|no size changed|without a write/.test(outcome) && landed.length) yield;
   if (
     !drains &&
-    /Applied\.(?! Only the timer| It was met already)/.test(outcome) &&
+    /Applied\.(?! Only the timer| No size had to change)/.test(outcome) &&
     !landed.some(({ received }) => received.landed.at <= at)
   )
     yield whyItLookedApplied(world, id, group, at);

@@ -98,7 +98,7 @@ function describeDifference(plan: Plan, { sizes, ref }: Group): Message {
   const cause = sameBounds(sizes, plan.after)
     ? 'An autoscaler may have moved desired'
     : 'Someone or something else changed or reverted its bounds';
-  const text = say`${title(ref)} is at ${formatSizes(sizes)}, which differs from the ${formatSizes(plan.after)} that I wrote for. ${cause}. I leave it as it is.`;
+  const text = say`${title(ref)} is at ${formatSizes(sizes)}, which differs from the ${formatSizes(plan.after)} that I asked AWS for. ${cause}. I leave it as it is.`;
   return { code: 'sizes-differ', text };
 }
 

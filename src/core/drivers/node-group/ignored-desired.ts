@@ -24,6 +24,6 @@ export function describeIgnoredDesired(
       : say`Ask again in a few minutes.`;
   return {
     code: 'sizes-differ',
-    text: say`Desired did not change: ${title(ref)} is at ${formatSizes(live)}, which differs from the ${formatSizes(after)} that I wrote for. EKS may have ignored a desired that equals its own old copy, or an autoscaler moved it back. ${advice}`,
+    text: say`Desired did not change: ${title(ref)} is at ${formatSizes(live)}, which differs from the ${formatSizes(after)} that I asked AWS for. Either EKS ignored it, because its own record of desired had that number already, or an autoscaler moved it back. ${advice}`,
   };
 }
