@@ -90,6 +90,10 @@ test("the form's errors keep people's words, and give times in the person's own 
   expect(await submit({ at: Date.UTC(2020, 0, 1, 6) / 1000 })).toEqual({
     at: expect.stringContaining('Start: 2020-01-01 15:00 Asia/Tokyo is in the past'),
   });
+  const start = Math.ceil(stage.now() / 60_000) * 60 + 3600;
+  expect(await submit({ min: '12', at: start })).toEqual({
+    min: expect.stringMatching(/min=12 max=12 at=\S+ \d\d:\d\d Asia\/Tokyo$/),
+  });
 
   await stage.type(APPROVER, 'freeze prod for=2h reason="keep max=4 until=Monday"');
   expect(await submit({})).toEqual({ 'groups:prod': expect.stringMatching(/Asia\/Tokyo.*“keep max=4 until=Monday”/) });

@@ -98,7 +98,7 @@ function lengthLine(request: Request, now: number): Phrase {
   // The card may stay open for longer than a short timer runs. Its earliest end would then be a time that has passed.
   const end = earliestEnd(request);
   const isSure = end > Math.max(request.expiresAt, now) || hasStartTime(request);
-  return say`⏱ Lasts ${duration} from when it is applied${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
+  return say`⏱ Lasts ${duration} from when it takes effect${isSure ? say`: until ${{ time: end }} or a little later` : ''}.`;
 }
 
 export function endLines(request: Request, now: number): Phrase[] {

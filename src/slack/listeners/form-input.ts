@@ -113,7 +113,7 @@ export async function errorOf(
     if (typeof part === 'string') return inOwnZone(inLabels(part, refusal.field));
     if ('time' in part) return formatInZone(part.time, zone);
     if ('channel' in part) return 'another channel';
-    if (!('person' in part)) return plainText([part], style.command);
+    if (!('person' in part)) return inOwnZone(plainText([part], style.command));
     return (!isUserGroup(part.person) && (await profileOf(context, part.person)).name) || 'a group of people';
   };
   const words = (await Promise.all(refusalText(refusal).map(write))).join('').replace(/\nAsk .*/, '');
