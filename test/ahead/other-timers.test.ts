@@ -124,7 +124,7 @@ test('a scheduled desired=3 that finds a timed desired=0 takes effect when that 
   const [at, theirs, ours] = [1, 3, 6].map((hours) => timeIn(stage, hours * HOUR));
   await stage.apply(`scale prod/web desired=0 until=${theirs}`);
   const card = await approved(stage, `scale prod/web desired=3 at=${at} until=${ours}`);
-  expect(card.text).toContain('If that ends first, this holds it until its own end');
+  expect(card.text).toContain('If that timer ends first, this change keeps the size until its own end');
   expect(await sizesAfter(stage, web, [at, theirs, ours])).toEqual(['0/0/10', '0/3/10', '0/6/10']);
 });
 

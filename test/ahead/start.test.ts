@@ -123,7 +123,7 @@ test.for(Object.keys(OBSTACLES))('a group waits out %s by itself, holding no loc
 test('a blocked scheduled change gives up an hour after the start, and names the obstacle', async ({ stage }) => {
   const { web, at, card, clear } = await obstructed(stage, 'a freeze');
   await skipTo(stage, at, 61 * MINUTE);
-  await card.threadSays(/@oncall.*@approver.*an hour after the start.*migration/s);
+  await card.threadSays(/@oncall.*@approver.*within an hour of its start time.*migration/s);
   await clear();
   await stage.skip(10 * MINUTE);
   expect(web.writes).toEqual([]);
@@ -166,7 +166,7 @@ test("a scheduled change waits for another change's lock", async ({ stage }) => 
   await (await approved(stage, 'scale prod/web min=2')).says('AWS accepted');
   stage.cloud.behaviour.updateMs = 0;
   await skipTo(stage, at);
-  await card.says('lock');
+  await card.says('Another change to prod/web is under way');
   expect(web.writes).toHaveLength(1);
   await stage.skip(6 * MINUTE);
   await stage.skip(5 * MINUTE);

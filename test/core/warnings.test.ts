@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { planChange } from '../../src/core/node-group/plan.ts';
 import { warningsFor } from '../../src/core/node-group/warnings.ts';
 import { plainText } from '../../src/core/phrase.ts';
+import { BOUNDS, pickFields } from '../../src/core/sizes.ts';
 import { clusterWith, groupAt } from '../support/groups.ts';
 
 const nightly = (sizes) => ({

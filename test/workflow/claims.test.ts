@@ -58,7 +58,7 @@ test("the bot takes no credit for a colleague's restore, and does not blame its 
   const undo = await first.answerTo(ONCALL, 'undo');
   expect(undo.text).toContain('A later request has changed prod/twice');
   expect(undo.text).not.toMatch(/someone else/i);
-  expect(first.text).not.toContain('⚠️');
+  expect(first.text).toContain('I never saw all of its nodes');
 });
 
 test('an open card keeps up with other cards, freezes and its own revision', async ({ stage }) => {
@@ -171,7 +171,7 @@ test('an emergency raise does not use up the allowance if nothing is sent, and c
   await stage.apply('scale prod/boosted max=30 for=2h');
   const lasting = await stage.card('scale prod/boosted min=6 reason=load');
   expect(lasting.buttons).not.toContain('emergency');
-  expect(lasting.text).toContain('a cancelled restore counts');
+  expect(lasting.text).toContain("cancels a timer, which counts as raising prod/boosted's max");
   expect((await stage.card('scale prod/boosted min=6 for=1h reason=load')).buttons).toContain('emergency');
 });
 

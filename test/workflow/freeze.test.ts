@@ -175,7 +175,7 @@ test('a refusal and a status describe a freeze once, however many clusters and g
     ['scale eu/* max=5', 'release', 'unfreeze eu'],
     ['scale eu,us/web max=5', 'release', 'unfreeze eu,us'],
     ['scale */ci max=5', 'release', 'scale *,!eu,!us/ci max=5'],
-    ['scale ap/* max=5', 'audit', 'scale ap/*,!api,!web max=5'],
+    ['scale ap/* max=5', 'audit', 'scale ap/*,!web,!api max=5'],
     ['scale ap/web,api,ci max=5', 'audit', 'scale ap/ci max=5'],
     ['status', 'release'],
     ['status ap', 'audit'],

@@ -15,7 +15,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
       'Desired stays at 22',
     );
     expect(web.sizes).toBe('2/22/30');
-    expect(await stage.privately('status prod')).toContain('restored to max=12 once it fits');
+    expect(await stage.privately('status prod')).toContain('restored to max=12 once desired is 12 or less');
 
     web.autoscaleTo(9);
     await stage.skip(3 * MINUTE);
@@ -51,7 +51,7 @@ test("a colleague's edit is not overwritten", async ({ stage }) => {
   const card = await stage.apply('scale prod/web min=4 max=30 for=1h');
   web.edit({ max: 40 });
   await stage.skip(HOUR);
-  await card.threadSays(/max=12 skipped.*min=2 restored/);
+  await card.threadSays('min=2 restored. I did not put max back to 12, because someone else');
   expect(web.sizes).toBe('2/4/40');
 });
 
@@ -108,7 +108,7 @@ test('a boost that ends before its nodes came gets no green tick', async ({ stag
   stage.cloud.selfManagedGroup('prod/web', '2/2/12');
   const card = await stage.apply('scale prod/web min=4 for=5m');
   await stage.skip(5 * MINUTE);
-  expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service at the time. The time was up');
+  expect(await card.says('min=2 restored')).toContain('⚠️ Applied. 2 of 4 in service at the time. The timer ended');
 });
 
 test.for([3, 7])(
