@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { raiseForPods } from '../../src/core/buttons/raise.ts';
 import { MINUTE } from '../../src/core/duration.ts';
 import { budgetsCovering } from '../../src/core/kubernetes/budgets.ts';
+import { countPending } from '../../src/core/kubernetes/pending.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { autoscalerRemarks } from '../../src/core/workloads/autoscaler.ts';
 import { podsAtRisk } from '../../src/core/workloads/pods-at-risk.ts';
@@ -8,7 +10,8 @@ import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
 import { podTemplate } from '../../src/sandbox/kubernetes/specs.ts';
 import { podLines } from '../../src/slack/views/pods.ts';
-import { demandOf, seen } from '../support/kubernetes-rig.ts';
+import { demandOf, PROD, seen } from '../support/kubernetes-rig.ts';
+import { pendingIn } from '../support/pending-pods.ts';
 
 /** Groups by name, as sizes or as [sizes, traits]. A node has 2 CPUs, and time stands still. */
 function cluster(described) {
@@ -35,6 +38,7 @@ const TAINT = { key: 'dedicated', value: 'ml', effect: 'NoSchedule' };
 const ML = { labels: { pool: 'ml' }, taints: [TAINT] };
 const FOR_ML = { nodeSelector: { pool: 'ml' }, tolerations: [TAINT] };
 const GPU = { requests: { 'nvidia.com/gpu': 1 } };
+const WINDOWS = { 'kubernetes.io/os': 'windows' };
 const ZONE_C = { nodeSelector: { 'topology.kubernetes.io/zone': 'eu-west-1c' } };
 
 test.for([
@@ -57,6 +61,19 @@ test.for([
     { a: ['0/1/9', { zones: ['eu-west-1a'] }], b: ['0/1/1', { zones: ['eu-west-1b'] }] },
     { replicas: 6, cpu: 1500, spreadBy: 'topology.kubernetes.io/zone' },
     ['a +2 -', 'b +2 3'],
+  ],
+  [
+    'a Windows group is no room for Linux pods',
+    { web: '0/1/1', desktops: ['0/0/4', { labels: WINDOWS }] },
+    { replicas: 4 },
+    ['web +1 2'],
+  ],
+  ['of equal groups, the first by name', { b: '0/0/4', a: '0/0/4' }, { replicas: 1 }, ['a +1 -']],
+  [
+    'a group without GPUs before one with them',
+    { gpu: ['0/0/4', { instanceType: 'g5.xlarge' }], web: '0/0/4' },
+    { replicas: 1 },
+    ['web +1 -'],
   ],
   ['placeholders', { web: '1/2/2' }, { replicas: 14, priority: -5 }, []],
   ['too large', { web: '1/2/2', empty: '0/0/9' }, { replicas: 1, cpu: 3000 }, []],
@@ -95,6 +112,24 @@ test("a new node has the group's DaemonSets, and not the state of an old one", (
   model.editNode(model.nodes()[0].name, { isCordoned: true, taints });
   model.workload('checkout', { replicas: 3, cpu: 900 });
   expect(needs()).toEqual(['web +3 4']);
+});
+
+test.for([
+  ['is starting', undefined, 1],
+  ['has failed', true, 0],
+])('a node that %s', ([, hasFailed, coming]) => {
+  const { model, demand } = cluster({ web: '1/1/9' });
+  model.editNode(model.nodes()[0].name, { isReady: false, hasFailed });
+  model.workload('checkout', { replicas: 1 });
+  expect(demand().needs).toMatchObject([{ coming, sizeNeeded: 2 - coming }]);
+});
+
+test('a raise for more workloads than its button can name still follows all their pods', () => {
+  const { model, demand } = cluster({ web: '0/0/0' });
+  for (let index = 0; index < 300; index++) model.workload(`pipeline-run-${index}`, { replicas: 1 });
+  const raise = raiseForPods(PROD, demand().needs[0], false);
+  expect(JSON.stringify(raise).length).toBeLessThan(2000);
+  expect(countPending(pendingIn(model.pods()), raise.workloads)).toBe(300);
 });
 
 test("a pod goes to the group in its volume's zone, and to none if that zone cannot be read", () => {

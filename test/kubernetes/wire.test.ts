@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { autoscalerSchema } from '../../src/kubernetes/wire/autoscaler.ts';
 import { budgetSchema } from '../../src/kubernetes/wire/budget.ts';
 import { resourcesSchema } from '../../src/kubernetes/wire/common.ts';
+import { nodeSchema } from '../../src/kubernetes/wire/node.ts';
 import { nodePoolSchema } from '../../src/kubernetes/wire/node-pool.ts';
 import { podSchema } from '../../src/kubernetes/wire/pod.ts';
 import { volumeSchema } from '../../src/kubernetes/wire/volume.ts';
@@ -110,6 +111,17 @@ test("a volume has the standard zone label in place of the EBS driver's, and a r
   const nodeTerms = [[{ ...zone, key: 'topology.kubernetes.io/zone' }]];
   expect(volumeSchema.parse({ spec })).toEqual({ claim: 'n/db', handle: 'vol-1', nodeTerms });
   expect(volumeSchema.parse({ spec, status: { phase: 'Released' } })).toBeUndefined();
+});
+
+test.for([
+  ['False', '09:00:02', undefined],
+  ['False', '11:00:00', true],
+  ['Unknown', '09:00:50', true],
+  ['True', '11:00:00', undefined],
+])('a node from 09:00 whose Ready is %s since %s has failed: %s', ([status, since, hasFailed]) => {
+  const metadata = { name: 'n', resourceVersion: '1', creationTimestamp: '2027-01-04T09:00:00Z' };
+  const conditions = [{ type: 'Ready', status, lastTransitionTime: `2027-01-04T${since}Z` }];
+  expect(nodeSchema.parse({ metadata, spec: {}, status: { conditions } }).hasFailed).toBe(hasFailed);
 });
 
 test("a NodePool's limits may be numbers, negative or missing", () => {

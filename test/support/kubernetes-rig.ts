@@ -2,13 +2,13 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clusterAccess } from '../../src/aws/cluster-access.ts';
-import { podSetCollector } from '../../src/core/kubernetes/pending.ts';
 import { planDemand } from '../../src/core/workloads/plan-demand.ts';
 import { kubernetesApi } from '../../src/kubernetes/api.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { startAws } from '../../src/sandbox/aws/server.ts';
 import { listNodesAndPending, readWorkloads } from '../../src/workflow/kubernetes/workloads.ts';
 import { groupAt } from './groups.ts';
+import { pendingIn } from './pending-pods.ts';
 
 export const PROD = { alias: 'prod', name: 'prod', region: 'eu-west-1', policy: { kubernetes: 'drain', groups: [] } };
 
@@ -50,12 +50,6 @@ export async function workloadsOf(kubernetes, groups, timeoutMs) {
   const listed = await listNodesAndPending(ports, PROD, timeoutMs);
   const conditions = groups.map((group) => ({ reading: { kind: 'found', group: seen(group) } }));
   return listed.kind === 'listed' ? readWorkloads(ports, PROD, listed, conditions) : listed;
-}
-
-export function pendingIn(pods) {
-  const collector = podSetCollector();
-  collector.add(pods);
-  return { sets: collector.sets(), isCut: false };
 }
 
 /** Plans for the Pending pods among `pods`, without a pause. */

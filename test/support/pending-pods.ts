@@ -1,11 +1,19 @@
-// More Pending pods than the sandbox's scheduler, or a real one on a small machine, could hold.
+// Pending pods for tests, up to more than the sandbox's scheduler, or a real one on a small machine, could hold.
 
 import { gzipSync } from 'node:zlib';
+import { podSetCollector } from '../../src/core/kubernetes/pending.ts';
 import { podManifest } from '../../src/sandbox/kubernetes/manifests.ts';
 import { podTemplate } from '../../src/sandbox/kubernetes/specs.ts';
 
 const PAGE = 250;
 const WORKLOADS = 50;
+
+/** The Pending pods among `pods`, as the adapter gives them. */
+export function pendingIn(pods) {
+  const collector = podSetCollector();
+  collector.add(pods);
+  return { sets: collector.sets(), isCut: false };
+}
 
 /**
  * Answers each listing of Pending pods with `count` pods of 50 workloads, each padded by `bytes`. One page is made

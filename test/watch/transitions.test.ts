@@ -4,7 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { withoutWatching } from '../../src/core/timeline/end-timer.ts';
 import { compareBounds, watchedBounds } from '../../src/core/watch/changed-since.ts';
-import { afterAlertDelivery, alertDueAt } from '../../src/core/watch/delivery.ts';
+import { afterAlertDelivery, alertDueAt, nextAlert } from '../../src/core/watch/delivery.ts';
 import { afterPoll } from '../../src/core/watch/poll.ts';
 import {
   pollScheduleOf,
@@ -30,18 +30,22 @@ const configOf = (defaults, names = ['prod']) =>
 
 function row(sizes, { name = 'web', inService = readSizes(sizes).desired, status = 'ACTIVE', ...rest } = {}) {
   const group = groupAt(sizes, { status, capacity: { inService, started: inService, largestInstance: 1 } });
-  Object.assign(group.ref, { name, label: name, asgName: name, id: name });
+  Object.assign(group.ref, { name, label: name, asgName: name, id: name, instanceTypes: ['m6i.large'] });
   return { asgName: name, reading: { kind: 'found', group }, isRead: true, ...rest };
 }
 
-/** One poll a minute, with `after: 2m`. Each is a row, a list of rows, or undefined for an unreadable cluster. */
+/**
+ * One poll a minute, with `after: 2m`. Each is a row, a list of rows, or undefined for an unreadable cluster.
+ * `kubernetes` is what every poll reads, or a list with one entry for each.
+ */
 function watched(polls, policy = {}, kubernetes?) {
   const config = configOf({ alerts: { channel: 'C0ALERTS', after: '2m', ignore: ['batch-*'] }, ...policy });
   const [cluster] = config.clusters;
   return polls.reduce((watch, rows, minute) => {
     const at = START + minute * MINUTE;
+    const read = Array.isArray(kubernetes) ? kubernetes[minute] : kubernetes;
     const poll = rows
-      ? { kind: 'seen', at, rows: [rows].flat(), timelines: [], kubernetes }
+      ? { kind: 'seen', at, rows: [rows].flat(), timelines: [], kubernetes: read }
       : { kind: 'unreadable', at };
     const { state } = afterPoll(watch, cluster, pollScheduleOf(config, cluster), poll);
     return state.alerts.reduce(
@@ -61,6 +65,8 @@ describe('alerts', () => {
     ['with a break', [full, full, well, full, full], []],
     ['short', thrice(short), ['short']],
     ['one trouble, then another', [full, full, short], []],
+    ['growing', [2, 3, 4, 5].map((size) => row(`1/${size}/9`, { inService: size - 1 })), []],
+    ['asked for ever more', [2, 3, 4].map((size) => row(`1/${size}/9`, { inService: 1 })), ['short']],
     ['min is max', thrice(row('2/2/2')), []],
     ['ignored', thrice(row('1/8/8', { name: 'batch-a' })), []],
     ['locked', thrice(locked(full)), []],
@@ -85,17 +91,32 @@ describe('alerts', () => {
     );
   });
 
-  test('a GPU group that cannot launch is offered only other GPU groups', () => {
+  test('an alert that never knew of pods ends by the sizes, although Kubernetes is still unreadable', () =>
+    expect(ongoingFindings(watched([...thrice(full), well], {}, { kind: 'unreadable' }))).toEqual([]));
+
+  test('an alert about nodes is not called over when Kubernetes leaves the config', () => {
+    const noNodes = { kind: 'workloads', nodes: [], demand: { waiting: [], needs: [] } };
+    const unjoined = row('1/1/8');
+    unjoined.reading.group.instances = [{ id: 'i-1', state: 'in-service' }];
+    const [{ findings }] = watched(Array(4).fill(unjoined), {}, thrice(noNodes)).alerts;
+    expect(plainText(findings[0].headline)).toMatch(/had nodes that were not Ready.*cannot tell whether/);
+  });
+
+  test.each([
+    [['g5.xlarge'], 'Groups with room: train (1 of 4).'],
+    [['m6i.large'], 'Groups with room: cpu (1 of 9).'],
+    [[], undefined],
+  ])('a group of %j that cannot launch is offered only groups of its kind', (types, line) => {
     const shortage = { failure: { at: START, message: 'VcpuLimitExceeded', cause: 'vcpu-quota' } };
     const rows = [
       row('1/8/8', { inService: 1, shortage }),
       row('1/1/9', { name: 'cpu' }),
       row('1/1/4', { name: 'train' }),
     ];
-    for (const [index, type] of ['g5.xlarge', 'm6i.large', 'p4d.24xlarge'].entries())
-      rows[index].reading.group.ref.instanceTypes = [type];
+    rows[0].reading.group.ref.instanceTypes = types;
+    rows[2].reading.group.ref.instanceTypes = ['p4d.24xlarge'];
     const [{ details }] = ongoingFindings(watched(thrice(rows)));
-    expect(plainText(details.flat())).toContain('Groups with room: train (1 of 4).');
+    expect(details.map(plainText).find((one) => one.includes('room'))).toBe(line);
   });
 
   test('an alert that Slack refuses delays no other', () => {
@@ -103,6 +124,7 @@ describe('alerts', () => {
     const delivery = { kind: 'limited', retryAfterMs: MINUTE };
     const watch = afterAlertDelivery({ ...NEW_WATCH, alerts: [refused, other] }, refused, delivery, 0);
     expect([watch.alerts.map((alert) => alertDueAt(alert, 0)), watchDueAt(watch, 0)]).toEqual([[MINUTE, 0], 0]);
+    expect(nextAlert(watch, MINUTE)).toBe(other);
   });
 
   const failure = { at: START, message: 'No g5.xlarge', cause: 'no-capacity' };

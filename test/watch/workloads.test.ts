@@ -1,10 +1,11 @@
 // The watch and status, where Kubernetes is read. A node has 2 CPUs, and nothing plays the autoscaler unless a test does.
 
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
-import { hostsOf, withKubernetes } from '../kubernetes/on-stage.ts';
+import { hostsOf, short, withKubernetes } from '../kubernetes/on-stage.ts';
 import { servePendingPods } from '../support/pending-pods.ts';
-import { APPROVER, ONCALL } from '../support/stage.ts';
+import { APPROVER, CHANNEL, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
+import { until } from '../support/wait.ts';
 import { alerts, gauges, looks, posted } from './scene.ts';
 
 /** Makes the groups, and starts the bot with alerts after a minute. */
@@ -46,10 +47,39 @@ test('dead nodes are named in an alert, in every status and in the metrics, unti
   expect([alert.text, await troubles(stage)]).toEqual([expect.stringContaining('☑️'), []]);
 });
 
-test('an instance that never joined gets an alert', async ({ empty: stage }) => {
-  const { web } = await watching(stage, { web: ['1/3/9', { joinLimit: 2 }] });
+test('with 3 of 4 nodes dead, the alert also names the 6 Pending pods and adds their nodes', async ({
+  empty: stage,
+}) => {
+  const { model, web } = await watching(stage, { web: '1/4/9' });
+  for (const host of hostsOf(web).slice(1)) model.editNode(host, { isReady: false, hasFailed: true });
+  model.workload('checkout', CHECKOUT);
+  await looks(stage, 2);
+  expect(posted(stage).map(({ text }) => text)).toEqual([
+    expect.stringMatching(/has 3 nodes not Ready.*Pending: 6 pods of checkout.*Raise desired to 7/s),
+  ]);
+});
+
+test('Replace asks for a required reason, and makes one card in an allowed channel', async ({ empty: stage }) => {
+  const policy = { kubernetes: 'drain', requireReason: true, channels: [CHANNEL] };
+  const { model, web } = await watching(stage, { web: '1/3/5' }, policy);
+  const dead = web.machines[1];
+  model.editNode(dead.host, { isReady: false, hasFailed: true });
+  await looks(stage, 2);
+  const [alert] = posted(stage);
+  await alert.click(ONCALL, 'replace');
+  await until('the question', () => stage.workspace.modals.has(ONCALL));
+  await stage.hands.submit(ONCALL, { reason: 'kubelet hangs' });
+  const { blocks } = await until('the card', () => stage.workspace.messages.find((one) => one.channel === CHANNEL));
+  expect(JSON.stringify(blocks)).toMatch(new RegExp(`${short(dead.host)}.*approve_removal`));
+  expect((await alert.answerTo(ONCALL, 'replace')).text).toContain('You already have this open');
+});
+
+test('an instance that never joined gets an alert, which names the pods that wait for it', async ({ empty: stage }) => {
+  const { model, web } = await watching(stage, { web: ['1/3/9', { joinLimit: 2 }] });
+  model.workload('checkout', { replicas: 3, cpu: 1500 });
   await looks(stage, 2);
   expect(posted(stage)[0].text).toContain(`${web.machines[2].id} (not joined)`);
+  expect(posted(stage)[0].text).toContain('Pending: 1 pod of checkout');
 });
 
 test('a group that keeps growing raises no alert, although some node or pod is waiting at every look', async ({
@@ -99,6 +129,46 @@ test('a card whose pods never get nodes ends without a tick', async ({ empty: st
   await card.threadSays(/4 pods that this raise was for still have no node/);
   await card.says('⚠️ Applied');
 });
+
+test('a raise of max that was not made for pods says that it starts no node', async ({ empty: stage }) => {
+  await watching(stage, { web: '1/2/2' });
+  await (await stage.apply('scale prod/web max=4')).says('2 of 2 Ready. A higher max starts no node by itself.');
+});
+
+test('a card that never had its node gains no tick from a later request', async ({ empty: stage }) => {
+  await watching(stage, { gpu: ['0/0/4', { joinLimit: 0 }] });
+  const card = await stage.apply('scale prod/gpu desired=1');
+  await stage.apply('scale prod/gpu max=6');
+  await stage.skip(MINUTE);
+  await card.says('⚠️ Applied, but I never saw all of its nodes.');
+  expect(card.text).not.toMatch(/✅|☑️/);
+});
+
+test('a raise of max removes no node if someone has gone further by the approval', async ({ empty: stage }) => {
+  const { model, web } = await watching(stage, { web: '1/2/2' });
+  model.workload('checkout', CHECKOUT);
+  const card = await (await stage.type(ONCALL, 'status prod')).answerTo(ONCALL, 'raise');
+  web.edit({ max: 9, desired: 6 });
+  await card.click(APPROVER, 'approve');
+  await card.says('already at 1/6/9');
+  expect([web.sizes, web.writes]).toEqual(['1/6/9', []]);
+});
+
+test.for([
+  [{ amiType: 'WINDOWS_CORE_2022_x86_64' }, { 'kubernetes.io/os': 'windows' }],
+  [{ amiType: 'AL2023_ARM_64_STANDARD' }, { 'kubernetes.io/arch': 'arm64' }],
+  [{ capacityType: 'SPOT' }, { 'eks.amazonaws.com/capacityType': 'SPOT' }],
+])(
+  'a group at zero with %j gets the alert of the pods that select it',
+  async ([eks, nodeSelector], { empty: stage }) => {
+    const { model } = await watching(stage, { web: '1/1/9', special: ['0/0/4', { eks }] });
+    model.workload('builder', { replicas: 1, nodeSelector });
+    await looks(stage, 2);
+    expect(posted(stage).map(({ text }) => text)).toEqual([
+      expect.stringContaining('Pods are waiting for prod/special'),
+    ]);
+  },
+);
 
 test('pods that wait beside room get a raise of desired, which never lowers it', async ({ empty: stage }) => {
   const { model, web } = await watching(stage, { web: '1/2/3' });
@@ -180,4 +250,5 @@ test('an endless list of Pending pods is cut, and the answer says "at least"', a
   servePendingPods(traffic, Infinity, 0);
   expect(await stage.privately('status prod')).toMatch(/at least [\d,]+ pods Pending/);
   expect(traffic.calls.filter(({ action }) => action === 'list pods').length).toBeLessThanOrEqual(81);
+  expect(await stage.privately('status')).toContain('more Pending pods than I read');
 });

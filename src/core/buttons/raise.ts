@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
 import { LIMITS } from '../command/command.ts';
 import { HOUR, SECOND } from '../duration.ts';
+import { OTHER_WORKLOADS } from '../kubernetes/pending.ts';
 import type { Group } from '../node-group/group.ts';
 import { maxGroupSizeOf } from '../node-group/limits.ts';
 import { clip, listSome } from '../phrase.ts';
@@ -79,10 +80,11 @@ function raiseOfDesired(cluster: Cluster, need: GroupDemand, why: string): Raise
 
 function workloadsThatFit(workloads: string[]): string[] {
   let room = ROOM_FOR_WORKLOADS;
-  return workloads.filter((name) => {
+  const kept = workloads.filter((name) => {
     room -= name.length + 3;
     return room >= 0;
   });
+  return kept.length < workloads.length ? [...kept, OTHER_WORKLOADS] : kept;
 }
 
 /** A group at its max gets a higher max, for the autoscaler to use. A group that has room gets the nodes themselves. */

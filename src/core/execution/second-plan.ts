@@ -94,9 +94,8 @@ function askedNow(
   survey?: Surveyed,
 ): { asked: FieldValues } | { why: Message } {
   if (hasStartTime(request)) return askedAtStart(change, live.sizes);
-  // The autoscaler may have taken desired past what a Raise asks for.
-  if (request.raise)
-    return { asked: { ...pickFields(change.asked, ['max']), ...onlyRaises(change.asked, live.sizes) } };
+  // The autoscaler or a person may have taken a size past what a Raise asks for.
+  if (request.raise) return { asked: onlyRaises(change.asked, live.sizes) };
   // An extension names desired only to take over its timer. It means the live value, whatever that is by now.
   const kept =
     request.verb === 'extend'

@@ -18,6 +18,8 @@ export type Node = {
   /** Taken from the providerID. Undefined for a node that is not an EC2 instance. */
   instanceId?: string;
   isReady: boolean;
+  /** The node is not Ready, and that is not because it is still starting. */
+  hasFailed?: boolean;
   isCordoned: boolean;
   /** The ID of the request that cordoned the node, from the bot's annotation. */
   cordonedBy?: string;

@@ -61,8 +61,13 @@ export function podSetCollector() {
   };
 }
 
+/** Stands in a list of workloads that was too long to keep, for every pod that needs a node. */
+export const OTHER_WORKLOADS = '*';
+
 /** How many pods of these workloads have no node, whether or not the scheduler has tried them yet. */
-export const countPending = ({ sets }: PendingPods, workloads: string[]) =>
-  sets
-    .filter(({ pod }) => !isPlaceholder(pod) && workloads.includes(workloadNameOf(pod)))
-    .reduce((sum, { waitingSince }) => sum + waitingSince.length, 0);
+export function countPending({ sets }: PendingPods, workloads: string[]): number {
+  const names = new Set(workloads);
+  const isCounted = (pod: Pod) =>
+    names.has(workloadNameOf(pod)) ? !isPlaceholder(pod) : names.has(OTHER_WORKLOADS) && needsNode(pod);
+  return sets.reduce((sum, { pod, waitingSince }) => sum + (isCounted(pod) ? waitingSince.length : 0), 0);
+}

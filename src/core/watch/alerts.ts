@@ -4,7 +4,7 @@ import { HOUR } from '../duration.ts';
 import { answersTo } from '../names.ts';
 import type { GroupEntry } from '../node-group/group.ts';
 import { endFinding, findingOf } from './finding.ts';
-import { isAboutPods, lastingTroubles, onsetTimes, troubleSinceOf } from './onsets.ts';
+import { lastingTroubles, onsetTimes, troubleSinceOf } from './onsets.ts';
 import type { GroupSnapshot, PolledGroups } from './snapshot.ts';
 import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type Watch } from './watch.ts';
 
@@ -25,7 +25,8 @@ function troubleSinceByAsg(watch: Watch, cluster: Cluster, polled: PolledGroups)
   const onsets = new Map(Object.entries(watch.onsets).filter(([name]) => kept.includes(name)));
   for (const snapshot of judged) {
     const { ref } = snapshot.group;
-    const troubleSince = troubleSinceOf(snapshot, polled, watch.onsets[ref.asgName]);
+    const open = ongoingFindings(watch).find((finding) => asgOf(finding) === ref.asgName);
+    const troubleSince = troubleSinceOf(snapshot, polled, watch.onsets[ref.asgName], open);
     if (isAlertable(cluster, ref) && onsetTimes(troubleSince).length) onsets.set(ref.asgName, troubleSince);
     else onsets.delete(ref.asgName);
   }
@@ -72,13 +73,15 @@ function pruneAlerts(alerts: Alert[], keptSince: number): Alert[] {
   });
 }
 
+const isAboutNodesOrPods = ({ instances, workloads }: AlertFinding) => Boolean(instances ?? workloads);
+
 /**
  * While Kubernetes cannot be read, a finding about pods or nodes does not end. It gives way only to a shortage, which
  * AWS shows, and that finding goes on following the same pods and nodes.
  */
 function withoutKubernetes(open: AlertFinding, fromAws: AlertFinding | undefined): AlertFinding | undefined {
+  if (!isAboutNodesOrPods(open)) return fromAws;
   const { instances, workloads, replace } = open;
-  if (!instances && !workloads && (fromAws || !isAboutPods(open))) return fromAws;
   if (fromAws?.trouble === 'short') return { ...fromAws, instances, workloads, replace };
   return { ...open, isKubernetesUnread: true };
 }
@@ -99,6 +102,7 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
     if (!isOngoing(finding)) return finding;
     if (gone.includes(asgOf(finding))) return endFinding(finding, 'gone', at);
     if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);
+    if (!polled.kubernetes && isAboutNodesOrPods(finding)) return endFinding(finding, 'kubernetes-off', at);
     const snapshot = judged.find(({ group }) => group.ref.asgName === asgOf(finding));
     // One failed read of the group's launches must not erase a known cause, and so offer a raise that cannot help.
     if (!snapshot || (finding.trouble === 'short' && snapshot.shortage?.isUnread)) return finding;

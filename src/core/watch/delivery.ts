@@ -10,6 +10,12 @@ const EDIT_FOR = 7 * DAY;
 /** Each alert has its own back-off, so that one which Slack refuses delays no other. */
 export const alertDueAt = ({ isShown, failing }: Alert, now: number) => (isShown ? NEVER : (failing?.retryAt ?? now));
 
+/** The alert to send next. One that Slack has not refused yet goes first. */
+export function nextAlert({ alerts }: Watch, now: number): Alert | undefined {
+  const due = alerts.filter((alert) => alertDueAt(alert, now) <= now);
+  return due.find(({ failing }) => !failing) ?? due.toSorted((a, b) => alertDueAt(a, now) - alertDueAt(b, now))[0];
+}
+
 /** The message of an open alert has been deleted, so the alert is posted anew. */
 const unposted = (alert: Alert): Alert => ({
   ...alert,

@@ -43,8 +43,8 @@ function headlineOf({ ref, sizes, capacity }: Group, lasting: LastingTroubles, i
 /** A replacement is refused while the group cannot launch. */
 function replacementOf({ alias, policy }: Cluster, snapshot: GroupSnapshot, nodes: NotReadyNode[]) {
   const isPossible = policy.kubernetes === 'drain' && !policy.readOnly && !cannotLaunch(snapshot);
-  const names = nodes.slice(0, MOST_REPLACED).map(({ id, name }) => name ?? id);
-  return isPossible && names.length ? { cluster: alias, nodes: names } : undefined;
+  const instances = nodes.slice(0, MOST_REPLACED).map(({ id }) => id);
+  return isPossible && instances.length ? { cluster: alias, group: snapshot.group.ref.name, instances } : undefined;
 }
 
 function adviceOf(cluster: Cluster, snapshot: GroupSnapshot, polled: PolledGroups, lasting: LastingTroubles): Advice {
@@ -79,7 +79,7 @@ export function findingOf(
       ...(short !== undefined || cannotLaunch(snapshot) ? [causeOfShortage(group, shortage)] : []),
       ...(notReady ? [say`Not Ready: ${listNotReady(notReady.nodes, MOST_REPLACED)}.`] : []),
       ...advice.details,
-      ...(cannotLaunch(snapshot) ? [describeGroupsWithRoom(group, polled)] : []),
+      ...(cannotLaunch(snapshot) ? describeGroupsWithRoom(group, polled) : []),
       say`Seen since ${{ time: since }}. More: ${{ command: formatCommand('status', targetOf(group.ref)) }}`,
     ],
     raise: advice.raise,
@@ -103,12 +103,19 @@ function whyEnded({ trouble, workloads }: AlertFinding, sizes: Sizes): string {
   return isAtMax(sizes) ? ': no Pending pod needs more of it' : ': it now has one fixed size, which I take as meant';
 }
 
+/** Why a finding is dropped, although its trouble is not known to be over. */
+const DROPPED = {
+  gone: 'It no longer exists.',
+  ignored: 'It is now under alerts.ignore, so I no longer follow it.',
+  'kubernetes-off': 'The config no longer lets me read its Kubernetes, so I cannot tell whether that has ended.',
+};
+
 /** Ends a finding. Its text describes only the past, because it is not edited again when the group changes. */
-export function endFinding(finding: AlertFinding, outcome: Sizes | 'gone' | 'ignored', now: number): AlertFinding {
+export function endFinding(finding: AlertFinding, outcome: Sizes | keyof typeof DROPPED, now: number): AlertFinding {
   const { group, since, trouble } = finding;
   const how =
     typeof outcome === 'object'
       ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${whyEnded(finding, outcome)}.`
-      : say`${outcome === 'gone' ? 'It no longer exists.' : 'It is now under alerts.ignore, so I no longer follow it.'}`;
+      : DROPPED[outcome];
   return { group, since, trouble, endedAt: now, headline: say`${title(group)} ${PAST[trouble]}. ${how}`, details: [] };
 }

@@ -21,18 +21,30 @@ export type LastingTroubles = {
 export const onsetTimes = ({ short, atMax, pods, notReady = {} }: TroubleSince) =>
   [short, atMax, pods, ...Object.values(notReady)].filter((time) => time !== undefined);
 
+/**
+ * A growing group is short of other nodes at each poll. So until it has an alert, its shortage begins anew whenever it
+ * has the nodes that it lacked at the start.
+ */
+function shortageSince(group: Group, at: number, { short, shortOf }: TroubleSince, open?: AlertFinding): TroubleSince {
+  const { capacity, sizes } = group;
+  if (!shortBy(group)) return { short: undefined, shortOf: undefined };
+  const hasCaughtUp = open?.trouble !== 'short' && shortOf !== undefined && (capacity?.inService ?? 0) >= shortOf;
+  return short === undefined || hasCaughtUp ? { short: at, shortOf: sizes.desired } : { short, shortOf };
+}
+
 /** While Kubernetes cannot be read, the times of nodes and pods stay as they were. */
 export function troubleSinceOf(
   { group, notReady = [] }: GroupSnapshot,
   { at, kubernetes }: PolledGroups,
   earlier: TroubleSince = {},
+  open?: AlertFinding,
 ): TroubleSince {
-  const short = shortBy(group) ? (earlier.short ?? at) : undefined;
+  const shortage = shortageSince(group, at, earlier, open);
   if (kubernetes?.kind !== 'workloads')
-    return { ...(kubernetes && earlier), short, atMax: isAtMax(group.sizes) ? (earlier.atMax ?? at) : undefined };
+    return { ...(kubernetes && earlier), ...shortage, atMax: isAtMax(group.sizes) ? (earlier.atMax ?? at) : undefined };
   const unservedSince = demandFor(kubernetes.demand, group)?.unservedSince;
   return {
-    short,
+    ...shortage,
     notReady: Object.fromEntries(notReady.map(({ id }) => [id, earlier.notReady?.[id] ?? at])),
     // In a growing group other pods wait at each poll, so the time moves up to that of the oldest one.
     pods: unservedSince === undefined ? undefined : clamp(unservedSince, earlier.pods ?? earlier.atMax ?? at, at),
@@ -40,8 +52,7 @@ export function troubleSinceOf(
 }
 
 /** An alert that release 0.2 stored, or that began while Kubernetes was unreadable, does not name its workloads. */
-export const isAboutPods = ({ trouble, workloads }: AlertFinding) =>
-  trouble === 'at its max' || workloads !== undefined;
+const isAboutPods = ({ trouble, workloads }: AlertFinding) => trouble === 'at its max' || workloads !== undefined;
 
 /** Once an alert names pods, it follows them until they no longer wait, whichever group they would now go to. */
 function waitingPods(group: Group, demand: Demand, since: number | undefined, open?: AlertFinding) {
@@ -71,9 +82,12 @@ export function lastingTroubles(
     return { short, atMax: ifLasting(onsets.atMax, open?.trouble === 'at its max') };
   const sinceOf = ({ id }: NotReadyNode) => ifLasting(onsets.notReady?.[id], open?.instances?.includes(id));
   const nodes = notReady.filter((node) => sinceOf(node) !== undefined);
+  const notReadySince = nodes.length ? Math.min(...nodes.map((node) => sinceOf(node) ?? at)) : undefined;
+  // Pods whose nodes desired already asks for begin no alert. But when those nodes are overdue, their alert names the pods.
+  const overdueSince = demandFor(kubernetes.demand, group) && (short ?? notReadySince);
   return {
     short,
-    notReady: nodes.length ? { since: Math.min(...nodes.map((node) => sinceOf(node) ?? at)), nodes } : undefined,
-    pods: waitingPods(group, kubernetes.demand, ifLasting(onsets.pods), open),
+    notReady: notReadySince === undefined ? undefined : { since: notReadySince, nodes },
+    pods: waitingPods(group, kubernetes.demand, ifLasting(onsets.pods) ?? overdueSince, open),
   };
 }

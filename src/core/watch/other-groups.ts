@@ -12,18 +12,22 @@ function canGrow(group: Group, polled: PolledGroups): boolean {
   return sizes.desired < sizes.max && !isHeld;
 }
 
-/** Where pods wait for the group, another group must fit them. Otherwise it must have the same kind of accelerator. */
-export function describeGroupsWithRoom(failing: Group, polled: PolledGroups): Phrase {
+/**
+ * Another group must have the same kind of accelerator, and fit any pods that wait for the failing one. Returns no line
+ * if neither pods nor instance types show what the failing group is for.
+ */
+export function describeGroupsWithRoom(failing: Group, polled: PolledGroups): Phrase[] {
   const { kubernetes, all } = polled;
   const waiting = kubernetes?.kind === 'workloads' ? kubernetes.demand.waiting : [];
   const affected = waiting.filter((one) => fitsGroup(one, failing));
+  if (!affected.length && !failing.ref.instanceTypes.length) return [];
   const isAlike = (group: Group) =>
-    affected.length ? affected.some((one) => fitsGroup(one, group)) : acceleratorOf(group) === acceleratorOf(failing);
+    acceleratorOf(group) === acceleratorOf(failing) &&
+    (!affected.length || affected.some((one) => fitsGroup(one, group)));
   const room = ({ sizes }: Group) => sizes.max - sizes.desired;
   const names = all
     .filter((group) => group.ref.asgName !== failing.ref.asgName && canGrow(group, polled) && isAlike(group))
     .sort((a, b) => room(b) - room(a))
     .map(({ ref, sizes }) => `${clip(ref.label, 63)} (${sizes.desired} of ${sizes.max})`);
-  if (names.length) return say`Groups with room: ${listSome(names, 5)}.`;
-  return say`No other group ${affected.length ? 'that these pods fit' : 'of this kind'} has room.`;
+  return [names.length ? say`Groups with room: ${listSome(names, 5)}.` : say`No other group like it has room.`];
 }

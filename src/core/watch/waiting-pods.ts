@@ -72,7 +72,7 @@ export function adviceForPods(
   if (!need) return { details: [pods, describeElsewhere(waiting, demand)] };
   if (cannotLaunch(snapshot)) return { details: [pods] };
   const backOff = backOffOf(polled, group);
-  if (backOff) return { details: [pods, backOff, describeGroupsWithRoom(group, polled)] };
+  if (backOff) return { details: [pods, backOff, ...describeGroupsWithRoom(group, polled)] };
   if (need.unservedSince === undefined)
     return { details: [pods, say`They wait for ${plural(need.coming, 'node')} that desired already asks for.`] };
   const { details, raise } = offer(cluster, snapshot, raiseForPods(cluster, { ...need, group }, demand.isCut));

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import { raiseSchema } from '../buttons/raise.ts';
+import { replacementSchema } from '../buttons/replace.ts';
 import { groupRefSchema } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
 
@@ -15,8 +16,7 @@ export const findingSchema = z.object({
   headline: phraseSchema,
   details: z.array(phraseSchema),
   raise: raiseSchema.optional(),
-  /** The nodes that the Replace button offers, by name or by instance id. */
-  replace: z.object({ cluster: z.string(), nodes: z.array(z.string()) }).optional(),
+  replace: replacementSchema.optional(),
   /** The ids of the instances that the finding calls not Ready, and the workloads whose pods it follows. */
   instances: z.array(z.string()).optional(),
   workloads: z.array(z.string()).optional(),
@@ -47,6 +47,8 @@ export type Alert = z.infer<typeof alertSchema>;
 
 const troubleSinceSchema = z.object({
   short: z.number().optional(),
+  /** What desired was when the shortage began. */
+  shortOf: z.number().optional(),
   atMax: z.number().optional(),
   /** By instance id. */
   notReady: z.record(z.string(), z.number()).optional(),

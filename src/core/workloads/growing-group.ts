@@ -10,9 +10,6 @@ import type { ClusterObjects } from './node-sources.ts';
 import { nodesOf } from './readiness.ts';
 import { templatesOf } from './templates.ts';
 
-/** A node that lost contact with the control plane has this taint. One that is still starting does not. */
-const UNREACHABLE = 'node.kubernetes.io/unreachable';
-
 /** The order in which groups get a pod's new node. */
 export const RANK = { coming: 0, room: 1, outgrown: 2, atMax: 3, fixedSize: 4, atCeiling: 5, cannotLaunch: 6 };
 
@@ -44,9 +41,7 @@ export class GrowingGroup {
     this.group = limits.group;
     this.#limits = limits;
     this.#canLaunch = canLaunch(limits);
-    this.#present = nodesOf(this.group, nodes).filter(
-      ({ isReady, taints }) => isReady || taints.some(({ key }) => key === UNREACHABLE),
-    ).length;
+    this.#present = nodesOf(this.group, nodes).filter(({ isReady, hasFailed }) => isReady || hasFailed).length;
     this.coming = nodesComing(this.group, this.#present);
     this.kinds = templatesOf(this.group, nodes, pods).map((template) => ({
       host: hostOf(

@@ -17,11 +17,19 @@ const STEPS_FOR_A_NEW_NODE = 100;
  */
 const WORST_RANKS = [RANK.outgrown, RANK.fixedSize, RANK.cannotLaunch];
 
+/** Selecting by one of these says nothing about the operating system that a pod needs. */
+const LABEL_OF_ANY_NODE = /^(topology\.|kubernetes\.io\/arch$|eks\.amazonaws\.com\/capacityType$)/;
+
 type Judge = (host: Host) => Misfit | undefined;
 type Place = { growing: GrowingGroup; index: number };
 
 const dependsOnOtherPods = ({ affinity, antiAffinity, spread }: Pod) =>
   affinity.length + antiAffinity.length + spread.length > 0;
+
+/** The scheduler would put a Linux pod on a Windows node, where it cannot run. A Windows pod selects its nodes. */
+const suitsOperatingSystem = ({ nodeTerms }: Pod, { kinds }: GrowingGroup) =>
+  kinds[0]?.host.node.labels['kubernetes.io/os'] !== 'windows' ||
+  nodeTerms.some((term) => term.some(({ key, operator }) => operator === 'In' && !LABEL_OF_ANY_NODE.test(key)));
 
 const kindFor = (pod: Pod, { group, kinds }: GrowingGroup, judge: Judge) =>
   kinds.find(({ host, isSized }) => !judge(host) && (isSized || likelyOffersAll(group, pod)));
@@ -43,7 +51,7 @@ export class Packer {
   /** The groups on whose next node the pod could run. */
   groupsFor(pod: Pod): GrowingGroup[] {
     const judge = this.#judge(pod);
-    return this.#groups.filter((growing) => kindFor(pod, growing, judge));
+    return this.#groups.filter((growing) => suitsOperatingSystem(pod, growing) && kindFor(pod, growing, judge));
   }
 
   /** Places the set's pods, the oldest first, and yields after each. Returns the group that each pod was given to. */
@@ -82,7 +90,7 @@ export class Packer {
   }
 
   #placeFor(pod: Pod, groups: GrowingGroup[], judge: Judge): Place | undefined {
-    const ranked = groups.toSorted((a, b) => a.rank - b.rank);
+    const ranked = groups.filter((growing) => suitsOperatingSystem(pod, growing)).sort((a, b) => a.rank - b.rank);
     const cursors = remembered(this.#firstWithRoom, JSON.stringify(pod.requests), () => new Map());
     const planned = ranked.flatMap((growing) => this.#plannedNodeFor(growing, judge, cursors) ?? []);
     const onItsWay =

@@ -10,7 +10,7 @@ import { remembered } from '../remembered.ts';
 import type { Demand, GroupWithLimits, WaitingWorkload } from './demand.ts';
 import { GrowingGroup } from './growing-group.ts';
 import { Packer } from './packer.ts';
-import { likelyFits, sampleNodeOf, templatesOf } from './templates.ts';
+import { acceleratorOf, likelyFits, sampleNodeOf, templatesOf } from './templates.ts';
 
 export type DemandInput = {
   groups: GroupWithLimits[];
@@ -30,6 +30,14 @@ const VOLUME_CONFLICT = /volume node affinity conflict|PersistentVolume's node a
 const largestFirst = ({ requests: a }: Pod, { requests: b }: Pod) =>
   (b.cpu ?? 0) - (a.cpu ?? 0) || (b.memory ?? 0) - (a.memory ?? 0);
 const mostFirst = (a: { pods: number }, b: { pods: number }) => b.pods - a.pods;
+
+/**
+ * Of groups with the same rank, the first gets the pods. The order must not depend on how the groups were read, or a
+ * status and an alert would name different ones.
+ */
+const inPreferredOrder = ({ group: a }: GroupWithLimits, { group: b }: GroupWithLimits) =>
+  Number(acceleratorOf(a) !== undefined) - Number(acceleratorOf(b) !== undefined) ||
+  a.ref.name.localeCompare(b.ref.name, 'en');
 
 function unlimitedFor(sets: PodSet[]): Resources {
   const unlimited: Resources = { pods: Number.POSITIVE_INFINITY };
@@ -54,7 +62,7 @@ export function* planDemand({ groups, nodes, pending, running, volumes }: Demand
   const sets = pending.sets.filter(({ pod }) => isUnschedulable(pod));
   const unlimited = unlimitedFor(sets);
   const growing: GrowingGroup[] = [];
-  for (const limits of sets.length ? groups : []) {
+  for (const limits of sets.length ? groups.toSorted(inPreferredOrder) : []) {
     growing.push(new GrowingGroup(limits, { nodes, pods: running }, unlimited));
     yield;
   }

@@ -59,6 +59,8 @@ export const taintsSchema = z
   .array(z.object({ key: z.string(), value: z.string().optional(), effect: effectSchema }))
   .default([]);
 
-export const conditionsSchema = z.array(z.object({ type: z.string(), status: z.string() })).default([]);
+export const conditionsSchema = z
+  .array(z.object({ type: z.string(), status: z.string(), lastTransitionTime: z.string().nullish() }))
+  .default([]);
 export const isReady = (conditions: { type?: string; status?: string }[]) =>
   conditions.some(({ type, status }) => type === 'Ready' && status === 'True');

@@ -55,7 +55,7 @@ export async function startShopCluster(cloud: Cloud) {
     },
     failNode() {
       const node = nodesOf(checkout).find(({ isReady }) => isReady);
-      if (node) model.editNode(node.name, { isReady: false });
+      if (node) model.editNode(node.name, { isReady: false, hasFailed: true });
     },
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),

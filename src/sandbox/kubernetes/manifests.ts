@@ -45,7 +45,7 @@ export const nodeManifest = (node: Node) => ({
   status: {
     capacity: quantities(node.allocatable),
     allocatable: quantities(node.allocatable),
-    conditions: [{ type: 'Ready', status: node.isReady ? 'True' : 'False' }],
+    conditions: [{ type: 'Ready', status: node.isReady ? 'True' : node.hasFailed ? 'Unknown' : 'False' }],
     volumesAttached: node.volumesAttached.map((name) => ({ name, devicePath: '' })),
   },
 });

@@ -1,6 +1,7 @@
 // An alert, a pure function of what the watch found.
 
 import type { KnownBlock } from '@slack/types';
+import type { Replacement } from '../../core/buttons/replace.ts';
 import { title } from '../../core/names.ts';
 import { plainText } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
@@ -34,8 +35,8 @@ function headlineOf(finding: AlertFinding, style: Style): string {
 
 const KUBERNETES_UNREAD = '⚠️ I could not read Kubernetes, so I cannot tell how the nodes and pods are now.';
 
-const replaceButton = (replace: NonNullable<AlertFinding['replace']>) =>
-  button('replace', `Replace ${plural(replace.nodes.length, 'node')}`, JSON.stringify(replace));
+const replaceButton = (replace: Replacement) =>
+  button('replace', `Replace ${plural(replace.instances.length, 'node')}`, JSON.stringify(replace));
 
 /** In a shared message the last detail, which only says where to read more, is left out. */
 function inFull(finding: AlertFinding, style: Style, isShared: boolean): KnownBlock[] {

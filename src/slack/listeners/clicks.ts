@@ -7,6 +7,7 @@ import { type ButtonClick, type ButtonHandler, onExtend, onUndo } from '../../wo
 import { type CardClick, decide } from '../../workflow/commands/decide.ts';
 import { onRaise } from '../../workflow/commands/raise.ts';
 import { onReapply } from '../../workflow/commands/reapply.ts';
+import { onReplace } from '../../workflow/commands/replace-button.ts';
 import { stopRequest } from '../../workflow/commands/stop.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
@@ -19,6 +20,7 @@ const BUTTONS = {
   extend: onExtend,
   raise: onRaise,
   reapply: onReapply,
+  replace: onReplace,
 } satisfies Record<string, ButtonHandler>;
 type ButtonId = keyof typeof BUTTONS;
 

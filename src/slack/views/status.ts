@@ -98,9 +98,9 @@ function unreadLines(unread: Unread[]): string[] {
   return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
 }
 
-function clusterLine({ cluster, rows, unplacedPods }: Of<'fleet'>['clusters'][number]): string {
-  const unplaced = unplacedPods ? `${describePods(unplacedPods)} Pending that no group would take` : '';
-  const troubles = [troubleCounts(rows), unplaced].filter(Boolean).join(', ');
+function clusterLine({ cluster, rows, unplacedPods, isCut }: Of<'fleet'>['clusters'][number]): string {
+  const unplaced = unplacedPods && `${describePods(unplacedPods, isCut)} Pending that no group would take`;
+  const troubles = [troubleCounts(rows), unplaced, isCut && 'more Pending pods than I read'].filter(Boolean).join(', ');
   const notReady = nodeLines({ notReady: rows.flatMap((row) => row.notReady ?? []) }, 3);
   return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}${notReady}`;
 }
@@ -122,8 +122,8 @@ function withoutKubernetesBlocks({ withoutKubernetes: { off, unreadable } }: Sta
 }
 
 function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View): KnownBlock[] {
-  const rank = ({ rows, unplacedPods }: (typeof clusters)[number]) =>
-    Math.min(rankOf(countTroubles(rows)[0]?.[0]), rankOf(unplacedPods ? 'pods_waiting' : undefined));
+  const rank = ({ rows, unplacedPods, isCut }: (typeof clusters)[number]) =>
+    Math.min(rankOf(countTroubles(rows)[0]?.[0]), rankOf(unplacedPods || isCut ? 'pods_waiting' : undefined));
   const sorted = clusters.toSorted((a, b) => rank(a) - rank(b));
   const lines = sorted.map(clusterLine);
   const failed = unreadLines(unread);

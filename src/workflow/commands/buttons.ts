@@ -51,15 +51,18 @@ async function askForReason(context: Context, caller: Caller, groups: ButtonProp
   return refuse('ask-reason', say`This needs a reason (requireReason). Click again to give one.`);
 }
 
-export async function proposeFromButton(
+const clustersIn = (groups: ButtonProposal['groups']) => [...new Set(groups.map(({ cluster }) => cluster))];
+
+/** Settles the channel and the reason of a button's card. A refusal with the code `ask-reason` opens the modal. */
+export async function admitClick(
   context: Context,
   press: ButtonClick,
-  { key, groups, forMs, fallbackReason, ...wanted }: ButtonProposal,
-) {
-  const clusters = [...new Set(groups.map(({ cluster }) => cluster))];
+  { key, groups, ...given }: Pick<ButtonProposal, 'groups' | 'reason' | 'fallbackReason'> & { key: unknown },
+): Promise<{ kind: 'admitted'; caller: Caller; reason?: string } | Refused> {
+  const clusters = clustersIn(groups);
   const caller = { user: press.user, channel: channelFor(clusters, press.channel) };
   const needsReason = clusters.some(({ policy }) => policy.requireReason);
-  const reason = press.reason ?? wanted.reason ?? (needsReason ? undefined : fallbackReason);
+  const reason = press.reason ?? given.reason ?? (needsReason ? undefined : given.fallbackReason);
 
   // Check access and duplicates first, so that nobody is asked for a reason in vain. Do it before calling AWS, because
   // the modal must open within 3 s.
@@ -69,6 +72,15 @@ export async function proposeFromButton(
     if (duplicate) return duplicate;
     if (needsReason && !reason) return askForReason(context, caller, groups);
   }
+  return { kind: 'admitted', caller, reason };
+}
+
+export async function proposeFromButton(context: Context, press: ButtonClick, proposal: ButtonProposal) {
+  const admitted = await admitClick(context, press, proposal);
+  if (admitted.kind === 'refused') return admitted;
+  const { caller, reason } = admitted;
+  const { key, groups, forMs, fallbackReason: _, ...wanted } = proposal;
+  const clusters = clustersIn(groups);
   return propose(context, caller, {
     ...wanted,
     target: { cluster: clusters.map(({ alias }) => alias).join(), names: [...new Set(groups.map(({ name }) => name))] },

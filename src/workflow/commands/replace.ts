@@ -28,6 +28,9 @@ import { onceForEach } from './removal.ts';
 
 export type ReplaceCommand = Extract<Command, { verb: 'replace' }>;
 
+/** The same for every request to replace these instances. */
+export const replacementKey = (instanceIds: string[]) => ({ replace: instanceIds.toSorted() });
+
 async function previewReplacement(
   context: Context,
   read: DetailedReading,
@@ -101,7 +104,7 @@ async function draftReplacement(context: Context, caller: Caller, command: Repla
     if (previewed.kind === 'refused') return { ...previewed, members };
     changes.push(previewed.change);
   }
-  const key = { replace: found.nodes.map(({ instanceId }) => instanceId).sort() };
+  const key = replacementKey(found.nodes.map(({ instanceId }) => instanceId));
   const request = newRequest(
     context,
     caller,

@@ -28,8 +28,15 @@ const MOST_SHORT_PER_CLUSTER = 5;
 
 export type Unread = { cluster: Cluster; problem: string };
 
-/** `unplacedPods` are the unschedulable pods, other than placeholders, that fit no group. */
-type ClusterRows = { cluster: Cluster; rows: StatusRow[]; unplacedPods?: number; isKubernetesUnread?: boolean };
+type ClusterRows = {
+  cluster: Cluster;
+  rows: StatusRow[];
+  /** The unschedulable pods, other than placeholders, that fit no group. */
+  unplacedPods?: number;
+  /** Not every Pending pod was read. */
+  isCut?: boolean;
+  isKubernetesUnread?: boolean;
+};
 
 export type Status = {
   pending?: Pending;
@@ -83,11 +90,12 @@ async function clusterRows(
     read,
     readClusterWorkloads(context, cluster, { read, fromListing }),
   ]);
-  const waiting = workloads?.kind === 'workloads' ? workloads.demand.waiting : [];
+  const { waiting = [], isCut } = workloads?.kind === 'workloads' ? workloads.demand : {};
   return {
     cluster,
     rows: withKubernetes([...detailed, ...fromListing], workloads),
     unplacedPods: totalPods(waiting.filter(({ groups, isPlaceholder }) => !groups.length && !isPlaceholder)),
+    isCut,
     isKubernetesUnread: workloads?.kind === 'unreadable',
   };
 }

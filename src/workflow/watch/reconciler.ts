@@ -6,7 +6,7 @@ import { NEVER } from '../../core/duration.ts';
 import { groupBy } from '../../core/lists.ts';
 import { withoutWatching } from '../../core/timeline/end-timer.ts';
 import { canReport, type Difference, reportDifferences } from '../../core/watch/changed-since.ts';
-import { afterAlertDelivery, alertDueAt, openMessagesOf, withDeletedAlerts } from '../../core/watch/delivery.ts';
+import { afterAlertDelivery, nextAlert, openMessagesOf, withDeletedAlerts } from '../../core/watch/delivery.ts';
 import { afterPoll, hasSomethingToWatch, type Poll } from '../../core/watch/poll.ts';
 import { pauseWatch, pollScheduleOf, spreadOverduePoll } from '../../core/watch/schedule.ts';
 import type { Alert, Watch } from '../../core/watch/watch.ts';
@@ -86,7 +86,8 @@ export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery
     }
     transaction.save(WATCHES, id, watch);
     // One alert a turn, so that each post is on record before the next is made.
-    return watch.alerts.filter((alert) => alertDueAt(alert, transaction.now) <= transaction.now).slice(0, 1);
+    const alert = nextAlert(watch, transaction.now);
+    return alert ? [alert] : [];
   },
 
   act: ({ messenger }, _, alerts) =>

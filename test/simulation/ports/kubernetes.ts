@@ -1,5 +1,6 @@
 // The Kubernetes port straight onto the sandbox's model, with an unreliable network between them.
 import { SECOND } from '../../../src/core/duration.ts';
+import { pendingIn } from '../../support/pending-pods.ts';
 
 const DOWN = { kind: 'unreadable', cause: 'unreachable', problem: 'Kubernetes did not answer.' };
 
@@ -37,6 +38,7 @@ export function simulatedKubernetes(world, replica) {
   return {
     nodes: () => read(() => model.nodes()),
     pods: (_, scope) => read(() => pods(scope)),
+    pendingPods: () => read(() => pendingIn(model.pods('pending'))),
     node: (_, name) => read(() => model.node(name)),
     budgets: () => read(() => model.budgets()),
     volumes: () => read(() => model.volumes()),

@@ -128,7 +128,7 @@ function stopShort(outcome: Outcome, count: CapacityCount, plan: Plan, input: Co
   const gap = there < desired ? `${desired - there} short` : `${inService - desired} too many`;
   const cause = outcome.note ? say` ${outcome.note.text}` : '';
   const note = say`That is ${gap} after 15 minutes, and I have stopped counting.${cause}`;
-  const text = say`After 15 minutes ${title(input.resource)} has ${there} of ${desired} ${ready === undefined ? 'in service' : 'Ready'}: ${gap}. I have stopped counting.`;
+  const text = say`After 15 minutes ${title(input.resource)} has ${there} of ${desired} ${ready === undefined ? 'in service' : 'Ready'}: ${gap}.${count.notReady ? ` Not Ready: ${count.notReady}.` : ''} I have stopped counting.`;
   return {
     ...settle(outcome, input, { code: 'shortfall', text: note }),
     notices: [{ code: 'shortfall', text, once: noticeKey(input, 'shortfall') }],
