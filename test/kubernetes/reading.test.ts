@@ -47,7 +47,7 @@ test('an instance with no Ready node is reported once, after 5 minutes', async (
   await stage.skip(2 * MINUTE);
   await card.threadSays(new RegExp(`not joined.*: ${web.machines[4].id}\\.`));
   await stage.skip(15 * MINUTE);
-  expect(card.thread.match(/not joined/g)).toHaveLength(1);
+  expect(card.thread.match(/not joined to/g)).toHaveLength(1);
   expect(card.text).not.toContain('✅');
 });
 
@@ -74,7 +74,7 @@ test("a removal's card counts the pods and names the budgets, and nothing is evi
   model.workload('checkout', { on: hostsOf(web) });
   model.budget('checkout-pdb', 'checkout', { maxUnavailable: 0 });
   const card = await stage.card('scale prod/web desired=2');
-  expect(card.text).toMatch(/runs 3 pods.*ignore these disruption budgets: .*checkout-pdb/);
+  expect(card.text).toMatch(/runs 3 pods.*disruption budgets will not stop that: .*checkout-pdb/);
   await card.click(APPROVER, 'approve_removal');
   await card.says('✅');
   expect([web.sizes, model.evictions]).toEqual(['1/2/4', []]);

@@ -1,4 +1,4 @@
-import { optionalDrainRights, RIGHTS, rightInWords } from '../../src/core/kubernetes/rights.ts';
+import { optionalRights, RIGHTS, rightInWords } from '../../src/core/kubernetes/rights.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { kubernetesContract } from './contract.ts';
 
@@ -17,7 +17,7 @@ kubernetesContract(async (cloud, name) => {
     denyEvictions: (webhook, workload) => model.webhooks.set(workload, webhook),
     publishNodePool: (pool) => model.pools.push(pool),
     grant() {
-      for (const right of [RIGHTS.cordon, RIGHTS.evict, ...optionalDrainRights()])
+      for (const right of [RIGHTS.cordon, RIGHTS.evict, ...optionalRights('drain')])
         model.denied.add(rightInWords(right));
     },
   };

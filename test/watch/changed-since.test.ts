@@ -181,7 +181,7 @@ test('an outside edit back to an earlier size is not attributed to the earlier r
   await boost.says('✅');
   web.edit({ max: 9 });
   await stage.skip(2 * HOUR + MINUTE);
-  expect(await boost.threadSays('max=9 was back already')).not.toMatch(/another request|'s request/);
+  expect(await boost.threadSays('had already put max back to 9')).not.toMatch(/another request|'s request/);
   expect(card.thread).toBe('');
 
   web.edit({ max: 5 });

@@ -71,6 +71,7 @@ test('Replace asks for a required reason, and makes one card in an allowed chann
   await stage.hands.submit(ONCALL, { reason: 'kubelet hangs' });
   const { blocks } = await until('the card', () => stage.workspace.messages.find((one) => one.channel === CHANNEL));
   expect(JSON.stringify(blocks)).toMatch(new RegExp(`${short(dead.host)}.*approve_removal`));
+  await until('the link', () => stage.workspace.messages.some(({ only }) => only === ONCALL));
   expect((await alert.answerTo(ONCALL, 'replace')).text).toContain('You already have this open');
 });
 
@@ -202,7 +203,7 @@ test('a larger raise gets its own card, and a smaller one leads to the open card
   const large = await (await stage.type(ONCALL, 'status prod')).answerTo(ONCALL, 'raise');
   expect(large.buttons).toContain('approve');
   await small.click(ONCALL, 'cancel');
-  await small.says('Cancelled');
+  await small.says('cancelled this request');
   expect((await earlier.answerTo(ONCALL, 'raise')).text).toContain('You already have this open');
 });
 
@@ -223,7 +224,10 @@ test('placeholders raise no alert, and pods that fit no group show in the status
   model.workload('reserve', { ...CHECKOUT, priority: -5 });
   model.workload('giant', { replicas: 2, cpu: 3000 });
   await looks(stage, 3);
-  expect([posted(stage), await stage.privately('status')]).toEqual([[], expect.stringContaining('🔴 2 pods Pending')]);
+  expect([posted(stage), await stage.privately('status')]).toEqual([
+    [],
+    expect.stringContaining('1 at max, 2 pods Pending'),
+  ]);
 });
 
 test('a deleted alert is posted anew, although nothing in it has changed', async ({ empty: stage }) => {
