@@ -1,7 +1,7 @@
 // The Bolt app, on either kind of connection.
 
 import type { RequestListener } from 'node:http';
-import { App, HTTPReceiver, type ReceiverEvent, SocketModeReceiver } from '@slack/bolt';
+import { App, HTTPReceiver, SocketModeReceiver } from '@slack/bolt';
 import { EnvHttpProxyAgent, getGlobalDispatcher } from 'undici';
 import { clientOptions, type SlackOptions } from './client.ts';
 import type { Services } from './listeners/answer.ts';
@@ -9,7 +9,6 @@ import { listenForClicks } from './listeners/clicks.ts';
 import { listenForCommands } from './listeners/commands.ts';
 import { listenForForm } from './listeners/form.ts';
 import { listenForHome } from './listeners/home.ts';
-import { dropReplays } from './listeners/replays.ts';
 
 export type SlackCredentials = { appToken?: string; signingSecret?: string };
 
@@ -58,18 +57,10 @@ function overHttp(signingSecret: string, options: SlackOptions): Connection {
   };
 }
 
-/** Bolt throws on a second acknowledgement. In this app a middleware may acknowledge a payload before its listener does. */
-class AppThatAcknowledgesOnce extends App {
-  override processEvent(event: ReceiverEvent) {
-    let acknowledged: Promise<void> | undefined;
-    return super.processEvent({ ...event, ack: (response) => (acknowledged ??= event.ack(response)) });
-  }
-}
-
 export function slackApp(services: Services, { appToken, signingSecret = '' }: SlackCredentials) {
   const { options, context } = services;
   const connection = appToken ? overSocket(appToken, options) : overHttp(signingSecret, options);
-  const app = new AppThatAcknowledgesOnce({
+  const app = new App({
     receiver: connection.receiver,
     // The bot checks the token itself. Given as `token`, Bolt would check it again and crash on a failure.
     authorize: async () => ({ botToken: options.botToken }),
@@ -85,7 +76,6 @@ export function slackApp(services: Services, { appToken, signingSecret = '' }: S
     await handled;
     handling.delete(handled);
   });
-  dropReplays(app, services);
   for (const listen of [listenForCommands, listenForClicks, listenForForm, listenForHome]) listen(app, services);
 
   /** Waits for everything that was acknowledged to be dealt with. */

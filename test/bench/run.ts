@@ -7,6 +7,7 @@ import { changes, clusters, load, takeovers } from './sections/changes.ts';
 import { drainCalls } from './sections/drain-calls.ts';
 import { drain, pods } from './sections/kubernetes.ts';
 import { pending } from './sections/pending.ts';
+import { redisMemory } from './sections/redis-memory.ts';
 import { replica } from './sections/replica.ts';
 import { status } from './sections/status.ts';
 import { watch } from './sections/watch.ts';
@@ -17,6 +18,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 const SECTIONS = {
   changes,
   replica,
+  redisMemory,
   clusters,
   load,
   takeovers,

@@ -109,6 +109,30 @@ test('while the replica is silent, status and help answer, and a card follows wh
   expect((await stage.next(redis.reconnectReplica)).buttons).toContain('approve');
 });
 
+test('someone who tries again is not told that the first try worked, since a failover can lose it', async ({
+  empty: stage,
+}) => {
+  const redis = await replicated(stage);
+  for (const group of ['web', 'api']) stage.cloud.selfManagedGroup(`prod/${group}`, '1/2/4');
+  await stage.replica();
+  await stage.type(APPROVER, 'freeze prod/api reason=sale');
+  await redis.cutOffReplica();
+  const from = stage.workspace.messages.length;
+
+  for (const [text, event] of [
+    ['unfreeze prod/api', 'unfrozen'],
+    ['scale prod/web max=5', 'requested'],
+  ]) {
+    await stage.hands.type(APPROVER, CHANNEL, text);
+    await until(event, async () => (await stage.eventsOf(event)).length);
+    await stage.hands.type(APPROVER, CHANNEL, text);
+  }
+  await sleep(1500);
+  expect(textsSince(stage, from)).toEqual([]);
+  await redis.losePrimary();
+  await until('four answers', () => textsSince(stage, from).filter((text) => UNCONFIRMED.test(text)).length === 4);
+});
+
 test('a write that was held is planned again, so it keeps to what was done meanwhile', async ({ empty: stage }) => {
   const redis = await replicated(stage);
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');

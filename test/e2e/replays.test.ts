@@ -24,6 +24,18 @@ test('a replayed unfreeze does not lift a later freeze, on any replica', async (
   expect(await stage.eventsOf('unfrozen')).toHaveLength(1);
 });
 
+test('a replayed scale makes no second card, also where it left out the cluster', async ({ empty: stage }) => {
+  stage.cloud.selfManagedGroup('prod/web', '1/2/4');
+  const bot = await stage.replica();
+  const deliver = () => overHttp(() => bot.port)(commandOf('scale web max=+1'));
+  await (await stage.next(deliver)).click(APPROVER, 'cancel');
+  await until('the cancel', async () => (await stage.eventsOf('cancelled')).length);
+
+  await deliver();
+  await until('the replay to be dropped', () => bot.stdout.includes('was delivered again'));
+  expect(await stage.eventsOf('requested')).toHaveLength(1);
+});
+
 test('a command that changes nothing is answered each time', async ({ stage }) => {
   stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const answer = async () => (await stage.next(() => overHttp(() => stage.bot.port)(commandOf('status prod')))).text;

@@ -3,6 +3,7 @@ import type { Command } from '../../core/command/command.ts';
 import { locate } from '../../core/names.ts';
 import type { Refused } from '../../core/phrase.ts';
 import { readTyped } from '../../workflow/commands/bare-group.ts';
+import { isReplay } from '../../workflow/commands/deliveries.ts';
 import { changeFreeze } from '../../workflow/commands/freeze.ts';
 import { history } from '../../workflow/commands/history.ts';
 import { withWorkingOffers } from '../../workflow/commands/offers.ts';
@@ -57,6 +58,8 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
   if (parsed.kind === 'refused') return withWorkingOffers(context, caller, parsed);
 
   const { command } = parsed;
+  if (await isReplay(context, command, triggerId))
+    return void services.options.warn(`A command from ${asker.user} was delivered again, and is ignored`);
   switch (command.verb) {
     case 'help':
       return void (await help(services, asker));

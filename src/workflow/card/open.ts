@@ -21,8 +21,10 @@ export async function duplicateRefusal(
   fingerprint: string,
   user: string,
 ): Promise<Refused | undefined> {
+  const checkpoint = context.store.checkpoint();
   const lock = await context.store.lock(locks.duplicate(fingerprint));
   if (!lock) return undefined;
+  await checkpoint?.replicated();
   const open = await loadRequest(context, lock.owner).catch(skipUnreadable(context));
   const { channel = '', ts } = open?.card ?? {};
   if (open?.state === 'pending' && ts && (await context.messenger.isDeleted({ channel, ts }))) {

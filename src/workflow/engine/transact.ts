@@ -140,7 +140,7 @@ async function commitWithoutTakenOptionalLocks({ store }: Context, staged: Stage
 
 /**
  * `work` runs again on fresh reads whenever another writer came first, so it must have no other effect.
- * It returns once the store's replica has the commit, so the caller may then say that it happened.
+ * It returns once the store's replica has the commit and whatever was read, so the caller may then say that it happened.
  */
 export async function transact<T>(
   context: Context,
@@ -151,16 +151,18 @@ export async function transact<T>(
     const checkpoint = context.store.checkpoint();
     const value = await work(transaction);
     for (const draft of drafts.values()) stage(commit, draft, transaction.now);
-    if (!commit.saves.length && !commit.events.length) return { value };
 
-    const result = await commitWithoutTakenOptionalLocks(context, commit);
-    if (result.kind === 'locked') return { lock: result.lock };
-    if (result.kind === 'stale') continue;
-    for (const { kind, events, record } of drafts.values()) {
-      if (events.length && kind.recorded) kind.recorded(context, events, record);
-      else if (events.length) context.observer.recorded(events);
+    if (commit.saves.length || commit.events.length) {
+      const result = await commitWithoutTakenOptionalLocks(context, commit);
+      if (result.kind === 'locked') return { lock: result.lock };
+      if (result.kind === 'stale') continue;
+      for (const { kind, events, record } of drafts.values()) {
+        if (events.length && kind.recorded) kind.recorded(context, events, record);
+        else if (events.length) context.observer.recorded(events);
+      }
+      if (commit.isAnyDue) context.wake();
     }
-    if (commit.isAnyDue) context.wake();
+    // An answer such as "that is cancelled already" saves nothing, but tells of an earlier commit.
     if (checkpoint && commit.awaitsReplica) await checkpoint.replicated();
     return { value };
   }

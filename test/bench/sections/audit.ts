@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { launchBin } from '../../support/processes.ts';
+import { HOUR } from '../../../src/core/duration.ts';
+import { launchBin, runBin } from '../../support/processes.ts';
 import { addAudited } from '../copies.ts';
-import { atMost, show } from '../report.ts';
-import { peakMiBOf, using } from '../rig.ts';
+import { against, atMost, mustSay, show } from '../report.ts';
+import { peakMiBOf, timed, using } from '../rig.ts';
 
 async function summaryPeak({ stage }, expected) {
   const summary = launchBin(['audit', '--summary'], stage.environment());
@@ -20,10 +21,20 @@ async function summaryPeak({ stage }, expected) {
   return peak;
 }
 
+/** The time for a period in which nothing happened, which is mostly that of starting the process. */
+function timeEmptyPeriod({ stage }) {
+  const since = new Date(Date.now() + HOUR).toISOString();
+  return timed(async () =>
+    mustSay((await runBin(['audit', '--since', since], stage.environment())).stderr, /No event/),
+  );
+}
+
 export const audit = () =>
   using({ clusters: 1 }, async (rig) => {
     await (await rig.stage.apply('scale c0/g0 max=6 reason=a sale')).says('✅');
     const one = `${show(await summaryPeak(rig, 1), 'MiB')}, one request`;
+    const shortStream = await timeEmptyPeriod(rig);
     await addAudited(rig, 100_000);
+    against('`audit --since` after 100,000 requests', await timeEmptyPeriod(rig), 'one request', shortStream, 1.5);
     atMost('Peak memory of `audit --summary`, 100,000 requests', await summaryPeak(rig, 100_001), 200, 'MiB', one);
   });
