@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { FORMAT } from '../../src/workflow/engine/kind.ts';
 import { due } from '../../src/workflow/records/keys.ts';
 import { freePort } from '../support/processes.ts';
 import { onOwnRedis, startRedis } from '../support/redis.ts';
@@ -111,12 +112,12 @@ test('rediss:// with a password works, and the password is never logged', async 
 
 test.for([
   ['damaged', () => '{"format":1,"id"'],
-  ['of a newer format', (body) => body.replace('"format":1', '"format":3')],
+  ['of a newer format', (body) => JSON.stringify({ ...JSON.parse(body), format: FORMAT + 1 })],
 ])('a record that is %s is left alone, and does not stop the rest', async ([, spoil], { stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
   const card = await stage.card('scale prod/web max=5');
   await stage.idle();
-  const [{ request: id }] = await stage.audit();
+  const [{ request: id }] = await stage.eventsOf('requested');
   const key = `request:${id}`;
   const { version, body } = await stage.store.read(key);
   await stage.store.commit({

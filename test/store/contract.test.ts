@@ -109,7 +109,7 @@ test("doctor tries just the commands that the store uses, and the manual's ACL a
 
   const used = await commandsOf(async () => {
     await store.commit({
-      saves: [save(0, 'b', { ttlMs: 9000 })],
+      saves: [save(0, 'b', { ttlMs: 9000 }), save(0, 'b', { key: 'kept' })],
       take: [lock('x', 'me')],
       free: [lock('x', 'me')],
       add: [{ index: 'i', member: 'm', score: 1, keep: 1 }],
