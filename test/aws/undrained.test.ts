@@ -45,7 +45,7 @@ test.for([false, true])(
   async (ignores, { empty: stage }) => {
     stage.cloud.behaviour.ignoresDesiredEqualToCopy = ignores;
     const { web } = await setUpCluster(stage, { kind: 'managedGroup' });
-    await (await startDrain(stage, 'scale prod/web desired=3')).says('✅');
+    await (await startDrain(stage, 'scale prod/web desired=3')).laterSays('✅');
     expect([web.sizes, web.copy.desired]).toEqual(['1/3/6', 4]);
     const undo = await stage.card('undo prod/web');
     await undo.click(APPROVER, 'approve');

@@ -13,7 +13,7 @@ test.for(['managedGroup', 'selfManagedGroup'])(
   "a draining cluster's policy allows every action of a drain: %s",
   async (kind, { empty: stage }) => {
     const { web } = await setUpCluster(stage, { kind, sizes: '4/4/6' });
-    await (await startDrain(stage, 'scale prod/web min=1 max=3')).says('✅');
+    await (await startDrain(stage, 'scale prod/web min=1 max=3')).laterSays('✅');
     const { stdout } = await runBin(['iam-policy'], stage.environment({ policy: { kubernetes: 'drain' } }));
 
     const resources = [web.arn, web.asgArn, 'arn:aws:eks:eu-west-1:111111111111:cluster/prod', OWN_ROLE];

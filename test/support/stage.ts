@@ -35,6 +35,9 @@ export const [ONCALL, APPROVER, SECOND_APPROVER, RESPONDER, MEMBER, GUEST, OUTSI
 export const SRE = 'S0SRETEAM';
 export const [CHANNEL, OTHER_CHANNEL] = ['C0INCIDENT', 'C0RANDOM'];
 
+/** Shorter than the 10 s within which a write must follow its read, so that the end of a pause makes none late. */
+const LONGEST_PAUSE = 8000;
+
 function populated(now) {
   const workspace = new Workspace(now);
   for (const id of [ONCALL, APPROVER, SECOND_APPROVER, RESPONDER, MEMBER, GUEST, OUTSIDER]) {
@@ -61,7 +64,9 @@ export class Stage {
   #turn = 0;
   #cleanUps = [];
 
-  now = () => Date.now() + this.#skipped;
+  /** While this is set, the clock stands at `at`. It runs again at the real time `until`. */
+  #pause;
+  now = () => (Date.now() < this.#pause?.until ? this.#pause.at : Date.now()) + this.#skipped;
   workspace = populated(this.now);
   cloud = new Cloud(this.now);
 
@@ -86,8 +91,11 @@ export class Stage {
     for (const cleanUp of this.#cleanUps) await cleanUp();
   }
 
-  /** Waits until nothing is due and no step is under way. */
-  idle() {
+  /**
+   * Waits until nothing is due and no step is under way. The clock stands still meanwhile, or on a busy machine a drain's
+   * next poll would always be due by the time its last one has ended.
+   */
+  async idle() {
     const isBusy = async ({ key }, { member, score }) => {
       const { leases = {} } = JSON.parse((await this.store.read(key(member)))?.body ?? '{}');
       return score <= this.now() || Object.keys(leases).length > 0;
@@ -98,7 +106,12 @@ export class Stage {
     };
     // A turn may move its record from an index that has yet to be read to one that has been, so they are read twice.
     const isQuiet = async () => !(await Promise.all(RECONCILERS.map(hasWork))).includes(true);
-    return until('the bot to be idle', async () => (await isQuiet()) && isQuiet());
+    this.#pause = { at: this.now() - this.#skipped, until: Date.now() + LONGEST_PAUSE };
+    try {
+      await until('the bot to be idle', async () => (await isQuiet()) && isQuiet());
+    } finally {
+      this.#pause = undefined;
+    }
   }
 
   /** Moves the clock of the sandbox and of a bot in this process. */
