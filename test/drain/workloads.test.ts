@@ -120,7 +120,8 @@ test('only the current node leaves its load balancers, 5 s before its end, and i
   model.workload('db', { kind: 'StatefulSet', hasVolume: true, on: [hosts[0], hosts[3]] });
   const unblock = block();
   const startedAt = stage.now();
-  const card = await startBlockedDrain(stage, `scale prod/web remove=${hosts[0]},${hosts[1]}`);
+  const card = await startDrain(stage, `scale prod/web remove=${hosts[0]},${hosts[1]}`);
+  await until('an eviction', () => model.evictions.length);
   expect(model.nodes().flatMap(({ name, isExcludedByBot }) => (isExcludedByBot ? name : []))).toEqual([hosts[0]]);
   unblock();
   await card.laterSays('✅');
