@@ -39,6 +39,7 @@ Usage: nodegroup-bot SUBCOMMAND
   audit         Print the audit as JSON lines.
                   --since, --until    2026-12-01, 2026-12-01T09:30Z, or an age such as 24h
                   --cluster NAME  --group NAME  --user ID
+                                      each takes globs, lists and repeats: --cluster 'prod-*,!prod-eu'
                   --summary           one line a request
                   --csv               the summary, for a spreadsheet
 

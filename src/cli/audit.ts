@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { parseArgs } from 'node:util';
 import { REDIS_VARIABLES, readEnvironment } from '../config/environment.ts';
 import { SetupError } from '../config/setup-error.ts';
-import type { AuditEvent } from '../core/audit.ts';
+import { parseAuditLine } from '../core/audit.ts';
 import { MINUTE } from '../core/duration.ts';
 import { openRedis } from '../store/redis-connection.ts';
 import { redisStore } from '../store/redis-store.ts';
@@ -13,22 +13,13 @@ import { asCsv, summarise } from './audit/summary.ts';
 /** An entry's id has Redis's time, and its event the bot's. Reading begins this much before --since, in case they differ. */
 const CLOCK_MARGIN = 5 * MINUTE;
 
-const text = { type: 'string' } as const;
+const text = { type: 'string', multiple: true } as const;
 const flag = { type: 'boolean' } as const;
 const options = { since: text, until: text, cluster: text, group: text, user: text, summary: flag, csv: flag };
 
-function eventOf(line: string): AuditEvent | undefined {
-  try {
-    const event = JSON.parse(line);
-    return typeof event.time === 'string' && typeof event.cluster === 'string' ? event : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 async function hasEventBefore(store: Store, time: number): Promise<boolean> {
   for await (const line of store.events()) {
-    const event = eventOf(line);
+    const event = parseAuditLine(line);
     if (event) return Date.parse(event.time) < time;
   }
   return false;
@@ -46,7 +37,7 @@ export async function run(args: string[]): Promise<number> {
 
   async function* events(store: Store) {
     for await (const line of store.events(from)) {
-      const event = eventOf(line);
+      const event = parseAuditLine(line);
       if (!event) damaged++;
       else if (values.summary || (filter.isInPeriod(event.time) && filter.concerns(event))) yield event;
     }
@@ -71,6 +62,8 @@ export async function run(args: string[]): Promise<number> {
     // EPIPE only means that the reading program, such as `head`, has closed the pipe.
     if (!(error instanceof Error && 'code' in error && error.code === 'EPIPE')) throw error;
   }
+  if (matched)
+    for (const term of filter.unmatched()) console.error(`${term} matches nothing in this period. Check its spelling.`);
   if (damaged) throw new SetupError(`${damaged} damaged entries of the audit stream were left out.`);
   if (!matched)
     console.error('No event matches. Check REDIS_PREFIX and any filters: --user takes a Slack ID, not a name.');

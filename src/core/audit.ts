@@ -39,6 +39,7 @@ export const AUDIT_EVENTS = [
   'uncordoned',
   'drain_stopped',
   'partial',
+  'policy_loaded',
 ] as const;
 
 type Move = { before: FieldValues; after: FieldValues };
@@ -77,6 +78,8 @@ export type AuditEvent = {
   names?: Record<string, string>;
   /** A hash of the cluster's policy at the time. */
   policy?: string;
+  /** The policy that has this hash. */
+  rules?: object;
   startsAt?: string;
   /** Set on an undo or an extension. */
   verb?: 'undo' | 'extend' | 'replace';
@@ -88,6 +91,16 @@ export type AuditEvent = {
 };
 
 export type AuditDetails = Partial<Omit<AuditEvent, 'format' | 'time' | 'event'>>;
+
+/** Returns undefined for a damaged entry of the stream. */
+export function parseAuditLine(line: string): AuditEvent | undefined {
+  try {
+    const event = JSON.parse(line);
+    return typeof event.time === 'string' && typeof event.cluster === 'string' ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 export const auditEvent = (
   event: AuditEvent['event'],

@@ -87,6 +87,29 @@ test('the outcome follows revisions, start times, drains and several clusters', 
   ]);
 });
 
+test('approvedAt is the approval that completed the request, and appliedAt is never a restore', async ({
+  empty: stage,
+}) => {
+  const hour = (n) => `2026-03-01T0${n}:00:00.000Z`;
+  const at = (n, event, more) => [event, { time: hour(n), ...more }];
+  const restore = at(9, 'applied', { restore: true });
+  await record(
+    stage,
+    linesOf('two', 'requested', at(1, 'approved'), at(2, 'approved'), 'write_intended', at(3, 'applied'), restore),
+    linesOf('half', 'requested', at(1, 'approved'), 'expired'),
+    linesOf('revised', 'requested', at(1, 'approved'), 'write_intended', ['revised', { revision: 2 }]),
+    linesOf('booked', 'requested', at(1, 'approved'), 'scheduled'),
+    linesOf('failed', 'requested', at(1, 'emergency'), 'failed'),
+  );
+  expect((await summary(stage)).map(({ approvedAt, appliedAt }) => [approvedAt, appliedAt])).toEqual([
+    [hour(2), hour(3)],
+    ['', ''],
+    ['', ''],
+    [hour(1), ''],
+    [hour(1), ''],
+  ]);
+});
+
 test('a request that stays open during thousands of others is one line, dated by its first event', async ({
   empty: stage,
 }) => {

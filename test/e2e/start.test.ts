@@ -32,7 +32,7 @@ test.for([false, true])(
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-    expect(logged.flatMap(({ audit }) => audit ?? [])).toEqual(await stage.audit());
+    expect(logged.flatMap(({ audit }) => audit ?? [])).toEqual(await stage.wholeAudit());
     for (const secret of [...Object.values(TOKENS), '/respond/']) expect(bot.stdout).not.toContain(secret);
     expect(bot.stderr).toBe('');
   },

@@ -239,9 +239,12 @@ export class Stage {
   calls = (wanted) =>
     [...this.aws.traffic.calls, ...this.slack.traffic.calls].filter(({ action }) => action === wanted);
 
-  eventsOf = async (name) => (await this.audit()).filter(({ event }) => event === name);
+  eventsOf = async (name) => (await this.wholeAudit()).filter(({ event }) => event === name);
 
-  async audit() {
+  /** Leaves out the policies, which each start records in the background. */
+  audit = async () => (await this.wholeAudit()).filter(({ event }) => event !== 'policy_loaded');
+
+  async wholeAudit() {
     const events = [];
     for await (const line of (await this.connect()).events()) events.push(JSON.parse(line));
     return events;

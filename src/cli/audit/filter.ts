@@ -1,12 +1,13 @@
 import { SetupError } from '../../config/setup-error.ts';
 import type { AuditEvent } from '../../core/audit.ts';
 import { DAY, parseDuration } from '../../core/duration.ts';
-import { answersTo } from '../../core/names.ts';
+import { nameFilter } from './name-filter.ts';
 
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d:?\d\d)?)?$/i;
 
 /** A time with no zone is UTC. A date alone means its start, or for --until its end. */
-function readTime(flag: 'since' | 'until', typed: string): number {
+function readTime(flag: 'since' | 'until', [typed = '', ...others]: string[]): number {
+  if (others.length) throw new SetupError(`--${flag} is given twice. Keep the one you mean.`, { isUsage: true });
   const age = parseDuration(typed, Number.POSITIVE_INFINITY);
   if ('ms' in age) return Date.now() - age.ms;
 
@@ -24,26 +25,17 @@ function readTime(flag: 'since' | 'until', typed: string): number {
 
 export type Filter = ReturnType<typeof filterOf>;
 
-export function filterOf(values: Partial<Record<'since' | 'until' | 'cluster' | 'group' | 'user', string>>) {
+export function filterOf(values: Partial<Record<'since' | 'until' | 'cluster' | 'group' | 'user', string[]>>) {
   const since = values.since ? readTime('since', values.since) : Number.NEGATIVE_INFINITY;
   const until = values.until ? readTime('until', values.until) : Number.POSITIVE_INFINITY;
   if (since > until) throw new SetupError('--since is later than --until.', { isUsage: true });
-  const { cluster, group } = values;
-  const user = values.user?.replace(/[<@>]/g, '').toUpperCase();
-
-  const isOfGroup = ({ group: name = '', groupShortNames = [], groupArn, cluster: alias }: AuditEvent, typed: string) =>
-    typed === groupArn ||
-    answersTo(
-      { name, shortNames: groupShortNames },
-      typed.startsWith(`${alias}/`) ? typed.slice(alias.length + 1) : typed,
-    );
+  const byName = (['cluster', 'group', 'user'] as const).map((flag) => nameFilter(flag, values[flag]));
 
   return {
     since,
     isInPeriod: (time: string) => Date.parse(time) >= since && Date.parse(time) <= until,
-    concerns: (event: AuditEvent) =>
-      (!cluster || event.cluster.toLowerCase() === cluster.toLowerCase()) &&
-      (!group || isOfGroup(event, group)) &&
-      (!user || [event.user, event.requester, ...(event.approvers ?? [])].includes(user)),
+    // Every filter sees every event, so that each knows which of its own terms have matched.
+    concerns: (event: AuditEvent) => !byName.map(({ keeps }) => keeps(event)).includes(false),
+    unmatched: () => byName.flatMap(({ unmatched }) => unmatched()),
   };
 }

@@ -12,6 +12,9 @@ const STAGES: Partial<Record<AuditEvent['event'], string>> = {
   cordoned: 'applying',
 };
 
+/** Each of these shows that the request has all its approvals. */
+const AFTER_APPROVAL = ['scheduled', 'write_intended', 'cordoned', ...GROUP_OUTCOMES];
+
 type GroupHistory = {
   cluster: string;
   group: string;
@@ -30,6 +33,10 @@ export type RequestHistory = Pick<AuditEvent, 'time' | 'revision' | 'reason' | '
   emergency: boolean;
   stage: string;
   rejecter?: string;
+  /** The time of the latest approval, which may not be the last that the request needs. */
+  clickedAt?: string;
+  approvedAt?: string;
+  appliedAt?: string;
   groups: GroupHistory[];
 };
 
@@ -62,6 +69,13 @@ function addSizes(groupHistory: GroupHistory, { event, previewed, atApply, resul
   if (groupHistory.isDrain && result) groupHistory.after = formatSizes(result);
 }
 
+function addTimes(history: RequestHistory, { event, time }: AuditEvent) {
+  if (event === 'approved' || event === 'emergency') history.clickedAt = time;
+  if (event === 'revised' || event === 'approval_returned') history.clickedAt = history.approvedAt = undefined;
+  if (AFTER_APPROVAL.includes(event)) history.approvedAt = history.clickedAt;
+  if (event === 'applied' || event === 'partial') history.appliedAt = time;
+}
+
 export function addEvent(history: RequestHistory, line: AuditEvent) {
   const { event, cluster, group = '' } = line;
   if (event === 'requested' || event === 'restore_scheduled') history.until = line.until ?? history.until;
@@ -70,6 +84,7 @@ export function addEvent(history: RequestHistory, line: AuditEvent) {
   if (event === 'revised' && line.revision !== history.revision) history.groups = [];
   if (event === 'revised') history.revision = line.revision;
   if (event === 'rejected') history.rejecter = line.user;
+  addTimes(history, line);
   history.reason ??= line.reason;
   history.startsAt ??= line.startsAt;
   history.approvers = line.approvers ?? history.approvers;
@@ -123,6 +138,8 @@ export function summaryOf(history: RequestHistory) {
     startsAt: history.startsAt ?? '',
     until: history.until ?? '',
     policies: groups.map(({ policy = '' }) => policy),
+    approvedAt: history.approvedAt ?? '',
+    appliedAt: history.appliedAt ?? '',
   };
 }
 

@@ -40,7 +40,7 @@ export async function* summarise(
       recent.set(id, tracked);
     }
     addEvent(tracked.history, event);
-    tracked.isWanted ||= filter.concerns(event);
+    if (filter.concerns(event)) tracked.isWanted = true;
     if (isFinished(tracked.history) && olderUnfinished.delete(id)) yield* linesOf(tracked);
 
     for (const [oldId, old] of recent) {

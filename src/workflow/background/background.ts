@@ -12,12 +12,14 @@ import type { Context } from '../ports.ts';
 import { startRecordingOwnInstance } from '../replicas/instances.ts';
 import { WATCH } from '../watch/reconciler.ts';
 import { startWakingWatches, wakeClusterWatch } from '../watch/wake.ts';
+import { startAuditingPolicies } from './audit-policies.ts';
 
 export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, FREEZE_CHANGES, WATCH];
 
 export function startBackgroundWork(context: Context) {
   const worker = startWorker(context, RECONCILERS);
   const sweeps = [
+    startAuditingPolicies(context),
     startMigrating(context),
     startWakingWatches(context),
     startRecordingOwnInstance(context),

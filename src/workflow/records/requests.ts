@@ -1,5 +1,4 @@
 // The request as a kind of record: what it locks, where it is listed, and when it is due.
-import { createHash } from 'node:crypto';
 import type { AuditEvent } from '../../core/audit.ts';
 import { deliveryDueAt } from '../../core/card/delivery.ts';
 import type { Config } from '../../core/cluster/cluster.ts';
@@ -27,6 +26,7 @@ import {
 } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
 import { due, indexes, locks, oldIndexes } from './keys.ts';
+import { policyHashOf } from './policies.ts';
 import { TIMELINES } from './timelines.ts';
 
 const RETENTION = 90 * DAY;
@@ -125,14 +125,11 @@ export const REQUESTS: Kind<Request> = {
   recorded: ({ observer }, events, request) => observer.recorded(events, request),
 };
 
-/** An auditor can tell from the hash whether two requests were judged by the same rules. */
 function withPolicyHash({ clusters }: Config, event: AuditEvent): AuditEvent {
   const policy =
     /^(requested|approved|emergency)$/.test(event.event) &&
     clusters.find(({ alias }) => alias === event.cluster)?.policy;
-  if (!policy) return event;
-  const sorted = Object.entries(policy).sort(([a], [b]) => (a < b ? -1 : 1));
-  return { ...event, policy: createHash('sha256').update(JSON.stringify(sorted)).digest('hex').slice(0, 12) };
+  return policy ? { ...event, policy: policyHashOf(policy) } : event;
 }
 
 /** Saves what a transition decided, and returns the request as it then is. */
