@@ -30,6 +30,7 @@ const ORDER = {
     'buttons',
     'card',
     'watch',
+    'handover',
     'migration',
   ],
   'src/workflow': [
@@ -50,6 +51,7 @@ const ORDER = {
     'watch',
     'commands',
     'status',
+    'handover',
     'background',
   ],
 };

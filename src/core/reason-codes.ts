@@ -75,6 +75,7 @@ export const reasonCodeSchema = z.enum([
   'no-drain',
   'no-emergency',
   'no-form',
+  'not-shared',
   'no-groups',
   'no-node',
   'no-place',

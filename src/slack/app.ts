@@ -8,6 +8,7 @@ import type { Services } from './listeners/answer.ts';
 import { listenForClicks } from './listeners/clicks.ts';
 import { listenForCommands } from './listeners/commands.ts';
 import { listenForForm } from './listeners/form.ts';
+import { listenForShare } from './listeners/handover.ts';
 import { listenForHome } from './listeners/home.ts';
 
 export type SlackCredentials = { appToken?: string; signingSecret?: string };
@@ -76,7 +77,8 @@ export function slackApp(services: Services, { appToken, signingSecret = '' }: S
     await handled;
     handling.delete(handled);
   });
-  for (const listen of [listenForCommands, listenForClicks, listenForForm, listenForHome]) listen(app, services);
+  for (const listen of [listenForCommands, listenForClicks, listenForForm, listenForHome, listenForShare])
+    listen(app, services);
 
   /** Waits for everything that was acknowledged to be dealt with. */
   const drain = () => Promise.all(handling);

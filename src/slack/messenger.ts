@@ -10,7 +10,7 @@ import { failureOf, reportFailure, type SlackOptions } from './client.ts';
 import { message, type Style } from './text.ts';
 import { channelTurns } from './turns.ts';
 
-const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
 const cardDigest = (request: Request, style: Style, now: number) =>
   createHash('sha256')

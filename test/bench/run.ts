@@ -5,6 +5,7 @@ import { ahead } from './sections/ahead.ts';
 import { audit } from './sections/audit.ts';
 import { changes, clusters, load, takeovers } from './sections/changes.ts';
 import { drainCalls } from './sections/drain-calls.ts';
+import { handover } from './sections/handover.ts';
 import { drain, pods } from './sections/kubernetes.ts';
 import { pending } from './sections/pending.ts';
 import { redisMemory } from './sections/redis-memory.ts';
@@ -23,6 +24,7 @@ const SECTIONS = {
   load,
   takeovers,
   status,
+  handover,
   watch,
   pods,
   pending,

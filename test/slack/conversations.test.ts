@@ -1,5 +1,6 @@
 // Pins what people read. After a change of wording, run `npx vitest run conversations -u` and read the diff.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { timeIn } from '../ahead/times.ts';
 import { awsError, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { test } from '../support/test.ts';
@@ -116,6 +117,24 @@ const CONVERSATIONS = {
       'Applied',
       RESPONDER,
     );
+  },
+  async 'a handover'(stage, talk) {
+    for (const name of ['web', 'api', 'etl', 'gpu', 'mail']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/3/9');
+    stage.cloud.managedGroup('prod/search', '1/3/9', { tags: { 'alpha.eksctl.io/nodegroup-name': 'search' } });
+    stage.cloud.selfManagedGroup('prod/cache', '1/4/4');
+    await talk.type('handover');
+    talk.note('a shift goes by');
+    await stage.apply('scale prod/web max=12 for=10m');
+    await stage.skip(11 * MINUTE);
+    await stage.apply('scale prod/search min=5 max=20 reason=reindexing');
+    await stage.apply('scale prod/api max=20 for=6h reason=spring sale');
+    await (await stage.card(`scale prod/gpu min=4 at=${timeIn(stage, 24 * HOUR)} for=2h`)).click(APPROVER, 'approve');
+    await (await stage.card('scale prod/mail max=30')).click(APPROVER, 'reject');
+    await stage.type(APPROVER, 'freeze prod/gpu reason=driver upgrade');
+    await stage.card('scale prod/etl max=2');
+    await stage.idle();
+    for (const text of ['handover prod since=12h', 'status', 'handover 12h', 'handover prod/web'])
+      await talk.type(text);
   },
   async 'status and warnings'({ cloud }, talk) {
     cloud.managedGroup('prod/api', '2/6/6');

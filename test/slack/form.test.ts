@@ -62,7 +62,7 @@ test('the App Home lists what awaits each person, and their own requests', async
   };
   expect(await homeOf(APPROVER)).toMatch(/prod\/web {2}1\/3\/4 → 1\/3\/5.*open the card.*None yet/s);
   expect(await homeOf(ONCALL)).toMatch(/Nothing is waiting for you.*prod\/web/s);
-  expect(await homeOf(MEMBER)).not.toContain('prod/web');
+  expect(await homeOf(MEMBER)).toMatch(/Nothing is waiting for you.\nHandover.*Open cards\n📝 prod\/web.*None yet/s);
 });
 
 test('text that leaves no command gets the sizes, and a button that opens the form with what was understood', async ({

@@ -15,7 +15,7 @@ const MOST_NAMED = 10;
 /** Begins the key in `sentNotices` of each freeze that a change's thread has heard of. */
 const HEARD_OF = 'held-by-freeze-';
 
-function freezesHolding(request: Request, change: Change, config: Config, freezes: Freeze[]): Freeze[] {
+export function freezesHolding(request: Request, change: Change, config: Config, freezes: Freeze[]): Freeze[] {
   const cluster = clusterOf(config, change);
   if (!cluster || !awaitsStart(request, change)) return [];
   return freezesOn(withoutExceptions(freezesAt(freezes, startTimeOf(request))), cluster, change.resource.name);

@@ -9,6 +9,7 @@ export const VERBS = {
   replace: ['reason'],
   status: [],
   history: [],
+  handover: ['since'],
   undo: ['drain', 'reason'],
   freeze: ['for', 'until', 'except', 'reason'],
   unfreeze: ['reason'],

@@ -21,6 +21,8 @@ export type CommandOptions = {
   drain?: false;
   /** For a freeze: what is approved already goes on. */
   except?: 'scheduled';
+  /** For a handover: how far back to list what has ended. */
+  sinceMs?: number;
   reason?: string;
 };
 
@@ -32,6 +34,7 @@ export type Command =
   | ({ verb: 'drain' } & NamedNodes)
   | { verb: 'help' | 'form' }
   | { verb: 'status' | 'history'; target?: Target }
+  | { verb: 'handover'; target?: Target; sinceMs?: number }
   | ({ verb: 'freeze' | 'unfreeze'; target: Target } & CommandOptions)
   | ({ verb: 'undo'; target: Target } & CommandOptions)
   | ({ verb: 'scale'; target: Target; sizes: TypedSizes } & CommandOptions);
@@ -80,7 +83,7 @@ export function formatCommand(
   verb: string,
   { cluster, names, region }: Target,
   sizes: Partial<Record<Field, number | string>> = {},
-  { forMs, at, until, remove, drain, except, reason }: CommandOptions = {},
+  { forMs, at, until, remove, drain, except, sinceMs, reason }: CommandOptions = {},
 ): string {
   return [
     verb,
@@ -93,6 +96,7 @@ export function formatCommand(
     until && `until=${until}`,
     forMs && `for=${formatDuration(forMs)}`,
     except && `except=${except}`,
+    sinceMs && `since=${formatDuration(sinceMs)}`,
     reason && `reason=${formatReason(oneLine(reason))}`,
   ]
     .filter(Boolean)

@@ -4,6 +4,7 @@ import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
 import { joinTimes, readTarget } from './bare-words.ts';
 import { type Command, formatCommand, LIMITS, replaceCommand, type Target } from './command.ts';
+import { bareDuration, formatHandover, readHandover } from './handover.ts';
 import { firstWrongKey, keysLike, type Mistake, misplacedSetting, mistake, unknownVerb } from './mistakes.ts';
 import { readDrain, readReplace, settingOfScale } from './nodes.ts';
 import { strayWord } from './stray-words.ts';
@@ -73,6 +74,7 @@ function check(draft: Draft): Parsed | Mistake {
   const keys: string[] = VERBS[verb];
   const wrong =
     (verb === 'replace' ? settingOfScale(draft) : undefined) ??
+    (verb === 'handover' ? bareDuration(draft) : undefined) ??
     misplacedSetting(draft, keys) ??
     firstWrongKey(draft, keys);
   if (wrong) return wrong;
@@ -88,6 +90,7 @@ function check(draft: Draft): Parsed | Mistake {
 
 function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { sizes, extras }: TypedValues): Parsed {
   if (verb === 'status' || verb === 'history') return parsed({ verb, target });
+  if (verb === 'handover') return parsed(readHandover(target, extras.sinceMs));
 
   const needsGroup = verb === 'scale' || verb === 'undo';
   if (!target || (needsGroup && !target.names.length)) {
@@ -131,6 +134,7 @@ function offerable({ draft, result }: { draft: Draft; result: Parsed }): string 
 
 function commandText(command: Command): string {
   if (command.verb === 'replace') return replaceCommand(command.cluster, command.nodes, command.reason).command;
+  if (command.verb === 'handover') return formatHandover(command);
   if (!('target' in command) || !command.target) return command.verb;
   const sizes = command.verb === 'scale' ? command.sizes : {};
   return formatCommand(command.verb, command.target, sizes, { reason: undefined, ...command });

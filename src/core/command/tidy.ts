@@ -92,14 +92,14 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
     name: 'a colon or a space for the equals sign',
     example: ['min: 2 max 5', 'min=2', 'max=5'],
     apply: applyRewrites(
-      joinNeighbours(/^(min|max|desired|for|at|until):?$/i, /^[+-]?\d/, ':'),
-      rewriteWithin(/^(min|max|desired|for|at|until)::?(?=[+-]?\d)/i, '$1='),
+      joinNeighbours(/^(min|max|desired|for|at|until|since):?$/i, /^[+-]?\d/, ':'),
+      rewriteWithin(/^(min|max|desired|for|at|until|since)::?(?=[+-]?\d)/i, '$1='),
     ),
   },
   {
     name: 'a duration in words',
     example: ['for=1 hour 30 min', 'for=1hour30min'],
-    apply: matchRun(`"?for=(?:${DURATION_TERM} ?)+[,;."]*`, (found) => found.replaceAll(' ', '')),
+    apply: matchRun(`"?(?:for|since)=(?:${DURATION_TERM} ?)+[,;."]*`, (found) => found.replaceAll(' ', '')),
   },
   {
     name: 'spaces in a list of nodes',

@@ -17,11 +17,12 @@ export const isReason = (text: string | undefined): text is string => /[^ .…]/
 
 function readTimes(typed: Typed): CommandOptions | Refused {
   const times: CommandOptions = {};
-  if (typed.for !== undefined) {
-    const duration = parseDuration(typed.for);
-    if ('problem' in duration)
-      return refuse('bad-duration', say`for=${clip(typed.for, 40)} ${duration.problem}.`, 'for');
-    times.forMs = duration.ms;
+  for (const key of ['for', 'since'] as const) {
+    const text = typed[key];
+    if (text === undefined) continue;
+    const duration = parseDuration(text);
+    if ('problem' in duration) return refuse('bad-duration', say`${key}=${clip(text, 40)} ${duration.problem}.`, key);
+    times[`${key}Ms`] = duration.ms;
   }
   for (const key of ['at', 'until'] as const) {
     const text = typed[key]?.replace(/[.,;]$/, '').replace(/, ?(?=\d\d?\b[: ]|\d\d?[ap])/i, ' ');

@@ -23,6 +23,8 @@ export const freezeListSchema = z.object({
   freezes: z.array(freezeSchema),
   /** When open cards and pending restores must next be updated because a freeze began or ended. */
   wakeAt: z.number().optional(),
+  /** The freezes that had ended by the last edit of the list. */
+  ended: z.array(freezeSchema.extend({ endedAt: z.number() })).optional(),
 });
 export type FreezeList = z.infer<typeof freezeListSchema>;
 

@@ -1,4 +1,5 @@
 // Finds the tool that also manages a group's sizes, such as Terraform, and what to commit there so that a change lasts.
+import { z } from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
 import { settingFor } from '../cluster/policy.ts';
 import { title } from '../names.ts';
@@ -50,6 +51,15 @@ function ownerOf(cluster: Cluster, group: Group): Owner | undefined {
   return (
     known.find(({ name }) => name.toLowerCase() === named.toLowerCase()) ?? { name: named, when: 'when it next runs' }
   );
+}
+
+/** The owner's name, and when it reverts a change, as in "at its next apply". */
+export const ownerSummarySchema = z.object({ name: z.string(), when: z.string() });
+export type OwnerSummary = z.infer<typeof ownerSummarySchema>;
+
+export function ownerSummaryOf(cluster: Cluster, group: Group): OwnerSummary | undefined {
+  const owner = ownerOf(cluster, group);
+  return owner && { name: owner.name, when: owner.when };
 }
 
 function ownerLines({ line }: Owner, bounds: FieldValues): Phrase {

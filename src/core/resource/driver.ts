@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { CommandOptions } from '../command/command.ts';
+import { ownerSummarySchema } from '../node-group/owner.ts';
 import type { PreviewContext } from '../node-group/warnings.ts';
 import { type Message, messageSchema, type Phrase, type Refusal, type Refused } from '../phrase.ts';
 import type { Plan, Planned } from '../plan.ts';
@@ -35,6 +36,8 @@ export const reviewSchema = z.object({
   isOverLimit: z.boolean().optional(),
   /** What to commit in Terraform or the like, so that the change lasts. */
   linesToCommit: messageSchema.optional(),
+  /** The tool that also manages the resource, and so will revert a bound that is not committed there. */
+  owner: ownerSummarySchema.optional(),
 });
 export type Review = z.infer<typeof reviewSchema>;
 

@@ -1,5 +1,6 @@
 // The demo's scenarios. Each is printed in the terminal, and checks its results as it runs.
 import type { SandboxAsg } from '../aws/asg.ts';
+import { transcribe } from '../slack/transcript.ts';
 import type { SlackUserActions } from '../slack/user-actions.ts';
 import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
@@ -117,9 +118,25 @@ const replaceDeadNode: Scenario = async ({ workspace }, slackUser, shop) => {
   printStep(`shop/checkout is still at ${sizes}, and all its nodes and pods are Ready.`);
 };
 
+const handOver: Scenario = async ({ workspace }, slackUser) => {
+  const { messageAfter, show } = messagePrinter(workspace);
+  const text = 'handover since=1h';
+  printStep(`The shift ends. @on-call types /nodegroup ${text}, and taps Share. Everyone in #incident sees:`);
+  const answer = await messageAfter(() => slackUser.type(ON_CALL, CHANNEL, text), 'share');
+  await slackUser.click(ON_CALL, answer, 'share');
+  const copy = await until('the shared handover', () =>
+    workspace.messages.find((message) => !message.only && message.text === answer.text),
+  );
+  show(copy);
+  expectThat(
+    /Lasting raises.*shop\/checkout: max 3 → 5.*Terraform.*prod\/web: max 4 → 5.*Ended/s.test(transcribe(copy, {})),
+    'the handover left out a raise that still stands',
+  );
+};
+
 /** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
-  for (const scenario of [raiseMax, drainSlowPod, alertAndRevert, replaceDeadNode])
+  for (const scenario of [raiseMax, drainSlowPod, alertAndRevert, replaceDeadNode, handOver])
     await scenario(world, slackUser, shop);
 };

@@ -55,6 +55,7 @@ export const EXAMPLES = [
   { label: 'A Terraform name', text: 'scale prod/general desired=3' },
   { label: 'Sleep dev', text: 'scale dev/default min=0 desired=0 for=20s' },
   { label: 'Undo', text: 'undo prod/web' },
+  { label: 'Hand over', text: 'handover since=1h' },
   { label: 'Open the form', text: '' },
   { label: 'Help', text: 'help' },
 ];

@@ -109,6 +109,15 @@ export function slackUserActions(workspace: Workspace, slackUrl: string, deliver
       return errors;
     },
 
+    /** Picks a channel in a menu of the App Home. */
+    pickChannel: (user: string, action_id: string, channel: string) =>
+      interact(user, {
+        type: 'block_actions',
+        container: { type: 'view' },
+        view: workspace.homes.get(user),
+        actions: [{ type: 'conversations_select', action_id, selected_conversation: channel }],
+      }),
+
     openHome: (user: string) =>
       deliver({
         type: 'events_api',

@@ -1,5 +1,6 @@
 // Sends private answers, and turns every failure into an answer too.
 
+import type { BlockAction } from '@slack/bolt';
 import type { WebClient } from '@slack/web-api';
 import pRetry from 'p-retry';
 import { type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
@@ -20,6 +21,12 @@ export type Services = {
   cardPosted(ms: number): void;
 };
 export type Asker = Caller & { responseUrl?: string };
+
+export const askerOf = ({ user, channel, container, response_url }: BlockAction): Asker => ({
+  user: user.id,
+  channel: channel?.id ?? container.channel_id,
+  responseUrl: response_url,
+});
 
 /** A response URL also works where the bot is no member. */
 async function respond(url: string, body: object) {

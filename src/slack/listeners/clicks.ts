@@ -12,7 +12,7 @@ import { stopRequest } from '../../workflow/commands/stop.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
 import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderReasonForm } from '../views/form.ts';
-import { type Asker, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
+import { type Asker, askerOf, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 
 /** The buttons that make a new card, by action id. */
 const BUTTONS = {
@@ -23,12 +23,6 @@ const BUTTONS = {
   replace: onReplace,
 } satisfies Record<string, ButtonHandler>;
 type ButtonId = keyof typeof BUTTONS;
-
-const askerOf = ({ user, channel, container, response_url }: BlockButtonAction): Asker => ({
-  user: user.id,
-  channel: channel?.id ?? container.channel_id,
-  responseUrl: response_url,
-});
 
 const handleDecision = (services: Services, click: CardClick) =>
   decide(services.context, click).catch((error) => faultRefusal(services, 'handling a click')(error).refusal);

@@ -19,6 +19,7 @@ import { renderStatus } from '../views/status.ts';
 import { type Asker, answer, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 import { backlogWaiter } from './backlog.ts';
 import { openForm } from './form.ts';
+import { showHandover } from './handover.ts';
 
 async function showStatusOrHistory(
   services: Services,
@@ -68,6 +69,8 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
     case 'status':
     case 'history':
       return showStatusOrHistory(services, asker, command);
+    case 'handover':
+      return showHandover(services, asker, command);
     case 'freeze':
     case 'unfreeze': {
       const result = await changeFreeze(context, caller, command);

@@ -22,6 +22,7 @@ export const examplesFor = (cluster: string, group: string) =>
     [`scale --cluster ${cluster} --name ${group} --nodes-max 5`, "eksctl's flags work too."],
     [`status ${cluster}`, 'Live sizes of a cluster or a group. With no name, it lists the clusters.'],
     [`history ${cluster}/${group}`, 'Recent changes.'],
+    ['handover since=12h', 'What is in trouble, open, running, booked or still raised, and what ended in that time.'],
     [`undo ${cluster}/${group}`, 'A new card for the previous bounds.'],
     [
       `freeze ${cluster} for=2h reason=release`,

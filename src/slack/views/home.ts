@@ -1,15 +1,18 @@
 import type { HomeView, KnownBlock } from '@slack/types';
-import { describeFreezes } from '../../core/freeze/freeze.ts';
-import { say } from '../../core/phrase.ts';
+import { type Phrase, say } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import type { Home } from '../../workflow/commands/home.ts';
-import { atMost, blocksWithin, label, markup, type Style, section, sections } from '../text.ts';
+import type { Handover } from '../../workflow/handover/handover.ts';
+import { blocksWithin, footnote, label, markup, section, when } from '../text.ts';
+import { handoverBlocks, shareMenu } from './handover.ts';
 import { requestEntry } from './history.ts';
+import type { View } from './pending.ts';
 
 export function renderHome(
-  { awaiting, unchecked, scheduled, mine, freezes }: Home,
-  style: Style,
-  now: number,
+  { awaiting, unchecked, mine }: Home,
+  handover: Handover,
+  { style, now }: View,
+  shareOutcome?: Phrase,
 ): HomeView {
   const list = (heading: string, requests: Request[], most: number, none?: string): KnownBlock[] => {
     const entries = blocksWithin(
@@ -21,14 +24,16 @@ export function renderHome(
     if (!entries.length && !none) return [];
     return [{ type: 'header', text: label(heading) }, ...(entries.length ? entries : [section(none ?? '')])];
   };
-  const frozen = describeFreezes(freezes).map((text) => markup(say`🧊 ${text}`, style));
   return {
     type: 'home',
     blocks: [
-      ...sections(atMost(frozen, 2800, (left) => `…and ${left} more freezes.`)),
       ...list('Waiting for your approval', awaiting, 15, unchecked.length ? undefined : 'Nothing is waiting for you.'),
       ...list('Open cards: Slack could not say if they are yours to approve', unchecked, 5),
-      ...list('Approved, and waiting for their start', scheduled, 10),
+      { type: 'header', text: label('Handover') },
+      footnote(`All clusters · ${when(now)}`),
+      ...handoverBlocks(handover, { style, now }),
+      shareMenu,
+      ...(shareOutcome ? [section(markup(shareOutcome, style))] : []),
       ...list(
         'Your recent requests',
         mine,

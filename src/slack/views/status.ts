@@ -1,13 +1,10 @@
 import type { KnownBlock } from '@slack/types';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
-import { describeFreezes } from '../../core/freeze/freeze.ts';
 import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
-import { cardOf } from '../../core/request/request.ts';
-import { startTimeOf } from '../../core/request/timing.ts';
-import { assignments, plural } from '../../core/sizes.ts';
+import { plural } from '../../core/sizes.ts';
 import { describePods } from '../../core/workloads/demand.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
@@ -15,7 +12,6 @@ import type { Status, Unread } from '../../workflow/status/status.ts';
 import { raiseButton } from '../cards/buttons.ts';
 import { warningBlock } from '../cards/card.ts';
 import { groupFacts } from '../cards/one-group.ts';
-import { awaitedRestore, restoreObstacle } from '../cards/timer.ts';
 import {
   atMost,
   blocksWithin,
@@ -32,35 +28,24 @@ import {
   textLengthOf,
 } from '../text.ts';
 import { counts, flags, groupLine, nodeLines, troubleCounts, versionAgeAndZones } from './group-lines.ts';
+import { listBlocks } from './lists.ts';
+import { approvedStarts, freezes, openCards, runningTimers } from './pending.ts';
 import { podLines } from './pods.ts';
 
-const PENDING_BUDGET = 2000;
+const PENDING_BUDGET = 2500;
 const MOST_RAISES = 5;
 
 type Of<Kind extends Status['kind']> = Extract<Status, { kind: Kind }>;
 type View = { style: Style; now: number; budget: number };
 
 function pendingBlocks(pending: Pending | undefined, style: Style, now: number): KnownBlock[] {
-  if (!pending) return [footnote('Redis is unreachable, so freezes, locks and waiting restores are not shown.')];
-  const { freezes, restores, scheduled, lock, open } = pending;
-  const phrases = [
-    ...describeFreezes(freezes).map((text) => say`🧊 ${text}`),
-    ...(lock ? [say`🔒 Locked by ${lock}`] : []),
-    ...open.map(
-      ({ request, change }) =>
-        say`📝 ${{ person: request.requester }} asks for ${assignments(change.asked)}: ${cardOf(request)}`,
-    ),
-    ...scheduled.map(({ request, change }) => {
-      const startsAt = startTimeOf(request) ?? 0;
-      return say`🗓 ${title(change.resource)} goes to ${assignments(change.asked)} ${startsAt > now ? { time: startsAt } : 'as soon as it can'}: ${cardOf(request)}`;
-    }),
-    ...restores.map(
-      ({ request, change }) =>
-        say`⏱ ${title(change.resource)} is to be restored to ${awaitedRestore(change, now)}: ${cardOf(request)} ${restoreObstacle(change)}`,
-    ),
+  if (!pending) return [footnote('Redis is unreachable, so freezes, locks, cards and timers are not shown.')];
+  const lists = [openCards, freezes, runningTimers, approvedStarts].map((listOf) => listOf(pending, { style, now }));
+  const hint = say`To see the rest, name a cluster or a group, or use ${{ command: 'handover' }}`;
+  return [
+    ...(pending.lock ? [section(markup(say`🔒 Locked by ${pending.lock}`, style))] : []),
+    ...listBlocks(lists, PENDING_BUDGET, markup(hint, style)),
   ];
-  const lines = phrases.map((phrase) => markup(phrase, style).trim());
-  return sections(atMost(lines, PENDING_BUDGET, (left) => `…and ${left} more. Name a cluster or a group to see them.`));
 }
 
 function kubernetesBlocks(status: Status, style: Style): KnownBlock[] {
@@ -90,7 +75,7 @@ function kubernetesBlocks(status: Status, style: Style): KnownBlock[] {
 }
 
 /** Clusters that failed in the same way share a line. */
-function unreadLines(unread: Unread[]): string[] {
+export function unreadLines(unread: Unread[]): string[] {
   const lines = [...new Set(unread.map(({ problem }) => problem))].map((problem) => {
     const names = unread.filter((one) => one.problem === problem).map(({ cluster }) => cluster.alias);
     return `${escaped(listSome(names, 100))}  🔴 unreadable\n${escaped(clip(problem, 150))}`;
@@ -106,7 +91,7 @@ function clusterLine({ cluster, rows, unplacedPods, isCut }: Of<'fleet'>['cluste
 }
 
 /** Says of which clusters the status knows no nodes and no pods. */
-function withoutKubernetesBlocks({ withoutKubernetes: { off, unreadable } }: Status): KnownBlock[] {
+export function withoutKubernetesBlocks({ withoutKubernetes: { off, unreadable } }: Status): KnownBlock[] {
   const names = (clusters: Cluster[]) =>
     escaped(
       listSome(

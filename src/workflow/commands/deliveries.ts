@@ -7,7 +7,7 @@ import type { Context } from '../ports.ts';
 const REMEMBERED_FOR = DAY;
 
 /** These change nothing, so they answer every time, and also while the store is away. */
-const READ_ONLY_VERBS: Command['verb'][] = ['help', 'form', 'status', 'history', 'drain'];
+const READ_ONLY_VERBS: Command['verb'][] = ['help', 'form', 'status', 'history', 'handover', 'drain'];
 
 /**
  * True for every delivery of a command but the first, across all replicas. This commit comes before any of the

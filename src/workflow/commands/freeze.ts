@@ -6,6 +6,7 @@ import { auditEvent } from '../../core/audit.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { type Command, formatCommand, LIMITS, type Target } from '../../core/command/command.ts';
 import { type FreezeEdit, type FreezeScope, liftFreezes, setFreezes } from '../../core/freeze/edit.ts';
+import { endedFreezes } from '../../core/freeze/ended.ts';
 import { type Freeze, isFreezeInForce } from '../../core/freeze/freeze.ts';
 import { isGlob } from '../../core/names.ts';
 import { mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
@@ -117,7 +118,8 @@ export async function changeFreeze(
         emergency: emergencies.some(({ alias }) => alias === cluster) || undefined,
       }),
     );
-    transaction.save(FREEZES, FREEZES_ID, { freezes: result.freezes, wakeAt: now }, events);
+    const ended = endedFreezes(list, result.freezes, now);
+    transaction.save(FREEZES, FREEZES_ID, { freezes: result.freezes, wakeAt: now, ended }, events);
     return result;
   });
   if (!edit || edit.kind === 'refused') return edit ?? refuse('fault', say`The freezes could not be saved.`);

@@ -1,32 +1,22 @@
-// What the App Home lists.
+// What the App Home lists for one person.
 import { approvalsIn, isApprovedIn } from '../../core/approval/rules.ts';
 import { findCluster } from '../../core/cluster/cluster.ts';
-import type { Freeze } from '../../core/freeze/freeze.ts';
 import type { ApprovalRules, Request } from '../../core/request/request.ts';
 import type { Context } from '../ports.ts';
-import { loadFreezes } from '../records/freezes.ts';
 import { indexes } from '../records/keys.ts';
-import { loadIndex, loadScheduled } from '../records/queries.ts';
+import { loadIndex } from '../records/queries.ts';
 import { admitApprover } from '../roles.ts';
 
 const SHOWN = 10;
 const MOST_OPEN = 200;
 
 /** `unchecked` are the open cards of which Slack could not say whether they await this person. */
-export type Home = {
-  awaiting: Request[];
-  unchecked: Request[];
-  scheduled: Request[];
-  mine: Request[];
-  freezes: Freeze[];
-};
+export type Home = { awaiting: Request[]; unchecked: Request[]; mine: Request[] };
 
 export async function home(context: Context, user: string): Promise<Home> {
-  const [open, mine, scheduled, freezes] = await Promise.all([
+  const [open, mine] = await Promise.all([
     loadIndex(context, indexes.open(), MOST_OPEN),
     loadIndex(context, indexes.by(user), SHOWN),
-    loadScheduled(context, undefined, SHOWN),
-    loadFreezes(context),
   ]);
   async function awaits(request: Request, rules: ApprovalRules): Promise<'yes' | 'no' | 'unchecked'> {
     const cluster = findCluster(context.config, rules);
@@ -45,5 +35,5 @@ export async function home(context: Context, user: string): Promise<Home> {
   const unchecked = open.filter(
     (request, index) => verdicts[index]?.includes('unchecked') && !awaiting.includes(request),
   );
-  return { awaiting, unchecked, scheduled, mine, freezes };
+  return { awaiting, unchecked, mine };
 }

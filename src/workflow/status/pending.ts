@@ -1,57 +1,104 @@
-// What the bot itself has pending, for a status.
+// What the bot itself has pending, for a status and a handover.
+import { freezesHolding } from '../../core/approval/held-starts.ts';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { coversGroup, type Freeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import type { Phrase } from '../../core/phrase.ts';
 import { awaitsStart } from '../../core/preview/start.ts';
 import { type Change, clusterOf, pendingRestoresOf } from '../../core/request/change.ts';
-import type { Request } from '../../core/request/request.ts';
+import { firstRestoreAt, type Request } from '../../core/request/request.ts';
+import { loadAll } from '../engine/kind.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { indexes, locks } from '../records/keys.ts';
-import { describeHolder, loadIndex, loadScheduled } from '../records/queries.ts';
+import { describeHolder, listScheduled, loadIndex } from '../records/queries.ts';
+import { REQUESTS } from '../records/requests.ts';
 
-const MOST_RESTORES = 1000;
-const MOST_CARDS = 10;
+/** A list that is cut says by how many, so its index is read whole. */
+export const WHOLE_INDEX = Number.MAX_SAFE_INTEGER;
+/** This is more than a message holds. Later starts are only counted. */
+const MOST_STARTS_LOADED = 100;
 
-type Entry = { request: Request; change: Change };
-export type Pending = { freezes: Freeze[]; restores: Entry[]; scheduled: Entry[]; open: Entry[]; lock?: Phrase };
+/** A request, with those of its changes that a list is about. */
+export type Entry = { request: Request; changes: Change[] };
+
+/** Each list has the most urgent first. */
+export type Pending = {
+  freezes: Freeze[];
+  open: Entry[];
+  timers: Entry[];
+  starts: Entry[];
+  /** How many approved starts come after `starts`. */
+  laterStarts: number;
+  /** The changes among `starts` that a freeze will hold. */
+  heldStarts: Change[];
+  lock?: Phrase;
+};
+
+/** Leaves out the requests that have no such change. */
+export const entriesWith = (requests: Request[], isWanted: (change: Change, request: Request) => boolean): Entry[] =>
+  requests
+    .map((request) => ({ request, changes: request.changes.filter((change) => isWanted(change, request)) }))
+    .filter(({ changes }) => changes.length);
+
+/** Tells what lies in these clusters. The whole fleet also covers what is left of a cluster that has left the config. */
+export function scopeOf({ config }: Context, clusters: Cluster[]) {
+  const isWhole = clusters.length === config.clusters.length;
+  return {
+    isWhole,
+    hasChange: (change: Change) => isWhole || clusters.some((cluster) => cluster === clusterOf(config, change)),
+    hasFreeze: (freeze: Freeze) => isWhole || clusters.some((cluster) => isFreezeOnCluster(freeze, cluster)),
+  };
+}
+
+async function loadStarts(context: Context, scopes: (string | undefined)[]) {
+  const listed = (await Promise.all(scopes.map((scope) => listScheduled(context, scope, WHOLE_INDEX)))).flat();
+  const all = [...new Map(listed.map((entry) => [entry.member, entry])).values()].sort((a, b) => a.score - b.score);
+  const soonest = await loadAll(context, REQUESTS, all.slice(0, MOST_STARTS_LOADED));
+  return { soonest, later: Math.max(all.length - MOST_STARTS_LOADED, 0) };
+}
 
 async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {
   const id = group?.ref.id;
-  const isWhole = clusters.length === context.config.clusters.length && !group;
-  const scopes = id ? [id] : isWhole ? [undefined] : clusters.map(clusterIdOf);
+  const { isWhole, hasChange, hasFreeze } = scopeOf(context, clusters);
   const [freezes, timed, scheduled, open, lock] = await Promise.all([
     loadFreezes(context),
-    loadIndex(context, indexes.timers(id), MOST_RESTORES),
-    Promise.all(scopes.map((scope) => loadScheduled(context, scope, MOST_CARDS))),
-    id ? loadIndex(context, indexes.open(id), MOST_CARDS) : [],
+    loadIndex(context, indexes.timers(id), WHOLE_INDEX),
+    loadStarts(context, id || isWhole ? [id] : clusters.map(clusterIdOf)),
+    loadIndex(context, indexes.open(id), WHOLE_INDEX),
     id ? context.store.lock(locks.resource(id)) : undefined,
   ]);
-  const isAsked = (change: Change) =>
-    id
-      ? change.resource.id === id
-      : isWhole || clusters.some((cluster) => cluster === clusterOf(context.config, change));
-  const askedIn = (requests: Request[]) =>
-    [...new Map(requests.map((request) => [request.id, request])).values()].flatMap((request) =>
-      request.changes.filter(isAsked).map((change) => ({ request, change })),
-    );
+  const isAsked = (change: Change) => (id ? change.resource.id === id : hasChange(change));
+  const starts = entriesWith(scheduled.soonest, (change, request) => isAsked(change) && awaitsStart(request, change));
   return {
-    freezes: freezes.filter(
-      (freeze) =>
-        (isWhole || clusters.some((cluster) => isFreezeOnCluster(freeze, cluster))) &&
-        (!group || coversGroup(freeze, group.ref.name)),
+    freezes: freezes.filter((freeze) =>
+      group
+        ? clusters.some((cluster) => isFreezeOnCluster(freeze, cluster)) && coversGroup(freeze, group.ref.name)
+        : hasFreeze(freeze),
     ),
-    restores: askedIn(timed).filter(({ change }) => pendingRestoresOf(change).length),
-    scheduled: askedIn(scheduled.flat()).filter(({ request, change }) => awaitsStart(request, change)),
-    open: askedIn(open),
+    open: entriesWith(
+      open.toSorted((a, b) => a.expiresAt - b.expiresAt),
+      isAsked,
+    ),
+    timers: entriesWith(
+      timed.toSorted((a, b) => firstRestoreAt(a) - firstRestoreAt(b)),
+      (change) => isAsked(change) && pendingRestoresOf(change).length > 0,
+    ),
+    starts,
+    laterStarts: scheduled.later,
+    heldStarts: starts.flatMap(({ request, changes }) =>
+      changes.filter((change) => freezesHolding(request, change, context.config, freezes).length),
+    ),
     lock: lock && (await describeHolder(context, lock)),
   };
 }
 
-/** Returns undefined while Redis is unreachable, so that the status can still show the live sizes. */
-export const loadPending = (context: Context, clusters: Cluster[], group?: Group) =>
-  read(context, clusters, group).catch((error) => {
+/** Gives undefined while Redis is unreachable, so that an answer can still show what AWS says. */
+export const unlessStoreIsAway = <T>(loading: Promise<T>) =>
+  loading.catch((error) => {
     if (error instanceof StoreUnavailable) return undefined;
     throw error;
   });
+
+export const loadPending = (context: Context, clusters: Cluster[], group?: Group) =>
+  unlessStoreIsAway(read(context, clusters, group));

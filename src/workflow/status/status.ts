@@ -51,6 +51,8 @@ export type Status = {
   | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[] }
 );
 
+export type FleetStatus = Extract<Status, { kind: 'fleet' }>;
+
 const membersOf = ({ cluster, entries }: Listing): Member[] =>
   entries.map((entry) => ({ cluster, locator: locate(entries, entry) }));
 
@@ -100,7 +102,7 @@ async function clusterRows(
   };
 }
 
-async function fleetStatus(context: Context, clusters: Cluster[]): Promise<Status> {
+export async function fleetStatus(context: Context, clusters: Cluster[]): Promise<FleetStatus> {
   const { listings, deadline } = listAll(context, clusters);
   const surveys = listings.map(async (listed) => {
     const listing = await listed;

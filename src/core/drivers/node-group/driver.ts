@@ -3,7 +3,7 @@
 import { isUpdating, unavailableReason } from '../../node-group/group.ts';
 import { allowsUndo, maxGroupSizeOf, planRefusal } from '../../node-group/limits.ts';
 import { ownNodeRefusal } from '../../node-group/own-node.ts';
-import { linesToCommit } from '../../node-group/owner.ts';
+import { linesToCommit, ownerSummaryOf } from '../../node-group/owner.ts';
 import { asGroupPlan, asSizes, planChange, projectChange } from '../../node-group/plan.ts';
 import { describeShortage } from '../../node-group/shortage.ts';
 import { warningsFor } from '../../node-group/warnings.ts';
@@ -33,6 +33,7 @@ function review({
     isUndoBarred: !allowsUndo(cluster, group, plan) || undefined,
     isOverLimit: (isTimed && desired > maxGroupSizeOf(cluster, group)) || undefined,
     linesToCommit: linesToCommit(cluster, group, newBounds),
+    owner: ownerSummaryOf(cluster, group),
   };
 }
 

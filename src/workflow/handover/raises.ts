@@ -1,0 +1,74 @@
+// The lasting raises of the last 7 days. The timelines say which resources to look at, and their histories by whom and how far.
+import type { Cluster } from '../../core/cluster/cluster.ts';
+import {
+  hasLastingValueSince,
+  RAISES_LISTED_FOR,
+  type StandingRaise,
+  standingRaises,
+} from '../../core/handover/lasting-raises.ts';
+import { groupBy } from '../../core/lists.ts';
+import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.ts';
+import type { Request } from '../../core/request/request.ts';
+import type { Timeline } from '../../core/resource/resource.ts';
+import { loadAll } from '../engine/kind.ts';
+import type { Context } from '../ports.ts';
+import { indexes } from '../records/keys.ts';
+import { HISTORY_LENGTH, REQUESTS } from '../records/requests.ts';
+import { timelinesChangedSince } from '../records/timelines.ts';
+import type { Entry } from '../status/pending.ts';
+import type { FleetStatus } from '../status/status.ts';
+
+/** `isUnchecked`: AWS did not say whether the resource still has the value. */
+type CheckedRaise = StandingRaise & { owner?: OwnerSummary; isUnchecked: boolean };
+
+/** What still stands of one request. */
+export type LastingRaise = Entry & { raises: CheckedRaise[] };
+
+/** A resource that the bot has lately changed for good, with its recent requests. */
+export type ChangedResource = { cluster: Cluster; timeline: Timeline; requests: Request[] };
+
+async function loadChangedIn(context: Context, cluster: Cluster, since: number): Promise<ChangedResource[]> {
+  const timelines = await timelinesChangedSince(context, cluster, since);
+  const changed = timelines.filter(({ tracks }) => hasLastingValueSince(tracks, since));
+  const histories = await Promise.all(
+    changed.map(({ clusterId, resource }) =>
+      context.store.latest(indexes.history(clusterId, resource.name), HISTORY_LENGTH),
+    ),
+  );
+  const requests = await loadAll(
+    context,
+    REQUESTS,
+    histories.flat().filter(({ score }) => score >= since),
+  );
+  return changed.map((timeline) => ({ cluster, timeline, requests }));
+}
+
+export async function loadChangedResources(context: Context, clusters: Cluster[]): Promise<ChangedResource[]> {
+  const since = context.clock.now() - RAISES_LISTED_FOR;
+  return (await Promise.all(clusters.map((cluster) => loadChangedIn(context, cluster, since)))).flat();
+}
+
+function checkRaises({ cluster, timeline: { resource, tracks }, requests }: ChangedResource, fleet: FleetStatus) {
+  const rows = fleet.clusters.find((one) => one.cluster === cluster)?.rows;
+  const row = rows?.find(({ locator }) => locator.kind === resource.kind && locator.name === resource.name);
+  if (rows && !row) return [];
+  const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
+  return standingRaises(resource.id, requests, tracks, group?.sizes).map(
+    (raise): CheckedRaise => ({
+      ...raise,
+      // A listing lacks a managed group's own tags, which the preview had.
+      owner: (group && ownerSummaryOf(cluster, group)) ?? raise.change.owner,
+      isUnchecked: !group,
+    }),
+  );
+}
+
+/** Newest first. */
+export function lastingRaises(changed: ChangedResource[], fleet: FleetStatus): LastingRaise[] {
+  const all = changed.flatMap((one) => checkRaises(one, fleet)).sort((a, b) => b.at - a.at);
+  return [...groupBy(all, ({ request }) => request.id).values()].flatMap((raises) =>
+    raises[0]
+      ? [{ request: raises[0].request, changes: [...new Set(raises.map(({ change }) => change))], raises }]
+      : [],
+  );
+}
