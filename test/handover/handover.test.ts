@@ -46,6 +46,29 @@ test('a raise stands until another hand changes it, or 7 days pass', async ({ em
   expect(await stage.privately('handover')).toContain('nothing of mine is open');
 });
 
+// A node of the sandbox costs $0.10 an hour, which is $73 a month.
+test.for([
+  [['max=12'], 'Costs up to $219 a month at list price.'],
+  [['max=20', 'max=11'], 'Costs up to $146 a month at list price.'],
+  [['desired=5'], 'Costs $146 a month at list price.'],
+  [['min=3'], 'Costs up to $146 a month at list price.'],
+  [['min=10 max=12'], 'Costs $511 a month at list price, and up to $146 more.'],
+])('the cost of %j', async ([commands, cost], { empty: stage }) => {
+  await stage.start({ policy: { preflight: true } });
+  stage.cloud.selfManagedGroup('prod/web', '1/3/9');
+  for (const sizes of commands) await stage.apply(`scale prod/web ${sizes}`);
+  expect(await stage.privately('handover')).toContain(cost);
+});
+
+test('several groups get one total, and none if one of them has no price', async ({ empty: stage }) => {
+  await stage.start({ policy: { preflight: true } });
+  for (const name of ['a', 'b', 'c']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/3/9');
+  stage.cloud.selfManagedGroup('prod/d', '1/3/9', { instanceType: 'zz9.large' });
+  for (const names of ['a,b', 'c,d']) await stage.apply(`scale prod/${names} max=10`);
+  const [unpriced, priced] = (await stage.privately('handover')).match(/^📈.*/gm);
+  expect([unpriced, priced]).toEqual([expect.not.stringContaining('$'), expect.stringContaining('up to $146 a month')]);
+});
+
 test('long lists share the room and are counted, in a handover and in every status', async ({ empty: stage }) => {
   await stage.start(TWO);
   stage.cloud.selfManagedGroup('prod/web', '1/3/9');

@@ -1,6 +1,7 @@
 // The sections of a handover, most urgent first. To add one, load its data in workflow/handover/ and list it here.
 import { stuckNodes } from '../../core/drain/uncordon.ts';
 import { scopesOf } from '../../core/freeze/freeze.ts';
+import { describeRaiseCosts } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
 import { troublesOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, type Phrase, say } from '../../core/phrase.ts';
@@ -75,7 +76,7 @@ function ownerNote({ raises }: LastingRaise): string {
   const owners = [...new Set(bounds.flatMap(({ owner }) => (owner ? `${clip(owner.name, 40)} ${owner.when}` : [])))];
   if (!owners.length) return '';
   const part = bounds.every(({ owner }) => owner) ? 'It' : 'Some of it';
-  return ` ${part} will be undone by ${listSome(owners, 2)}, unless it is committed there.`;
+  return `${part} will be undone by ${listSome(owners, 2)}, unless it is committed there.`;
 }
 
 function raiseLine(lasting: LastingRaise, { style }: View): string {
@@ -85,8 +86,12 @@ function raiseLine(lasting: LastingRaise, { style }: View): string {
   );
   const fields = [...new Set(raises.map(({ field }) => field))];
   const what = moves?.join(', ') ?? `${fields.join(' and ')} raised`;
-  const unchecked = raises.some(({ isUnchecked }) => isUnchecked) ? ' AWS did not say whether it still stands.' : '';
-  const text = say`📈 ${namesOf(changes)}: ${what}, since ${{ time: raises[0]?.at ?? 0 }}.${unchecked}${ownerNote(lasting)}`;
+  const notes = [
+    raises.some(({ isUnchecked }) => isUnchecked) && 'AWS did not say whether it still stands.',
+    describeRaiseCosts(changes.map((change) => raises.find((raise) => raise.change === change)?.cost)),
+    ownerNote(lasting),
+  ].flatMap((note) => (note ? ` ${note}` : []));
+  const text = say`📈 ${namesOf(changes)}: ${what}, since ${{ time: raises[0]?.at ?? 0 }}.${notes.join('')}`;
   return requestLine(request, text, style);
 }
 

@@ -1,15 +1,19 @@
 // The lasting raises of the last 7 days. The timelines say which resources to look at, and their histories by whom and how far.
 import type { Cluster } from '../../core/cluster/cluster.ts';
+import type { PriceList } from '../../core/cost/cost.ts';
+import { SECOND } from '../../core/duration.ts';
 import {
   hasLastingValueSince,
   RAISES_LISTED_FOR,
   type StandingRaise,
   standingRaises,
 } from '../../core/handover/lasting-raises.ts';
+import { costOfRaises, type RaiseCost } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
 import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.ts';
 import type { Request } from '../../core/request/request.ts';
 import type { Timeline } from '../../core/resource/resource.ts';
+import { readPrices } from '../cost/price.ts';
 import { loadAll } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from '../records/keys.ts';
@@ -18,16 +22,22 @@ import { timelinesChangedSince } from '../records/timelines.ts';
 import type { Entry } from '../status/pending.ts';
 import type { FleetStatus } from '../status/status.ts';
 
-/** `isUnchecked`: AWS did not say whether the resource still has the value. */
-type CheckedRaise = StandingRaise & { owner?: OwnerSummary; isUnchecked: boolean };
+/** A price that takes longer than this is left out. It is then in the cache for the next handover. */
+const PRICES_WITHIN = 2 * SECOND;
+
+/**
+ * `isUnchecked`: AWS did not say whether the resource still has the value.
+ * `cost` is that of the whole change, so it is the same for each of the change's raises.
+ */
+type CheckedRaise = StandingRaise & { owner?: OwnerSummary; isUnchecked: boolean; cost?: RaiseCost };
 
 /** What still stands of one request. */
 export type LastingRaise = Entry & { raises: CheckedRaise[] };
 
-/** A resource that the bot has lately changed for good, with its recent requests. */
-export type ChangedResource = { cluster: Cluster; timeline: Timeline; requests: Request[] };
+/** A resource that the bot has lately changed for good, with the recent requests of its cluster. */
+type ChangedResource = { cluster: Cluster; timeline: Timeline; requests: Request[]; prices?: PriceList };
 
-async function loadChangedIn(context: Context, cluster: Cluster, since: number): Promise<ChangedResource[]> {
+async function loadChangedIn(context: Context, cluster: Cluster, since: number, pricesDeadline: Promise<void>) {
   const timelines = await timelinesChangedSince(context, cluster, since);
   const changed = timelines.filter(({ tracks }) => hasLastingValueSince(tracks, since));
   const histories = await Promise.all(
@@ -40,25 +50,35 @@ async function loadChangedIn(context: Context, cluster: Cluster, since: number):
     REQUESTS,
     histories.flat().filter(({ score }) => score >= since),
   );
-  return changed.map((timeline) => ({ cluster, timeline, requests }));
+  const priced = changed.map(async (timeline): Promise<ChangedResource> => {
+    const { launch } = timeline.resource;
+    const prices = launch && (await Promise.race([readPrices(context, cluster, launch), pricesDeadline]));
+    return { cluster, timeline, requests, prices: prices ?? undefined };
+  });
+  return Promise.all(priced);
 }
 
 export async function loadChangedResources(context: Context, clusters: Cluster[]): Promise<ChangedResource[]> {
   const since = context.clock.now() - RAISES_LISTED_FOR;
-  return (await Promise.all(clusters.map((cluster) => loadChangedIn(context, cluster, since)))).flat();
+  const pricesDeadline = context.clock.sleep(PRICES_WITHIN);
+  return (await Promise.all(clusters.map((cluster) => loadChangedIn(context, cluster, since, pricesDeadline)))).flat();
 }
 
-function checkRaises({ cluster, timeline: { resource, tracks }, requests }: ChangedResource, fleet: FleetStatus) {
+function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResource, fleet: FleetStatus) {
+  const { resource, tracks } = timeline;
   const rows = fleet.clusters.find((one) => one.cluster === cluster)?.rows;
   const row = rows?.find(({ locator }) => locator.kind === resource.kind && locator.name === resource.name);
   if (rows && !row) return [];
   const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
-  return standingRaises(resource.id, requests, tracks, group?.sizes).map(
+  const raises = standingRaises(resource.id, requests, tracks, group?.sizes);
+  const ofChange = ({ change }: StandingRaise) => raises.filter((other) => other.change === change);
+  return raises.map(
     (raise): CheckedRaise => ({
       ...raise,
       // A listing lacks a managed group's own tags, which the preview had.
       owner: (group && ownerSummaryOf(cluster, group)) ?? raise.change.owner,
       isUnchecked: !group,
+      cost: resource.launch && costOfRaises(ofChange(raise), resource.launch, prices),
     }),
   );
 }
