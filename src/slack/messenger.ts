@@ -32,6 +32,11 @@ const deliverer =
 export function slackMessenger({ chat }: WebClient, style: Style, options: SlackOptions): Messenger {
   const deliver = deliverer(style, options);
   const withTurn = channelTurns();
+  const isDeleted: Messenger['isDeleted'] = ({ channel, ts = '' }) =>
+    chat.getPermalink({ channel, message_ts: ts }).then(
+      () => false,
+      (error) => failureOf(error).kind === 'gone',
+    );
   return {
     digest: (request, now) => cardDigest(request, style, now),
 
@@ -64,6 +69,8 @@ export function slackMessenger({ chat }: WebClient, style: Style, options: Slack
       if (ts) return deliver(`editing an alert in ${channel}`, () => chat.update({ ...content, ts }));
       const post = (thread_ts?: string) =>
         deliver(`posting an alert in ${channel}`, () => chat.postMessage({ ...content, thread_ts, ...NO_PREVIEWS }));
+      // Slack may take a reply to a deleted message, and nobody would see it there.
+      if (threadTs && (await isDeleted({ channel, ts: threadTs }))) return post();
       const delivery = await post(threadTs);
       return delivery.kind === 'gone' && threadTs ? post() : delivery;
     },
@@ -71,10 +78,6 @@ export function slackMessenger({ chat }: WebClient, style: Style, options: Slack
     announce: (channel, text) =>
       deliver('announcing', () => chat.postMessage({ channel, ...message(text, style), ...NO_PREVIEWS })),
 
-    isDeleted: ({ channel, ts = '' }) =>
-      chat.getPermalink({ channel, message_ts: ts }).then(
-        () => false,
-        (error) => failureOf(error).kind === 'gone',
-      ),
+    isDeleted,
   };
 }

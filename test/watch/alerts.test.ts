@@ -72,6 +72,17 @@ test('trouble that returns within the hour gets a thread reply, later trouble ge
   expect(posted(stage).map(({ message }) => message.threadTs)).toEqual([undefined, alert.message.ts, undefined]);
 });
 
+test('trouble that returns after its alert was deleted gets a new alert, and no reply', async ({ empty: stage }) => {
+  const { web, alert } = await alerted(stage);
+  web.autoscaleTo(5);
+  await looks(stage, 2);
+  const { messages } = stage.workspace;
+  messages.splice(messages.indexOf(alert.message), 1);
+  web.autoscaleTo(8);
+  await looks(stage, 3);
+  expect(posted(stage).map(({ buttons, message }) => [buttons, message.threadTs])).toEqual([[['raise'], undefined]]);
+});
+
 test('sixty groups at once share a message that Slack takes, and that names each', async ({ empty: stage }) => {
   const names = Array.from({ length: 60 }, (_, index) => `a-rather-long-name-for-workers-${index}-x`);
   for (const name of names) stage.cloud.managedGroup(`prod/${name}`, '1/2/2');
