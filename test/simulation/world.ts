@@ -1,7 +1,9 @@
 // Replicas, a store, a cloud and a history of everything that happened, on one fake clock.
+
 import { parseConfig } from '../../src/config/file.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { DAY, HOUR, NEVER } from '../../src/core/duration.ts';
+import { changeTo } from '../../src/core/request/request.ts';
 import { readButtonValue } from '../../src/slack/cards/buttons.ts';
 import { embeddedStore } from '../../src/store/embedded-store.ts';
 import { onExtend, onUndo } from '../../src/workflow/commands/buttons.ts';
@@ -205,6 +207,9 @@ export class World {
             change,
             write: attempt.write,
             isRestore: attempt === change.restore?.attempt,
+            restoresOfGroup: [...requests.values()].flatMap(
+              (other) => changeTo(other, change.resource.id)?.restore?.pending ?? [],
+            ),
             at,
           });
       }

@@ -23,9 +23,11 @@ function* checkSizes(world, sent, intent, approvals) {
   const shown = approvals.map(({ seen }) => rowsOf(seen).get(group.name));
   const [row] = shown;
   const allowed = intent.isRestore ? 0 : allowedDecrease(world, sent, shown);
+  // A late restore writes the value that is wanted by then, so it also serves other timers that have ended.
+  const restoresDue = intent.restoresOfGroup.filter(({ at }) => at <= intent.write.sentAt);
   const isAsked = (before, { desired }) =>
     intent.isRestore
-      ? intent.change.restore.pending.some(({ field, value }) => field === 'desired' && desired <= value)
+      ? restoresDue.some(({ field, value }) => field === 'desired' && desired <= value)
       : desired === intent.change.asked.desired || (isDrained(row) && desired < before.desired);
   const hasStart = !intent.isRestore && timesOf(approvals[0].seen).start;
   const movesWrongWay = (before, after) => (bound) =>
