@@ -72,6 +72,12 @@ test('trouble that returns within the hour gets a thread reply, later trouble ge
   expect(posted(stage).map(({ message }) => message.threadTs)).toEqual([undefined, alert.message.ts, undefined]);
 });
 
+test('an alert is not edited while nothing in it changes', async ({ empty: stage }) => {
+  await alerted(stage);
+  await looks(stage, 3);
+  expect([posted(stage).length, stage.calls('chat.update').length]).toEqual([1, 0]);
+});
+
 test('trouble that returns after its alert was deleted gets a new alert, and no reply', async ({ empty: stage }) => {
   const { web, alert } = await alerted(stage);
   web.autoscaleTo(5);

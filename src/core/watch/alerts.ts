@@ -6,7 +6,7 @@ import type { GroupEntry } from '../node-group/group.ts';
 import { endFinding, findingOf } from './finding.ts';
 import { lastingTroubles, onsetTimes, troubleSinceOf } from './onsets.ts';
 import type { GroupSnapshot, PolledGroups } from './snapshot.ts';
-import { type Alert, type AlertFinding, isOngoing, ongoingFindings, type Watch } from './watch.ts';
+import { type Alert, type AlertFinding, isOngoing, ongoingFindings, sameFindings, type Watch } from './watch.ts';
 
 const SAME_THREAD_WITHIN = HOUR;
 const MOST_SEPARATE_ALERTS = 3;
@@ -53,7 +53,7 @@ function newAlerts(alerts: Alert[], count: number, channel: string, begun: Alert
 }
 
 const withFindings = (alert: Alert, findings: AlertFinding[]): Alert =>
-  JSON.stringify(findings) === JSON.stringify(alert.findings) ? alert : { ...alert, findings, isShown: false };
+  sameFindings(findings, alert.findings) ? alert : { ...alert, findings, isShown: false };
 
 /**
  * Drops old alerts, but keeps a recently ended thread in case the trouble returns. A thread's first message must not

@@ -2,7 +2,7 @@
 
 import type { Delivery } from '../card/first-post.ts';
 import { backOff, DAY, MINUTE, NEVER } from '../duration.ts';
-import { type Alert, isOngoing, type Watch } from './watch.ts';
+import { type Alert, isOngoing, sameFindings, type Watch } from './watch.ts';
 
 const LONGEST_PAUSE = 5 * MINUTE;
 const EDIT_FOR = 7 * DAY;
@@ -56,7 +56,7 @@ export function afterAlertDelivery(watch: Watch, sent: Alert, delivery: Delivery
       ts,
       channel: sent.channel,
       failing: undefined,
-      isShown: JSON.stringify(alert.findings) === JSON.stringify(sent.findings),
+      isShown: sameFindings(alert.findings, sent.findings),
     };
   }
   return { ...watch, alerts: watch.alerts.map((alert) => (alert.number === sent.number ? update(alert) : alert)) };

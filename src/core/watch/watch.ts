@@ -28,6 +28,11 @@ export const findingSchema = z.object({
 });
 export type AlertFinding = z.infer<typeof findingSchema>;
 
+/** Parsing puts the keys in the schema's order, so a new finding compares equal to one that was read from the store. */
+const canonical = (findings: AlertFinding[]) => JSON.stringify(findings.map((one) => findingSchema.parse(one)));
+
+export const sameFindings = (a: AlertFinding[], b: AlertFinding[]) => canonical(a) === canonical(b);
+
 /** One message in the alerts channel. */
 export const alertSchema = z.object({
   number: z.number(),
