@@ -141,7 +141,9 @@ test('a visitor triggers an alert, a Terraform revert and a blocked drain, and r
   await cordoned.getByText('no pods').waitFor();
   expect(await search.textContent()).toMatch(/1\/4\/6.*3 of 4 pods Ready.*1 starting/);
   await sizesAre('shop/search', '1/3/6');
-  expect([await search.getByText('4 of 4 pods Ready').count(), await cordoned.count()]).toEqual([1, 0]);
+  expect(await search.getByText('4 of 4 pods Ready').count()).toBe(1);
+  // The Node outlives its instance's termination for a moment.
+  await cordoned.waitFor({ state: 'detached' });
 });
 
 test('a visitor lets a node die, and replaces it', async () => {
