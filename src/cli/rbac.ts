@@ -7,6 +7,7 @@ import type { Cluster } from '../core/cluster/cluster.ts';
 import { type Level, optionalRights, RIGHTS, type Right, rightsNeeded } from '../core/kubernetes/rights.ts';
 import { plainText } from '../core/phrase.ts';
 import { resolveClusters } from '../core/target/clusters.ts';
+import { limitsOnlyPolicy } from './rbac/admission-policy.ts';
 
 /** The name of the roles, of their bindings, and of the Kubernetes group that the access entry puts the bot in. */
 const NAME = 'nodegroup-bot';
@@ -32,10 +33,14 @@ function grant(rights: Right[], namespace?: string): object[] {
   ];
 }
 
-/** Both levels use the same names, so applying `read` over `drain` takes the rights to drain away. */
-export const rbacFor = (level: Level) =>
+/**
+ * Every variant uses the same names, so applying a lesser one takes rights away. The admission policy comes first, so
+ * that the bot never has `patch` on NodePools without it.
+ */
+export const rbacFor = (level: Level, nodePools = false) =>
   [
-    ...grant([...rightsNeeded(level), ...optionalRights(level)]),
+    ...(nodePools ? limitsOnlyPolicy(NAME) : []),
+    ...grant([...rightsNeeded(level), ...optionalRights(level), ...(nodePools ? [RIGHTS.patchNodePools] : [])]),
     ...grant([RIGHTS.autoscaler], RIGHTS.autoscaler.namespace),
   ]
     .map((object) => stringify(object))
@@ -62,19 +67,29 @@ export function checkPrincipal(principal: string) {
 export function setUpFor(clusters: Cluster[], ownRole?: string) {
   // The output may be applied to any cluster that it names, so it grants only the rights that all of them may have.
   const level = clusters.every(({ policy }) => policy.kubernetes === 'drain') ? 'drain' : 'read';
-  const served = clusters.filter(({ policy }) => policy.kubernetes === level);
+  const nodePools = clusters.every(({ policy }) => policy.nodePools);
+  const extrasOf = ({ policy }: Cluster) => [
+    ...(policy.kubernetes === level ? [] : ['drains']),
+    ...(policy.nodePools && !nodePools ? ['changes NodePools'] : []),
+  ];
+  const served = clusters.filter((cluster) => !extrasOf(cluster).length);
   const leftOut = clusters
     .filter((cluster) => !served.includes(cluster))
-    .map(({ alias }) => `# Not for ${alias}, which drains: nodegroup-bot rbac --cluster ${alias}`);
+    .map(
+      (cluster) =>
+        `# Not for ${cluster.alias}, which ${extrasOf(cluster).join(' and ')}: nodegroup-bot rbac --cluster ${cluster.alias}`,
+    );
   const needsRole = !ownRole && served.some(({ roleArn }) => !roleArn);
   const heading = [
-    `# For kubernetes: ${level}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`,
+    served.length
+      ? `# For kubernetes: ${level}${nodePools ? ' with nodePools' : ''}. Apply it with kubectl to ${served.map(({ alias }) => alias).join(', ')}, and let the bot in:`
+      : '# These are only the rights that all the clusters share, and each needs more.',
     ...served.map((cluster) => `#   ${accessEntryCommand(cluster, ownRole)}`),
     ...(needsRole ? ["# BOT_ROLE_ARN is the bot's own IAM role. Give --principal to fill it in."] : []),
     `# ${AWS_AUTH_ADVICE}`,
     ...leftOut,
   ];
-  return { yaml: [...heading, rbacFor(level).trimEnd()].join('\n'), leftOut };
+  return { yaml: [...heading, rbacFor(level, nodePools).trimEnd()].join('\n'), leftOut };
 }
 
 function selectClusters(typed: string | undefined): Cluster[] {

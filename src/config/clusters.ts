@@ -1,5 +1,12 @@
 // Converts the config file to core's types, and checks the rules that involve several keys.
-import { accountOf, type Cluster, clusterIdOf, isUserGroup, type Policy } from '../core/cluster/cluster.ts';
+import {
+  accountOf,
+  type Cluster,
+  clusterIdOf,
+  isUserGroup,
+  type Policy,
+  readsKubernetes,
+} from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
 
@@ -35,6 +42,8 @@ function toPolicy(defaults: Block, own: Block, patterns: string[]): Policy {
     requireReason: keys.requireReason ?? false,
     remindAfterMs: keys.remindAfter ?? 5 * MINUTE,
     kubernetes: keys.kubernetes ?? 'off',
+    // A cluster that turns Kubernetes off is not held to a `nodePools` under defaults.
+    nodePools: (keys.nodePools ?? false) && (own.kubernetes !== 'off' || own.nodePools === true),
     drainTimeoutMs: keys.drainTimeout ?? 10 * MINUTE,
     ...watchSettings(defaults, own),
     owner,
@@ -75,6 +84,8 @@ export function contradictions(file: ConfigFile, clusters: Cluster[]): Mistake[]
     if (!cluster.region) add('is missing: give an AWS region, such as eu-west-1, here or under defaults', 'region');
     if (own?.externalId && !cluster.roleArn)
       add('is used only to assume a role: add roleArn, or remove it', 'externalId');
+    if (cluster.policy.nodePools && !readsKubernetes(cluster))
+      add('is true, which needs kubernetes: read or kubernetes: drain: add one, or remove it', 'nodePools');
     if (removalApprovals < approvals)
       add(`is ${removalApprovals}, below approvals (${approvals}): raise it, or remove it`, 'removalApprovals');
     const needed = readOnly ? 0 : Math.max(approvals, removalApprovals, emergency ? 1 : 0);

@@ -41,6 +41,9 @@ const policy = {
     .enum(['off', 'read', 'drain'], { error: 'must be off, read or drain' })
     .optional()
     .describe('Whether the bot reads Nodes and Pods, and whether it also drains nodes. Default: off.'),
+  nodePools: flag
+    .optional()
+    .describe("Whether the bot may change the limits of Karpenter's NodePools. Needs kubernetes. Default: false."),
   drainTimeout: duration.optional().describe('How long a drain may spend on one node. Default: 10m.'),
   alerts: mapping(
     {

@@ -1,5 +1,6 @@
 import type { CardRef } from './phrase.ts';
-import type { FieldValues } from './sizes.ts';
+import type { Field } from './sizes.ts';
+import { entriesOf, UNLIMITED } from './sizes.ts';
 
 export const AUDIT_EVENTS = [
   'requested',
@@ -42,7 +43,9 @@ export const AUDIT_EVENTS = [
   'policy_loaded',
 ] as const;
 
-type Move = { before: FieldValues; after: FieldValues };
+/** A limit that is not set is `null`. */
+export type AuditValues = Partial<Record<Field, number | null>>;
+type Move = { before: AuditValues; after: AuditValues };
 
 /** One line of the export. An event of a request with several groups is one line a group. */
 export type AuditEvent = {
@@ -65,8 +68,8 @@ export type AuditEvent = {
   groupArn?: string;
   previewed?: Move;
   atApply?: Move;
-  sent?: FieldValues;
-  result?: FieldValues;
+  sent?: AuditValues;
+  result?: AuditValues;
   inService?: number;
   updateId?: string;
   awsRequestId?: string;
@@ -102,6 +105,10 @@ export function parseAuditLine(line: string): AuditEvent | undefined {
   }
 }
 
+const audited = (values: AuditValues): AuditValues =>
+  Object.fromEntries(entriesOf(values).map(([field, value]) => [field, value === UNLIMITED ? null : value]));
+const auditedMove = ({ before, after }: Move): Move => ({ before: audited(before), after: audited(after) });
+
 export const auditEvent = (
   event: AuditEvent['event'],
   now: number,
@@ -111,4 +118,8 @@ export const auditEvent = (
   time: new Date(now).toISOString(),
   event,
   ...details,
+  ...(details.previewed && { previewed: auditedMove(details.previewed) }),
+  ...(details.atApply && { atApply: auditedMove(details.atApply) }),
+  ...(details.sent && { sent: audited(details.sent) }),
+  ...(details.result && { result: audited(details.result) }),
 });

@@ -15,6 +15,7 @@ const REASONS: Partial<Record<ReasonCode, Traits>> = {
   'not-approver': { audited: true },
   'wrong-channel': { audited: true },
   'read-only': { audited: true },
+  'pools-off': { audited: true },
   'wrong-account': { audited: true },
   'above-ceiling': { audited: true },
   'needs-reason': { audited: true },

@@ -1,12 +1,22 @@
-// The numbers that a change can set. A kind of resource uses some of these fields: a node group has min, desired and max.
+// The numbers that a change can set. Each kind of resource has some of these fields.
 import { z } from 'zod';
+import { formatMemory } from './quantity.ts';
 
-export const FIELDS = ['min', 'desired', 'max'] as const;
+export const GROUP_FIELDS = ['min', 'desired', 'max'] as const;
+/** A NodePool's limits. CPU is in cores, and memory in bytes. People type `nodes` as `max=`. */
+export const LIMIT_FIELDS = ['cpu', 'memory', 'gpu', 'nodes'] as const;
+export type LimitField = (typeof LIMIT_FIELDS)[number];
+export const isLimitField = (field: Field): field is LimitField => LIMIT_FIELDS.some((limit) => limit === field);
+/** The value of a limit that is not set. It is above any other, and unlike Infinity it can be stored as JSON. */
+export const UNLIMITED = Number.MAX_SAFE_INTEGER;
+
+export const FIELDS = [...GROUP_FIELDS, ...LIMIT_FIELDS] as const;
 export type Field = (typeof FIELDS)[number];
 export const fieldSchema = z.enum(FIELDS);
 
 /** Only people change a bound. An autoscaler moves the other fields, so the bot does not watch them, and a timer never lowers them. */
-export const BOUNDS: readonly Field[] = ['min', 'max'];
+export const BOUNDS: readonly Field[] = FIELDS.filter((field) => field !== 'desired');
+export const GROUP_BOUNDS = ['min', 'max'] as const;
 export const isBound = (field: Field) => BOUNDS.includes(field);
 
 export const fieldValuesSchema = z.partialRecord(fieldSchema, z.number());
@@ -20,23 +30,44 @@ export function entriesOf<Value>(values: Partial<Record<Field, Value>>): [Field,
 
 export const fieldsOf = (values: Partial<Record<Field, unknown>>) => entriesOf(values).map(([field]) => field);
 
+/** A field's value, for a field that the resource is known to have. */
+export const sizeOf = (values: FieldValues, field: Field) => values[field] ?? 0;
+
 export const pickFields = (values: FieldValues, fields: readonly Field[]): FieldValues =>
   Object.fromEntries(entriesOf(values).filter(([field]) => fields.includes(field)));
 
 export const sameBounds = (a: FieldValues, b: FieldValues) => BOUNDS.every((field) => a[field] === b[field]);
 export const sameSizes = (a: FieldValues, b: FieldValues) => FIELDS.every((field) => a[field] === b[field]);
 
-/** The values as a card shows them: `2/3/5`. */
-export const formatSizes = (values: FieldValues) =>
-  entriesOf(values)
-    .map(([, value]) => value)
-    .join('/');
+/** A value as its resource has it written. To Kubernetes, `100` and `"100"` are equal amounts but different values. */
+export const spellingSchema = z.union([z.string(), z.number()]);
+export type Spelling = z.infer<typeof spellingSchema>;
+
+/** A resource's ref, for the unit in which its memory is shown. */
+export type Notation = { name: string; memoryUnit?: string };
+
+export function formatValue(field: Field, value: number, notation?: Notation): string {
+  if (value === UNLIMITED) return 'unlimited';
+  return field === 'memory' ? formatMemory(value, notation?.memoryUnit) : String(value);
+}
 
 /** The values as people type them: `min=2 max=5`. */
-export const assignments = (values: Partial<Record<Field, number | string>>) =>
+export const assignments = (values: Partial<Record<Field, number | string>>, notation?: Notation) =>
   entriesOf(values)
-    .map(([field, value]) => `${field}=${value}`)
+    .map(([field, value]) => `${field}=${typeof value === 'number' ? formatValue(field, value, notation) : value}`)
     .join(' ');
+
+const areLimits = (values: FieldValues) => fieldsOf(values).some(isLimitField);
+
+/** The values as a card shows them: `2/3/5` for a group, and the limits that are set, as in `cpu=100`, for a pool. */
+export function formatSizes(values: FieldValues, notation?: Notation): string {
+  const set = entriesOf(values).filter(([, value]) => value !== UNLIMITED);
+  if (!areLimits(values)) return set.map(([, value]) => value).join('/');
+  return assignments(Object.fromEntries(set), notation) || 'no limits';
+}
+
+/** What follows formatted sizes to say which is which. Limits name themselves. */
+export const legendOf = (...all: FieldValues[]) => (all.every(areLimits) ? '' : ' (min/desired/max)');
 
 export const sizesSchema = z.object({ min: z.number(), desired: z.number(), max: z.number() });
 /** The three fields of a node group. */

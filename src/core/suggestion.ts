@@ -1,5 +1,7 @@
 // What a refusal carries so that a suggestion can be checked, or the form opened in its place.
-import { FIELDS, type Sizes } from './sizes.ts';
+
+import type { Field, FieldValues } from './sizes.ts';
+import { FIELDS } from './sizes.ts';
 
 /** What could be read of a `scale` or `undo` that was refused. `settings` are by key, as typed, and may be invalid. */
 export type Understood = {
@@ -23,10 +25,10 @@ export type FormValues = {
 export type Constraint = 'removes-none' | 'raises-only' | 'lowers-only';
 
 export function breaksConstraint(
-  { before, after }: Record<'before' | 'after', Partial<Sizes>>,
+  { before, after }: Record<'before' | 'after', FieldValues>,
   constraint?: Constraint,
 ): boolean {
-  const growth = (field: keyof Sizes) => (after[field] ?? 0) - (before[field] ?? 0);
+  const growth = (field: Field) => (after[field] ?? 0) - (before[field] ?? 0);
   if (constraint === 'raises-only') return FIELDS.some((field) => growth(field) < 0);
   if (constraint === 'lowers-only') return FIELDS.some((field) => growth(field) > 0);
   return constraint === 'removes-none' && growth('desired') < 0;

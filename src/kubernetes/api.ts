@@ -19,7 +19,7 @@ import { nodeSchema } from './wire/node.ts';
 import { nodePoolSchema } from './wire/node-pool.ts';
 import { podSchema } from './wire/pod.ts';
 import { scaleSchema } from './wire/scale.ts';
-import { evictionOutcome, isStatus } from './wire/status.ts';
+import { evictionOutcome, isStatus, poolPatchRefusal } from './wire/status.ts';
 import { volumeSchema } from './wire/volume.ts';
 
 /** Only one raw page is in memory at a time, so the page size bounds the memory that a listing takes. */
@@ -45,6 +45,8 @@ const PODS = listingOf('PodList', podSchema, RIGHTS.pods);
 const BUDGETS = listingOf('PodDisruptionBudgetList', budgetSchema, RIGHTS.budgets);
 const VOLUMES = listingOf('PersistentVolumeList', volumeSchema, RIGHTS.volumes);
 const NODE_POOLS = { ...listingOf('NodePoolList', nodePoolSchema, RIGHTS.nodePools), isCustom: true };
+const NODE_POOLS_PATH = '/apis/karpenter.sh/v1/nodepools';
+
 const reviewSchema = z.object({ status: z.object({ allowed: z.boolean() }) });
 
 const UNKNOWN_CONTROLLER: Unreadable = {
@@ -173,8 +175,7 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     budgets: (cluster, readOptions) =>
       list(cluster, BUDGETS, { path: '/apis/policy/v1/poddisruptionbudgets' }, readOptions),
 
-    nodePools: (cluster, readOptions) =>
-      list(cluster, NODE_POOLS, { path: '/apis/karpenter.sh/v1/nodepools' }, readOptions),
+    nodePools: (cluster, readOptions) => list(cluster, NODE_POOLS, { path: NODE_POOLS_PATH }, readOptions),
 
     // A listing of one name needs no right to get nodes.
     async node(cluster, name, readOptions) {
@@ -223,6 +224,15 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
     uncordon: (cluster, node) => patchNode(cluster, node, uncordonPatch(node)),
     excludeFromLoadBalancers: (cluster, node) => patchNode(cluster, node, EXCLUDE_PATCH),
     includeInLoadBalancers: (cluster, node) => patchNode(cluster, node, INCLUDE_PATCH),
+
+    async patchNodePool(cluster, name, patch, { isDryRun, timeoutMs } = {}) {
+      const query = new URLSearchParams({ fieldManager: 'nodegroup-bot', ...(isDryRun && { dryRun: 'All' }) });
+      const path = `${NODE_POOLS_PATH}/${encodeURIComponent(name)}?${query}`;
+      const answer = await send(cluster, { method: 'PATCH', path, body: patch, timeoutMs });
+      if (answer.kind === 'unreadable') return answer;
+      const patched = poolPatchRefusal(answer) ?? parseResponse(answer, nodePoolSchema, RIGHTS.patchNodePools);
+      return patched.kind === 'read' ? { kind: 'patched' } : patched;
+    },
 
     async evict(cluster, { namespace, name, uid }) {
       const answer = await send(cluster, {

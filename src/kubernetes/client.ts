@@ -19,6 +19,7 @@ export type ClientOptions = {
   /** Replaces NO_PROXY. The demo gives `*`, to stay on loopback whatever is set. */
   noProxy?: string;
 };
+/** A patch that is a list is a JSON Patch, and any other is a merge patch. */
 export type Call = { method: 'GET' | 'POST' | 'PATCH'; path: string; body?: object; timeoutMs?: number };
 /** `body` is undefined where it was not JSON. */
 export type Answer = { kind: 'answer'; status: number; body: unknown };
@@ -65,6 +66,11 @@ function jsonIn(bytes: Buffer): unknown {
   }
 }
 
+function contentTypeOf({ method, body }: Call): string {
+  if (method !== 'PATCH') return 'application/json';
+  return Array.isArray(body) ? 'application/json-patch+json' : 'application/merge-patch+json';
+}
+
 export function kubernetesClient({ access, noProxy }: ClientOptions) {
   // An agent that drops out of the cache closes its own idle connections.
   const agents = new LRUCache<string, EnvHttpProxyAgent>({
@@ -90,7 +96,7 @@ export function kubernetesClient({ access, noProxy }: ClientOptions) {
         authorization: `Bearer ${token}`,
         accept: 'application/json',
         'accept-encoding': 'gzip',
-        'content-type': call.method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+        'content-type': contentTypeOf(call),
         'user-agent': 'nodegroup-bot',
       },
     });

@@ -8,11 +8,13 @@ import type {
   Owner,
   Patched,
   Pod,
+  PoolPatched,
   Read,
   Scale,
   Volume,
 } from '../core/kubernetes/objects.ts';
 import type { PendingPods } from '../core/kubernetes/pending.ts';
+import type { JsonPatch } from '../core/plan.ts';
 
 /** `pending` means those that wait for a node. `selector` is a label selector, such as `app=web`. */
 export type PodScope = 'all' | 'pending' | { node: string } | { namespace: string; selector?: string; hasNode?: true };
@@ -59,6 +61,13 @@ export type Kubernetes = {
   /** Removes only that label, if the node is unchanged since it was read. */
   includeInLoadBalancers(cluster: Cluster, node: Node): Promise<Patched>;
   evict(cluster: Cluster, pod: Pod): Promise<Evicted>;
+  /** Sends a JSON Patch, as the field manager `nodegroup-bot`. A dry run is checked like a write, and stores nothing. */
+  patchNodePool(
+    cluster: Cluster,
+    name: string,
+    patch: JsonPatch,
+    options?: { isDryRun?: boolean; timeoutMs?: number },
+  ): Promise<PoolPatched>;
 };
 
 /** How to reach a cluster's API now. `certificate` is its CA's, as PEM. */

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readiness } from '../../src/core/workloads/readiness.ts';
 import { openRig, PROD, seen, valueIn, workloadsOf } from '../support/kubernetes-rig.ts';
 import { until } from '../support/wait.ts';
+import { nodePoolContract } from './node-pool-contract.ts';
 
 export function kubernetesContract(startKubernetes) {
   let rig = null;
@@ -219,20 +220,7 @@ export function kubernetesContract(startKubernetes) {
     expect(await api.evict(PROD, (await podsOf('kafka'))[0])).toEqual({ kind: 'held', webhook: 'drain.example.com' });
   });
 
-  test('NodePools are listed where Karpenter is installed', async () => {
-    expect(await valueIn(api.nodePools(PROD))).toEqual([]);
-    const nodePool = {
-      name: 'general',
-      isReady: true,
-      labels: { team: 'shop' },
-      taints: [{ key: 'team', value: 'shop', effect: 'NoSchedule' }],
-      requirements: [{ key: 'kubernetes.io/arch', operator: 'In', values: ['arm64'] }],
-      limits: { cpu: 100_000 },
-      used: { cpu: 8000, nodes: 2 },
-    };
-    await kube.publishNodePool(nodePool);
-    expect(await valueIn(api.nodePools(PROD))).toEqual([nodePool]);
-  });
+  nodePoolContract(() => rig);
 
   test('a long listing comes whole, in pages', async () => {
     await kube.workload('many', { replicas: 260, nodeSelector: { pool: 'none' } });
@@ -251,8 +239,7 @@ export function kubernetesContract(startKubernetes) {
     await expect.poll(missing, { timeout: 10_000 }).toEqual(['patch nodes', 'create pods/eviction']);
     expect(await valueIn(api.missingRights(PROD, 'read'))).toEqual([]);
     const owner = { namespace: 'default', kind: 'StatefulSet', name: 'idle' };
-    for (const read of [api.volumes(PROD), api.nodePools(PROD), api.scale(PROD, owner)])
-      expect(await read).toMatchObject({ cause: 'forbidden' });
+    expect(await api.scale(PROD, owner)).toMatchObject({ cause: 'forbidden' });
     const [[node], [pod]] = [await valueIn(api.nodes(PROD)), await valueIn(api.pods(PROD, 'all'))];
     expect([await api.cordon(PROD, node, 'r1'), await api.evict(PROD, pod)]).toMatchObject([
       { cause: 'forbidden', problem: expect.stringContaining('patch nodes') },

@@ -6,8 +6,6 @@ import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { isNodeOnItsWay, surveyCluster } from '../../src/workflow/drain/survey-cluster.ts';
 import { openRig, PROD } from '../support/kubernetes-rig.ts';
 
-const POOL = { name: 'general', isReady: true, labels: {}, taints: [], requirements: [], limits: {}, used: {} };
-
 async function open() {
   const { cloud, aws, kube, api, close } = await openRig(startKubernetes);
   onTestFinished(close);
@@ -24,7 +22,9 @@ test("the sources are the autoscaler's groups that can grow, and Ready NodePools
   ];
   cloud.managedGroup('prod/unlisted', '0/0/3');
   model.autoscaler = { at: Date.now(), groups: listed.map(({ asgName }) => ({ asgName })) };
-  model.pools.push(POOL, { ...POOL, name: 'broken', isReady: false });
+  model.nodePool('general');
+  model.nodePool('broken', {}, { isReady: false });
+  model.nodePool('static', {}, { replicas: 2 });
   const { survey } = await surveyCluster(context, PROD);
   expect(survey.sources.map(sourceName)).toEqual(['roomy', 'general']);
   expect(survey).toMatchObject({ volumes: [], sources: [{ room: 2 }, {}] });
@@ -45,7 +45,9 @@ test('a node is on its way while another group or a NodePool has more nodes than
   const spare = cloud.managedGroup('prod/spare', '0/1/3');
   expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);
   expect(await isNodeOnItsWay(context, PROD, spare.asgName)).toBe(true);
-  model.pools.push({ ...POOL, used: { nodes: 1 } });
+  const [{ name }] = model.nodePool('general', {}, { nodes: 1 }).nodes;
+  expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);
+  model.editNode(name, { labels: { 'karpenter.sh/nodepool': 'general', 'karpenter.sh/registered': 'true' } });
   expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(true);
   model.denied.add('list nodes');
   expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);

@@ -126,6 +126,7 @@ test.for([
 
 test("a NodePool's limits may be numbers, negative or missing", () => {
   const limitsOf = (limits) =>
-    nodePoolSchema.parse({ metadata: { name: 'p' }, spec: { limits, template: { spec: {} } } }).limits;
+    nodePoolSchema.parse({ metadata: { name: 'p', uid: 'u', generation: 1 }, spec: { limits, template: { spec: {} } } })
+      .limits;
   expect([limitsOf({ cpu: 100, memory: '-5' }), limitsOf(undefined)]).toEqual([{ cpu: 100_000, memory: 0 }, {}]);
 });

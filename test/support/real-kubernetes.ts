@@ -1,14 +1,11 @@
 // A real Kubernetes for a cluster of the sandbox. It is set up by the same calls as the sandbox's model, but awaited.
+import { LIMITS_POLICY } from '../../src/cli/rbac/admission-policy.ts';
 import { rbacFor } from '../../src/cli/rbac.ts';
 import { ZONE } from '../../src/core/kubernetes/labels.ts';
 import { HOME } from '../../src/sandbox/aws/cloud.ts';
 import { startEndpoint } from '../../src/sandbox/kubernetes/endpoint.ts';
-import {
-  autoscalerManifest,
-  nodePoolManifest,
-  templateManifest,
-  volumeManifest,
-} from '../../src/sandbox/kubernetes/manifests.ts';
+import { autoscalerManifest, templateManifest, volumeManifest } from '../../src/sandbox/kubernetes/manifests.ts';
+import { SandboxNodePool } from '../../src/sandbox/kubernetes/node-pool.ts';
 import { podTemplate, TEMPLATE_HASH } from '../../src/sandbox/kubernetes/specs.ts';
 import { startControlPlane } from './control-plane.ts';
 import { startEvictionWebhook } from './eviction-webhook.ts';
@@ -16,6 +13,26 @@ import { podPath, startKubelets } from './kubelets.ts';
 import { until } from './wait.ts';
 
 const PATIENCE = 60_000;
+
+const POOLS = '/apis/karpenter.sh/v1/nodepools';
+const ANYTHING = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const POOL_DEFINITION = {
+  metadata: { name: 'nodepools.karpenter.sh' },
+  spec: {
+    group: 'karpenter.sh',
+    scope: 'Cluster',
+    names: { kind: 'NodePool', plural: 'nodepools' },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        subresources: { status: {} },
+        schema: { openAPIV3Schema: { type: 'object', properties: { spec: ANYTHING, status: ANYTHING } } },
+      },
+    ],
+  },
+};
 
 const isSettled = ({ status }) =>
   status.phase === 'Running' || status.conditions?.some(({ reason }) => reason === 'Unschedulable');
@@ -91,22 +108,25 @@ function setUpCalls({ call }, kubelets) {
       for (const pod of await podsOf(app)) await call('PATCH', `${podPath(pod)}/status`, { status });
     },
 
-    /** Installs a CRD that accepts any NodePool, and creates this one. */
-    async publishNodePool(pool) {
-      const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-      await call('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
-        metadata: { name: 'nodepools.karpenter.sh' },
-        spec: {
-          group: 'karpenter.sh',
-          scope: 'Cluster',
-          names: { kind: 'NodePool', plural: 'nodepools' },
-          versions: [{ name: 'v1', served: true, storage: true, schema }],
-        },
-      });
-      const path = '/apis/karpenter.sh/v1/nodepools';
-      await until('the CRD', () => call('GET', path).catch(() => false), PATIENCE);
-      await call('POST', path, { apiVersion: 'karpenter.sh/v1', kind: 'NodePool', ...nodePoolManifest(pool) });
+    /** Creates a NodePool under a small CRD of our own. It has no Karpenter behind it, so its nodes are only a status. */
+    async nodePool(name, limits, spec = {}) {
+      if (!(await call('GET', POOLS).catch(() => false))) {
+        await call('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', POOL_DEFINITION);
+        await until('the CRD', () => call('GET', POOLS).catch(() => false), PATIENCE);
+      }
+      const model = new SandboxNodePool(name, undefined, 'eu-west-1a', limits, spec);
+      const { metadata, status: _, ...manifest } = model.manifest();
+      await call('POST', POOLS, { ...manifest, metadata: { name, annotations: metadata.annotations } });
+      async function use(count) {
+        model.use(count);
+        await call('PATCH', `${POOLS}/${name}/status`, { status: model.manifest().status });
+      }
+      await use(spec.nodes ?? 0);
+      return { use, edit: (next) => call('PATCH', `${POOLS}/${name}`, { spec: { limits: next } }) };
     },
+
+    removeLimitsPolicy: () =>
+      call('DELETE', `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/${LIMITS_POLICY}`),
 
     async budget(name, app, { namespace = 'default', ...limit }) {
       const path = `/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets`;
@@ -150,7 +170,7 @@ export async function startRealKubernetes(cloud, name, { level = 'drain', place 
     return plane.pass('bot', { method, path: url.pathname + url.search, headers, body: body || undefined });
   });
   const kubelets = startKubelets(plane, cluster, cloud.now);
-  const grant = (granted) => plane.kubectl(['apply', '-f', '-'], rbacFor(granted));
+  const grant = (granted, nodePools?) => plane.kubectl(['apply', '-f', '-'], rbacFor(granted, nodePools));
   const webhooks = [];
   async function stop() {
     for (const webhook of webhooks) webhook.stop();

@@ -1,6 +1,6 @@
 // Combines the audit events of one request into a summary.
-import type { AuditEvent } from '../../core/audit.ts';
-import { formatSizes } from '../../core/sizes.ts';
+import type { AuditEvent, AuditValues } from '../../core/audit.ts';
+import { entriesOf, formatSizes, UNLIMITED } from '../../core/sizes.ts';
 
 const GROUP_OUTCOMES = ['applied', 'partial', 'failed', 'unknown', 'skipped'];
 const REQUEST_OUTCOMES = ['rejected', 'cancelled', 'expired'];
@@ -56,6 +56,9 @@ export function startHistory({ time, request = '', requester = '', revision }: A
   };
 }
 
+const formatAudited = (values: AuditValues) =>
+  formatSizes(Object.fromEntries(entriesOf(values).map(([field, value]) => [field, value ?? UNLIMITED])));
+
 /**
  * Uses the sizes from the preview until a write is planned from a later read. For a drain the sizes of single writes
  * are ignored, because they are only intermediate steps.
@@ -65,8 +68,8 @@ function addSizes(groupHistory: GroupHistory, { event, previewed, atApply, resul
   const move = groupHistory.isDrain
     ? previewed
     : (atApply ?? (groupHistory.before && event !== 'revised' ? undefined : previewed));
-  if (move) Object.assign(groupHistory, { before: formatSizes(move.before), after: formatSizes(move.after) });
-  if (groupHistory.isDrain && result) groupHistory.after = formatSizes(result);
+  if (move) Object.assign(groupHistory, { before: formatAudited(move.before), after: formatAudited(move.after) });
+  if (groupHistory.isDrain && result) groupHistory.after = formatAudited(result);
 }
 
 function addTimes(history: RequestHistory, { event, time }: AuditEvent) {

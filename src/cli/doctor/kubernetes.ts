@@ -7,9 +7,8 @@ import { plural } from '../../core/sizes.ts';
 import { kubernetesApi } from '../../kubernetes/api.ts';
 import type { Kubernetes } from '../../workflow/kubernetes-port.ts';
 import { AWS_AUTH_ADVICE, accessEntryCommand } from '../rbac.ts';
-import { type Finding, fail, ok, warn } from './finding.ts';
-
-const applyRbac = ({ alias }: Cluster) => `Apply the RBAC: nodegroup-bot rbac --cluster ${alias} | kubectl apply -f -`;
+import { applyRbac, type Finding, fail, ok, warn } from './finding.ts';
+import { checkNodePools } from './node-pools.ts';
 
 function failure(cluster: Cluster, { cause, problem }: Unreadable): Finding {
   const fixes = {
@@ -56,6 +55,7 @@ async function checkCluster(kubernetes: Kubernetes, cluster: Cluster): Promise<F
   const findings = [
     ok(`${alias}: Kubernetes has ${plural(nodes.value.length, 'node')}, and lets the bot ${rights}`),
     ...(await checkOptionalRights(kubernetes, cluster)),
+    ...(await checkNodePools(kubernetes, cluster)),
   ];
   if (autoscaler.kind === 'read') return findings;
   const fix = autoscaler.cause === 'forbidden' ? applyRbac(cluster) : 'Try again.';

@@ -10,7 +10,7 @@ import { fieldMovesOf, loweredFields, raisedFields } from '../plan.ts';
 import { type Change, hasExclusiveStep } from '../request/change.ts';
 import { extrasOf, type Request } from '../request/request.ts';
 import { endAfter, hasStartTime } from '../request/timing.ts';
-import { assignments, entriesOf, type Field, type FieldValues, pickFields } from '../sizes.ts';
+import { assignments, entriesOf, type Field, type FieldValues, formatValue, pickFields, sizeOf } from '../sizes.ts';
 import { allowanceLeft, type EmergencyUses, emergencyObstacle } from './emergency.ts';
 
 const MOST_COMMANDS = 5;
@@ -22,10 +22,14 @@ type Raise = { change: Change; asked: FieldValues };
 /** The asked values that are raises, each cut down to what is left of the allowance. */
 function largestRaise(change: Change, leftOf: (field: Field) => number): Raise {
   const { resource, preview } = change;
+  const driver = driverOf(resource);
   const ceilings = Object.fromEntries(
-    fieldMovesOf(preview).map(({ field, from, to }) => [field, Math.min(to, from + leftOf(field))]),
+    fieldMovesOf(preview).map(({ field, from, to }) => [
+      field,
+      Math.min(to, from + leftOf(field) * driver.perNode(resource, field)),
+    ]),
   );
-  const after = driverOf(resource).largestWithin(ceilings);
+  const after = driver.largestWithin(ceilings, resource);
   const raised = raisedFields({ before: preview.before, after }).filter((field) => change.asked[field] !== undefined);
   return { change, asked: pickFields(after, raised) };
 }
@@ -49,7 +53,12 @@ function qualifyingEnd(request: Request, raises: Raise[], now: number): CommandO
 }
 
 const relativeSizes = ({ change, asked }: Raise) =>
-  Object.fromEntries(entriesOf(asked).map(([field, to]) => [field, `+${to - (change.preview.before[field] ?? 0)}`]));
+  Object.fromEntries(
+    entriesOf(asked).map(([field, to]) => [
+      field,
+      `+${formatValue(field, to - sizeOf(change.preview.before, field), change.resource)}`,
+    ]),
+  );
 
 /** Groups share a command where their sizes, or else their increases, are the same. */
 function commandsFor({ alias }: Cluster, raises: Raise[], options: CommandOptions): string[] {

@@ -2,6 +2,7 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { askApprovers } from '../cluster/policy.ts';
+import { driverOf } from '../drivers/drivers.ts';
 import { HOUR } from '../duration.ts';
 import { title } from '../names.ts';
 import { type Message, type Phrase, type Refusal, say } from '../phrase.ts';
@@ -17,7 +18,7 @@ import {
   type Request,
 } from '../request/request.ts';
 import { hasStartTime, isTimed } from '../request/timing.ts';
-import { entriesOf, type Field, type FieldValues, fieldsOf } from '../sizes.ts';
+import { entriesOf, type Field, type FieldValues, fieldsOf, formatValue, plural, sizeOf, UNLIMITED } from '../sizes.ts';
 import type { PendingRestore } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 
@@ -47,13 +48,18 @@ function planBeyondTimers({ preview, supersededRestores, promisedRestores }: Cha
   };
 }
 
+/** A limit divided by a node need not be a whole number. */
+const rounded = (nodes: number) => Math.round(nodes * 100) / 100;
+
+/** The raise of each field, counted in nodes. */
 export function emergencyChargeOf(change: Change, request: Proposed): FieldValues {
   const moves = [change.preview, ...(isTimed(request) ? [] : [planBeyondTimers(change, request)])].flatMap(
     fieldMovesOf,
   );
   const raiseOf = (field: Field) =>
     Math.max(0, ...moves.filter((move) => move.field === field).map(({ from, to }) => to - from));
-  return Object.fromEntries(fieldsOf(change.preview.before).map((field) => [field, raiseOf(field)]));
+  const inNodes = (field: Field) => rounded(raiseOf(field) / driverOf(change.resource).perNode(change.resource, field));
+  return Object.fromEntries(fieldsOf(change.preview.before).map((field) => [field, inNodes(field)]));
 }
 
 export const withEmergencyCharge = (change: Change, request: Request, planned = change): Change => ({
@@ -65,7 +71,7 @@ const usesOf = (use: EmergencyUse = [], field: Field) => use.filter(({ charge })
 
 export const allowanceLeft = (maxIncrease: number, use: EmergencyUse | undefined, field: Field) =>
   Math.max(
-    usesOf(use, field).reduce((rest, { charge }) => rest - (charge[field] ?? 0), maxIncrease),
+    usesOf(use, field).reduce((rest, { charge }) => rounded(rest - (charge[field] ?? 0)), maxIncrease),
     0,
   );
 
@@ -85,14 +91,17 @@ function allowanceObstacle(change: Change, request: Proposed, maxIncrease: numbe
   return entriesOf(emergencyChargeOf(change, request)).flatMap(([field, size]): Message[] => {
     const left = allowanceLeft(maxIncrease, use, field);
     if (size <= left) return [];
-    const isByCancelling = size > (preview.after[field] ?? 0) - (preview.before[field] ?? 0);
-    const fact = `This ${isByCancelling ? 'cancels a timer, which counts as raising' : 'raises'} ${title(resource)}'s ${field} by ${size}`;
+    const perNode = driverOf(resource).perNode(resource, field);
+    const isByCancelling = size > rounded((sizeOf(preview.after, field) - sizeOf(preview.before, field)) / perNode);
+    const worth = perNode === 1 ? size : `as much as ${plural(size, 'node')}`;
+    const by = preview.after[field] === UNLIMITED ? 'to unlimited' : `by ${worth}`;
+    const fact = `This ${isByCancelling ? 'cancels a timer, which counts as raising' : 'raises'} ${title(resource)}'s ${field} ${by}`;
     if (size > maxIncrease)
       return [
         { code: 'no-emergency', text: say`${fact}, and a responder alone may raise it by ${maxIncrease} at most.` },
       ];
     const freeAt = Math.min(...usesOf(use, field).map(({ at }) => at)) + EMERGENCY_WINDOW;
-    const text = say`${fact}. A responder alone may raise it by ${maxIncrease} an hour, and ${left ? `${maxIncrease - left}` : 'all'} of that has been used. More becomes available ${{ time: freeAt }}.`;
+    const text = say`${fact}. A responder alone may raise it by ${maxIncrease} an hour, and ${left ? `${rounded(maxIncrease - left)}` : 'all'} of that has been used. More becomes available ${{ time: freeAt }}.`;
     return [{ code: 'emergency-spent', text }];
   });
 }
@@ -115,7 +124,7 @@ export function emergencyObstacle(
     const delayed = delayedRestore(change, request);
     if (delayed)
       return no(
-        say`A timer is to put ${title(change.resource)}'s ${delayed.field} back up to ${delayed.value} ${{ time: delayed.at }}, and a responder alone may not cancel or delay that.`,
+        say`A timer is to put ${title(change.resource)}'s ${delayed.field} back up to ${formatValue(delayed.field, delayed.value, change.resource)} ${{ time: delayed.at }}, and a responder alone may not cancel or delay that.`,
       );
   }
   // An undo may bring back a timer whose end lowers a size.

@@ -31,7 +31,7 @@ const namesOf = (changes: Change[]) =>
 export function describeHeldStarts(scheduled: Request[], config: Config, freezes: Freeze[]): Phrase {
   const lines = scheduled.flatMap((request) => {
     const held = request.changes.filter((change) => freezesHolding(request, change, config, freezes).length);
-    const asked = [...new Set(held.map((change) => assignments(change.asked)))];
+    const asked = [...new Set(held.map((change) => assignments(change.asked, change.resource)))];
     const line = say`• ${namesOf(held)} ${listSome(asked, 2)}, to start ${{ time: startTimeOf(request) ?? 0 }}, from ${{ person: request.requester }}: ${cardOf(request)}`;
     return held.length ? [line] : [];
   });

@@ -20,8 +20,8 @@ const listed = (restores: PendingRestore[]) =>
 
 const lastEnd = (restores: PendingRestore[]) => Math.max(...restores.map(({ at }) => at));
 
-const valuesChanged = ({ promisedRestores: shown }: Change, { promisedRestores: fresh }: Change) =>
-  say`This would now go back to ${describeRestores(fresh) || 'no earlier size'}, where the card showed ${describeRestores(shown) || 'none'}.`;
+const valuesChanged = ({ promisedRestores: shown, resource }: Change, { promisedRestores: fresh }: Change) =>
+  say`This would now go back to ${describeRestores(fresh, resource) || 'no earlier size'}, where the card showed ${describeRestores(shown, resource) || 'none'}.`;
 
 function changedEffect(request: Request, shown: Change, fresh: Change): Phrase | undefined {
   const ownEnd = endAfter(request, fresh.previewedAt);
@@ -30,7 +30,7 @@ function changedEffect(request: Request, shown: Change, fresh: Change): Phrase |
       (one) => !shown.supersededRestores.some(({ field, value }) => field === one.field && value === one.value),
     );
     return unseen.length
-      ? say`This would now cancel a timer that goes back to ${describeRestores(unseen)}.`
+      ? say`This would now cancel a timer that goes back to ${describeRestores(unseen, shown.resource)}.`
       : undefined;
   }
   if (describeRestores(shown.promisedRestores) !== describeRestores(fresh.promisedRestores))

@@ -4,7 +4,7 @@ import { type Change, pendingRestoresOf, planOf } from '../request/change.ts';
 import { firstRestoreAt, type Request } from '../request/request.ts';
 import { durationOf, endTimeOf, startTimeOf } from '../request/timing.ts';
 import type { Resource } from '../resource/resource.ts';
-import { type Field, isBound, pickFields } from '../sizes.ts';
+import { type Field, isBound, pickFields, sizeOf } from '../sizes.ts';
 import { type Tracks, trackInForce } from '../timeline/timeline.ts';
 import type { Asked } from './undo.ts';
 
@@ -51,7 +51,7 @@ export function askedByExtend(change: Change, { sizes }: Resource, tracks: Track
       kind: 'asked',
       asked: pickFields(
         sizes,
-        pending.filter((field) => trackInForce(tracks, field, sizes[field]).timed.length),
+        pending.filter((field) => trackInForce(tracks, field, sizeOf(sizes, field)).timed.length),
       ),
     };
   // At a start, a value may have been met by a higher one that was not the change's own.

@@ -2,7 +2,7 @@ import { title } from '../names.ts';
 import { say } from '../phrase.ts';
 import type { Change } from '../request/change.ts';
 import type { Resource } from '../resource/resource.ts';
-import { fieldsOf, pickFields } from '../sizes.ts';
+import { fieldsOf, formatValue, pickFields } from '../sizes.ts';
 import { describeWriter, type Tracks, writeBehind } from '../timeline/timeline.ts';
 import type { Asked, NothingToAsk } from './undo.ts';
 
@@ -20,6 +20,6 @@ export function askedByReapply(
   const stillLost = fieldsOf(lost).filter((field) => !later.some((one) => one.field === field));
   const [first] = later;
   if (stillLost.length || !first) return { kind: 'asked', asked: pickFields(lost, stillLost) };
-  const why = say`There is nothing to reapply: ${title(ref)}'s ${first.field} has since been set to ${first.write.value}, by ${describeWriter(first.write)}`;
+  const why = say`There is nothing to reapply: ${title(ref)}'s ${first.field} has since been set to ${formatValue(first.field, first.write.value, ref)}, by ${describeWriter(first.write)}`;
   return { kind: 'nothing', why };
 }

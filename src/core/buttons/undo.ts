@@ -8,7 +8,7 @@ import { changedFields } from '../plan.ts';
 import { type Change, outcomeOf, planOf } from '../request/change.ts';
 import { mayHaveLanded } from '../resource/outcome.ts';
 import type { Resource } from '../resource/resource.ts';
-import { type FieldValues, fieldsOf, formatSizes, isBound } from '../sizes.ts';
+import { type FieldValues, fieldsOf, formatSizes, isBound, sizeOf } from '../sizes.ts';
 import { describeWriter, type Tracks, writeBehind } from '../timeline/timeline.ts';
 
 export type Asked = { kind: 'asked'; asked: FieldValues; remarks?: Message[]; putsBack?: Tracks };
@@ -30,12 +30,12 @@ function overwriteRemarks(
 ): Message[] {
   const { after } = planOf(change);
   const edited = changedFields({ before: sizes, after: asked })
-    .filter((field) => isBound(field) && sizes[field] !== after[field])
+    .filter((field) => isBound(field) && sizeOf(sizes, field) !== after[field])
     .map((field) => writeBehind(tracks, field, sizes))
     .filter((write) => write?.by.id !== requestId);
   if (!edited.length) return [];
   const [write] = edited;
-  const state = `${title(ref)} since: it was left at ${formatSizes(after)} and is now ${formatSizes(sizes)}. Undoing overwrites that`;
+  const state = `${title(ref)} since: it was left at ${formatSizes(after, ref)} and is now ${formatSizes(sizes, ref)}. Undoing overwrites that`;
   const text = write
     ? say`A later request has changed ${state}. It was ${describeWriter(write)}`
     : say`Someone else has changed ${state}, so look first: ${{ command: formatCommand('status', targetOf(ref)) }}`;

@@ -19,7 +19,7 @@ function describeOther(request: Request, other: Request): Message[] {
     const text = say`${who} has another open card for ${name}: ${cardOf(other)}. Cancel one if they overlap.`;
     return other.createdAt <= request.createdAt ? [{ code: 'other-card', text }] : [];
   }
-  const text = say`${who} has ${assignments(change.asked)} approved for ${name}, to start ${{ time: startTimeOf(other) ?? 0 }}: ${cardOf(other)}`;
+  const text = say`${who} has ${assignments(change.asked, change.resource)} approved for ${name}, to start ${{ time: startTimeOf(other) ?? 0 }}: ${cardOf(other)}`;
   return [{ code: 'other-start', text }];
 }
 

@@ -12,6 +12,8 @@ export type Policy = {
   requireReason: boolean;
   remindAfterMs: number;
   kubernetes: 'off' | 'read' | 'drain';
+  /** Whether the bot may change the limits of NodePools. */
+  nodePools: boolean;
   /** How long the drain of one node may take. */
   drainTimeoutMs: number;
   watch: boolean;

@@ -42,9 +42,15 @@ export function accountRefusal(
   };
 }
 
-/** The cluster's setting, unless a pattern under `groups` matches the group and has one of its own. */
-export const settingFor = <Key extends 'maxGroupSize' | 'owner'>({ policy }: Cluster, group: Named, key: Key) =>
-  policy.groups.find((own) => own[key] !== undefined && answersTo(group, own.pattern))?.[key] ?? policy[key];
+type GroupKey = 'maxGroupSize' | 'owner';
+
+/** The setting of the first pattern under `groups` that matches the group or pool and has one. */
+export const groupSettingFor = <Key extends GroupKey>({ policy }: Cluster, group: Named, key: Key) =>
+  policy.groups.find((own) => own[key] !== undefined && answersTo(group, own.pattern))?.[key];
+
+/** The cluster's setting, unless a pattern under `groups` has one. */
+export const settingFor = <Key extends GroupKey>(cluster: Cluster, group: Named, key: Key) =>
+  groupSettingFor(cluster, group, key) ?? cluster.policy[key];
 
 /** A `protect` rule is either `GROUP` or, as in commands, `CLUSTER/GROUP`. */
 export function protects({ alias, name }: Cluster, rule: string, group: Named): boolean {

@@ -1,11 +1,13 @@
-// Sorts a command's words into settings and bare words. The flags of eksctl and the AWS CLI become the same settings.
-import { FIELDS } from '../sizes.ts';
+import { GROUP_FIELDS } from '../sizes.ts';
 import type { Constraint } from '../suggestion.ts';
+import { LIMIT_KEYS_TYPED } from './command.ts';
 import type { Reason } from './text.ts';
+
+export const SIZE_KEYS = [...GROUP_FIELDS, ...LIMIT_KEYS_TYPED];
 
 /** Each verb, with the keys that it takes. */
 export const VERBS = {
-  scale: [...FIELDS, 'for', 'at', 'until', 'remove', 'drain', 'reason'],
+  scale: [...SIZE_KEYS, 'for', 'at', 'until', 'remove', 'drain', 'reason'],
   replace: ['reason'],
   status: [],
   history: [],
@@ -17,7 +19,7 @@ export const VERBS = {
 export type Verb = keyof typeof VERBS;
 
 export const isVerb = (word: string): word is Verb => Object.hasOwn(VERBS, word);
-export const isSize = (key?: string) => FIELDS.some((field) => field === key);
+export const isSize = (key?: string) => SIZE_KEYS.some((field) => field === key);
 
 export const FLAGS = new Map(
   Object.entries({

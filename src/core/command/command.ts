@@ -1,6 +1,6 @@
 import { formatDuration } from '../duration.ts';
 import type { Titled } from '../names.ts';
-import { assignments, FIELDS, type Field, type Sizes } from '../sizes.ts';
+import { assignments, type Field, GROUP_FIELDS, type Sizes } from '../sizes.ts';
 import { decode, escapeCharacters, oneLine, SETTING, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 
@@ -9,7 +9,12 @@ export const LIMITS = { command: 3000, reason: 500, size: 10_000_000, nodes: 10_
 /** `cluster` is the text before the slash. Like `names`, it may list several, with globs and `!exclusions`. */
 export type Target = { cluster: string; names: string[]; region?: string };
 
-/** Digits, after a sign when the size is relative to the live one. A relative size may be a percentage, as in `+50%`. */
+/** The keys that address NodePools. */
+export const LIMIT_KEYS_TYPED = ['cpu', 'memory', 'gpu'] as const;
+export const hasLimitKey = (typed: Partial<Record<string, string>> = {}) =>
+  LIMIT_KEYS_TYPED.some((key) => typed[key] !== undefined);
+
+/** Digits or a quantity, after a sign when the size is relative to the live one. A relative size may be a percentage, as in `+50%`. */
 export type TypedSizes = Partial<Record<Field, string>>;
 export type CommandOptions = {
   forMs?: number;
@@ -48,7 +53,7 @@ function absoluteSize(size: string, live: number): number {
 
 export function absoluteSizes(typed: TypedSizes, live: Sizes): Partial<Sizes> {
   const asked: Partial<Sizes> = {};
-  for (const field of FIELDS) {
+  for (const field of GROUP_FIELDS) {
     const size = typed[field];
     if (size !== undefined) asked[field] = absoluteSize(size, live[field]);
   }
@@ -82,14 +87,14 @@ function formatReason(reason: string): string {
 export function formatCommand(
   verb: string,
   { cluster, names, region }: Target,
-  sizes: Partial<Record<Field, number | string>> = {},
+  { nodes, ...sizes }: Partial<Record<Field, number | string>> = {},
   { forMs, at, until, remove, drain, except, sinceMs, reason }: CommandOptions = {},
 ): string {
   return [
     verb,
     names.length ? formatNames(`${cluster}/`, names) : quoted(cluster),
     region && `--region ${quoted(region)}`,
-    assignments(sizes),
+    assignments({ ...sizes, max: sizes.max ?? nodes }),
     remove?.length && formatNames('remove=', remove),
     drain === false && 'drain=no',
     at && `at=${at}`,
@@ -112,6 +117,10 @@ export const replaceCommand = (cluster: string | undefined, nodes: string[], rea
   ),
 });
 
-export const scaleCommand = (group: Titled, sizes: Partial<Sizes>, extras?: CommandOptions) => ({
+export const scaleCommand = (
+  group: Titled,
+  sizes: Partial<Record<Field, number | string>>,
+  extras?: CommandOptions,
+) => ({
   command: formatCommand('scale', { cluster: group.cluster, names: [group.label] }, sizes, extras),
 });

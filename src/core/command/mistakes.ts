@@ -7,7 +7,7 @@ import { clip, type Phrase, type Refused, refuse, say } from '../phrase.ts';
 import type { ReasonCode } from '../reason-codes.ts';
 import { type Argument, type Draft, FLAGS, isBare, isSize, readArguments, VERBS } from './arguments.ts';
 import { momentLength } from './moment.ts';
-import { SETTING } from './text.ts';
+import { SETTING, SETTING_OR_LIMIT } from './text.ts';
 import { wordsOf } from './tidy.ts';
 import { tokenise } from './tokens.ts';
 
@@ -64,7 +64,9 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
   const settings: string[] = [];
   const args = [...draft.args];
   let [kept, rest] = ['', draft.reason.text];
-  for (let found = SETTING.exec(rest); found; found = SETTING.exec(rest)) {
+  const isForGroups = !keys.includes('cpu') || args.some(({ key = '' }) => /^(min|desired|max|remove)$/.test(key));
+  const pattern = isForGroups ? SETTING : SETTING_OR_LIMIT;
+  for (let found = pattern.exec(rest); found; found = pattern.exec(rest)) {
     const [marked, start = ''] = found;
     const after = tokenise(rest.slice(found.index + marked.length));
     const more = after.splice(0, continuation(start, after));
@@ -84,11 +86,18 @@ export function misplacedSetting(draft: Draft, keys: string[]): Mistake | undefi
   return mistake('misplaced', text, { ...draft, args, reason: { text: (kept + rest).trim(), quoted: true } });
 }
 
+const OTHER_NAMES: [RegExp, string][] = [
+  [/^(nodes|size|count|des)$/, 'desired'],
+  [/^(v?cpus?|cores|limits\.cpu)$/, 'cpu'],
+  [/^(mem|ram|limits\.memory)$/, 'memory'],
+  [/^(gpus|nvidia\.com\/gpu)$/, 'gpu'],
+];
+
 /** Returns the keys that a mistyped key may mean. `mix` is as close to min as to max, so both are returned. */
 export function keysLike(typed: string, keys: string[]): string[] {
   if (VERBS.scale.includes(typed)) return keys.filter((key) => key === typed);
   const spelledOut = /^(min|max|desired)[-_]?(?:imum|size|nodes|capacity|count)$/.exec(typed)?.[1];
-  const guess = spelledOut ?? (/^(nodes|size|count|des)$/.test(typed) ? 'desired' : closestTypo(typed, keys));
+  const guess = spelledOut ?? OTHER_NAMES.find(([names]) => names.test(typed))?.[1] ?? closestTypo(typed, keys);
   const isAsNear = (key: string) => isSize(key) && isSize(guess) && distance(typed, key) === 1;
   return keys.filter((key) => key === guess || isAsNear(key));
 }

@@ -108,7 +108,10 @@ function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { 
   }
   if (verb !== 'scale') return parsed({ verb, target, ...extras });
   if (!Object.keys(sizes).length && !extras.remove)
-    return refuse('missing-size', say`Say what to change, with min=, desired= or max=.`);
+    return refuse(
+      'missing-size',
+      say`Say what to change, with min=, desired= or max=. A NodePool takes cpu=, memory= or gpu=.`,
+    );
   return parsed({ verb, target, sizes, ...extras });
 }
 

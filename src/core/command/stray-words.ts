@@ -1,7 +1,7 @@
 // Says what a word without a key may mean. A word that no rule explains is never dropped, and never becomes a reason.
 import { parseDuration } from '../duration.ts';
 import { clip, say } from '../phrase.ts';
-import { FIELDS } from '../sizes.ts';
+import { GROUP_FIELDS } from '../sizes.ts';
 import { type Argument, type Draft, isBare, isSize } from './arguments.ts';
 import { NOUN, type TargetReading } from './bare-words.ts';
 import type { Target } from './command.ts';
@@ -62,11 +62,11 @@ const bareNumber: Rule = ({ draft, strays }) => {
 const threeSizes: Rule = ({ draft, keys, stray }) => {
   const sizes = /^(\d+)\/(\d+)\/(\d+)$/.exec(stray.value)?.slice(1);
   if (!sizes || !keys.includes('max')) return [];
-  return [replaced(draft, [stray], ...FIELDS.map((key, at) => ({ key, value: sizes[at] ?? '' })))];
+  return [replaced(draft, [stray], ...GROUP_FIELDS.map((key, at) => ({ key, value: sizes[at] ?? '' })))];
 };
 
 const missingEquals: Rule = ({ draft, keys, stray, strays }) => {
-  const [, glued, value = ''] = /^(min|max|desired|for)([+-]?\d.*)$/i.exec(stray.value) ?? [];
+  const [, glued, value = ''] = /^(min|max|desired|cpu|memory|gpu|for)([+-]?\d.*)$/i.exec(stray.value) ?? [];
   if (glued)
     return keys.includes(glued.toLowerCase()) ? [replaced(draft, [stray], { key: glued.toLowerCase(), value })] : [];
   const key = stray.value.toLowerCase();

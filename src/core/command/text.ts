@@ -9,11 +9,12 @@ const QUOTED =
 
 const KEYED = String.raw`(?:min|max|desired|for)(?: ?= ?|: ?(?=[+-]?\d))|(?:at|until|remove|drain|except) ?= ?`;
 const FLAGGED = String.raw`(?:--|[–—])nodes(?:-min|-max)?[ =]|-[NmM][ =](?=\d)`;
+const settingIn = (keys: string) =>
+  new RegExp(`(?<=^|[ ,;])[\`*_([]*((?:${keys})(?:[^\\s\`*_)\\]]|_(?=\\w))*)\\S*`, 'i');
 /** Matches a setting inside free text, with any formatting marks or brackets around it. */
-export const SETTING = new RegExp(
-  `(?<=^|[ ,;])[\`*_([]*((?:${KEYED}|${FLAGGED})(?:[^\\s\`*_)\\]]|_(?=\\w))*)\\S*`,
-  'i',
-);
+export const SETTING = settingIn(`${KEYED}|${FLAGGED}`);
+/** Also matches a NodePool's limit. In a command for a group, "cpu=95%" is an ordinary reason. */
+export const SETTING_OR_LIMIT = settingIn(`${KEYED}|${FLAGGED}|(?:cpu|memory|gpu) ?= ?`);
 
 /** Collapses text to one line, and removes the characters that hide or reorder text. */
 export function oneLine(text: string): string {

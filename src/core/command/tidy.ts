@@ -74,8 +74,8 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
     name: 'a sign before the equals sign',
     example: ['max += 2', 'max=+', '2'],
     apply: applyRewrites(
-      joinNeighbours(/\b(min|max|desired)$/i, /^[+-]=/),
-      rewriteWithin(/\b(min|max|desired)([+-])=/gi, '$1=$2'),
+      joinNeighbours(/\b(min|max|desired|cpu|memory|gpu)$/i, /^[+-]=/),
+      rewriteWithin(/\b(min|max|desired|cpu|memory|gpu)([+-])=/gi, '$1=$2'),
     ),
   },
   {
@@ -86,15 +86,23 @@ export const TIDYINGS: { name: string; example: [string, ...string[]]; apply: Re
   {
     name: 'settings in a list',
     example: ['min=2,max=5', 'min=2', 'max=5'],
-    apply: rewriteWithin(/([\d%])[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:at|until|remove|drain|except)=)/gi, '$1 '),
+    apply: rewriteWithin(
+      /([\d%]|\d[kmgtp]i?b?)[,;](?=(?:min|max|desired|for)(?:[:=]|$)|(?:cpu|memory|gpu|at|until|remove|drain|except)=)/gi,
+      '$1 ',
+    ),
   },
   {
     name: 'a colon or a space for the equals sign',
     example: ['min: 2 max 5', 'min=2', 'max=5'],
     apply: applyRewrites(
-      joinNeighbours(/^(min|max|desired|for|at|until|since):?$/i, /^[+-]?\d/, ':'),
-      rewriteWithin(/^(min|max|desired|for|at|until|since)::?(?=[+-]?\d)/i, '$1='),
+      joinNeighbours(/^((min|max|desired|cpu|memory|for|at|until|since):?|gpu:)$/i, /^[+-]?\d/, ':'),
+      rewriteWithin(/^(min|max|desired|cpu|memory|gpu|for|at|until|since)::?(?=[+-]?\d)/i, '$1='),
     ),
+  },
+  {
+    name: 'a space before the unit of memory',
+    example: ['memory=400 Gi', 'memory=400Gi'],
+    apply: joinNeighbours(/^memory=[+-]?[\d.]+$/i, /^[kmgtp]i?b?[,;.]?$/i),
   },
   {
     name: 'a duration in words',

@@ -1,8 +1,10 @@
 // The values of a command, read the same way from typed text and from the form.
 import { parseDuration } from '../duration.ts';
 import { clip, type Refused, refuse, say } from '../phrase.ts';
-import { FIELDS } from '../sizes.ts';
-import { type CommandOptions, LIMITS, type TypedSizes } from './command.ts';
+import { isLimitField } from '../sizes.ts';
+import { SIZE_KEYS } from './arguments.ts';
+import { type CommandOptions, hasLimitKey, LIMITS, type TypedSizes } from './command.ts';
+import { readLimit } from './limit-values.ts';
 import { isMoment, unreadableTime } from './moment.ts';
 import { oneLine, unescaped } from './text.ts';
 
@@ -55,9 +57,17 @@ function readRemoval(typed: Typed): CommandOptions | Refused {
   return { remove };
 }
 
+function mixedKeys(typed: Typed): Refused | undefined {
+  const key = hasLimitKey(typed) ? ['min', 'desired', 'remove'].find((one) => typed[one] !== undefined) : undefined;
+  const text = say`${key ?? ''}= is for node groups, and cpu=, memory= and gpu= are for NodePools. Send a command for each kind.`;
+  return key ? refuse('conflicting-keys', text, key) : undefined;
+}
+
 export function readValues(typed: Typed): TypedValues | Refused {
+  const mixed = mixedKeys(typed);
+  if (mixed) return mixed;
   const sizes: TypedSizes = {};
-  for (const field of FIELDS) {
+  for (const field of SIZE_KEYS) {
     const size = typed[field];
     if (size === undefined) continue;
     const shown = `${field}=${clip(size, 40)}`;
@@ -67,6 +77,12 @@ export function readValues(typed: Typed): TypedValues | Refused {
         say`${shown} needs a sign. Write ${field}=+${clip(size, 10)} for more, or ${field}=-${clip(size, 10)} for fewer.`,
         field,
       );
+    if (isLimitField(field) && !/^[+-]\d+%$/.test(size)) {
+      const limit = readLimit(field, size);
+      if (typeof limit !== 'string') return limit;
+      sizes[field] = limit;
+      continue;
+    }
     if (!/^(\d+|[+-]\d+%?)$/.test(size)) {
       return refuse(
         'bad-size',

@@ -2,7 +2,7 @@
 
 import { announceEmergency } from '../approval/emergency.ts';
 import { readsKubernetes } from '../cluster/cluster.ts';
-import { driverOf } from '../drivers/drivers.ts';
+import { countAfterWrite, driverOf } from '../drivers/drivers.ts';
 import { NEVER } from '../duration.ts';
 import {
   type Change,
@@ -21,7 +21,6 @@ import { confirmRestore, takeRestoreAnswer, tryRestore } from '../restore/try.ts
 import { sameBounds } from '../sizes.ts';
 import type { StepAnswer } from '../steps/steps.ts';
 import { sequence, type Transition } from '../transition.ts';
-import { autoscalerRemarks } from '../workloads/autoscaler.ts';
 import { awaitsAnswerTo } from '../write/send.ts';
 import { beginAlone, beginTogether } from './begin.ts';
 import { isAllOrNothing, nextStepAt } from './due.ts';
@@ -64,15 +63,14 @@ function countCapacityOf(
   input: ExecutionInput,
 ): Next {
   const { resource, restore, sentNotices } = change;
-  const driver = driverOf(resource);
   const countInput = { resource, observation, sentNotices, tracks: tracksOf(input, change), now: input.now };
   const outcome = outcomeOf(change);
   // The read that showed a write is also its first count, unless Kubernetes has to be asked.
   const isFirstCount = outcome?.at === input.now && !readsKubernetes(clusterOf(input.config, change));
   if (outcome?.countAt !== undefined && (isFirstCount || observation.isForCount))
-    return withOutcome(change, driver.count(outcome, { ...countInput, workloads: request.raise?.workloads }));
+    return withOutcome(change, countAfterWrite(outcome, { ...countInput, workloads: request.raise?.workloads }));
   if (restore?.applied?.countAt === undefined || !observation.isForCount) return undefined;
-  const counted = driver.count(restore.applied, { ...countInput, isRestore: true });
+  const counted = countAfterWrite(restore.applied, { ...countInput, isRestore: true });
   return withRestore(change, { ...counted, state: { ...restore, applied: counted.state } });
 }
 
@@ -82,9 +80,7 @@ function postTimedNotices(request: Request, change: Change, observation: Observa
   const live = 'resource' in found ? found.resource : undefined;
   const hasCome = (time = NEVER) => time <= observation.at;
   const unseen =
-    live &&
-    sameBounds(live.sizes, planOf(change).after) &&
-    autoscalerRemarks(observation.autoscaler, live, observation.at).unseenBounds;
+    live && sameBounds(live.sizes, planOf(change).after) && driverOf(live.ref).unseenBounds?.(live, observation);
   return sequence(
     change,
     (state) =>

@@ -2,6 +2,7 @@
 // other change can come in between.
 
 import { readsKubernetes } from '../cluster/cluster.ts';
+import { driverOf } from '../drivers/drivers.ts';
 import { MINUTE } from '../duration.ts';
 import { title } from '../names.ts';
 import { say } from '../phrase.ts';
@@ -57,7 +58,10 @@ function recordInTimeline(
   });
   const onlyRaised = !restores.length && !isUnsure && raisedFields(plan).some((field) => !isBound(field));
   const checksAutoscaler =
-    isApplied(outcome) && changedBounds(plan).length > 0 && readsKubernetes(clusterOf(config, change));
+    isApplied(outcome) &&
+    driverOf(resource).unseenBounds &&
+    changedBounds(plan).length > 0 &&
+    readsKubernetes(clusterOf(config, change));
   const lastEnd = Math.max(...restores.map(({ at }) => at));
   return {
     state: {
@@ -73,7 +77,7 @@ function recordInTimeline(
             event: 'restore_scheduled',
             restore: true,
             until: new Date(lastEnd).toISOString(),
-            detail: describeRestores(restores),
+            detail: describeRestores(restores, resource),
           },
         ]
       : [],
@@ -130,9 +134,10 @@ export function onTimelineChanged(
   const effects = [
     lost.length &&
       (cause === 'lasting-change'
-        ? `cancelled this timer, so ${name} will not go back to ${describeRestores(lost)}`
-        : `took over the timer that was to put ${name} back to ${describeRestores(lost)}`),
-    limited.length && `changed what this timer puts ${name} back to, which is now ${describeRestores(limited)}`,
+        ? `cancelled this timer, so ${name} will not go back to ${describeRestores(lost, resource)}`
+        : `took over the timer that was to put ${name} back to ${describeRestores(lost, resource)}`),
+    limited.length &&
+      `changed what this timer puts ${name} back to, which is now ${describeRestores(limited, resource)}`,
   ].filter(Boolean);
   const text = say`A later request by ${{ person: by.requester }} ${effects.join(', and ')}: ${cardOf(by)}`;
   return ofChange(request, {

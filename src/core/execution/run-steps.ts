@@ -22,6 +22,7 @@ import { kindOf, type Step, type StepAnswer, type StepObservation } from '../ste
 import { type AuditDraft, sequence, type Transition } from '../transition.ts';
 import type { ReadyAttempt } from '../write/attempt.ts';
 import type { Effect, ExecutionInput } from './input.ts';
+import { tracksOf } from './input.ts';
 import { checkWritable, tooLate } from './second-plan.ts';
 
 type Next = Transition<Change, Effect>;
@@ -34,6 +35,7 @@ function stepInputOf(request: Request, change: Change, input: ExecutionInput): S
     ...{ resource, clusterId, freezes, newToken, now },
     requestId: request.id,
     cluster: clusterOf(config, change),
+    tracks: tracksOf(input, change),
     aim: planOf(change),
     achieved: progress.state === 'running' ? progress.achieved : undefined,
     endsAt: endTimeOf(request),

@@ -118,7 +118,7 @@ function differenceFromCard(
   const cost = removesMore ? ` This would now remove ${amount(removed, resource.unit)}, not ${shown.removed}.` : '';
   return {
     code: 'moved',
-    text: say`${title(resource)} moved from ${formatSizes(shown.before)} to ${formatSizes(before)} since the preview.${cost}`,
+    text: say`${title(resource)} moved from ${formatSizes(shown.before, resource)} to ${formatSizes(before, resource)} since the preview.${cost}`,
   };
 }
 
@@ -141,7 +141,7 @@ function planAgain(request: Request, change: Change, writable: Writable, input: 
   );
   if (previewed.kind === 'refused') return { kind: 'over', why: previewed.refusal };
   if (previewed.kind === 'unchanged') {
-    const text = say`${title(change.resource)} is already at ${formatSizes(resource.sizes)}, so there was nothing to write.`;
+    const text = say`${title(change.resource)} is already at ${formatSizes(resource.sizes, resource.ref)}, so there was nothing to write.`;
     return { kind: 'unchanged', sizes: resource.sizes, why: { code: 'already-there', text } };
   }
   const fresh = { ...previewed.change, clusterId: change.clusterId };
@@ -166,7 +166,7 @@ function restoreToAwait({ cluster, resource }: Writable, tracks: Tracks, now: nu
     tracks,
     now,
   );
-  const restoring = assignments(driverOf(resource.ref).planRestore(cluster, resource, due).asked);
+  const restoring = assignments(driverOf(resource.ref).planRestore(cluster, resource, due).asked, resource.ref);
   return restoring
     ? { code: 'restore-first', text: say`Another timer has yet to bring ${title(resource.ref)} back to ${restoring}.` }
     : undefined;

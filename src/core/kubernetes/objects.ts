@@ -1,5 +1,7 @@
 // The fields of Kubernetes objects that the bot needs. No other field leaves the Kubernetes adapter.
 
+import type { Spelling } from '../sizes.ts';
+
 /** Amounts by resource name. CPU is in millicores, and everything else is in its base unit. */
 export type Resources = Record<string, number>;
 
@@ -131,11 +133,23 @@ export type Scale = { replicas: number; selector?: string };
 /** A NodePool of Karpenter or Auto Mode. */
 export type NodePool = {
   name: string;
+  uid: string;
+  /** It rises by one with each change of the pool's spec, and not with its status. */
+  generation: number;
   isReady: boolean;
+  isDeleting: boolean;
+  /** Set for a static pool, which keeps this many nodes and launches none for Pending pods. */
+  replicas?: number;
+  /** The API group of the pool's node class. Auto Mode's is `eks.amazonaws.com`. */
+  nodeClassGroup?: string;
+  /** The tool whose marks the pool bears. */
+  managedBy?: 'Argo CD' | 'Flux' | 'Helm';
   labels: Record<string, string>;
   taints: Taint[];
   requirements: Requirement[];
   limits: Resources;
+  /** The same limits, exactly as they stand in the pool. */
+  limitSpellings: Record<string, Spelling>;
   /** The capacity of the pool's nodes, and their number as `nodes`. */
   used: Resources;
 };
@@ -165,4 +179,13 @@ export type Evicted =
   | { kind: 'evicted' | 'gone' }
   | { kind: 'held'; budget?: string; webhook?: string }
   | { kind: 'refused'; problem: string }
+  | Unreadable;
+
+/**
+ * Only `patched` changed anything. `invalid`: one of the patch's tests failed, or its result is not valid. `denied`: an
+ * admission policy or webhook refused it.
+ */
+export type PoolPatched =
+  | { kind: 'patched' | 'gone' | 'conflict' | 'throttled' | 'invalid' }
+  | { kind: 'denied'; problem: string }
   | Unreadable;

@@ -12,6 +12,7 @@ export const EXCLUSION = { label: 'node.kubernetes.io/exclude-from-external-load
 export const RIGHTS = {
   volumes: { verb: 'list', group: '', resource: 'persistentvolumes' },
   nodePools: { verb: 'list', group: 'karpenter.sh', resource: 'nodepools' },
+  patchNodePools: { verb: 'patch', group: 'karpenter.sh', resource: 'nodepools' },
   nodes: { verb: 'list', group: '', resource: 'nodes' },
   pods: { verb: 'list', group: '', resource: 'pods' },
   budgets: { verb: 'list', group: 'policy', resource: 'poddisruptionbudgets' },

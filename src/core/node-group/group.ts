@@ -117,6 +117,6 @@ export function unavailableReason(group: Group): Refusal | undefined {
 
 export function unreadableReason(name: string, reading: Exclude<Reading, { kind: 'found' }>): Refusal {
   return reading.kind === 'gone'
-    ? { code: 'gone', text: say`${name} is gone: it no longer exists in AWS.` }
+    ? { code: 'gone', text: say`${name} is gone: it no longer exists.` }
     : { code: 'unreadable', text: say`I could not read ${name}. ${reading.problem}` };
 }

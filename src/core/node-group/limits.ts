@@ -4,7 +4,7 @@ import { accountRefusal, noOverride, protectRefusal, settingFor } from '../clust
 import { title } from '../names.ts';
 import { type Refusal, say } from '../phrase.ts';
 import { raisedFields } from '../plan.ts';
-import { amount } from '../sizes.ts';
+import { amount, sizeOf } from '../sizes.ts';
 import type { Group } from './group.ts';
 import type { GroupPlan } from './plan.ts';
 
@@ -14,9 +14,9 @@ export const maxGroupSizeOf = (cluster: Cluster, { ref, smallestWeight }: Group)
 
 export function maxGroupSizeRefusal(cluster: Cluster, group: Group, plan: GroupPlan): Refusal | undefined {
   const { ref, smallestWeight } = group;
-  const field = raisedFields(plan).find((raised) => plan.after[raised] > maxGroupSizeOf(cluster, group));
+  const field = raisedFields(plan).find((raised) => sizeOf(plan.after, raised) > maxGroupSizeOf(cluster, group));
   if (!field) return undefined;
-  const size = plan.after[field];
+  const size = sizeOf(plan.after, field);
   const rise =
     ref.unit === 'nodes' ? size : `${amount(size, ref.unit)}, or up to ${Math.ceil(size / smallestWeight)} instances`;
   return {

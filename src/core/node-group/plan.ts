@@ -2,7 +2,7 @@ import { LIMITS } from '../command/command.ts';
 import { title } from '../names.ts';
 import { type Refused, refuse, say } from '../phrase.ts';
 import type { Plan, Planned } from '../plan.ts';
-import { BOUNDS, clamp, FIELDS, type FieldValues, type Sizes, sameSizes } from '../sizes.ts';
+import { clamp, type FieldValues, GROUP_BOUNDS, GROUP_FIELDS, type Sizes, sameSizes } from '../sizes.ts';
 import { type Group, unavailableReason } from './group.ts';
 
 export type GroupPlan = Plan & { before: Sizes; after: Sizes };
@@ -42,13 +42,13 @@ export function planChange(group: Group, asked: Partial<Sizes>): Planned<GroupPl
 
 function writeFor({ sizes: before, eksCopy }: Group, asked: Partial<Sizes>, after: Sizes): Partial<Sizes> {
   const write: Partial<Sizes> = {};
-  for (const bound of BOUNDS) if (after[bound] !== before[bound]) write[bound] = after[bound];
+  for (const bound of GROUP_BOUNDS) if (after[bound] !== before[bound]) write[bound] = after[bound];
   if (asked.desired !== undefined) write.desired = after.desired;
   // A plain ASG moves desired into the new bounds itself, atomically.
   if (!eksCopy) return write;
 
   // EKS rejects bounds that exclude desired. And it may push its own old copy of any size that we leave out.
-  for (const field of FIELDS) {
+  for (const field of GROUP_FIELDS) {
     if (after[field] !== before[field] || eksCopy[field] !== before[field]) write[field] = after[field];
   }
   return write;
@@ -56,7 +56,7 @@ function writeFor({ sizes: before, eksCopy }: Group, asked: Partial<Sizes>, afte
 
 function outOfRange({ ref, sizes }: Group, asked: Partial<Sizes>): Refused | undefined {
   const limit = ref.unit === 'nodes' ? LIMITS.nodes : LIMITS.size;
-  for (const field of FIELDS) {
+  for (const field of GROUP_FIELDS) {
     const size = asked[field] ?? sizes[field];
     if (size < 0) {
       return refuse(

@@ -5,7 +5,7 @@ import { title } from '../names.ts';
 import { type Message, messageSchema, type Phrase, say } from '../phrase.ts';
 import { changedFields, loweredFields, raisedFields } from '../plan.ts';
 import { type ReasonCode, reasonCodeSchema } from '../reason-codes.ts';
-import { assignments, type FieldValues, machine, plural } from '../sizes.ts';
+import { assignments, type FieldValues, GROUP_FIELDS, machine, plural } from '../sizes.ts';
 import { type Group, type ScheduledAction, scheduledActionSchema } from './group.ts';
 import { ownNodeWarning } from './own-node.ts';
 import { ownerWarning } from './owner.ts';
@@ -48,7 +48,7 @@ const UNITS = { weighted: 'weighted capacity units', vcpu: 'vCPU units', memory:
 function overwrites({ sizes }: ScheduledAction, plan: GroupPlan): boolean {
   const { desired } = plan.after;
   const excludesDesired = desired < (sizes.min ?? desired) || desired > (sizes.max ?? desired);
-  return changedFields(plan).some(
+  return GROUP_FIELDS.filter((field) => changedFields(plan).includes(field)).some(
     (field) => (sizes[field] ?? plan.after[field]) !== plan.after[field] || (field === 'desired' && excludesDesired),
   );
 }

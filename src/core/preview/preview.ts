@@ -40,7 +40,7 @@ export const UNSAVED_REQUEST: RequestLink = { id: '', requester: '', card: { cha
 export function previewChange(input: ChangeInput, now: number): Previewed {
   const { cluster, resource, asked, tracks, previewContext, extras, start } = input;
   const driver = driverOf(resource.ref);
-  const planned = driver.plan(resource, asked);
+  const planned = driver.plan(resource, asked, tracks);
   if (planned.kind === 'refused') return planned;
 
   const { plan } = planned;

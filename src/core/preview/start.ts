@@ -11,7 +11,7 @@ import { approvedAt, changeTo, linkTo, type Request } from '../request/request.t
 import { endAfter, startTimeOf } from '../request/timing.ts';
 import type { ResourceRef } from '../resource/resource.ts';
 import { dueFieldsOf } from '../restore/try.ts';
-import { entriesOf, type FieldValues, fieldsOf, isBound, pickFields } from '../sizes.ts';
+import { entriesOf, type FieldValues, fieldsOf, formatValue, isBound, pickFields, sizeOf } from '../sizes.ts';
 import type { Directions } from '../timeline/add-change.ts';
 import { withoutTimers, withRestoredValues } from '../timeline/end-timer.ts';
 import { pendingRestores, requestsWithTimers, type Tracks, trackInForce } from '../timeline/timeline.ts';
@@ -64,7 +64,7 @@ export function askedAtStart(
     (field) => isBound(field) && directions[field] === 'lower' && live[field] !== preview.before[field],
   );
   if (!moved) return { asked: unmet };
-  const text = say`${title(resource)}'s ${moved} is ${String(live[moved])}, not the ${String(preview.before[moved])} that the card showed, so I do not lower it.`;
+  const text = say`${title(resource)}'s ${moved} is ${formatValue(moved, sizeOf(live, moved), resource)}, not the ${formatValue(moved, sizeOf(preview.before, moved), resource)} that the card showed, so I do not lower it.`;
   return { why: { code: 'moved', text } };
 }
 

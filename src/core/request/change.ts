@@ -156,7 +156,9 @@ export const wasStopped = (outcome?: Outcome) => outcome?.note?.code === 'stoppe
 export const isRemoval = (change: Change) => change.preview.removed > 0 || hasExclusiveStep(change);
 
 export const approvalsNeeded = (policy: Policy, changes: Change[]) =>
-  changes.some(isRemoval) ? policy.removalApprovals : policy.approvals;
+  changes.some((change) => isRemoval(change) || change.needsRemovalApprovals)
+    ? policy.removalApprovals
+    : policy.approvals;
 
 /** Every change ends here, with its audit event and, unless it is applied, a notice that says why. */
 export function endChange(change: Change, outcome: Outcome): Transition<Change> {

@@ -5,17 +5,19 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { CommandOptions } from '../command/command.ts';
 import { ownerSummarySchema } from '../node-group/owner.ts';
 import type { PreviewContext } from '../node-group/warnings.ts';
+import type { TypedInput } from '../node-pool/typed.ts';
 import { type Message, messageSchema, type Phrase, type Refusal, type Refused } from '../phrase.ts';
 import type { Plan, Planned } from '../plan.ts';
 import type { Field, FieldValues } from '../sizes.ts';
+import { fieldValuesSchema } from '../sizes.ts';
 import type { PendingRestore, Tracks } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import type { Outcome, WriteInput } from './outcome.ts';
 import type { Observation, Resource, ResourceRef } from './resource.ts';
 
-export type ReviewInput = {
+export type ReviewInput<R extends Resource = Resource> = {
   cluster: Cluster;
-  resource: Resource;
+  resource: R;
   plan: Plan;
   previewContext: PreviewContext;
   /** The change has an end of its own. */
@@ -30,6 +32,10 @@ export const reviewSchema = z.object({
   warnings: z.array(messageSchema),
   /** How much of the removed capacity has no instance behind it. */
   emptySlots: z.number(),
+  /** What the resource's nodes add up to, where its fields are limits on that. */
+  usage: fieldValuesSchema.optional(),
+  /** The change removes nothing, but can cost capacity later, so it is approved like a removal. */
+  needsRemovalApprovals: z.boolean().optional(),
   /** Policy would refuse the way back. */
   isUndoBarred: z.boolean().optional(),
   /** Desired is above `maxGroupSize`, so no timer could raise it back. */
@@ -55,7 +61,12 @@ export type RestorePlan = {
 };
 
 /** The change whose timer has ended. `plan` is what that change did. */
-export type EndedTimer = { resource: ResourceRef; plan: Plan; cluster?: Cluster; reason?: string };
+export type EndedTimer<Ref extends ResourceRef = ResourceRef> = {
+  resource: Ref;
+  plan: Plan;
+  cluster?: Cluster;
+  reason?: string;
+};
 
 export type UndoPlan = { asked: FieldValues; putsBack: Tracks } | { why: Phrase; instead?: FieldValues };
 
@@ -67,40 +78,50 @@ export type CountInput = WriteInput & {
   workloads?: string[];
 };
 
-export type Driver = {
+export type Driver<R extends Resource = Resource> = {
+  /** What people call the resource, and what its writes go to. */
+  words: { noun: string; service: string };
+  /** The values that typed sizes ask for. Keys of another kind of resource are refused, with the right command. */
+  askedOf(resource: R, typed: TypedInput): { asked: FieldValues } | Refused;
   /** Plans a write against the live resource, or says why the resource cannot take it. */
-  plan(resource: Resource, asked: FieldValues): Planned;
+  plan(resource: R, asked: FieldValues, tracks: Tracks): Planned;
   /** The arithmetic of `plan`, with no live resource. Undefined if the values contradict each other. */
   project(before: FieldValues, asked: FieldValues): Plan | undefined;
+  /** How much of a field counts as one towards `maxIncrease`. */
+  perNode(ref: R['ref'], field: Field): number;
   /** The highest values that do not contradict each other, with none above its ceiling. */
-  largestWithin(ceilings: FieldValues): FieldValues;
+  largestWithin(ceilings: FieldValues, ref: R['ref']): FieldValues;
   /** The resource as it will be at a start time, when it has these values. */
-  assume(resource: Resource, values: FieldValues): Resource;
+  assume(resource: R, values: FieldValues): R;
   /** Applies the cluster's policy to a plan, and finds what the card should warn of. */
-  review(input: ReviewInput): Review | Refused;
+  review(input: ReviewInput<R>): Review | Refused;
   /** Warnings about the resource as it is today, for a card whose plan is for a later start. */
-  warningsForStart(resource: Resource, previewContext: PreviewContext, plan: Plan): Message[];
+  warningsForStart(resource: R, previewContext: PreviewContext, plan: Plan): Message[];
   /** Why the resource takes no write just now. */
-  unavailableReason(resource: Resource): Refusal | undefined;
+  unavailableReason(resource: R): Refusal | undefined;
+  /** For a resource that takes a conditional write: a number that rises by one with each change to it. */
+  generationOf?(resource: R): number;
   /** Whether an accepted write is done already, with no update to follow. */
-  isConfirmedByAnswer(ref: ResourceRef): boolean;
+  isConfirmedByAnswer(ref: R['ref']): boolean;
   /** Counts the capacity after a write, and reports what is wrong with it. */
-  count(outcome: Outcome, input: CountInput): Transition<Outcome>;
+  count(outcome: Outcome, resource: R, input: CountInput): Transition<Outcome>;
+  /** For a resource whose autoscaler reads its bounds late: what to say if it still has not, minutes after a write. */
+  unseenBounds?(resource: R, observation: Observation): Phrase | undefined;
 
   /** Whether a change would keep another field's restore from happening. `lasting` has the asked values that have no end. */
   blocksRestore(change: { asked: FieldValues; lasting: FieldValues; plan: Plan }, restore: PendingRestore): boolean;
   /** The values that the resource will have once the fields in `wanted` are restored. */
   afterRestore(live: FieldValues, wanted: FieldValues): FieldValues;
   /** How much can be restored right now. A restore never removes capacity. */
-  planRestore(cluster: Cluster, resource: Resource, due: DueField[]): RestorePlan;
+  planRestore(cluster: Cluster, resource: R, due: DueField[]): RestorePlan;
   /** The field whose timer may keep this field's restore from fitting. */
-  opposingField(field: Field): Field;
+  opposingField(field: Field): Field | undefined;
   /** Two clauses about a value that does not fit yet: what is in its way, and when it will fit. */
   explainWait(restore: PendingRestore, live: FieldValues): { because: string; once: string };
   /** The nearest values to `wanted` that would remove no capacity. */
   withoutRemoval(wanted: FieldValues, live: FieldValues): FieldValues;
   /** What the thread should hear, at the end of a timer, about capacity that stays. */
-  surplusRemarks(timer: EndedTimer, live: FieldValues): Phrase[];
+  surplusRemarks(timer: EndedTimer<R['ref']>, live: FieldValues): Phrase[];
   /** What an undo asks for. `plan` is what the change did, and `replaced` the tracks as they were before it. */
   planUndo(plan: Plan, replaced: Tracks, live: FieldValues, now: number): UndoPlan;
 };

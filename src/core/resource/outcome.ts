@@ -56,6 +56,8 @@ export const outcomeSchema = z.object({
   /** After a write is applied, the bot counts the capacity until it is all there. This is the time of the next count. */
   countAt: z.number().optional(),
   count: capacityCountSchema.optional(),
+  /** For a resource that has no desired capacity to count: the Pending pods that the change was made for. */
+  pods: capacityCountSchema.shape.pods,
   /** The values that were found and reported during those counts, if they were not the written ones. */
   differed: fieldValuesSchema.optional(),
 });

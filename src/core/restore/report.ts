@@ -6,7 +6,7 @@ import { join, type Message, type Phrase, say } from '../phrase.ts';
 import { raisedFields } from '../plan.ts';
 import type { EndedTimer } from '../resource/driver.ts';
 import type { ResourceRef } from '../resource/resource.ts';
-import { type FieldValues, formatSizes, isBound, machine } from '../sizes.ts';
+import { type FieldValues, formatSizes, formatValue, isBound, machine } from '../sizes.ts';
 import { describeWriter, type PendingRestore, type RequestLink, type Tracks } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import { describeAllClosed, markReported, type Restore } from './restore.ts';
@@ -19,7 +19,7 @@ export function timeUpNotice(timer: EndedTimer, live?: FieldValues): Message {
   const raised = raisedFields(plan)
     .filter((field) => !isBound(field))
     .map((field) => `${field} was raised to ${plan.after[field]}`);
-  const head = say`The time is up for ${title(resource)}. Its ${raised.join(' and ')}${live ? `, and it is now at ${formatSizes(live)}` : ''}.`;
+  const head = say`The time is up for ${title(resource)}. Its ${raised.join(' and ')}${live ? `, and it is now at ${formatSizes(live, resource)}` : ''}.`;
   const rest = live
     ? driverOf(resource).surplusRemarks(timer, live)
     : [say`A timer removes no ${machine(resource.unit)}s, and I could not read how many there are now.`];
@@ -31,9 +31,12 @@ export function describeNotFitting(resource: ResourceRef, restore: Restore, one:
   const { field, value, expiresAt = 0 } = one;
   const { lastRead = {}, note } = restore;
   const { because, once } = driverOf(resource).explainWait(one, lastRead);
-  const fact = lastRead[field] === undefined ? '' : `Its ${field} is still ${lastRead[field]}, because ${because}. `;
+  const fact =
+    lastRead[field] === undefined
+      ? ''
+      : `Its ${field} is still ${formatValue(field, lastRead[field], resource)}, because ${because}. `;
   const deadline = note?.code === 'frozen' || expiresAt <= now ? '' : say`, if that is before ${{ time: expiresAt }}`;
-  return say`${fact}I will put ${field} back to ${value} once ${once}${deadline}.`;
+  return say`${fact}I will put ${field} back to ${formatValue(field, value, resource)} once ${once}${deadline}.`;
 }
 
 /** Tells the thread what was restored, what was skipped and what does not fit yet, if any of that is new. */
@@ -50,8 +53,8 @@ export function reportRestore(
     .filter(({ expiresAt }) => expiresAt)
     .map((one) => describeNotFitting(resource, { ...restore, lastRead: live ?? restore.lastRead }, one, input.now));
   const lines = [
-    say`The time is up for ${title(resource)}${live ? `, now at ${formatSizes(live)}` : ''}.`,
-    ...(closed.length ? [say`${describeAllClosed(closed)}`] : []),
+    say`The time is up for ${title(resource)}${live ? `, now at ${formatSizes(live, resource)}` : ''}.`,
+    ...(closed.length ? [say`${describeAllClosed(closed, resource)}`] : []),
     ...(laterWrite ? [say`That was ${describeWriter(laterWrite)}`] : []),
     ...notFitting,
     ...(live ? driver.surplusRemarks(input, live) : []),

@@ -4,7 +4,8 @@ import { z } from 'zod';
 import { NEVER } from '../duration.ts';
 import { messageSchema } from '../phrase.ts';
 import { outcomeSchema } from '../resource/outcome.ts';
-import { assignments, type FieldValues, fieldSchema, fieldValuesSchema } from '../sizes.ts';
+import type { Notation } from '../sizes.ts';
+import { assignments, type FieldValues, fieldSchema, fieldValuesSchema, formatValue } from '../sizes.ts';
 import { isSameRestore, type PendingRestore, pendingRestoreSchema } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import { attemptSchema } from '../write/attempt.ts';
@@ -54,26 +55,27 @@ export const newRestore = (pending: PendingRestore[], now: number): Restore => (
   writing: [],
 });
 
-function describeClosed({ field, value, outcome, why }: ClosedRestore): string {
+function describeClosed({ field, outcome, why, ...closed }: ClosedRestore, notation?: Notation): string {
+  const value = formatValue(field, closed.value, notation);
   const leftAlone = `I did not put ${field} back to ${value}`;
   const sentences = {
     restored: `${field}=${value} restored.`,
     skipped: `${leftAlone}, because someone else has changed the sizes.`,
-    lapsed: `${leftAlone}, because that did not fit the other sizes for 24 hours. I have stopped trying.`,
+    lapsed: `${leftAlone}, because that did not fit for 24 hours. I have stopped trying.`,
     superseded: `This timer no longer puts ${field} back to ${value}, because a later request replaced it.`,
     abandoned: `I gave up putting ${field} back to ${value}.`,
     back: `Someone or something else had already put ${field} back to ${value}.`,
-    unanswered: `The group has ${field}=${value} again. AWS did not answer my write, so I cannot tell whether that did it.`,
+    unanswered: `It has ${field}=${value} again. My write got no answer, so I cannot tell whether that did it.`,
     'later-request': `${leftAlone}, because another request has set ${field} since.`,
   };
   return sentences[why ?? outcome];
 }
 
 /** The values that were restored share one sentence. */
-export function describeAllClosed(closed: ClosedRestore[]): string {
+export function describeAllClosed(closed: ClosedRestore[], notation: Notation): string {
   const restored = closed.filter(({ outcome }) => outcome === 'restored');
-  const values = assignments(Object.fromEntries(restored.map(({ field, value }) => [field, value])));
-  const others = closed.filter((one) => !restored.includes(one)).map(describeClosed);
+  const values = assignments(Object.fromEntries(restored.map(({ field, value }) => [field, value])), notation);
+  const others = closed.filter((one) => !restored.includes(one)).map((one) => describeClosed(one, notation));
   return [...(values ? [`${values} restored.`] : []), ...others].join(' ');
 }
 
@@ -86,7 +88,8 @@ export function restoredValues(restores: PendingRestore[]): FieldValues {
   return desired !== undefined && max !== undefined ? { ...values, desired: Math.min(desired, max) } : values;
 }
 
-export const describeRestores = (restores: PendingRestore[]) => assignments(restoredValues(restores));
+export const describeRestores = (restores: PendingRestore[], notation?: Notation) =>
+  assignments(restoredValues(restores), notation);
 
 export const dueRestores = ({ pending }: Restore, now: number) => pending.filter(({ at }) => at <= now);
 

@@ -103,7 +103,7 @@ export function giveUpRestore(restore: Restore, input: RestoreInput): RestoreTra
   if (!overdue.length) return undefined;
   const harmless = driverOf(resource).withoutRemoval(restoredValues(overdue), restore.lastRead ?? plan.after);
   const obstacle = restore.note ? say` ${restore.note.text}` : '';
-  const text = say`I could not put ${title(resource)} back to ${describeRestores(overdue)} for 7 days, and have given up.${obstacle}\nTo do it yourself once that is fixed: ${scaleCommand(resource, harmless, { reason })}`;
+  const text = say`I could not put ${title(resource)} back to ${describeRestores(overdue, resource)} for 7 days, and have given up.${obstacle}\nTo do it yourself once that is fixed: ${scaleCommand(resource, harmless, { reason })}`;
   return abandon(restore, overdue, text, input);
 }
 
@@ -128,7 +128,8 @@ function closeWithoutWrite(
     if (one.at > now || fields.get(one.field) !== 'waiting') return one;
     // While a timer holds the opposite bound in the way, the 24 hours have not begun.
     const otherField = driverOf(resource).opposingField(one.field);
-    const blockedUntil = tracks[otherField]?.timed.map(({ until }) => until).filter((until) => until > now) ?? [];
+    const otherTimers = (otherField && tracks[otherField]?.timed) ?? [];
+    const blockedUntil = otherTimers.map(({ until }) => until).filter((until) => until > now);
     return {
       ...one,
       expiresAt: Math.max(one.expiresAt ?? now + TIME_TO_FIT, ...blockedUntil.map((until) => until + TIME_TO_FIT)),
@@ -187,7 +188,7 @@ export function tryRestore(
   if (obstacle) return waitOut({ ...restore, lastRead: live }, obstacle, input);
 
   const restorePlan = driver.planRestore(cluster, resource, dueFieldsOf(dueRestores(restore, now), tracks, now));
-  const planned = driver.plan(resource, restorePlan.asked);
+  const planned = driver.plan(resource, restorePlan.asked, tracks);
 
   function send(reviewed: Restore): RestoreTransition {
     if (planned.kind === 'refused') return waitOut(reviewed, planned.refusal, input);

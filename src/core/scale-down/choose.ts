@@ -6,6 +6,7 @@ import type { Survey } from '../drain/places.ts';
 import { title } from '../names.ts';
 import type { Group } from '../node-group/group.ts';
 import { asGroupPlan, asSizes } from '../node-group/plan.ts';
+import { isPool } from '../node-pool/pool.ts';
 import { type Refused, refuse, say } from '../phrase.ts';
 import { loweredFields } from '../plan.ts';
 import type { Change } from '../request/change.ts';
@@ -50,7 +51,9 @@ export function besideChange({ resource, clusterId }: Change, changes: Change[])
   const others = changesIn({ changes }, clusterId).filter((other) => other.resource.id !== resource.id);
   return {
     instances: others.flatMap((other) => nodeChoiceOf(other)?.instances.map(({ id }) => id) ?? []),
-    lowered: others.filter(({ preview }) => loweredFields(preview).length).map((other) => other.resource.asgName),
+    lowered: others
+      .filter(({ preview }) => loweredFields(preview).length)
+      .flatMap(({ resource: ref }) => (isPool(ref) ? [] : ref.asgName)),
   };
 }
 

@@ -5,6 +5,7 @@ import { recheckChoice } from '../drain/choice.ts';
 import { listFew, shortName } from '../drain/instance.ts';
 import type { Survey } from '../drain/places.ts';
 import { title } from '../names.ts';
+import type { Group } from '../node-group/group.ts';
 import { asSizes } from '../node-group/plan.ts';
 import { type Message, type Refused, refuse, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
@@ -12,6 +13,7 @@ import type { Replanned } from '../preview/preview.ts';
 import { isTemporary } from '../reasons.ts';
 import type { Change } from '../request/change.ts';
 import type { Request } from '../request/request.ts';
+import { isGroup } from '../resource/resource.ts';
 import type { Obstacle, Writable } from '../steps/step.ts';
 import {
   besideChange,
@@ -40,7 +42,8 @@ function chooseAgain(
   request: Request,
   change: Change,
   { fresh, revise }: Replanned,
-  { cluster, resource: group }: Writable,
+  cluster: Cluster,
+  group: Group,
   survey: Survey,
 ): Replanned | Refused {
   const shown = nodeChoiceOf(change);
@@ -101,12 +104,14 @@ export function recheckNodes(
     const text = say`${cluster.alias} is no longer set up to drain (kubernetes).`;
     return choice ? { kind: 'over', why: { code: 'policy-changed', text } } : replanned;
   }
-  if (!takesNodes(replanned.fresh) && !choice?.byName) return replanned;
+  if (!isGroup(resource) || (!takesNodes(replanned.fresh) && !choice?.byName)) return replanned;
   const ruledOut = isReplacement(change) ? replacementRefusal(cluster, resource) : undrainableReason(request, resource);
   if (ruledOut) return { kind: 'over', why: ruledOut.refusal };
   if (!surveyed) return { kind: 'unread', why: { code: 'survey-needed', text: say`I have yet to read Kubernetes.` } };
   const chosen =
-    surveyed.kind === 'refused' ? surveyed : chooseAgain(request, change, replanned, writable, surveyed.survey);
+    surveyed.kind === 'refused'
+      ? surveyed
+      : chooseAgain(request, change, replanned, cluster, resource, surveyed.survey);
   return chosen.kind === 'refused'
     ? { kind: isTemporary(chosen.refusal) ? 'unread' : 'over', why: chosen.refusal }
     : chosen;

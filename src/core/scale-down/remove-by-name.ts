@@ -8,7 +8,9 @@ import { title } from '../names.ts';
 import type { Group } from '../node-group/group.ts';
 import { type Refused, refuse, say, withOffer } from '../phrase.ts';
 import type { Change } from '../request/change.ts';
-import { type FieldValues, plural } from '../sizes.ts';
+import type { Resource } from '../resource/resource.ts';
+import { isGroup } from '../resource/resource.ts';
+import { type FieldValues, plural, sizeOf } from '../sizes.ts';
 import { drains, isReplacement, nodeChoiceOf, removalInput, type Surveyed } from './choose.ts';
 
 /** What rules remove= out before Kubernetes is asked. */
@@ -41,16 +43,18 @@ export function askedWithoutNodes(
 }
 
 /** At the click: the named nodes that are still there and can still go. Undefined for a change without remove=. */
-export function stillNamed(change: Change, group: Group, surveyed?: Surveyed): string[] | undefined {
+export function stillNamed(change: Change, group: Resource, surveyed?: Surveyed): string[] | undefined {
   const choice = nodeChoiceOf(change);
-  if (!choice?.byName) return undefined;
+  if (!choice?.byName || !isGroup(group)) return undefined;
   const ids = choice.instances.map(({ id }) => id);
   if (surveyed?.kind !== 'survey') return ids;
   const candidates = candidatesOf({ ...surveyed.survey, group, purpose: choice.purpose, timeoutMs: NEVER });
   return ids.filter((id) => candidates.some(({ target, obstacle }) => target.id === id && !obstacle));
 }
 
-export function askedForNamedNodes(change: Change, group: Group, surveyed?: Surveyed): FieldValues | undefined {
+export function askedForNamedNodes(change: Change, group: Resource, surveyed?: Surveyed): FieldValues | undefined {
   const named = stillNamed(change, group, surveyed);
-  return isReplacement(change) ? {} : named && { ...change.asked, desired: group.sizes.desired - named.length };
+  return isReplacement(change)
+    ? {}
+    : named && { ...change.asked, desired: sizeOf(group.sizes, 'desired') - named.length };
 }

@@ -8,6 +8,7 @@ import type { Plan } from '../plan.ts';
 import type { Outcome, Write, WriteInput } from '../resource/outcome.ts';
 import type { Resource, ResourceRef } from '../resource/resource.ts';
 import type { FieldValues } from '../sizes.ts';
+import type { Tracks } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import type { ReadyAttempt } from '../write/attempt.ts';
 
@@ -23,6 +24,8 @@ export type StepInput = WriteInput & {
   /** Missing if the cluster has left the config. */
   cluster?: Cluster;
   freezes: Freeze[];
+  /** The resource's timeline. */
+  tracks: Tracks;
   /** The whole change, as it was planned when its first step began. */
   aim: Plan;
   /** What the earlier steps have changed. Missing for the first step. */

@@ -7,7 +7,7 @@ import { unreadableMessage } from '../drain/pace.ts';
 import { backOff, formatDuration, NEVER, SECOND } from '../duration.ts';
 import type { Group } from '../node-group/group.ts';
 import { type Message, messageSchema, say } from '../phrase.ts';
-import { type Observation, sameResource } from '../resource/resource.ts';
+import { type Observation, sameGroup } from '../resource/resource.ts';
 import type { StepEnd, StepKind, StepTransition } from './step.ts';
 
 const LONGEST_PAUSE = 5 * SECOND;
@@ -57,7 +57,7 @@ export const WAIT_FOR_NODE_STEP: StepKind<
   decide(step, { reading, nodes, shortage }, { resource, cluster, now }) {
     const { since = now } = step.wait ?? {};
     const timeoutMs = cluster?.policy.drainTimeoutMs ?? 0;
-    const found = sameResource(resource, reading);
+    const found = sameGroup(resource, reading);
     if ('why' in found && found.lasting) return endStep(step, { kind: 'failed', note: found.why });
     const group = 'resource' in found ? found.resource : undefined;
     const missing = 'why' in found ? found.why : whatIsMissing(step, found.resource, nodes);

@@ -90,7 +90,7 @@ function send(step: WriteStep, attempt: ReadyAttempt, input: StepInput): Next {
   }
 
   const { resource, readAt } = writable;
-  const planned = driverOf(resource.ref).plan(resource, step.asked);
+  const planned = driverOf(resource.ref).plan(resource, step.asked, input.tracks);
   if (planned.kind === 'unchanged')
     return {
       state: { ...step, attempt: undefined },
@@ -99,7 +99,7 @@ function send(step: WriteStep, attempt: ReadyAttempt, input: StepInput): Next {
   // A write that follows another step removes nothing, and goes only from the bounds that the earlier steps left.
   if (planned.kind === 'refused' || (achieved && (planned.plan.removed || !sameBounds(resource.sizes, achieved.after))))
     return fail(
-      { code: 'moved', text: say`${title(resource.ref)} is now at ${formatSizes(resource.sizes)}.` },
+      { code: 'moved', text: say`${title(resource.ref)} is now at ${formatSizes(resource.sizes, resource.ref)}.` },
       resource.sizes,
     );
   if (now >= sendBy)

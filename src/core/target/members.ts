@@ -1,35 +1,58 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Target } from '../command/command.ts';
+import { groupBy } from '../lists.ts';
+import type { Named } from '../names.ts';
 import { isGlob, locate, matchesGlob, matching, NO_GROUPS, nearest } from '../names.ts';
-import type { GroupEntry, Locator } from '../node-group/group.ts';
+import type { GroupEntry } from '../node-group/group.ts';
+import type { PoolEntry } from '../node-pool/pool.ts';
+import { isPool } from '../node-pool/pool.ts';
 import { clip, listSome, type Refused, refuse, say, withOffer } from '../phrase.ts';
 import { withClustersFirst } from './cluster-per-group.ts';
 import { type CommandForTarget, clusterTerms, isExclusion, nameIn, onlyExclusions, withName } from './target.ts';
 
-export type Listing = { cluster: Cluster; entries: GroupEntry[] };
-export type Member = { cluster: Cluster; locator: Locator };
+/** A group or a pool, as a cluster's listing shows it. */
+export type Entry = GroupEntry | PoolEntry;
+export type Listing<E = GroupEntry> = { cluster: Cluster; entries: E[] };
+export type Member<E = GroupEntry> = { cluster: Cluster; locator: E & { label: string } };
+/** What to call the entries in a refusal. */
+export type Noun = 'group' | 'NodePool';
+
+export const groupMembers = (members: Member<Entry>[]) => members.filter((one): one is Member => !isPool(one.locator));
+export const poolMembers = (members: Member<Entry>[]) =>
+  members.filter((one): one is Member<PoolEntry> => isPool(one.locator));
+
+/** A pool and a group may have the same name, and neither hides the other. */
+const matchingEachKind = <E extends Named & { kind: string }>(entries: E[], name: string) =>
+  [...groupBy(entries, isPool).values()].flatMap((ofKind) => matching(ofKind, name));
 
 /** In a list, a name may repeat its cluster: prod/web,prod/api. */
-function groupsNamed({ cluster, entries }: Listing, term: string): GroupEntry[] {
+export function entriesNamed<E extends Named & { kind: string }>({ cluster, entries }: Listing<E>, term: string): E[] {
   const name = nameIn(term);
-  const found = matching(entries, name);
+  const found = matchingEachKind(entries, name);
   const [prefix = '', ...path] = name.split('/');
   const repeatsCluster =
     path.length > 0 && (prefix === cluster.name || matchesGlob(prefix.toLowerCase(), cluster.alias.toLowerCase()));
-  return found.length || !repeatsCluster ? found : matching(entries, path.join('/'));
+  return found.length || !repeatsCluster ? found : matchingEachKind(entries, path.join('/'));
 }
 
-const isKnown = (listings: Listing[], term: string) => listings.some((listing) => groupsNamed(listing, term).length);
-const aliasesOf = (listings: Listing[]) =>
+const isKnown = (listings: Listing<Entry>[], term: string) =>
+  listings.some((listing) => entriesNamed(listing, term).length);
+const aliasesOf = (listings: Listing<Entry>[]) =>
   listSome(
     listings.map(({ cluster }) => cluster.alias),
     5,
   );
 
-function unknownGroups(listings: Listing[], target: Target, unknown: string[], retype: CommandForTarget): Refused {
+function unknownGroups(
+  listings: Listing<Entry>[],
+  target: Target,
+  unknown: string[],
+  retype: CommandForTarget,
+  noun: Noun,
+): Refused {
   const labels = [...new Set(listings.flatMap(({ entries }) => entries.map((entry) => locate(entries, entry).label)))];
   const names = unknown.map((term) => nameIn(term).replace(`${target.cluster}/`, ''));
-  const fact = say`No group in ${aliasesOf(listings)} matches ${listSome(
+  const fact = say`No ${noun} in ${aliasesOf(listings)} matches ${listSome(
     names.map((name) => `"${clip(name, 100)}"`),
     5,
   )}.`;
@@ -48,7 +71,7 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
       : '';
     return refuse(
       'unknown-group',
-      say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} groups: ${listSome(labels, 10)}.`,
+      say`${fact}${rule} ${listings.length > 1 ? 'Their' : 'Its'} ${noun}s: ${listSome(labels, 10)}.`,
     );
   }
   const corrected = target.names.map((term) => withName(term, guesses[unknown.indexOf(term)] ?? nameIn(term)));
@@ -59,12 +82,12 @@ function unknownGroups(listings: Listing[], target: Target, unknown: string[], r
   );
 }
 
-function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
+function membersOf<E extends Entry>(listing: Listing<E>, terms: string[]): Member<E>[] | Refused {
   const { cluster, entries } = listing;
-  const chosen = new Set<GroupEntry>();
+  const chosen = new Set<E>();
   for (const term of terms.filter((term) => !isExclusion(term))) {
-    const found = groupsNamed(listing, term);
-    if (found.length > 1 && !isGlob(term)) {
+    const found = entriesNamed(listing, term);
+    if (found.filter((entry) => !isPool(entry)).length > 1 && !isGlob(term)) {
       const fullNames = listSome(
         found.map(({ name }) => name),
         10,
@@ -74,26 +97,28 @@ function membersOf(listing: Listing, terms: string[]): Member[] | Refused {
     }
     for (const entry of found) chosen.add(entry);
   }
-  for (const entry of terms.filter(isExclusion).flatMap((term) => groupsNamed(listing, term))) chosen.delete(entry);
+  for (const entry of terms.filter(isExclusion).flatMap((term) => entriesNamed(listing, term))) chosen.delete(entry);
   return [...chosen].map((entry) => ({ cluster, locator: locate(entries, entry) }));
 }
 
 /** Returns the groups that a target selects. A target with no names selects every group. */
-export function resolveMembers(
-  listings: Listing[],
+export function resolveMembers<E extends Entry>(
+  listings: Listing<E>[],
   target: Target,
   retype: CommandForTarget,
-): { kind: 'members'; members: Member[]; unmatched: Cluster[] } | Refused {
+  noun: Noun = 'group',
+): { kind: 'members'; members: Member<E>[]; unmatched: Cluster[] } | Refused {
   if (listings.every(({ entries }) => !entries.length)) {
-    const text = listings.length > 1 ? 'have no node groups.' : `has no node groups. ${NO_GROUPS}`;
+    const none = noun === 'group' ? 'no node groups.' : 'no NodePools. A node group takes min=, desired= and max=.';
+    const text = listings.length > 1 ? `have ${none}` : `has ${none}${noun === 'group' ? ` ${NO_GROUPS}` : ''}`;
     return refuse('no-groups', say`${aliasesOf(listings)} ${text}`);
   }
   const terms = target.names.length ? target.names : ['*'];
   const unknown = terms.filter((term) => !isKnown(listings, term));
-  if (unknown.length) return unknownGroups(listings, target, unknown, retype);
+  if (unknown.length) return unknownGroups(listings, target, unknown, retype, noun);
   if (terms.every(isExclusion)) return onlyExclusions(terms, retype({ ...target, names: ['*', ...terms] }));
 
-  const members: Member[] = [];
+  const members: Member<E>[] = [];
   const unmatched: Cluster[] = [];
   for (const listing of listings) {
     const found = membersOf(listing, terms);
@@ -102,7 +127,7 @@ export function resolveMembers(
     if (!found.length) unmatched.push(listing.cluster);
   }
   if (!members.length)
-    return refuse('all-excluded', say`"${clip(terms.join(','), 100)}" leaves no group. Drop an exclusion.`);
+    return refuse('all-excluded', say`"${clip(terms.join(','), 100)}" leaves no ${noun}. Drop an exclusion.`);
   return { kind: 'members', members, unmatched };
 }
 
@@ -110,7 +135,7 @@ export function resolveMembers(
  * Returns the same target without one cluster. Given the listings that could be read, it also drops the group names
  * that only that cluster had, because those names would get the remaining command refused.
  */
-export function withoutCluster(target: Target, cluster: Cluster, listings?: Listing[]): Target {
+export function withoutCluster(target: Target, cluster: Cluster, listings?: Listing<Entry>[]): Target {
   const terms = clusterTerms(target);
   const others = terms.filter((term) => term.toLowerCase() !== cluster.alias.toLowerCase());
   const included = others.filter((term) => !isExclusion(term));

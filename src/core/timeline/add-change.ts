@@ -117,6 +117,16 @@ export function newLastingBounds(replaced: Tracks, after: Tracks): FieldValues {
   return Object.fromEntries(bounds);
 }
 
+/** Remembers how the value that a change overwrites was written, and forgets the values that nothing leads back to. */
+function spellingsAfter({ lasting, spellings = [] }: Track, { field, from }: Move, plan: Plan): Track['spellings'] {
+  const spelling = plan.spellings?.[field];
+  const kept = spellings.filter(
+    ({ value }) => value !== from && [lasting.value, lasting.before?.first].includes(value),
+  );
+  const all = spelling === undefined ? kept : [...kept, { value: from, spelling }];
+  return all.length ? all : undefined;
+}
+
 /** `replaced` holds the tracks as they were before the change. An undo puts those back. */
 export function addChange(before: Tracks, change: TimelineChange): { tracks: Tracks; replaced: Tracks } {
   const { by, now } = change;
@@ -128,7 +138,8 @@ export function addChange(before: Tracks, change: TimelineChange): { tracks: Tra
     if (next) replaced[field] = track;
     if (!next && from === to) continue;
     const lastWrite = from === to ? track.lastWrite : { value: to, at: now, by, isRestore: false };
-    tracks[field] = withoutSpentTimers(field, { ...(next ?? track), lastWrite }, now);
+    const spellings = from === to ? track.spellings : spellingsAfter(track, move, change.plan);
+    tracks[field] = withoutSpentTimers(field, { ...(next ?? track), lastWrite, spellings }, now);
   }
   return { tracks, replaced };
 }

@@ -2,7 +2,7 @@
 // Restores, Extend, undo, start times and the watch all read it.
 import { z } from 'zod';
 import { cardRefSchema, say } from '../phrase.ts';
-import { entriesOf, type Field, type FieldValues, fieldSchema, isBound } from '../sizes.ts';
+import { entriesOf, type Field, type FieldValues, fieldSchema, isBound, spellingSchema } from '../sizes.ts';
 
 /** Enough of a request to name it and to link to its card. */
 const requestLinkSchema = z.object({ id: z.string(), requester: z.string(), card: cardRefSchema });
@@ -36,6 +36,8 @@ const trackSchema = z.object({
   /** The value at which the bot left the field. After a write that got no answer there are several possible ones. */
   leftAt: z.array(z.number()),
   lastWrite: lastWriteSchema.optional(),
+  /** How the values that a restore or an undo may put back were written. */
+  spellings: z.array(z.object({ value: z.number(), spelling: spellingSchema })).optional(),
   /** False while the bot is unsure of the value, and once an outside edit has been reported. */
   isWatched: z.boolean(),
 });

@@ -16,6 +16,7 @@ import {
   fieldsOf,
   formatSizes,
   isBound,
+  legendOf,
   pickFields,
 } from '../sizes.ts';
 import type { Transition } from '../transition.ts';
@@ -43,7 +44,7 @@ const keyOf = ({ request, resource, field }: WatchedBound) => `${request} ${reso
 /** `live` are the resources that this poll may judge. The effects are the differences that two polls in a row have found. */
 export function compareBounds(watch: Watch, bounds: WatchedBound[], live: Resource[]): Transition<Watch, Difference> {
   const differences = bounds.flatMap((bound) => {
-    const found = live.find(({ ref }) => ref.id === bound.resource.id)?.sizes;
+    const found: FieldValues | undefined = live.find(({ ref }) => ref.id === bound.resource.id)?.sizes;
     return found && found[bound.field] !== bound.value ? [{ ...bound, found }] : [];
   });
   return {
@@ -83,10 +84,11 @@ export function reportDifferences(request: Request, differences: Difference[], n
         lost,
         fieldsOf(lost).filter((field) => !wasReportedEarly(change, field)),
       ),
+      change.resource,
     );
     if (news)
       lines.push(
-        say`${title(change.resource)} no longer has ${news}: it is now at ${formatSizes(found)} (${fieldsOf(found).join('/')}).`,
+        say`${title(change.resource)} no longer has ${news}: it is now at ${formatSizes(found, change.resource)}${legendOf(found)}.`,
       );
     return markLost(change, lost, found, now);
   });

@@ -2,9 +2,11 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import type { Unreadable } from '../kubernetes/objects.ts';
+import type { GroupRef } from '../node-group/group.ts';
 import { type Group, isUpdating, type Reading } from '../node-group/group.ts';
 import { countTroubles, rankOf, troublesOf } from '../node-group/trouble.ts';
-import type { ResourceRef, Timeline } from '../resource/resource.ts';
+import { isPool } from '../node-pool/pool.ts';
+import type { Timeline } from '../resource/resource.ts';
 import type { Transition } from '../transition.ts';
 import { withWorkloads } from '../workloads/conditions.ts';
 import type { NodesAndDemand } from '../workloads/demand.ts';
@@ -76,7 +78,7 @@ export function afterPoll(
   const groupsOf = (some: { group: Group }[]) => some.map(({ group }) => group);
   const gone = named('gone');
   const bounds = watchedBounds(timelines, at);
-  const isGone = ({ id, asgName }: ResourceRef) =>
+  const isGone = ({ id, asgName }: GroupRef) =>
     watch.gone.includes(id) ||
     gone.includes(asgName) ||
     found.some((row) => row.isRead && row.asgName === asgName && row.group.ref.id !== id);
@@ -84,7 +86,7 @@ export function afterPoll(
   const counted: Watch = {
     ...watch,
     counts: { groups: present.length, troubles: troubleCountsOf(present, kubernetes?.kind === 'unreadable') },
-    gone: [...new Set(bounds.flatMap(({ resource }) => (isGone(resource) ? resource.id : [])))],
+    gone: [...new Set(bounds.flatMap(({ resource }) => (!isPool(resource) && isGone(resource) ? resource.id : [])))],
   };
   const polled = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable'), kubernetes };
   const isThrottled = rows.some(

@@ -5,6 +5,7 @@ import type { Pod, Resources } from '../kubernetes/objects.ts';
 import { mayRunOn } from '../kubernetes/placement.ts';
 import { hostOf } from '../kubernetes/placement-model.ts';
 import type { Group } from '../node-group/group.ts';
+import { GIB } from '../quantity.ts';
 import { daemonSetsIn, newNode, SMALL_NODE } from './new-node.ts';
 import type { ClusterObjects, GroupSource, NodeSupply } from './node-sources.ts';
 import { nodesOf } from './readiness.ts';
@@ -13,12 +14,17 @@ import { likelyOffers, templatesOf } from './templates.ts';
 /** The least memory, in GiB, that an instance family has for each vCPU. Any other family is taken to have 2. */
 const MEMORY_PER_CPU: Record<string, number> = { m: 4, r: 8 };
 
-/** A low estimate of what an instance type offers, from a name such as `m5.2xlarge`. */
-function estimatedSize(type = ''): Resources {
-  const [, family = '', multiple, extra] = /^([a-z]+).*\.(\d*)(x?)large$/.exec(type) ?? [];
-  if (!family) return SMALL_NODE;
+/** The least that an instance type has, from a name such as `m5.2xlarge`. Undefined if the name does not say. */
+export function nominalSize(type = ''): { cpus: number; memory: number } | undefined {
+  const [, family, multiple, extra] = /^([a-z]+).*\.(\d*)(x?)large$/.exec(type) ?? [];
   const cpus = extra ? 4 * Number(multiple || 1) : 2;
-  return { ...SMALL_NODE, cpu: cpus * 950, memory: cpus * (MEMORY_PER_CPU[family] ?? 2) * 0.8 * 2 ** 30 };
+  return family ? { cpus, memory: cpus * (MEMORY_PER_CPU[family] ?? 2) * GIB } : undefined;
+}
+
+/** A low estimate of what an instance type offers to pods. */
+function estimatedSize(type?: string): Resources {
+  const size = nominalSize(type);
+  return size ? { ...SMALL_NODE, cpu: size.cpus * 950, memory: size.memory * 0.8 } : SMALL_NODE;
 }
 
 function sizeWithoutSample(group: Group, pod: Pod): Resources {

@@ -2,9 +2,8 @@
 
 import { HOSTNAME, ZONE, ZONE_ALIASES } from '../kubernetes/labels.ts';
 import type { Node, Pod, Resources } from '../kubernetes/objects.ts';
+import { GIB } from '../quantity.ts';
 import { lastingTaints } from './templates.ts';
-
-const GIB = 2 ** 30;
 
 /** The size assumed for a node when nothing says how large it would be. */
 export const SMALL_NODE: Resources = { cpu: 1900, memory: 3 * GIB, 'ephemeral-storage': 16 * GIB, pods: 29 };

@@ -34,7 +34,7 @@ export function groupSources(groups: GroupWithLimits[], listed: AutoscalerStatus
 }
 
 export const poolSources = (pools: NodePool[]): NodeSource[] =>
-  pools.filter(({ isReady }) => isReady).map((pool) => ({ kind: 'pool', pool }));
+  pools.filter(({ isReady, replicas }) => isReady && replicas === undefined).map((pool) => ({ kind: 'pool', pool }));
 
 /** Whether the group can launch, and desired asks for more than its Ready nodes. */
 export function isGroupGrowing(groupWithLimits: GroupWithLimits, nodes: Node[]): boolean {

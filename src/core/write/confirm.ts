@@ -2,9 +2,11 @@
 
 import { driverOf } from '../drivers/drivers.ts';
 import { MINUTE, SECOND } from '../duration.ts';
+import { title } from '../names.ts';
 import { say } from '../phrase.ts';
 import { changedBounds, changedFields, type Plan } from '../plan.ts';
 import type { Outcome, WriteInput } from '../resource/outcome.ts';
+import type { Resource } from '../resource/resource.ts';
 import { type Observation, sameResource } from '../resource/resource.ts';
 import { BOUNDS, type FieldValues, formatSizes } from '../sizes.ts';
 import { type Attempt, type AttemptResult, giveUpAttempt, postpone, readyAt, type SentAttempt } from './attempt.ts';
@@ -54,6 +56,29 @@ function afterSilence(attempt: SentAttempt, now: number, readAt: number, live: F
   return ended(giveUpAttempt(attempt, 'unknown', { code: 'unanswered', text }, now, live));
 }
 
+/**
+ * A conditional write got no answer, and the resource does not show it. It lands only on the generation that it was
+ * planned from, so the live generation says what became of it.
+ */
+function afterSilenceOfConditional(
+  attempt: SentAttempt,
+  now: number,
+  readAt: number,
+  live: Resource,
+  changesSince: number,
+): AttemptResult {
+  const { write } = attempt;
+  // The one change since is someone else's, so the write did not land and never can.
+  if (changesSince === 1) return readyAt(now);
+  // The write may be on its way still. Of it and a second one for the same generation, only one can land.
+  if (changesSince === 0)
+    return readAt < write.deadline
+      ? postpone(attempt, now, undefined, write.deadline)
+      : { ...readyAt(now), unanswered: write };
+  const text = say`My write got no answer, and ${title(live.ref)} has changed more than once since, to ${formatSizes(live.sizes, live.ref)}. The write may have landed and been reverted, so I will not repeat it.`;
+  return ended(giveUpAttempt(attempt, 'unknown', { code: 'unanswered', text }, now, live.sizes));
+}
+
 export function confirmWrite(
   sent: SentAttempt,
   { resource: ref, now }: WriteInput,
@@ -85,6 +110,9 @@ export function confirmWrite(
   const { resource } = found;
   if (driverOf(ref).unavailableReason(resource)?.code === 'updating') return awaitUpdate(attempt, now, live);
   if (showsWrite(plan, resource.sizes)) return applied(attempt, now, live);
+  const generation = driverOf(ref).generationOf?.(resource);
+  if (plan.conditional && generation !== undefined)
+    return afterSilenceOfConditional(attempt, now, at, resource, generation - plan.conditional.generation);
   return attempt.state === 'accepted'
     ? awaitUpdate(attempt, now, live)
     : afterSilence(attempt, now, at, resource.sizes);

@@ -44,7 +44,8 @@ export function beginSending(
   if (notAfter - now < LEAST_TIME_TO_SEND) return { state: { ...attempt, dueAt: notAfter } };
   const deadline = Math.min(readAt + DEADLINE, notAfter);
   if (deadline - now < LEAST_TIME_TO_SEND) {
-    const text = say`AWS took too long to answer, so I am reading the group again.`;
+    const { service, noun } = driverOf(resource).words;
+    const text = say`${service} took too long to answer, so I am reading the ${noun} again.`;
     return { state: postpone(attempt, now, { code: 'slow', text }) };
   }
   // `since` is kept, so that the pauses between throttled tries grow.

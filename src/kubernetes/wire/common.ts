@@ -1,15 +1,6 @@
 import { z } from 'zod';
 import type { Requirement, Resources } from '../../core/kubernetes/objects.ts';
-
-const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
-const POWERS: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
-
-/** Parses a quantity and rounds up, as the scheduler does. The power of ten is applied as text to keep it exact. */
-function amountOf(resource: string, quantity: string): number {
-  const [, digits, binary, decimal = '', exponent = 0] = QUANTITY.exec(quantity) ?? [];
-  const power = (POWERS[decimal] ?? Number(exponent)) + (resource === 'cpu' ? 3 : 0);
-  return Math.ceil(Number(`${digits}e${power}`) * (binary ? 1024 ** ('KMGTPE'.indexOf(binary) + 1) : 1));
-}
+import { amountOf, QUANTITY } from '../../core/quantity.ts';
 
 export const resourcesSchema = z
   .record(z.string(), z.string().regex(QUANTITY))

@@ -1,15 +1,37 @@
 import { z } from 'zod';
-import type { NodePool, Requirement } from '../../core/kubernetes/objects.ts';
-import { conditionsSchema, isReady, labelsSchema, resourcesSchema, taintsSchema } from './common.ts';
+import type { NodePool, Requirement, Resources } from '../../core/kubernetes/objects.ts';
+import { amountOf } from '../../core/quantity.ts';
+import type { Spelling } from '../../core/sizes.ts';
+import { spellingSchema } from '../../core/sizes.ts';
+import { conditionsSchema, isReady, labelsSchema, taintsSchema } from './common.ts';
 
-/** A limit may be a number, and the API also takes a negative one, which allows as little as zero. */
-const amountsSchema = z
-  .record(
-    z.string(),
-    z.union([z.string(), z.number()]).transform((amount) => String(amount).replace(/^-.*/, '0')),
-  )
-  .optional()
-  .pipe(resourcesSchema);
+const spellingsSchema = z.record(z.string(), spellingSchema).default({});
+
+/** An amount may be a number. The API also takes a negative limit, which allows as little as zero, and so does one that is no quantity. */
+const amountsOf = (spellings: Record<string, Spelling>): Resources =>
+  Object.fromEntries(Object.entries(spellings).map(([name, amount]) => [name, amountOf(name, String(amount)) || 0]));
+
+/** Flux also installs charts, so its marks come before Helm's. */
+const MANAGERS: [NodePool['managedBy'], RegExp][] = [
+  ['Argo CD', /^argocd\.argoproj\.io\/(tracking-id|instance)$|^argocd-controller$/],
+  ['Flux', /^(kustomize|helm)\.toolkit\.fluxcd\.io\/name$/],
+  ['Helm', /^meta\.helm\.sh\/release-name$/],
+];
+
+const metadataSchema = z.object({
+  name: z.string(),
+  uid: z.string(),
+  generation: z.number(),
+  deletionTimestamp: z.string().optional(),
+  labels: labelsSchema,
+  annotations: labelsSchema,
+  managedFields: z.array(z.object({ manager: z.string().default('') })).default([]),
+});
+
+function managerOf({ labels, annotations, managedFields }: z.infer<typeof metadataSchema>): NodePool['managedBy'] {
+  const marks = [...Object.keys({ ...labels, ...annotations }), ...managedFields.map(({ manager }) => manager)];
+  return MANAGERS.find(([, pattern]) => marks.some((mark) => pattern.test(mark)))?.[0];
+}
 
 /** Karpenter adds `Gte` and `Lte` to the operators of Kubernetes. Both compare integers. */
 const requirementSchema = z
@@ -26,26 +48,36 @@ const requirementSchema = z
 
 export const nodePoolSchema = z
   .object({
-    metadata: z.object({ name: z.string(), deletionTimestamp: z.string().optional() }),
+    metadata: metadataSchema,
     spec: z.object({
-      /** A pool with a fixed number of nodes launches none for Pending pods. */
       replicas: z.number().optional(),
-      limits: amountsSchema,
+      limits: spellingsSchema,
       template: z.object({
         metadata: z.object({ labels: labelsSchema }).prefault({}),
-        spec: z.object({ taints: taintsSchema, requirements: z.array(requirementSchema).default([]) }),
+        spec: z.object({
+          nodeClassRef: z.object({ group: z.string().optional() }).optional(),
+          taints: taintsSchema,
+          requirements: z.array(requirementSchema).default([]),
+        }),
       }),
     }),
-    status: z.object({ resources: amountsSchema, conditions: conditionsSchema }).prefault({}),
+    status: z.object({ resources: spellingsSchema, conditions: conditionsSchema }).prefault({}),
   })
   .transform(
     ({ metadata, spec, status }): NodePool => ({
       name: metadata.name,
+      uid: metadata.uid,
+      generation: metadata.generation,
       isReady: isReady(status.conditions) && !metadata.deletionTimestamp,
+      isDeleting: metadata.deletionTimestamp !== undefined,
+      replicas: spec.replicas,
+      nodeClassGroup: spec.template.spec.nodeClassRef?.group,
+      managedBy: managerOf(metadata),
       labels: spec.template.metadata.labels,
       taints: spec.template.spec.taints,
       requirements: spec.template.spec.requirements,
-      limits: spec.replicas === undefined ? spec.limits : { ...spec.limits, nodes: 0 },
-      used: status.resources,
+      limits: amountsOf(spec.limits),
+      limitSpellings: spec.limits,
+      used: amountsOf(status.resources),
     }),
   );

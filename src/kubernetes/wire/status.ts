@@ -1,7 +1,7 @@
 // Reads the Status object that Kubernetes sends with a refusal. A status code without that object could come from a
 // proxy, and proves nothing.
 import { z } from 'zod';
-import type { Evicted } from '../../core/kubernetes/objects.ts';
+import type { Evicted, PoolPatched } from '../../core/kubernetes/objects.ts';
 import type { Answer } from '../client.ts';
 
 const statusSchema = z.object({
@@ -46,4 +46,24 @@ export function evictionOutcome({ status, body }: Answer, pod: string): Evicted 
       problem: `${pod} is under more than one disruption budget, so Kubernetes cannot evict it.`,
     };
   return undefined;
+}
+
+const POOL_ANSWERS: Record<number, 'gone' | 'conflict' | 'invalid' | 'throttled'> = {
+  400: 'invalid',
+  404: 'gone',
+  409: 'conflict',
+  422: 'invalid',
+  429: 'throttled',
+};
+
+/** Returns undefined unless the response proves that the pool was not patched. Only names are copied from its message. */
+export function poolPatchRefusal({ status, body }: Answer): PoolPatched | undefined {
+  const { data } = statusSchema.safeParse(body);
+  if (!data) return undefined;
+  // A policy or a webhook chooses its own status code, so this comes before any code is read.
+  const [, what, name] =
+    /(ValidatingAdmissionPolicy|admission webhook) ['"]([\w.-]+)['"].* denied/.exec(data.message) ?? [];
+  if (name) return { kind: 'denied', problem: `In Kubernetes, the ${what} ${name} refuses it.` };
+  const kind = POOL_ANSWERS[status];
+  return kind && { kind };
 }

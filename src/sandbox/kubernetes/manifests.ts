@@ -6,7 +6,6 @@ import type {
   AutoscalerStatus,
   DisruptionBudget,
   Node,
-  NodePool,
   Requirement,
   Resources,
   Scale,
@@ -162,12 +161,6 @@ export const scaleManifest = ({ replicas, selector }: Scale) => ({
   kind: 'Scale',
   spec: { replicas: replicas || undefined },
   status: { selector },
-});
-
-export const nodePoolManifest = ({ name, isReady, labels, taints, requirements, limits, used }: NodePool) => ({
-  metadata: { name },
-  spec: { limits: quantities(limits), template: { metadata: { labels }, spec: { taints, requirements } } },
-  status: { resources: quantities(used), conditions: [{ type: 'Ready', status: isReady ? 'True' : 'False' }] },
 });
 
 export function autoscalerManifest({ at, groups }: AutoscalerStatus) {

@@ -4,16 +4,19 @@ import type {
   DisruptionBudget,
   Evicted,
   Node,
-  NodePool,
   Owner,
   Patched,
   Pod,
   Scale,
   Volume,
 } from '../../core/kubernetes/objects.ts';
+import { isUnschedulable } from '../../core/kubernetes/pending.ts';
 import { mayRunOn } from '../../core/kubernetes/placement.ts';
 import { EXCLUSION } from '../../core/kubernetes/rights.ts';
+import type { Spelling } from '../../core/sizes.ts';
 import type { SandboxCluster } from '../aws/cloud.ts';
+import type { NodePoolSpec } from './node-pool.ts';
+import { SandboxNodePool } from './node-pool.ts';
 import { schedule } from './scheduler.ts';
 import {
   type BudgetSpec,
@@ -60,8 +63,9 @@ export class KubernetesModel {
   readonly timing = { joinMs: 0, startMs: 0, shutdownMs: 300, detachMs: 0 };
   /** The admission webhook that denies the eviction of a workload's pods, by the workload's name. */
   readonly webhooks = new Map<string, string>();
-  /** Karpenter's NodePools. They can be listed, but launch no nodes. */
-  readonly pools: NodePool[] = [];
+  readonly pools: SandboxNodePool[] = [];
+  /** Whether the admission policy that `rbac` prints is there. */
+  hasLimitsPolicy = true;
   /** The volumes that were still attached when their node was removed. */
   readonly stuckVolumes: { at: number; volume: string; node: string }[] = [];
   /** Rights that the server refuses, such as `patch nodes`. */
@@ -145,7 +149,16 @@ export class KubernetesModel {
     return this.#volumes.list();
   }
 
-  nodePools(): NodePool[] {
+  /** Adds a NodePool of Karpenter. Its nodes have 2 CPUs and 7 GiB. */
+  nodePool(name: string, limits?: Record<string, Spelling>, spec: NodePoolSpec = {}) {
+    const { region, name: cluster } = this.#cluster;
+    const pool = new SandboxNodePool(name, `${region}-${cluster}-${++this.#serial}`, `${region}a`, limits, spec);
+    this.pools.push(pool);
+    return pool;
+  }
+
+  nodePools(): SandboxNodePool[] {
+    this.#catchUp();
     return [...this.pools];
   }
 
@@ -245,6 +258,11 @@ export class KubernetesModel {
     for (const { group, instance } of present)
       if (!this.#nodes.has(instance.host)) this.#nodes.set(instance.host, nodeFor(group, instance));
 
+    for (const pool of this.pools) pool.provision(this.#pods.filter(isUnschedulable), now);
+    for (const node of this.pools.flatMap(({ nodes }) => nodes)) {
+      hosts.add(node.name);
+      if (!this.#nodes.has(node.name)) this.#nodes.set(node.name, node);
+    }
     this.#pods = this.#pods.filter((pod) => !this.#hasStopped(pod, now));
     for (const node of this.#nodes.keys()) if (!hosts.has(node)) this.#removeNode(node, now);
     for (const pod of this.#pods)

@@ -8,7 +8,6 @@ import {
   autoscalerManifest,
   budgetManifest,
   nodeManifest,
-  nodePoolManifest,
   podManifest,
   scaleManifest,
   volumeManifest,
@@ -54,6 +53,19 @@ function patchNode(model: KubernetesModel, { name = '', body }: KubernetesCall):
   return kind === 'conflict' ? status(409, 'the object has been modified') : json(nodeManifest(node));
 }
 
+function patchNodePool(model: KubernetesModel, { name, body, url }: KubernetesCall): Reply {
+  const pool = model.pools.find((each) => each.name === name);
+  if (!pool) return status(404, `nodepools.karpenter.sh "${name}" not found`);
+  const result = pool.patch(JSON.parse(body), url.searchParams.has('dryRun'));
+  if (result === 'invalid') return status(422, 'the server rejected our request due to an error in our request');
+  return result === 'outside-limits' && model.hasLimitsPolicy
+    ? status(
+        403,
+        "ValidatingAdmissionPolicy 'nodegroup-bot-limits-only' with binding 'nodegroup-bot-limits-only' denied request",
+      )
+    : json(pool.manifest());
+}
+
 function evict(model: KubernetesModel, { namespace = '', name = '', body }: KubernetesCall): Reply {
   const evicted = model.evict({ namespace, name, uid: JSON.parse(body).deleteOptions?.preconditions?.uid });
   switch (evicted.kind) {
@@ -87,7 +99,7 @@ function answer(model: KubernetesModel, call: KubernetesCall): Reply {
       return listing('PersistentVolumeList', model.volumes(), volumeManifest, call);
     case 'list nodepools':
       return model.pools.length
-        ? listing('NodePoolList', model.nodePools(), nodePoolManifest, call)
+        ? listing('NodePoolList', model.nodePools(), (pool) => pool.manifest(), call)
         : { status: 404, body: '404 page not found' };
     case 'get replicasets/scale':
       return getScale(model, 'ReplicaSet', call);
@@ -103,6 +115,8 @@ function answer(model: KubernetesModel, call: KubernetesCall): Reply {
       return model.autoscaler ? json(autoscalerManifest(model.autoscaler)) : status(404, 'not found');
     case 'patch nodes':
       return patchNode(model, call);
+    case 'patch nodepools':
+      return patchNodePool(model, call);
     case 'create pods/eviction':
       return evict(model, call);
     case 'create selfsubjectaccessreviews': {

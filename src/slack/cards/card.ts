@@ -1,6 +1,7 @@
 // The card, a pure function of the request and the time.
 
 import type { KnownBlock } from '@slack/types';
+import { driverOf } from '../../core/drivers/drivers.ts';
 import { title } from '../../core/names.ts';
 import { clip, listSome, type Message, plainText } from '../../core/phrase.ts';
 import { outcomeOf } from '../../core/request/change.ts';
@@ -39,7 +40,8 @@ function subjectOf({ changes, unchanged }: Request): string {
     ...unchanged.map(({ cluster }) => cluster),
   ]);
   if (first && count === 1) return title(first?.resource);
-  return `${count} groups in ${clusters.size > 1 ? `${clusters.size} clusters` : first?.resource.cluster}`;
+  const nouns = new Set(changes.map(({ resource }) => `${driverOf(resource).words.noun}s`));
+  return `${count} ${[...nouns].join(' and ')} in ${clusters.size > 1 ? `${clusters.size} clusters` : first?.resource.cluster}`;
 }
 
 export const warningBlock = ({ code, text }: Message, style: Style, suffix = '') =>

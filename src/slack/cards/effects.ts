@@ -1,11 +1,11 @@
-// What a pending change will do, in words.
+// What a pending change to a node group will do, in words.
 import { scaleCommand } from '../../core/command/command.ts';
 import { asGroupPlan, asSizes } from '../../core/node-group/plan.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
-import { changedFields, raisedFields } from '../../core/plan.ts';
+import { raisedFields } from '../../core/plan.ts';
 import type { Change } from '../../core/request/change.ts';
 import { extrasOf, type Request } from '../../core/request/request.ts';
-import { hasStartTime, isTimed } from '../../core/request/timing.ts';
+import { hasStartTime } from '../../core/request/timing.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
 import { amount, assignments, machine } from '../../core/sizes.ts';
 import { machinesOf, removedBy, totalOver } from './totals.ts';
@@ -48,7 +48,7 @@ const desiredAtApplyNote = (request: Request) =>
     ? 'Desired is set as asked, even if the autoscaler moves it first.'
     : 'This does not change desired.';
 
-function desiredEffects(change: Change, request: Request, now: number): Phrase[] {
+export function desiredEffects(change: Change, request: Request, now: number): Phrase[] {
   const { resource: group, asked, preview } = change;
   const { before, after } = asGroupPlan(preview);
   const noun = machine(group.unit);
@@ -78,17 +78,6 @@ function desiredEffects(change: Change, request: Request, now: number): Phrase[]
   return [
     still,
     say`Desired stays at ${after.desired}. To lower it too: ${scaleCommand(group, { ...asked, desired: after.min }, extras)}`,
-  ];
-}
-
-export function effectsOf(change: Change, request: Request, now: number): Phrase[] {
-  if (changedFields(change.preview).length) return desiredEffects(change, request, now);
-  if (!hasStartTime(request)) return [say`The sizes stay as they are. Only the timer changes.`];
-  const then = isTimed(request)
-    ? 'If that timer ends first, this change keeps the size until its own end'
-    : 'This change keeps the size after that timer ends';
-  return [
-    say`Nothing is written at the start, because another timer already gives it ${assignments(change.asked)} or goes further. ${then}.`,
   ];
 }
 

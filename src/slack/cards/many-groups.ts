@@ -7,12 +7,12 @@ import { nodeChoiceOf } from '../../core/scale-down/choose.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { atMost, bold, escaped, footnote, markup, nameShortener, type Style, sections } from '../text.ts';
 import { compactChoiceLines, REPLACEMENT_TERMS } from './drain-preview.ts';
-import { totalEffects } from './effects.ts';
 import { commitLine, foreignAccount } from './one-group.ts';
 import { columnsOf, describeProgress, drainProgress, isDraining } from './outcome.ts';
 import { retryLines } from './retry.ts';
 import { endLines, promisedRestore, restoreState, startLine } from './timer.ts';
 import { removedBy } from './totals.ts';
+import { byWording, wordingOf } from './wording.ts';
 
 const LONGEST_NOTE = 120;
 /** The most characters that the text below the rows may take. */
@@ -28,7 +28,7 @@ const shortNote = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip
 
 function row(change: Change, request: Request, { style, now, nameOf, detail }: View): string {
   const { before, after } = columnsOf(change);
-  const head = `${bold(nameOf(change.resource.label))}  ${formatSizes(before)} → ${formatSizes(after)}`;
+  const head = `${bold(nameOf(change.resource.label))}  ${formatSizes(before, change.resource)} → ${formatSizes(after, change.resource)}`;
   if (isOpen(request)) {
     const removed = removedBy({ changes: [change] });
     const isLasting = change.supersededRestores.length > 0 && !isTimed(request);
@@ -82,14 +82,16 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
           .slice(0, 1)
           .flatMap(({ resource: group, clusterId }) => [foreignAccount(group, clusterId), group.region]);
   const facts = [
-    [...new Set(changes.map(({ resource }) => resource.kind))].join(' and '),
+    [...new Set(changes.map(({ resource }) => wordingOf(resource).kindName(resource)))].join(' and '),
     ...accountAndRegion,
-    'min/desired/max',
+    ...byWording(request).map(({ wording }) => wording.legend),
   ];
   const lines = isOpen(request)
     ? [
         unmatched.length ? [`Nothing matches in ${listSome(unmatched, 10)}.`] : [],
-        ...(request.verb === 'replace' ? [[REPLACEMENT_TERMS]] : totalEffects(request)),
+        ...(request.verb === 'replace'
+          ? [[REPLACEMENT_TERMS]]
+          : byWording(request).flatMap(({ wording, part }) => wording.totalEffects(part))),
         startLine(request, now),
         ...endLines(request, now),
       ]

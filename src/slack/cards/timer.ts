@@ -8,11 +8,12 @@ import { changedFields } from '../../core/plan.ts';
 import { type Change, pendingRestoresOf } from '../../core/request/change.ts';
 import type { Request } from '../../core/request/request.ts';
 import { durationOf, endAfter, endTimeOf, hasStartTime, isTimed, startTimeOf } from '../../core/request/timing.ts';
+import type { ResourceRef } from '../../core/resource/resource.ts';
 import { describeNotFitting } from '../../core/restore/report.ts';
 import { describeAllClosed, describeRestores } from '../../core/restore/restore.ts';
 import { assignments, fieldsOf, isBound, pickFields } from '../../core/sizes.ts';
 import type { PendingRestore } from '../../core/timeline/timeline.ts';
-import { timerCaveat } from './effects.ts';
+import { byWording } from './wording.ts';
 
 const SPOKEN_DURATION = new RegExp(`\\bfor ?(${DURATION_TERM})+\\b`, 'i');
 
@@ -21,13 +22,15 @@ const earliestEnd = (request: Request, change = request.changes[0]) =>
   endAfter(request, Math.max(startTimeOf(request) ?? 0, change?.previewedAt ?? 0)) ?? 0;
 
 /** The values, grouped by when they are restored. The time `unspoken` is left out. */
-function restoreSchedule(restores: PendingRestore[], unspoken?: number): Phrase {
+function restoreSchedule(resource: ResourceRef, restores: PendingRestore[], unspoken?: number): Phrase {
   const byTime = groupBy(
     restores.toSorted((a, b) => a.at - b.at),
     ({ at }) => at,
   );
   return join(
-    [...byTime].map(([at, some]) => say`${describeRestores(some)}${at === unspoken ? '' : say` ${{ time: at }}`}`),
+    [...byTime].map(
+      ([at, some]) => say`${describeRestores(some, resource)}${at === unspoken ? '' : say` ${{ time: at }}`}`,
+    ),
     ', then ',
   );
 }
@@ -39,25 +42,27 @@ function describePending({ resource }: Change, restores: PendingRestore[], now: 
     .filter(({ at }) => at <= now)
     .map((one) =>
       one.expiresAt
-        ? say`${describeRestores([one])} once ${driverOf(resource).explainWait(one, {}).once}`
-        : say`${describeRestores([one])} as soon as I can`,
+        ? say`${describeRestores([one], resource)} once ${driverOf(resource).explainWait(one, {}).once}`
+        : say`${describeRestores([one], resource)} as soon as I can`,
     );
-  return join([...late, ...(ahead.length ? [restoreSchedule(ahead)] : [])], ', and ');
+  return join([...late, ...(ahead.length ? [restoreSchedule(resource, ahead)] : [])], ', and ');
 }
 
 /** What approving this change would do about restores. */
 export function promisedRestore(change: Change, request: Request, now: number): Phrase {
-  const { supersededRestores: superseded, promisedRestores: promised, preview } = change;
+  const { supersededRestores: superseded, promisedRestores: promised, preview, resource } = change;
   if (!isTimed(request)) {
     const cancelled = superseded.filter(({ field }) => !promised.some((one) => one.field === field));
     const lines = [
       ...(promised.length
         ? [
-            say`⏱ The earlier timer comes back too, so the group then returns to ${describePending(change, promised, now)}.`,
+            say`⏱ The earlier timer comes back too, so the ${driverOf(resource).words.noun} then returns to ${describePending(change, promised, now)}.`,
           ]
         : []),
       ...(cancelled.length
-        ? [say`Cancels the timer that would go back to ${describeRestores(cancelled)}, so this change is permanent.`]
+        ? [
+            say`Cancels the timer that would go back to ${describeRestores(cancelled, resource)}, so this change is permanent.`,
+          ]
         : []),
     ];
     return join(lines, ' ');
@@ -68,7 +73,7 @@ export function promisedRestore(change: Change, request: Request, now: number): 
   const takeover = superseded.length
     ? say`. This replaces the timer that ${oldEnd > now ? say`ends ${{ time: oldEnd }}` : 'has run out'}`
     : '';
-  return say`Then back to ${restoreSchedule(promised, earliestEnd(request, change))}${takeover}.`;
+  return say`Then back to ${restoreSchedule(resource, promised, earliestEnd(request, change))}${takeover}.`;
 }
 
 /** "Pending for 10m" is a fair reason, so a duration in the reason gets a note and not a refusal. */
@@ -93,7 +98,7 @@ function lengthLine(request: Request, now: number): Phrase {
     change.promisedRestores.map(({ at }) => at).filter((at) => at > earliestEnd(request, change)),
   );
   if (later.length)
-    return say`⏱ Lasts until ${{ time: Math.max(...later) }}${endsAt ? '' : `, not just ${duration}`}, because the group already has a timer that runs until then.`;
+    return say`⏱ Lasts until ${{ time: Math.max(...later) }}${endsAt ? '' : `, not just ${duration}`}, because an earlier timer runs until then.`;
   if (endsAt) return say`⏱ Lasts until ${{ time: endsAt }}.`;
   // The card may stay open for longer than a short timer runs. Its earliest end would then be a time that has passed.
   const end = earliestEnd(request);
@@ -103,7 +108,13 @@ function lengthLine(request: Request, now: number): Phrase {
 
 export function endLines(request: Request, now: number): Phrase[] {
   if (!isTimed(request)) return durationInReason(request);
-  return [lengthLine(request, now), timerCaveat(request)];
+  return [
+    lengthLine(request, now),
+    join(
+      byWording(request).map(({ wording, part }) => wording.timerCaveat(part)),
+      ' ',
+    ),
+  ];
 }
 
 /** A bound that someone else has changed is restored only if it has the change's value again by then. */
@@ -113,7 +124,9 @@ export function awaitedRestore(change: Change, now: number, pending = pendingRes
     pending.map(({ field }) => field),
   );
   const which = fieldsOf(lost).length < pending.length ? ` ${fieldsOf(lost).join(' and ')}` : '';
-  const condition = assignments(lost) ? `, but${which} only if it has ${assignments(lost)} again by then` : '';
+  const condition = assignments(lost)
+    ? `, but${which} only if it has ${assignments(lost, change.resource)} again by then`
+    : '';
   return say`${describePending(change, pending, now)}${condition}`;
 }
 
@@ -124,7 +137,7 @@ export function restoreState(change: Change, now: number): Phrase {
   const notFitting = pending.filter(({ expiresAt }) => expiresAt);
   const others = pending.filter((one) => !notFitting.includes(one));
   const parts = [
-    ...(closed.length ? [say`${describeAllClosed(closed)}`] : []),
+    ...(closed.length ? [say`${describeAllClosed(closed, resource)}`] : []),
     ...notFitting.map((one) => describeNotFitting(resource, restore, one, now)),
     ...(others.length ? [say`Goes back to ${awaitedRestore(change, now, others)}.`] : []),
   ];

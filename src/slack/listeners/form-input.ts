@@ -1,13 +1,13 @@
 // Turns a submitted form into a command, and a refusal into an error beside a field.
 import type { ViewOutput } from '@slack/bolt';
 import { isUserGroup } from '../../core/cluster/cluster.ts';
+import { SIZE_KEYS } from '../../core/command/arguments.ts';
 import { formatInZone, formatMoment } from '../../core/command/moment.ts';
 import { readNodes } from '../../core/command/nodes.ts';
 import { oneLine } from '../../core/command/text.ts';
 import { wordsOf } from '../../core/command/tidy.ts';
 import { readValues, splitNames } from '../../core/command/values.ts';
 import { type Part, plainText, type Refusal, type Refused, refusalText, refuse, say } from '../../core/phrase.ts';
-import { FIELDS } from '../../core/sizes.ts';
 import type { ReplaceCommand } from '../../workflow/commands/replace.ts';
 import type { ScaleOrUndoCommand } from '../../workflow/commands/typed.ts';
 import { profileOf } from '../../workflow/roles.ts';
@@ -56,7 +56,7 @@ export function readForm(view: ViewOutput): FormCommand {
     return seconds ? formatMoment(seconds * 1000) : undefined;
   };
   const values = readValues({
-    ...Object.fromEntries([...FIELDS, 'for'].map((id) => [id, tidied(id)])),
+    ...Object.fromEntries([...SIZE_KEYS, 'for'].map((id) => [id, tidied(id)])),
     at: moment('at'),
     until: moment('until'),
     remove: typed('remove')?.replace(/[\s,]+/g, ','),
@@ -80,7 +80,12 @@ export function readForm(view: ViewOutput): FormCommand {
       return refuse('undo-with-sizes', say`Undo works this out itself. Clear this field, or untick undo.`, extra);
     return { kind: 'command', command: { verb: 'undo', target, ...extras } };
   }
-  if (!filled) return refuse('missing-size', say`Fill in at least one of Min, Desired and Max.`, 'max');
+  if (!filled)
+    return refuse(
+      'missing-size',
+      say`Fill in at least one of Min, Desired and Max${view.state.values.cpu ? ', or a limit' : ''}.`,
+      'max',
+    );
   return { kind: 'command', command: { verb: 'scale', target, sizes, ...extras } };
 }
 

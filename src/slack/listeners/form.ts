@@ -4,9 +4,10 @@ import { describeFreezes, isFreezeOnCluster } from '../../core/freeze/freeze.ts'
 import { locate, NO_GROUPS } from '../../core/names.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import type { FormValues } from '../../core/suggestion.ts';
+import { groupMembers, poolMembers } from '../../core/target/members.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { proposeReplacement } from '../../workflow/commands/replace.ts';
-import { listGroups } from '../../workflow/groups/find.ts';
+import { listChangeable } from '../../workflow/groups/find-resources.ts';
 import { loadFreezes } from '../../workflow/records/freezes.ts';
 import { admitMember } from '../../workflow/roles.ts';
 import { readInFull, rowFromListing } from '../../workflow/status/rows.ts';
@@ -14,6 +15,7 @@ import { failureOf, reportFailure } from '../client.ts';
 import { markup } from '../text.ts';
 import { FORM, FORM_BUTTON, type FormState, INPUT, renderForm } from '../views/form.ts';
 import { groupLine } from '../views/group-lines.ts';
+import { poolLine } from '../views/pool-lines.ts';
 import { type Asker, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 import { clusterIn, errorOf, pickedIn, readForm } from './form-input.ts';
 
@@ -32,23 +34,30 @@ async function formState(
   const { clusters } = context.config;
   const cluster = clusters.find((one) => one.alias === alias);
   if (!cluster) return { clusters };
-  const [listing, freezes] = await Promise.all([listGroups(context, cluster), loadFreezes(context).catch(() => [])]);
+  const [listing, freezes] = await Promise.all([
+    listChangeable(context, cluster),
+    loadFreezes(context).catch(() => []),
+  ]);
   const frozen = describeFreezes(freezes.filter((freeze) => isFreezeOnCluster(freeze, cluster)))
     .slice(0, MOST_FREEZES)
     .map((text) => markup(say`🧊 ${text}`, style));
-  if (listing.kind === 'refused')
+  if ('refusal' in listing)
     return { clusters, cluster: alias, lines: [...frozen, markup(listing.refusal.text, style)] };
 
   const locators = listing.entries.map((entry) => locate(listing.entries, entry));
-  const rows = await readInFull(
-    context,
-    locators.filter(({ label }) => picked.includes(label)).map((locator) => rowFromListing({ cluster, locator })),
-  );
+  const members = locators.filter(({ label }) => picked.includes(label)).map((locator) => ({ cluster, locator }));
+  const rows = await readInFull(context, groupMembers(members).map(rowFromListing));
   const sizes = rows.map((row) => groupLine(row, row.locator.label, context.clock.now()));
+  const limits = poolMembers(members).map(({ locator }) => poolLine({ pool: locator.pool }, locator.label));
   const lines = locators.length
-    ? [sizes.length ? 'Live min/desired/max:' : '', ...sizes]
+    ? [sizes.length ? 'Live min/desired/max:' : '', ...sizes, ...limits]
     : [`This cluster has no node groups. ${NO_GROUPS}`];
-  return { clusters, cluster: alias, labels: locators.map(({ label }) => label).sort(), lines: [...frozen, ...lines] };
+  return {
+    clusters,
+    cluster: alias,
+    labels: [...new Set(locators.map(({ label }) => label))].sort(),
+    lines: [...frozen, ...lines],
+  };
 }
 
 /**

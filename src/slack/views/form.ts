@@ -33,6 +33,9 @@ export const LABELS = {
   min: 'Min',
   desired: 'Desired',
   max: 'Max',
+  cpu: 'CPU limit',
+  memory: 'Memory limit',
+  gpu: 'GPU limit',
   remove: 'Nodes to remove',
   drain: 'Draining',
   replace: 'Nodes to replace',
@@ -98,6 +101,12 @@ const modal = (
   blocks,
 });
 
+const limitBlocks = () => [
+  textInput('cpu', LABELS.cpu, '200, +50 or +25%', { hint: label('The three limits are for NodePools.') }),
+  textInput('memory', LABELS.memory, '400Gi, or +100Gi'),
+  textInput('gpu', LABELS.gpu, '8, or +2'),
+];
+
 const drainBlocks = () => [
   textInput('remove', LABELS.remove, 'ip-10-0-1-5, i-0abc…'),
   input('drain', LABELS.drain, {
@@ -132,7 +141,7 @@ function withInitialValue(block: KnownBlock, { labels = [] }: FormState, values:
 export function renderForm(state: FormState, metadata: string, values: FormValues = {}): ModalView {
   const aliases = state.clusters.map(({ alias }) => alias);
   const initial_option = state.cluster ? option(state.cluster) : undefined;
-  const drains = state.clusters.some(({ alias, policy }) => alias === state.cluster && policy.kubernetes === 'drain');
+  const policy = state.clusters.find(({ alias }) => alias === state.cluster)?.policy;
   const blocks = [
     ...(values.typed
       ? [section(`You typed: ${escaped(values.typed)}\nCheck each field: I did not understand all of it.`)]
@@ -148,12 +157,13 @@ export function renderForm(state: FormState, metadata: string, values: FormValue
     textInput('min', LABELS.min, '2, +2 or +50%', { hint: label('Fill in only what should change.') }),
     textInput('desired', LABELS.desired, 'Empty leaves it to the autoscaler'),
     textInput('max', LABELS.max, '8, or +2'),
-    ...(drains ? drainBlocks() : []),
+    ...(policy?.nodePools ? limitBlocks() : []),
+    ...(policy?.kubernetes === 'drain' ? drainBlocks() : []),
     input('at', LABELS.at, { type: 'datetimepicker' }, { hint: label('Empty means as soon as it is approved.') }),
     textInput('for', LABELS.for, '6h; empty means for good'),
     input('until', LABELS.until, { type: 'datetimepicker' }, { hint: label('In place of how long.') }),
     textInput('reason', LABELS.reason, 'Pods are pending'),
-    ...(drains ? [replaceBlock()] : []),
+    ...(policy?.kubernetes === 'drain' ? [replaceBlock()] : []),
     input('undo', 'Instead', { type: 'checkboxes', options: [{ text: label('Undo the last change'), value: 'undo' }] }),
   ];
   return modal(

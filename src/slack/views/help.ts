@@ -19,6 +19,10 @@ export const examplesFor = (cluster: string, group: string) =>
       'Drains that node and removes it, where the cluster is set up for that.',
     ],
     [`replace ${cluster}/ip-10-0-1-5`, 'Drains that node, and AWS starts a new one in its place. No size changes.'],
+    [
+      `scale ${cluster}/POOL cpu=+50 for=6h`,
+      "A Karpenter NodePool's limits: cpu=, memory= and gpu=, where the cluster is set up for that.",
+    ],
     [`scale --cluster ${cluster} --name ${group} --nodes-max 5`, "eksctl's flags work too."],
     [`status ${cluster}`, 'Live sizes of a cluster or a group. With no name, it lists the clusters.'],
     [`history ${cluster}/${group}`, 'Recent changes.'],

@@ -58,7 +58,7 @@ export function requestEntry(request: Request, style: Style, now: number, scopes
   const nameOf = nameShortener(changes.map(({ resource }) => title(resource)));
   const lines = changes.slice(0, GROUPS_SHOWN).map((change) => {
     const { before, after } = columnsOf(change);
-    return `${bold(nameOf(title(change.resource)))}  ${formatSizes(before)} → ${formatSizes(after)}\n${stateLineOf(request, change, style, now)}`;
+    return `${bold(nameOf(title(change.resource)))}  ${formatSizes(before, change.resource)} → ${formatSizes(after, change.resource)}\n${stateLineOf(request, change, style, now)}`;
   });
   const rest = changes.slice(GROUPS_SHOWN);
   const removed = removedBy({ changes: rest });

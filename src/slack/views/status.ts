@@ -11,7 +11,7 @@ import type { StatusRow } from '../../workflow/status/rows.ts';
 import type { Status, Unread } from '../../workflow/status/status.ts';
 import { raiseButton } from '../cards/buttons.ts';
 import { warningBlock } from '../cards/card.ts';
-import { groupFacts } from '../cards/one-group.ts';
+import { resourceFacts } from '../cards/one-group.ts';
 import {
   atMost,
   blocksWithin,
@@ -166,7 +166,7 @@ function groupBlocks({ row, group, warnings }: Of<'group'>, { style, now, budget
   return [
     section(`${bold(title(group.ref))}${flags(row)}\n${counts(group, row)}${nodeLines(row, 10)}`),
     footnote(
-      ['min/desired/max', groupFacts(group.ref, clusterIdOf(row.cluster)), versionAgeAndZones(group, now)]
+      ['min/desired/max', resourceFacts(group.ref, clusterIdOf(row.cluster)), versionAgeAndZones(group, now)]
         .filter(Boolean)
         .join(' · '),
     ),

@@ -14,6 +14,7 @@ import { loadFreezes } from '../records/freezes.ts';
 import { loadRequest, UNKNOWN_REQUEST } from '../records/queries.ts';
 import { admitRequester, type Caller } from '../roles.ts';
 import { fingerprintOf, type Proposal } from './draft.ts';
+import type { NamedResource } from './look-up.ts';
 import { propose } from './propose.ts';
 import { auditRefusal } from './refusals.ts';
 import { askUndo } from './typed.ts';
@@ -25,7 +26,7 @@ export type ButtonHandler = (context: Context, press: ButtonClick) => Promise<Op
 export type ButtonProposal = Pick<Proposal, 'verb' | 'ask' | 'endsAt' | 'raise'> & {
   /** The same for every click that would make the same card. */
   key: string;
-  groups: { cluster: Cluster; name: string }[];
+  groups: NamedResource[];
   forMs?: number;
   reason?: string;
   /** Used where the policy requires no reason, so that an emergency approval need not ask for one. */
@@ -85,10 +86,7 @@ export async function proposeFromButton(context: Context, press: ButtonClick, pr
     ...wanted,
     target: { cluster: clusters.map(({ alias }) => alias).join(), names: [...new Set(groups.map(({ name }) => name))] },
     extras: { forMs, reason },
-    button: {
-      key,
-      picks: ({ cluster, locator }) => groups.some((group) => group.cluster === cluster && group.name === locator.name),
-    },
+    button: { key, picked: groups },
   });
 }
 
@@ -109,7 +107,9 @@ export const requestButton =
     const changes = request.changes.filter((change) => picks(change, context.clock.now()));
     if (!changes.length) return none;
     const groups = changes.flatMap((change) =>
-      [clusterOf(context.config, change) ?? []].flat().map((cluster) => ({ cluster, name: change.resource.name })),
+      [clusterOf(context.config, change) ?? []]
+        .flat()
+        .map((cluster) => ({ cluster, name: change.resource.name, kind: change.resource.kind })),
     );
     if (groups.length < changes.length) return { kind: 'refused', refusal: UNCONFIGURED };
     const wanted = want(request);

@@ -16,16 +16,17 @@ import { WIDENING_INTROS, withWidenedBounds } from '../../core/node-group/widen.
 import { listSome, type Refusal, type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { changesIn, extrasOf, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing, timingFrom } from '../../core/request/timing.ts';
-import { assignments, formatSizes } from '../../core/sizes.ts';
+import { isGroup } from '../../core/resource/resource.ts';
+import { assignments, formatSizes, legendOf } from '../../core/sizes.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
-import type { Member } from '../../core/target/members.ts';
+import type { Entry, Member } from '../../core/target/members.ts';
 import { loadLiveWarnings } from '../card/other-cards.ts';
 import { clustersOf, type Found, withoutClusters } from '../groups/find.ts';
-import { readAhead } from '../groups/read-ahead.ts';
-import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadEmergencyUse } from '../records/queries.ts';
 import { admitMember, admitRequester, type Caller, profileOf } from '../roles.ts';
+import type { NamedResource, ResourceInDetail } from './look-up.ts';
+import { lookUp } from './look-up.ts';
 import { type Ask, type GroupRefusal, type Preview, preview } from './preview.ts';
 import { removalPreviewer } from './removal.ts';
 
@@ -39,12 +40,12 @@ export type Proposal = {
   /** An end that is known already, as an extension's is. */
   endsAt?: number;
   raise?: Request['raise'];
-  /** For a button: the very groups that it is about, and a key that is the same whoever clicks it. */
-  button?: { key: string; picks(member: Member): boolean };
+  /** For a button: the very resources that it is about, and a key that is the same whoever clicks it. */
+  button?: { key: string; picked: NamedResource[] };
 };
 
 /** For the audit: the groups that a refusal is about, or else the clusters. */
-export type RefusedDraft = Refused & { members?: Member[]; clusters?: Cluster[] };
+export type RefusedDraft = Refused & { members?: Member<Entry>[]; clusters?: Cluster[] };
 
 export type Drafted = { kind: 'drafted'; request: Request } | RefusedDraft;
 
@@ -99,7 +100,7 @@ export async function admitRequesterInAll(
   );
 }
 
-const admitAll = (context: Context, caller: Caller, proposal: Proposal, clusters: Cluster[], found?: Found) =>
+const admitAll = (context: Context, caller: Caller, proposal: Proposal, clusters: Cluster[], found?: Found<Entry>) =>
   admitRequesterInAll(context, caller, clusters, proposal.extras.reason, (refusal, refused) =>
     withoutClusters(refusal, refused, clusters, retyper(proposal), proposal.target, found?.listings),
   );
@@ -108,14 +109,14 @@ const admitAll = (context: Context, caller: Caller, proposal: Proposal, clusters
 function withAlternative(
   { refusal, members }: GroupRefusal,
   proposal: Proposal,
-  found: Found,
-  reads: DetailedReading[],
+  found: Found<Entry>,
+  reads: ResourceInDetail[],
 ): Refused {
   const { target, sizes, button } = proposal;
   const retype = retyper(proposal);
   const refused: Refused = { kind: 'refused', refusal };
   const lead = WIDENING_INTROS[refusal.code];
-  const groups = reads.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group : []));
+  const groups = reads.flatMap(({ reading }) => ('group' in reading ? reading.group : []));
   if (lead && sizes && !button && !proposal.extras.remove)
     return withOffer(refused, lead, retype(target, withWidenedBounds(sizes, groups)));
   if (button || refusal.offer || proposal.extras.remove || found.members.length === members.length) return refused;
@@ -206,10 +207,9 @@ export async function draft(context: Context, caller: Caller, proposal: Proposal
   const times = await timesOf(context, caller.user, extras);
   if (times.kind === 'refused') return times;
 
-  const ahead = readAhead(context, clusters, target, retype, mayEmpty(proposal));
-  const listed = await ahead.find();
-  if (listed.kind === 'refused') return listed;
-  const found = button ? { ...listed, members: listed.members.filter(button.picks), unmatched: [] } : listed;
+  const sought = { target, sizes: proposal.sizes, picked: button?.picked, needsSizes: mayEmpty(proposal) };
+  const found = await lookUp(context, clusters, sought, retype);
+  if (found.kind === 'refused') return found;
   const { members } = found;
   if (members.length > LIMITS.groups)
     return refuse(
@@ -220,7 +220,7 @@ export async function draft(context: Context, caller: Caller, proposal: Proposal
     early instanceof Map ? early : await admitAll(context, caller, proposal, clustersOf(members), found);
   if ('refusal' in admittedVia) return admittedVia;
 
-  const reads = await ahead.read(members);
+  const reads = await found.read();
   const timing = timingFrom({ ...times, endsAt: times.endsAt ?? proposal.endsAt, forMs: extras.forMs });
   // This leaves a change as it is, unless the change removes running nodes.
   const removals = removalPreviewer(context, extras);
@@ -233,7 +233,8 @@ export async function draft(context: Context, caller: Caller, proposal: Proposal
     const currentSizes = previewed.unchanged.map(
       ({ cluster, label, sizes }) => `${cluster}/${label} is already at ${formatSizes(sizes)}`,
     );
-    return refuse('unchanged', say`Nothing to change: ${listSome(currentSizes, 5)} (min/desired/max).`);
+    const legend = legendOf(...previewed.unchanged.map(({ sizes }) => sizes));
+    return refuse('unchanged', say`Nothing to change: ${listSome(currentSizes, 5)}${legend}.`);
   }
 
   const unmatched = found.unmatched.length ? found.unmatched.map(({ alias }) => alias) : undefined;
@@ -242,7 +243,7 @@ export async function draft(context: Context, caller: Caller, proposal: Proposal
     unmatched,
   };
   const [changes, emergencyUse, liveWarnings] = await Promise.all([
-    removals.complete(bare, previewed.groups),
+    removals.complete(bare, previewed.resources.filter(isGroup)),
     loadEmergencyUse(context, bare),
     loadLiveWarnings(context, bare),
   ]);

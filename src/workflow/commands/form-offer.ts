@@ -4,12 +4,13 @@ import { needsZone, resolveTimes } from '../../core/command/moment.ts';
 import { decode } from '../../core/command/text.ts';
 import { isGlob } from '../../core/names.ts';
 import { clip, type Refusal, say } from '../../core/phrase.ts';
-import { formatSizes } from '../../core/sizes.ts';
+import { formatSizes, legendOf } from '../../core/sizes.ts';
 import type { FormValues, Understood } from '../../core/suggestion.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
+import type { Entry } from '../../core/target/members.ts';
 import { type Member, resolveMembers } from '../../core/target/members.ts';
 import { isExclusion } from '../../core/target/target.ts';
-import { listGroups } from '../groups/find.ts';
+import { listChangeable } from '../groups/find-resources.ts';
 import type { Context } from '../ports.ts';
 import { admitMember, type Caller, profileOf } from '../roles.ts';
 import { findBareGroup, isBareGroup } from './bare-group.ts';
@@ -20,14 +21,14 @@ const noCommand = () => '';
 async function findMembers(
   context: Context,
   typed: Target,
-): Promise<{ target: Target; cluster?: string; members: Member[] }> {
+): Promise<{ target: Target; cluster?: string; members: Member<Entry>[] }> {
   const bare = isBareGroup(context, typed) ? await findBareGroup(context, typed) : undefined;
   const target = (bare?.targets.length === 1 && !bare.unread.length && bare.targets[0]) || typed;
   const resolved = resolveClusters(context.config, target, noCommand);
   if (resolved.kind === 'refused') return { target, members: [] };
-  const listed = await Promise.all(resolved.clusters.map((cluster) => listGroups(context, cluster)));
+  const listed = await Promise.all(resolved.clusters.map((cluster) => listChangeable(context, cluster)));
   const found = resolveMembers(
-    listed.filter((one) => one.kind === 'listing'),
+    listed.filter((one) => 'entries' in one),
     target,
     noCommand,
   );
@@ -35,14 +36,15 @@ async function findMembers(
   return { target, cluster, members: found.kind === 'members' ? found.members : [] };
 }
 
-function sizesLine(members: Member[]): string {
+function sizesLine(members: Member<Entry>[]): string {
   const sizes = members
     .slice(0, MOST_SIZES)
     .flatMap(({ cluster, locator }) =>
       locator.sizes ? `${cluster.alias}/${locator.label} is at ${formatSizes(locator.sizes)}` : [],
     );
   const more = members.length > sizes.length ? ` There are ${members.length} groups in all.` : '';
-  return sizes.length ? `\n${sizes.join(', ')} (min/desired/max).${more}` : '';
+  const legend = legendOf(...members.map(({ locator }) => locator.sizes ?? {}));
+  return sizes.length ? `\n${sizes.join(', ')}${legend}.${more}` : '';
 }
 
 export async function withForm(
@@ -56,7 +58,7 @@ export async function withForm(
   const names = found?.target.names ?? [];
   const isPattern = !found?.cluster || names.some((name) => isGlob(name) || isExclusion(name));
 
-  const { min, desired, max, remove, reason, at, until, drain = '' } = understood.settings;
+  const { min, desired, max, cpu, memory, gpu, remove, reason, at, until, drain = '' } = understood.settings;
   const { zone = '' } = needsZone({ at, until }) ? await profileOf(context, caller.user) : {};
   const resolved = resolveTimes({ at, until }, zone, context.clock.now());
   const times = resolved.kind === 'times' ? resolved : undefined;
@@ -69,6 +71,9 @@ export async function withForm(
       min,
       desired,
       max,
+      cpu,
+      memory,
+      gpu,
       remove,
       for: understood.settings.for,
       reason,

@@ -12,7 +12,8 @@ import { isGlob } from '../../core/names.ts';
 import { mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { transact } from '../engine/transact.ts';
-import { findGroups, withoutClusters } from '../groups/find.ts';
+import { withoutClusters } from '../groups/find.ts';
+import { findBothKinds } from '../groups/find-resources.ts';
 import type { Context } from '../ports.ts';
 import { FREEZES, FREEZES_ID } from '../records/freezes.ts';
 import { loadScheduled } from '../records/queries.ts';
@@ -38,7 +39,7 @@ async function prepareFreeze(context: Context, clusters: Cluster[], caller: Call
   const { target, forMs, except, reason = '' } = command;
   const times = await timesOf(context, caller.user, command);
   if (times.kind === 'refused') return times;
-  const found = target.names.length ? await findGroups(context, clusters, target, retyper(command)) : undefined;
+  const found = target.names.length ? await findBothKinds(context, clusters, target, retyper(command)) : undefined;
   if (found?.kind === 'refused') return found;
   if (found && found.members.length > LIMITS.groups)
     return refuse(
@@ -63,7 +64,8 @@ async function prepareUnfreeze(context: Context, clusters: Cluster[], { user }: 
   const { target, reason } = command;
   // A group that the freeze left out is not frozen, so only AWS can tell its name from a typo.
   const excludes = target.names.some((name) => name.startsWith('!'));
-  const areNamesReal = excludes && (await findGroups(context, clusters, target, retyper(command))).kind === 'members';
+  const areNamesReal =
+    excludes && (await findBothKinds(context, clusters, target, retyper(command))).kind === 'members';
   return (freezes: Freeze[]) => liftFreezes(freezes, clusters, target.names, { user, reason, areNamesReal });
 }
 

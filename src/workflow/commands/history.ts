@@ -5,7 +5,7 @@ import type { Refused } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { loadAll } from '../engine/kind.ts';
-import { findGroups } from '../groups/find.ts';
+import { findBothKinds } from '../groups/find-resources.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from '../records/keys.ts';
 import { REQUESTS } from '../records/requests.ts';
@@ -33,7 +33,7 @@ export async function history(context: Context, target?: Target): Promise<Histor
   if (resolved.kind === 'refused') return resolved;
   const { clusters } = resolved;
 
-  const found = target.names.length ? await findGroups(context, clusters, target, retype) : undefined;
+  const found = target.names.length ? await findBothKinds(context, clusters, target, retype) : undefined;
   // A group that AWS no longer lists still has a history under its full name.
   const scopes =
     found?.kind === 'members'

@@ -1,46 +1,48 @@
-// Plans each group of a proposal, from what was read of it.
+// Plans each resource of a proposal, from what was read of it.
 
 import type { Asked } from '../../core/buttons/undo.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
 import { type Freeze, freezeRefusals, freezesAt, freezesOn } from '../../core/freeze/freeze.ts';
 import { title } from '../../core/names.ts';
-import { type Group, unreadableReason } from '../../core/node-group/group.ts';
+import { unreadableReason } from '../../core/node-group/group.ts';
 import { withBotInstances } from '../../core/node-group/own-node.ts';
+import { isPool } from '../../core/node-pool/pool.ts';
 import { join, type Refusal, type Refused, refuse, say } from '../../core/phrase.ts';
 import { previewChange } from '../../core/preview/preview.ts';
 import { previewStart } from '../../core/preview/start.ts';
 import { type Change, hasUnconfirmedWrite } from '../../core/request/change.ts';
 import { changeTo, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing } from '../../core/request/timing.ts';
-import type { Listing, Member } from '../../core/target/members.ts';
+import type { Resource } from '../../core/resource/resource.ts';
+import type { Entry, Listing, Member } from '../../core/target/members.ts';
 import type { Tracks } from '../../core/timeline/timeline.ts';
 import { skipUnreadable } from '../engine/kind.ts';
 import { clustersOf } from '../groups/find.ts';
-import type { DetailedReading } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { describeHolder, loadRequest } from '../records/queries.ts';
 import { loadReplicaInstances } from '../replicas/instances.ts';
 import { loadStarts, loadTracks } from '../timelines/load.ts';
+import type { ResourceInDetail } from './look-up.ts';
 
-/** Says what is wanted of a group, given how it stands now. `isAlone`: the proposal has no other group. */
+/** Says what is wanted of a resource, given how it stands now. `isAlone`: the proposal has no other. */
 export type Ask = (
-  group: Group,
+  resource: Resource,
   input: { cluster: Cluster; tracks: Tracks; isAlone: boolean },
 ) => Asked | Refused | Promise<Asked | Refused>;
 
-export type Preview = { kind: 'preview'; changes: Change[]; groups: Group[]; unchanged: Request['unchanged'] };
+export type Preview = { kind: 'preview'; changes: Change[]; resources: Resource[]; unchanged: Request['unchanged'] };
 
 /** A refusal, and the groups that it is about. */
-export type GroupRefusal = Refused & { members: Member[] };
+export type GroupRefusal = Refused & { members: Member<Entry>[] };
 
 const MOST_FREEZES = 3;
 
 /** All frozen groups are refused together, so that each freeze is described once. */
-function frozenRefusal(all: Member[], freezes: Freeze[]): GroupRefusal | undefined {
-  const holding = ({ cluster, locator }: Member) => freezesOn(freezes, cluster, locator.name);
+function frozenRefusal(all: Member<Entry>[], freezes: Freeze[]): GroupRefusal | undefined {
+  const holding = ({ cluster, locator }: Member<Entry>) => freezesOn(freezes, cluster, locator.name);
   const members = all.filter((member) => holding(member).length);
   if (!members.length) return undefined;
   const texts = freezeRefusals(members.flatMap(holding), clustersOf(members)).map(({ text }) => text);
@@ -51,7 +53,7 @@ function frozenRefusal(all: Member[], freezes: Freeze[]): GroupRefusal | undefin
  * A change joins the timeline only when it ends, although AWS may show its sizes sooner. Until then a new card would be
  * planned against the wrong timers, and an undo would undo the change before it.
  */
-async function unconfirmedRefusal(context: Context, { ref }: Group): Promise<Refusal | undefined> {
+async function unconfirmedRefusal(context: Context, { ref }: Resource): Promise<Refusal | undefined> {
   const lock = await context.store.lock(locks.resource(ref.id));
   const holder = lock && (await loadRequest(context, lock.owner).catch(skipUnreadable(context)));
   const change = holder && changeTo(holder, ref.id);
@@ -62,8 +64,8 @@ async function unconfirmedRefusal(context: Context, { ref }: Group): Promise<Ref
 
 export async function preview(
   context: Context,
-  reads: DetailedReading[],
-  listings: Listing[],
+  reads: ResourceInDetail[],
+  listings: Listing<Entry>[],
   ask: Ask,
   { timing, extras }: { timing: Timing; extras: CommandOptions },
 ): Promise<Preview | GroupRefusal> {
@@ -72,46 +74,48 @@ export async function preview(
   const frozen = frozenRefusal(reads, freezesAt(allFreezes, startsAt));
   if (frozen) return frozen;
   const answers = await Promise.all(
-    reads.map(async ({ cluster, locator, reading, ...details }) => {
+    reads.map(async ({ cluster, locator, reading, refusal, ...details }) => {
       const refuseGroup = (refusal: Refusal): GroupRefusal => ({
         kind: 'refused',
         refusal,
         members: [{ cluster, locator }],
       });
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
-      const group = withBotInstances(reading.group, replicaInstances);
-      const unconfirmed = await unconfirmedRefusal(context, group);
+      if (refusal) return refuseGroup(refusal);
+      const resource = 'pool' in reading ? reading.pool : withBotInstances(reading.group, replicaInstances);
+      const unconfirmed = await unconfirmedRefusal(context, resource);
       if (unconfirmed) return refuseGroup(unconfirmed);
       const [tracks, starts] = await Promise.all([
-        loadTracks(context, group.ref.id),
-        startsAt === undefined ? [] : loadStarts(context, group.ref.id),
+        loadTracks(context, resource.ref.id),
+        startsAt === undefined ? [] : loadStarts(context, resource.ref.id),
       ]);
-      const wanted = await ask(group, { cluster, tracks, isAlone: reads.length === 1 });
+      const wanted = await ask(resource, { cluster, tracks, isAlone: reads.length === 1 });
       return wanted.kind === 'refused'
         ? refuseGroup(wanted.refusal)
-        : { ...wanted, cluster, group, details, refuseGroup, tracks, starts };
+        : { ...wanted, cluster, resource, details, refuseGroup, tracks, starts };
     }),
   );
   const refused = answers.find((one) => one.kind === 'refused');
   if (refused) return refused;
 
   const wanted = answers.filter((one) => one.kind === 'asked');
-  const result: Preview = { kind: 'preview', changes: [], groups: [], unchanged: [] };
-  for (const { cluster, group, details, asked, tracks, starts, putsBack, remarks = [], refuseGroup } of wanted) {
+  const result: Preview = { kind: 'preview', changes: [], resources: [], unchanged: [] };
+  for (const { cluster, resource, details, asked, tracks, starts, putsBack, remarks = [], refuseGroup } of wanted) {
     const isEmptied = (name: string) =>
       wanted.some(
         (other) =>
           other.cluster === cluster &&
-          other.group.ref.name === name &&
+          other.resource.ref.name === name &&
           (other.asked.desired === 0 || other.asked.max === 0),
       );
-    const entries = listings.find((listing) => listing.cluster === cluster)?.entries ?? [];
+    const listed = listings.find((listing) => listing.cluster === cluster)?.entries ?? [];
+    const entries = listed.filter((entry) => !isPool(entry));
     const othersEmpty = entries.every(
-      ({ name, sizes }) => name === group.ref.name || sizes?.desired === 0 || isEmptied(name),
+      ({ name, sizes }) => name === resource.ref.name || sizes?.desired === 0 || isEmptied(name),
     );
     const input = {
       cluster,
-      resource: group,
+      resource,
       asked,
       tracks,
       putsBack,
@@ -122,9 +126,9 @@ export async function preview(
     const now = context.clock.now();
     const previewed = startsAt === undefined ? previewChange(input, now) : previewStart(input, starts, startsAt, now);
     if (previewed.kind === 'refused') return refuseGroup(previewed.refusal);
-    result.groups.push(group);
+    result.resources.push(resource);
     if (previewed.kind === 'change') result.changes.push(previewed.change);
-    else result.unchanged.push({ label: group.ref.label, cluster: cluster.alias, sizes: group.sizes });
+    else result.unchanged.push({ label: resource.ref.label, cluster: cluster.alias, sizes: resource.sizes });
   }
   return result;
 }

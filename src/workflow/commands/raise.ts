@@ -3,6 +3,7 @@
 import type { z } from 'zod';
 import { askedByRaise, lastTimerOnMax, raiseSchema, timerForRaise } from '../../core/buttons/raise.ts';
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
+import { asSizes } from '../../core/node-group/plan.ts';
 import { UNCONFIGURED } from '../../core/reasons.ts';
 import type { Change } from '../../core/request/change.ts';
 import type { Context } from '../ports.ts';
@@ -55,6 +56,6 @@ export const onRaise: ButtonHandler = async (context, press) => {
     fallbackReason: wanted.why,
     raise: { key, workloads: wanted.workloads },
     ...timer,
-    ask: ({ sizes }) => ({ kind: 'asked', asked: askedByRaise(wanted, sizes) }),
+    ask: ({ sizes }) => ({ kind: 'asked', asked: askedByRaise(wanted, asSizes(sizes)) }),
   });
 };

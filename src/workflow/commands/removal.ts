@@ -8,8 +8,10 @@ import { SECOND } from '../../core/duration.ts';
 import { title } from '../../core/names.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import { listSome, type Message, type Phrase, type Refused, say } from '../../core/phrase.ts';
+import { onceForEach } from '../../core/remembered.ts';
 import { type Change, clusterOf } from '../../core/request/change.ts';
 import type { Request } from '../../core/request/request.ts';
+import { isGroup } from '../../core/resource/resource.ts';
 import {
   besideChange,
   drainStepOf,
@@ -56,15 +58,6 @@ function withRemark(change: Change, remark: Message): Change {
   };
 }
 
-export function onceForEach<Key, Value, Rest extends unknown[]>(read: (key: Key, ...rest: Rest) => Promise<Value>) {
-  const reads = new Map<Key, Promise<Value>>();
-  return (key: Key, ...rest: Rest) => {
-    const pending = reads.get(key) ?? read(key, ...rest);
-    reads.set(key, pending);
-    return pending;
-  };
-}
-
 /** The returned functions share their Kubernetes and IAM reads, so each is made once per preview. */
 export function removalPreviewer(context: Context, extras: CommandOptions) {
   const surveyOf = onceForEach((cluster: Cluster) => surveyCluster(context, cluster));
@@ -77,7 +70,7 @@ export function removalPreviewer(context: Context, extras: CommandOptions) {
     (ask: Ask): Ask =>
     async (group, input) => {
       const wanted = await ask(group, input);
-      if (!extras.remove || wanted.kind === 'refused') return wanted;
+      if (!extras.remove || wanted.kind === 'refused' || !isGroup(group)) return wanted;
       const lowered =
         removeByNameRefusal(input.cluster, input.isAlone) ??
         askedWithoutNodes(input.cluster, group, wanted.asked, await surveyOf(input.cluster), extras);

@@ -10,6 +10,7 @@ import { groupBy } from '../../core/lists.ts';
 import { unreadableReason } from '../../core/node-group/group.ts';
 import { join, type Refused, refuse, say } from '../../core/phrase.ts';
 import { previewChange } from '../../core/preview/preview.ts';
+import { onceForEach } from '../../core/remembered.ts';
 import type { Change } from '../../core/request/change.ts';
 import { timingFrom } from '../../core/request/timing.ts';
 import { drains, type Surveyed } from '../../core/scale-down/choose.ts';
@@ -24,7 +25,6 @@ import { admitMember, type Caller } from '../roles.ts';
 import { admitRequesterInAll, type Drafted, newRequest } from './draft.ts';
 import { type FoundNode, findNodes } from './find-nodes.ts';
 import { openDrafted } from './propose.ts';
-import { onceForEach } from './removal.ts';
 
 export type ReplaceCommand = Extract<Command, { verb: 'replace' }>;
 

@@ -2,7 +2,8 @@
 
 import { type Asked, askedByUndo, isUndoable, type NothingToAsk } from '../../core/buttons/undo.ts';
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
-import { absoluteSizes, type Command, type CommandOptions, scaleCommand } from '../../core/command/command.ts';
+import { type Command, type CommandOptions, scaleCommand } from '../../core/command/command.ts';
+import { driverOf } from '../../core/drivers/drivers.ts';
 import { title } from '../../core/names.ts';
 import { type Refused, refuse, say, withOffer } from '../../core/phrase.ts';
 import { isUnderWay } from '../../core/request/change.ts';
@@ -51,5 +52,9 @@ export function proposalOf(context: Context, command: ScaleOrUndoCommand): Propo
   const extras = { forMs, at, until, remove, drain, reason };
   if (command.verb === 'undo') return { verb, target, extras, ask: askUndo(context, undefined, extras) };
   const { sizes } = command;
-  return { verb, target, extras, sizes, ask: (group) => ({ kind: 'asked', asked: absoluteSizes(sizes, group.sizes) }) };
+  const ask: Ask = (resource, { isAlone }) => {
+    const wanted = driverOf(resource.ref).askedOf(resource, { sizes, extras, isAlone });
+    return 'refusal' in wanted ? wanted : { kind: 'asked', ...wanted };
+  };
+  return { verb, target, extras, sizes, ask };
 }

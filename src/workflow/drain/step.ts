@@ -3,6 +3,7 @@
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import type { Termination } from '../../core/drain/input.ts';
 import type { Reading } from '../../core/node-group/group.ts';
+import { isPool } from '../../core/node-pool/pool.ts';
 import { type Change, clusterOf } from '../../core/request/change.ts';
 import { drainStepOf } from '../../core/scale-down/choose.ts';
 import type { AnsweredDrain, DrainBatch, DrainStep } from '../../core/steps/drain-step.ts';
@@ -23,17 +24,18 @@ function clusterOfDrain({ config }: Context, change: Change): Cluster | undefine
 export async function observeDrainStep(context: Context, change: Change, { drain }: DrainStep, actor: CloudTrailActor) {
   const { kubernetes, fleet, clock } = context;
   const cluster = clusterOfDrain(context, change);
-  if (!drain || !cluster) return undefined;
+  const { resource } = change;
+  if (!drain || !cluster || isPool(resource)) return undefined;
   const readGroup = async (): Promise<Reading> => {
-    const [reading = { kind: 'gone' }] = await fleet.read(cluster, [change.resource], actor);
-    return reading.kind === 'found' && reading.group.ref.id !== change.resource.id ? { kind: 'gone' } : reading;
+    const [reading = { kind: 'gone' }] = await fleet.read(cluster, [resource], actor);
+    return reading.kind === 'found' && reading.group.ref.id !== resource.id ? { kind: 'gone' } : reading;
   };
   return observeDrain(
     {
       ...{ kubernetes, readGroup, now: clock.now },
-      readShortage: () => fleet.shortage(cluster, change.resource.asgName, actor),
+      readShortage: () => fleet.shortage(cluster, resource.asgName, actor),
       readSurvey: () => surveyCluster(context, cluster),
-      isNodeOnItsWay: () => isNodeOnItsWay(context, cluster, change.resource.asgName),
+      isNodeOnItsWay: () => isNodeOnItsWay(context, cluster, resource.asgName),
     },
     cluster,
     drain,

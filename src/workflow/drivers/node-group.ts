@@ -2,26 +2,23 @@
 
 import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
-import type { Reads } from '../../core/execution/due.ts';
-import type { Reading } from '../../core/node-group/group.ts';
+import type { GroupRef, Reading } from '../../core/node-group/group.ts';
 import { withBotInstances } from '../../core/node-group/own-node.ts';
 import { shortBy } from '../../core/node-group/shortage.ts';
-import type { Change } from '../../core/request/change.ts';
 import type { Observation } from '../../core/resource/resource.ts';
-import type { WriteEffect } from '../../core/write/send.ts';
 import type { CloudTrailActor, Context } from '../ports.ts';
 import { loadReplicaInstances } from '../replicas/instances.ts';
+import type { DriverIo, ReadOrder } from './driver-io.ts';
+import { unreadable } from './driver-io.ts';
 
 /** A count can do without Kubernetes, so it does not wait long for it. */
 const FOR_A_COUNT = { timeoutMs: 5 * SECOND };
-
-export const unreadable = (problem: string, lasting = false): Reading => ({ kind: 'unreadable', problem, lasting });
 
 /** That a group is gone or replaced is believed only of the right cluster in the right account. A wrong config can look the same. */
 async function verified(
   { fleet }: Context,
   cluster: Cluster,
-  { resource, clusterId }: Change,
+  { resource, clusterId }: ReadOrder<GroupRef>['change'],
   reading: Reading,
   actor: CloudTrailActor,
 ): Promise<Reading> {
@@ -42,7 +39,7 @@ async function verified(
 async function observe(
   context: Context,
   cluster: Cluster,
-  orders: { change: Change; needs: Reads }[],
+  orders: ReadOrder<GroupRef>[],
   actor: CloudTrailActor,
 ): Promise<Observation[]> {
   const { fleet, kubernetes, clock } = context;
@@ -85,8 +82,7 @@ async function observe(
   );
 }
 
-export const nodeGroupIo = {
+export const nodeGroupIo: DriverIo<GroupRef> = {
   observe,
-  send: ({ fleet }: Context, cluster: Cluster, { resource, write }: WriteEffect, actor: CloudTrailActor) =>
-    fleet.send(cluster, resource, write, actor),
+  send: ({ fleet }, cluster, { resource, write }, actor) => fleet.send(cluster, resource, write, actor),
 };

@@ -2,6 +2,7 @@
 
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { DAY } from '../../core/duration.ts';
+import { POOL_ID_PREFIX } from '../../core/node-pool/pool.ts';
 import type { Change } from '../../core/request/change.ts';
 import { type Timeline, timelineSchema } from '../../core/resource/resource.ts';
 import { requestsWithTimers, type Tracks } from '../../core/timeline/timeline.ts';
@@ -37,5 +38,14 @@ export async function timelinesChangedSince(context: Context, cluster: Cluster, 
     context,
     TIMELINES,
     entries.filter(({ score }) => score >= since),
+  );
+}
+
+export async function poolTimelines(context: Context, cluster: Cluster): Promise<Timeline[]> {
+  const entries = await context.store.latest(indexes.timelines(clusterIdOf(cluster)), MOST_A_CLUSTER);
+  return loadAll(
+    context,
+    TIMELINES,
+    entries.filter(({ member }) => member.startsWith(POOL_ID_PREFIX)),
   );
 }

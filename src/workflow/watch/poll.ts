@@ -8,7 +8,9 @@ import { locate } from '../../core/names.ts';
 import type { Group, GroupEntry, Locator, Reading } from '../../core/node-group/group.ts';
 import { shortBy } from '../../core/node-group/shortage.ts';
 import { isAtMax } from '../../core/node-group/trouble.ts';
+import { isPool } from '../../core/node-pool/pool.ts';
 import type { Timeline } from '../../core/resource/resource.ts';
+import { sizeOf } from '../../core/sizes.ts';
 import { isAlertable } from '../../core/watch/alerts.ts';
 import { WATCHED_FOR } from '../../core/watch/changed-since.ts';
 import { boundsToWatch, type Poll, type PolledGroup } from '../../core/watch/poll.ts';
@@ -99,13 +101,17 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     ? await listNodesAndPending(context, cluster, KUBERNETES_TIMEOUT_MS)
     : undefined;
 
-  const bounds = boundsToWatch(watch, known, at);
+  const bounds = boundsToWatch(watch, known, at).flatMap(({ resource, ...bound }) =>
+    isPool(resource) ? [] : [{ ...bound, resource }],
+  );
   const alerted = cluster.policy.alerts ? ongoingFindings(watch).map(({ group }) => group) : [];
   const needsFullRead = ({ asgName, fromAsg }: GroupEntry) =>
     fromAsg &&
     (mayBeInTrouble(cluster, fromAsg, listed) ||
       alerted.some((group) => group.asgName === asgName) ||
-      bounds.some(({ resource, field, value }) => resource.asgName === asgName && fromAsg.sizes[field] !== value));
+      bounds.some(
+        ({ resource, field, value }) => resource.asgName === asgName && sizeOf(fromAsg.sizes, field) !== value,
+      ));
 
   // Tags alone cannot prove that an ASG is not a managed group's.
   const doPodsWait = listed?.kind === 'listed' && doPodsNeedNodes(listed);

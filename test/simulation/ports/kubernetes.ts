@@ -1,5 +1,7 @@
 // The Kubernetes port straight onto the sandbox's model, with an unreliable network between them.
+
 import { SECOND } from '../../../src/core/duration.ts';
+import { nodePoolSchema } from '../../../src/kubernetes/wire/node-pool.ts';
 import { pendingIn } from '../../support/pending-pods.ts';
 
 const DOWN = { kind: 'unreadable', cause: 'unreachable', problem: 'Kubernetes did not answer.' };
@@ -43,7 +45,10 @@ export function simulatedKubernetes(world, replica) {
     budgets: () => read(() => model.budgets()),
     volumes: () => read(() => model.volumes()),
     scale: (_, owner) => read(() => model.scale(owner)),
-    nodePools: async () => ({ kind: 'read', value: model.nodePools() }),
+    nodePools: async () => ({
+      kind: 'read',
+      value: model.nodePools().map((pool) => nodePoolSchema.parse(pool.manifest())),
+    }),
     autoscaler: async () => ({ kind: 'read', value: undefined }),
     missingRights: async () => ({ kind: 'read', value: [] }),
 

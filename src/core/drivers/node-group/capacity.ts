@@ -2,8 +2,7 @@
 // and never writes again because of one.
 
 import { formatCommand } from '../../command/command.ts';
-import { MINUTE, retryTime } from '../../duration.ts';
-import { countPending } from '../../kubernetes/pending.ts';
+import { MINUTE } from '../../duration.ts';
 import { targetOf, title } from '../../names.ts';
 import type { Group } from '../../node-group/group.ts';
 import { asGroupPlan, type GroupPlan } from '../../node-group/plan.ts';
@@ -11,17 +10,16 @@ import { currentFailure, describeFailure, launchAdvice } from '../../node-group/
 import { listSome, type Message, type Phrase, say } from '../../phrase.ts';
 import { changedFields, type Plan } from '../../plan.ts';
 import { auditReason } from '../../reasons.ts';
+import { countFollowedPods, countLater, LONGEST_COUNT, laterWriteOf, reportOnce } from '../../resource/counting.ts';
 import type { CountInput } from '../../resource/driver.ts';
 import { type CapacityCount, noticeKey, type Outcome, settle, writeEvent } from '../../resource/outcome.ts';
-import { sameResource } from '../../resource/resource.ts';
-import { FIELDS, fieldsOf, formatSizes, plural, sameBounds } from '../../sizes.ts';
-import { describeWriter, writeBehind } from '../../timeline/timeline.ts';
-import { type AuditDraft, sequence, type Transition } from '../../transition.ts';
+import { fieldsOf, formatSizes, GROUP_FIELDS, plural, sameBounds } from '../../sizes.ts';
+import { describeWriter } from '../../timeline/timeline.ts';
+import { sequence, type Transition } from '../../transition.ts';
 import { describePods } from '../../workloads/demand.ts';
 import { listNotReady, notReadyIn, readiness } from '../../workloads/readiness.ts';
 import { describeIgnoredDesired } from './ignored-desired.ts';
 
-const LONGEST_COUNT = 15 * MINUTE;
 /** EKS holds a terminating instance for up to 15 minutes while it tries to evict, so those are counted for longer. */
 const LONGEST_TERMINATION = 20 * MINUTE;
 const TIME_TO_JOIN = 5 * MINUTE;
@@ -46,13 +44,6 @@ export const hasCapacity = (count: CapacityCount, plan: Plan) => isAtDesired(cou
 /** A drain's plan sums up several steps, and has no write of its own. Its instances had no pods left when they went. */
 const isUndrainedRemoval = ({ removed, write }: Plan) => removed > 0 && fieldsOf(write).length > 0;
 
-function countPods({ workloads, observation: { pendingPods } }: CountInput): CapacityCount['pods'] {
-  if (!workloads) return undefined;
-  if (pendingPods?.kind !== 'read') return {};
-  const waiting = countPending(pendingPods.value, workloads);
-  return waiting || !pendingPods.value.isCut ? { waiting } : {};
-}
-
 function countNodes(
   earlier: CapacityCount | undefined,
   group: Group,
@@ -70,7 +61,7 @@ function countNodes(
     desired: group.sizes.desired,
     largestInstance,
     terminating: terminating || undefined,
-    pods: countPods(input),
+    pods: countFollowedPods(input),
   };
   // Ready nodes cannot be compared with sizes in other units.
   if (!nodes || group.ref.unit !== 'nodes') return byAws;
@@ -143,45 +134,26 @@ function stopWhileTerminating(outcome: Outcome, terminating: number, input: Coun
   };
 }
 
-/** Posts a notice with its audit event, unless the thread has had that topic already. */
-function reportOnce(outcome: Outcome, input: CountInput, topic: string, message: Message, event?: AuditDraft) {
-  const once = noticeKey(input, topic);
-  return (
-    !input.sentNotices.includes(once) && {
-      state: outcome,
-      events: event ? [event] : [],
-      notices: [{ ...message, once }],
-    }
-  );
-}
-
-export function countCapacity(applied: Outcome, input: CountInput): Transition<Outcome> {
+export function countCapacity(applied: Outcome, group: Group, input: CountInput): Transition<Outcome> {
   const { resource, observation, tracks, now } = input;
   const name = title(resource);
   const limit = applied.at + LONGEST_COUNT;
-  const countLater = (outcome: Outcome, until = limit) => ({
-    state: { ...outcome, countAt: retryTime(applied.at, now, until) },
-  });
-  const found = sameResource(resource, observation.reading);
-  if ('why' in found) return found.lasting || now >= limit ? settle(applied, input, found.why) : countLater(applied);
   if (!applied.plan) return settle(applied, input);
 
-  const [group, plan] = [found.resource, asGroupPlan(applied.plan)];
+  const plan = asGroupPlan(applied.plan);
   const moved = changedFields({ before: plan.after, after: group.sizes });
-  const laterWrite = moved
-    .map((field) => writeBehind(tracks, field, group.sizes))
-    .find((write) => write && write.at >= (applied.write?.sentAt ?? applied.at));
+  const laterWrite = laterWriteOf(applied, moved, tracks, group.sizes);
   const count = countNodes(applied.count, group, plan, input);
   // A later raise serves the same pods, so a card that follows pods goes on following them.
   const isRaisedFurther =
-    laterWrite && input.workloads && FIELDS.every((field) => group.sizes[field] >= plan.after[field]);
+    laterWrite && input.workloads && GROUP_FIELDS.every((field) => group.sizes[field] >= plan.after[field]);
   if (laterWrite && !isRaisedFurther)
     return settle({ ...applied, count: applied.count ?? (count && { ...count, desired: plan.after.desired }) }, input, {
       code: 'later-request',
       text: say`Since changed by ${describeWriter(laterWrite)}`,
     });
   // The other request's write shows in the timeline only once it has ended.
-  if (moved.length && observation.isLockedByOther && now < limit) return countLater(applied);
+  if (moved.length && observation.isLockedByOther && now < limit) return countLater(applied, now);
 
   // A desired that an earlier count found at the written value was not ignored.
   const ignored =
@@ -206,9 +178,9 @@ export function countCapacity(applied: Outcome, input: CountInput): Transition<O
     if (hasCapacity(count, plan) || !keepsBounds) return settle(outcome, input, difference);
     if (count.terminating && isAtDesired(count, plan)) {
       const until = applied.at + LONGEST_TERMINATION;
-      return now < until ? countLater(outcome, until) : stopWhileTerminating(outcome, count.terminating, input);
+      return now < until ? countLater(outcome, now, until) : stopWhileTerminating(outcome, count.terminating, input);
     }
-    return now < limit ? countLater(outcome) : stopShort(outcome, count, plan, input);
+    return now < limit ? countLater(outcome, now) : stopShort(outcome, count, plan, input);
   }
 
   return sequence<Outcome>(

@@ -1,5 +1,7 @@
 // The driver of managed and self-managed node groups.
 
+import { absoluteSizes, hasLimitKey } from '../../command/command.ts';
+import type { Group } from '../../node-group/group.ts';
 import { isUpdating, unavailableReason } from '../../node-group/group.ts';
 import { allowsUndo, maxGroupSizeOf, planRefusal } from '../../node-group/limits.ts';
 import { ownNodeRefusal } from '../../node-group/own-node.ts';
@@ -7,9 +9,14 @@ import { linesToCommit, ownerSummaryOf } from '../../node-group/owner.ts';
 import { asGroupPlan, asSizes, planChange, projectChange } from '../../node-group/plan.ts';
 import { describeShortage } from '../../node-group/shortage.ts';
 import { warningsFor } from '../../node-group/warnings.ts';
+import type { Limits } from '../../node-pool/pool.ts';
+import { DEFAULT_NODE, limitsFrom } from '../../node-pool/pool.ts';
+import { refusePoolKeys } from '../../node-pool/typed.ts';
 import type { Refused } from '../../phrase.ts';
 import type { Driver, Review, ReviewInput } from '../../resource/driver.ts';
 import { clamp } from '../../sizes.ts';
+import { autoscalerRemarks } from '../../workloads/autoscaler.ts';
+import { nominalSize } from '../../workloads/group-supply.ts';
 import { countCapacity } from './capacity.ts';
 import { groupRestoreRules } from './restore.ts';
 import { planGroupUndo } from './undo.ts';
@@ -22,7 +29,7 @@ function review({
   newBounds,
   extras,
   ...input
-}: ReviewInput): Review | Refused {
+}: ReviewInput<Group>): Review | Refused {
   const plan = asGroupPlan(input.plan);
   const refusal = planRefusal(cluster, group, plan, isTimed) ?? ownNodeRefusal({ cluster, group, plan, extras });
   if (refusal) return { kind: 'refused', refusal };
@@ -37,7 +44,20 @@ function review({
   };
 }
 
-export const nodeGroupDriver: Driver = {
+/** What one unit of the group has, as far as the name of its instance type says. */
+function amountsPerUnit({ ref }: Group): Limits {
+  const { cpus = DEFAULT_NODE.cpu, memory = DEFAULT_NODE.memory } = nominalSize(ref.instanceTypes[0]) ?? {};
+  const unitsPerNode = { vcpu: cpus, memory: memory / 2 ** 20, nodes: 1, weighted: 1 }[ref.unit];
+  return limitsFrom((field) => ({ ...DEFAULT_NODE, cpu: cpus, memory })[field] / unitsPerNode);
+}
+
+export const nodeGroupDriver: Driver<Group> = {
+  words: { noun: 'group', service: 'AWS' },
+  askedOf: (group, typed) =>
+    hasLimitKey(typed.sizes)
+      ? refusePoolKeys(group.ref, amountsPerUnit(group), typed)
+      : { asked: absoluteSizes(typed.sizes, group.sizes) },
+  perNode: () => 1,
   plan: planChange,
   project: (before, asked) => projectChange(asSizes(before), asked),
   largestWithin(ceilings) {
@@ -60,6 +80,7 @@ export const nodeGroupDriver: Driver = {
   unavailableReason,
   isConfirmedByAnswer: ({ kind }) => kind !== 'managed',
   count: countCapacity,
+  unseenBounds: (group, { autoscaler, at }) => autoscalerRemarks(autoscaler, group, at).unseenBounds,
   ...groupRestoreRules,
   planUndo: (plan, replaced, live, now) => planGroupUndo(asGroupPlan(plan), replaced, asSizes(live), now),
 };

@@ -3,17 +3,27 @@
 import type { Cluster } from '../../cluster/cluster.ts';
 import { isProtected } from '../../cluster/policy.ts';
 import { scaleCommand } from '../../command/command.ts';
-import type { Group } from '../../node-group/group.ts';
+import type { Group, GroupRef } from '../../node-group/group.ts';
 import { maxGroupSizeOf, maxGroupSizeRefusal } from '../../node-group/limits.ts';
 import { asGroupPlan, asSizes, projectChange } from '../../node-group/plan.ts';
 import { type Phrase, say } from '../../phrase.ts';
 import type { Driver, DueField, EndedTimer, RestorePlan } from '../../resource/driver.ts';
-import { amount, BOUNDS, clamp, type Field, type FieldValues, fieldsOf, isBound, type Sizes } from '../../sizes.ts';
+import {
+  amount,
+  clamp,
+  type Field,
+  type FieldValues,
+  fieldsOf,
+  GROUP_BOUNDS,
+  type Sizes,
+  sizeOf,
+} from '../../sizes.ts';
 
 function planWithoutLimit(live: Sizes, due: DueField[]): RestorePlan {
   const fields: RestorePlan['fields'] = new Map();
   const wanted = { ...live };
-  for (const { field, value, leftAt } of due.filter((one) => isBound(one.field))) {
+  for (const { field, value, leftAt } of due) {
+    if (field !== 'min' && field !== 'max') continue;
     if (live[field] === value) fields.set(field, 'back');
     else if (leftAt.includes(live[field])) wanted[field] = value;
     else fields.set(field, 'edited');
@@ -21,7 +31,7 @@ function planWithoutLimit(live: Sizes, due: DueField[]): RestorePlan {
   const max = wanted.max > live.max || wanted.max >= Math.max(live.desired, wanted.min) ? wanted.max : live.max;
   const fitting = { ...live, min: wanted.min <= max ? wanted.min : live.min, max };
   const asked: FieldValues = {};
-  for (const bound of BOUNDS.filter((one) => wanted[one] !== live[one])) {
+  for (const bound of GROUP_BOUNDS.filter((one) => wanted[one] !== live[one])) {
     const fits = fitting[bound] === wanted[bound];
     fields.set(bound, fits ? 'writing' : 'waiting');
     if (fits) asked[bound] = wanted[bound];
@@ -40,7 +50,7 @@ function planRestore(cluster: Cluster, group: Group, due: DueField[]): RestorePl
   const plan = projectChange(live, whole.asked);
   const refusal = plan && maxGroupSizeRefusal(cluster, group, plan);
   if (!refusal) return whole;
-  const limitOf = (field: Field) => Math.max(maxGroupSizeOf(cluster, group), live[field]);
+  const limitOf = (field: Field) => Math.max(maxGroupSizeOf(cluster, group), sizeOf(live, field));
   const limited = due.filter(({ field, value }) => whole.fields.get(field) === 'writing' && value > limitOf(field));
   const { asked, fields } = planWithoutLimit(
     live,
@@ -52,7 +62,7 @@ function planRestore(cluster: Cluster, group: Group, due: DueField[]): RestorePl
 }
 
 /** Nobody may be looking, so a removal is suggested only where it would be drained, and never from a group that is full. */
-function surplusRemarks({ resource, plan, cluster, reason }: EndedTimer, values: FieldValues): Phrase[] {
+function surplusRemarks({ resource, plan, cluster, reason }: EndedTimer<GroupRef>, values: FieldValues): Phrase[] {
   const [{ before, after }, live] = [asGroupPlan(plan), asSizes(values)];
   const desired = clamp(before.desired, live.min, live.max);
   if (after.desired < before.desired || live.desired <= desired) return [];
@@ -91,4 +101,4 @@ export const groupRestoreRules = {
 
   withoutRemoval: (wanted, { desired = 0 }) =>
     wanted.max === undefined ? wanted : { ...wanted, max: Math.max(wanted.max, desired) },
-} satisfies Partial<Driver>;
+} satisfies Partial<Driver<Group>>;

@@ -1,0 +1,58 @@
+// Finds the tool that also manages a pool, such as Argo CD, and what to commit there so that a change lasts.
+
+import type { Cluster } from '../cluster/cluster.ts';
+import { groupSettingFor } from '../cluster/policy.ts';
+import { title } from '../names.ts';
+import type { Message, Phrase } from '../phrase.ts';
+import { join, say } from '../phrase.ts';
+import type { FieldValues } from '../sizes.ts';
+import { fieldsOf, formatValue, LIMIT_FIELDS, UNLIMITED } from '../sizes.ts';
+import type { Pool } from './pool.ts';
+import { LIMIT_KEYS } from './pool.ts';
+
+/** What each tool does after the bot's change. */
+const EFFECTS: Record<string, string> = {
+  'Argo CD': 'may revert a change within seconds if it self-heals, and otherwise at its next sync',
+  Flux: 'may revert a change at its next reconciliation',
+  Helm: 'may revert a change at its next upgrade, or meet a conflict there',
+};
+
+const plain = (name: string) => name.toLowerCase().replace(/\W/g, '');
+
+/** An `owner` under `groups` comes first, and then the marks on the pool. The cluster's own `owner` comes last. */
+function ownerOf(cluster: Cluster, { ref, nodePool }: Pool): string | undefined {
+  const named = groupSettingFor(cluster, ref, 'owner') ?? nodePool.managedBy ?? cluster.policy.owner;
+  return named && (Object.keys(EFFECTS).find((known) => plain(known) === plain(named)) ?? named);
+}
+
+function ownerLines({ ref }: Pool, limits: FieldValues): Phrase {
+  const lines = LIMIT_FIELDS.flatMap((field) => {
+    const [value, key] = [limits[field], LIMIT_KEYS[field]];
+    if (value === undefined) return [];
+    return [
+      value === UNLIMITED ? say`no ${{ literal: key }}` : [{ literal: `${key}: ${formatValue(field, value, ref)}` }],
+    ];
+  });
+  return say`${join(lines, ' and ')} under ${{ literal: 'spec.limits' }}`;
+}
+
+/** `newLimits` are those that a change sets for good. */
+export function poolOwnerWarning(cluster: Cluster, pool: Pool, newLimits: FieldValues = {}): Message | undefined {
+  const owner = ownerOf(cluster, pool);
+  if (!owner) return undefined;
+  const effect = EFFECTS[owner] ?? 'may revert a change when it next runs, or meet a conflict';
+  const advice = fieldsOf(newLimits).length
+    ? say`To keep this one, commit ${ownerLines(pool, newLimits)} there.`
+    : say`For a change to hold, make it leave ${{ literal: 'spec.limits' }} alone, or pause it.`;
+  return { code: 'owner', text: say`${owner} manages ${title(pool.ref)} and ${effect}. ${advice}` };
+}
+
+/** The lines to commit, which stay on the card after the change is applied. */
+export function poolLinesToCommit(cluster: Cluster, pool: Pool, newLimits: FieldValues): Message | undefined {
+  const owner = ownerOf(cluster, pool);
+  if (!owner || !fieldsOf(newLimits).length) return undefined;
+  return {
+    code: 'owner',
+    text: say`To keep this change to ${title(pool.ref)}, commit ${ownerLines(pool, newLimits)} for ${owner}.`,
+  };
+}
