@@ -39,7 +39,9 @@ function absoluteLimit({ ref, sizes }: Pool, field: LimitField, size: string): n
     ? roundUp(field, (Number.parseInt(unsigned(size), 10) * live) / 100, ref)
     : amountTyped(field, size);
   const sum = size.startsWith('-') ? live - by : live + by;
-  return field === 'cpu' ? Math.round(sum * 1000) / 1000 : sum;
+  if (field === 'cpu') return Math.round(sum * 1000) / 1000;
+  // 400Gi and 100G add up to a number that nobody could read.
+  return field === 'memory' && sum % bytesIn('Mi') && sum % bytesIn('M') ? roundUp(field, sum, ref) : sum;
 }
 
 /** `isAlone`: the command names nothing else. */
