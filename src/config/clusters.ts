@@ -43,7 +43,7 @@ function toPolicy(defaults: Block, own: Block, patterns: string[]): Policy {
     remindAfterMs: keys.remindAfter ?? 5 * MINUTE,
     kubernetes: keys.kubernetes ?? 'off',
     // A cluster that turns Kubernetes off is not held to a `nodePools` under defaults.
-    nodePools: (keys.nodePools ?? false) && (own.kubernetes !== 'off' || own.nodePools === true),
+    nodePools: (own.kubernetes === 'off' ? own.nodePools : keys.nodePools) || undefined,
     drainTimeoutMs: keys.drainTimeout ?? 10 * MINUTE,
     ...watchSettings(defaults, own),
     owner,

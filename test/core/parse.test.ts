@@ -98,7 +98,7 @@ test.for([
   ['scale prod/web max=5 6h', 'Did you mean scale prod/web max=5 for=6h'],
   ['scale up prod/web max=8', 'Did you mean scale prod/web max=8'],
   ['scale prod/web --max 8', 'Did you mean scale prod/web max=8'],
-  ['scale prod/web --labels a=b', 'takes min= desired= max= for='],
+  ['scale prod/web --labels a=b', 'takes min= desired= max= cpu= memory= gpu= for='],
   ['undo prod/web -M 5', 'takes no sizes'],
   ['scale prod/web __proto__=1', 'know "__proto__="'],
   [`scale prod/web max=5 reason=${'x'.repeat(501)}`, 'the limit is 500'],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { countCapacity } from '../../src/core/drivers/node-group/capacity.ts';
+import { countAfterWrite } from '../../src/core/drivers/drivers.ts';
 import { MINUTE, SECOND } from '../../src/core/duration.ts';
 import { planChange } from '../../src/core/node-group/plan.ts';
 import { reportOutcome } from '../../src/core/resource/outcome.ts';
@@ -98,6 +98,6 @@ test.for([
   const now = NOW + minutes * MINUTE;
   const outcome = { kind: 'applied', at: NOW, plan: planOf(asked), write: sending(asked).write, countAt: NOW };
   const observation = observed(seen, now, rest);
-  const next = countCapacity(outcome, { ...inputAt(now), observation, tracks, sentNotices: [] });
+  const next = countAfterWrite(outcome, { ...inputAt(now), observation, tracks, sentNotices: [] });
   expect(summarize(next, outcomeName(next.state))).toBe(wanted);
 });

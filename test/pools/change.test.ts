@@ -33,8 +33,7 @@ test('a command for a node group makes no call to Kubernetes before its card', a
   await stage.apply('scale prod/* max=9');
   await stage.idle();
   traffic.calls.length = 0;
-  for (const text of ['scale prod/web max=12', 'scale web max=13', 'undo prod/*'])
-    await stage.card(text);
+  for (const text of ['scale prod/web max=12', 'scale web max=13', 'undo prod/*']) await stage.card(text);
   expect([web.sizes, traffic.calls]).toEqual(['1/1/9', []]);
 });
 

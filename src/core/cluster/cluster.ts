@@ -13,7 +13,7 @@ export type Policy = {
   remindAfterMs: number;
   kubernetes: 'off' | 'read' | 'drain';
   /** Whether the bot may change the limits of NodePools. */
-  nodePools: boolean;
+  nodePools?: boolean;
   /** How long the drain of one node may take. */
   drainTimeoutMs: number;
   watch: boolean;

@@ -119,7 +119,9 @@ function endingOf({ request, changes }: Entry): string {
         ? 'stopped'
         : OUTCOME_WORDS[outcome.kind];
   });
-  const timer = shared(changes, ({ restore }) => describeAllClosed(restore?.closed ?? [])) ?? 'Its timer has ended.';
+  const timer =
+    shared(changes, ({ restore, resource }) => describeAllClosed(restore?.closed ?? [], resource)) ??
+    'Its timer has ended.';
   return `${[...new Set(words)].join(' or ')}. ${timer}`.trim();
 }
 

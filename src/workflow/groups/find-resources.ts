@@ -33,7 +33,7 @@ export async function listPoolEntries(context: Context, cluster: Cluster): Promi
   return refuse('unreadable', say`I could not list the NodePools of ${cluster.alias}. ${listed.problem}${grant}`);
 }
 
-async function listKinds(context: Context, cluster: Cluster, groups: boolean, pools: boolean): Promise<Listed> {
+async function listKinds(context: Context, cluster: Cluster, groups: boolean, pools?: boolean): Promise<Listed> {
   const listed = await Promise.all([
     ...(groups ? [listGroupNames(context, cluster)] : []),
     ...(pools ? [listPoolEntries(context, cluster)] : []),
