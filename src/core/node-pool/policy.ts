@@ -20,7 +20,7 @@ export function nodePoolsRefusal({ alias, policy }: Cluster): Refusal | undefine
 }
 
 /** The highest limit that `maxGroupSize` allows. */
-export const highestLimit = (cluster: Cluster, ref: PoolRef, field: LimitField) =>
+const highestLimit = (cluster: Cluster, ref: PoolRef, field: LimitField) =>
   Math.round((settingFor(cluster, ref, 'maxGroupSize') ?? Number.POSITIVE_INFINITY) * ref.nodeSize[field] * 1000) /
   1000;
 

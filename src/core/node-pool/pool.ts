@@ -68,7 +68,7 @@ export const limitsFrom = (valueFor: (field: LimitField) => number): Limits => (
 });
 
 /** Converts amounts by Kubernetes's names to fields. A field that has no amount gets `missing`. */
-export const asLimits = (amounts: Resources, missing = 0) =>
+const asLimits = (amounts: Resources, missing = 0) =>
   limitsFrom((field) => {
     const amount = amounts[LIMIT_KEYS[field]];
     return amount === undefined ? missing : Math.min(field === 'cpu' ? amount / 1000 : amount, UNLIMITED - 1);

@@ -19,7 +19,7 @@ export function stepOf(field: Field, { memoryUnit = 'Gi' }: Notation): number {
   return Math.min(bytesIn(memoryUnit), memoryUnit.endsWith('i') ? GIB : bytesIn('G'));
 }
 
-export const roundUp = (field: Field, amount: number, notation: Notation) =>
+const roundUp = (field: Field, amount: number, notation: Notation) =>
   Math.ceil(amount / stepOf(field, notation) - 1e-9) * stepOf(field, notation);
 
 const signOf = (size: string) => /^[+-]?/.exec(size)?.[0] ?? '';
@@ -80,7 +80,7 @@ function refuseGroupKeys(pool: Pool, input: TypedInput): Refused {
   return withRightCommand(fact, ref, sizes, input, max === undefined ? 'raises-only' : undefined);
 }
 
-export const KARPENTER_REMOVES = say`Karpenter drains a node after ${{ literal: 'kubectl delete node' }}, and starts another if its pods need one.`;
+const KARPENTER_REMOVES = say`Karpenter drains a node after ${{ literal: 'kubectl delete node' }}, and starts another if its pods need one.`;
 
 /** `max=` means `limits.nodes`, in a pool that has that limit. */
 export function askedOfPool(pool: Pool, input: TypedInput): { asked: FieldValues } | Refused {

@@ -18,7 +18,7 @@ export type ResourceRef = GroupRef | PoolRef;
 export type Resource = Group | Pool;
 
 export type ResourceReading = Reading | { kind: 'found'; pool: Pool };
-export const resourceIn = (reading: Extract<ResourceReading, { kind: 'found' }>): Resource =>
+const resourceIn = (reading: Extract<ResourceReading, { kind: 'found' }>): Resource =>
   'pool' in reading ? reading.pool : reading.group;
 
 /** For code that only a node group can reach, such as a drain. */

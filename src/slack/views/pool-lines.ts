@@ -6,7 +6,7 @@ import { formatValue, plural, UNLIMITED } from '../../core/sizes.ts';
 import { bold } from '../text.ts';
 
 /** As in "6 of 100 cpu". A pool with no limit on CPU still shows what it uses. */
-export function usageAgainstLimits(pool: Pool): string {
+function usageAgainstLimits(pool: Pool): string {
   const { ref, sizes, usage } = pool;
   const limits = limitedFields(pool).map(
     (field) => `${formatUsage(field, usage[field], ref)} of ${formatValue(field, sizes[field], ref)} ${field}`,

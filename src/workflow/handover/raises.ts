@@ -11,8 +11,9 @@ import {
 import { costOfRaises, type RaiseCost } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
 import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.ts';
+import { isPool } from '../../core/node-pool/pool.ts';
 import type { Request } from '../../core/request/request.ts';
-import type { Timeline } from '../../core/resource/resource.ts';
+import type { ResourceRef, Timeline } from '../../core/resource/resource.ts';
 import { readPrices } from '../cost/price.ts';
 import { loadAll } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
@@ -37,6 +38,8 @@ export type LastingRaise = Entry & { raises: CheckedRaise[] };
 /** A resource that the bot has lately changed for good, with the recent requests of its cluster. */
 type ChangedResource = { cluster: Cluster; timeline: Timeline; requests: Request[]; prices?: PriceList };
 
+const launchOf = (ref: ResourceRef) => (isPool(ref) ? undefined : ref.launch);
+
 async function loadChangedIn(context: Context, cluster: Cluster, since: number, pricesDeadline: Promise<void>) {
   const timelines = await timelinesChangedSince(context, cluster, since);
   const changed = timelines.filter(({ tracks }) => hasLastingValueSince(tracks, since));
@@ -51,7 +54,7 @@ async function loadChangedIn(context: Context, cluster: Cluster, since: number, 
     histories.flat().filter(({ score }) => score >= since),
   );
   const priced = changed.map(async (timeline): Promise<ChangedResource> => {
-    const { launch } = timeline.resource;
+    const launch = launchOf(timeline.resource);
     const prices = launch && (await Promise.race([readPrices(context, cluster, launch), pricesDeadline]));
     return { cluster, timeline, requests, prices: prices ?? undefined };
   });
@@ -71,6 +74,7 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
   if (rows && !row) return [];
   const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
   const raises = standingRaises(resource.id, requests, tracks, group?.sizes);
+  const launch = launchOf(resource);
   const ofChange = ({ change }: StandingRaise) => raises.filter((other) => other.change === change);
   return raises.map(
     (raise): CheckedRaise => ({
@@ -78,7 +82,7 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
       // A listing lacks a managed group's own tags, which the preview had.
       owner: (group && ownerSummaryOf(cluster, group)) ?? raise.change.owner,
       isUnchecked: !group,
-      cost: resource.launch && costOfRaises(ofChange(raise), resource.launch, prices),
+      cost: launch && costOfRaises(ofChange(raise), launch, prices),
     }),
   );
 }

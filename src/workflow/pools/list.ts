@@ -10,8 +10,6 @@ import type { Context, Purpose } from '../ports.ts';
 
 export type ListedPools = { kind: 'pools'; pools: Pool[] } | Unreadable;
 
-export const NO_POOLS: ListedPools = { kind: 'pools', pools: [] };
-
 /** AWS is asked for the account only where the config has an `accountId` to compare it with. */
 async function accountFor({ fleet }: Context, cluster: Cluster, purpose: Purpose): Promise<string | undefined> {
   return cluster.accountId ? fleet.account(cluster, purpose) : accountOf(cluster.roleArn ?? '');
@@ -24,7 +22,7 @@ export async function listPools(
   purpose: Purpose = 'preview',
   options?: ReadOptions,
 ): Promise<ListedPools> {
-  if (!readsKubernetes(cluster)) return NO_POOLS;
+  if (!readsKubernetes(cluster)) return { kind: 'pools', pools: [] };
   const [read, account] = await Promise.all([
     context.kubernetes.nodePools(cluster, options),
     accountFor(context, cluster, purpose),
