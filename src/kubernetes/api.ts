@@ -27,7 +27,7 @@ const PAGE_SIZE = 250;
 /** 1,000 pages of 250 items is more than Kubernetes's own limit of 150,000 pods. */
 const MAX_PAGES = 1000;
 
-/** A listing of Pending pods asks for no further page after this share of its timeout, so that it returns what it has. */
+/** A listing of Pending pods asks for no further page after this share of its timeout, which leaves time to place them. */
 const SHARE_FOR_PENDING_PAGES = 0.6;
 
 const listingOf = <T>(kind: string, item: z.ZodType<T>, right: Right) => ({
@@ -138,7 +138,9 @@ export function kubernetesApi(options: ClientOptions): Kubernetes {
       count += pods.length;
       return count < MOST_PENDING_PODS && performance.now() < lastPageAt;
     });
-    return read.kind === 'read' ? { kind: 'read', value: { sets: collector.sets(), ...read.value } } : read;
+    // A cluster with very many Pending pods often has a slow API server. The pages that it did give are a lower bound.
+    if (read.kind === 'unreadable' && !(count && read.cause === 'unreachable')) return read;
+    return { kind: 'read', value: { sets: collector.sets(), isCut: read.kind === 'unreadable' || read.value.isCut } };
   }
 
   async function isAllowed(cluster: Cluster, right: Right, readOptions?: ReadOptions) {

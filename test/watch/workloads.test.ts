@@ -249,9 +249,16 @@ test("a healthy cluster's look is one listing and two Kubernetes lists", async (
   expect(calls.map(({ action }) => action).sort()).toEqual(['DescribeAutoScalingGroups', 'list nodes', 'list pods']);
 });
 
+test('a list of Pending pods that breaks off still gives its pods, and the dead nodes', async ({ empty: stage }) => {
+  const { model, traffic, web } = await watching(stage, { web: '1/2/2' }, { alerts: undefined });
+  model.editNode(hostsOf(web)[0], { isReady: false, hasFailed: true });
+  servePendingPods(traffic, { count: 1000, jobs: 50, bytes: 0, failsAfter: 500 });
+  expect(await stage.privately('status prod')).toMatch(/Not Ready: .*at least 500 pods Pending/s);
+});
+
 test('an endless list of Pending pods is cut, and the answer says "at least"', async ({ empty: stage }) => {
   const { traffic } = await watching(stage, { web: '1/2/2' }, { alerts: undefined });
-  servePendingPods(traffic, Infinity, 0);
+  servePendingPods(traffic, { count: Infinity, jobs: 50, bytes: 0 });
   expect(await stage.privately('status prod')).toMatch(/at least [\d,]+ pods Pending/);
   expect(traffic.calls.filter(({ action }) => action === 'list pods').length).toBeLessThanOrEqual(81);
   expect(await stage.privately('status')).toContain('more Pending pods than I read');

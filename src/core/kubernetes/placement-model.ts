@@ -84,6 +84,11 @@ export class PlacementModel {
     }
   }
 
+  /** Whether a pod in the model has required anti-affinity, so that another pod's labels can keep it off a node. */
+  get hasAntiAffinity(): boolean {
+    return this.#hasAntiAffinity;
+  }
+
   hosts(): Iterable<Host> {
     return this.#hosts.values();
   }

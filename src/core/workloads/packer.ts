@@ -39,6 +39,9 @@ export class Packer {
   readonly #groups: GrowingGroup[];
   /** For each size of pod and each group: the index of the first new node that may still have room. */
   readonly #firstWithRoom = new Map<string, Map<GrowingGroup, number>>();
+  /** By `#shapeOf`: the groups that such a pod fits, and where the last one went. */
+  readonly #fitting = new Map<string, GrowingGroup[]>();
+  readonly #lastPlace = new Map<string, Place>();
   #nodeCount: number;
   #steps = 0;
 
@@ -50,8 +53,12 @@ export class Packer {
 
   /** The groups on whose next node the pod could run. */
   groupsFor(pod: Pod): GrowingGroup[] {
-    const judge = this.#judge(pod);
-    return this.#groups.filter((growing) => suitsOperatingSystem(pod, growing) && kindFor(pod, growing, judge));
+    const judgeEach = () => {
+      const judge = this.#judge(pod);
+      return this.#groups.filter((growing) => suitsOperatingSystem(pod, growing) && kindFor(pod, growing, judge));
+    };
+    const shape = this.#shapeOf(pod);
+    return shape ? remembered(this.#fitting, shape, judgeEach) : judgeEach();
   }
 
   /** Places the set's pods, the oldest first, and yields after each. Returns the group that each pod was given to. */
@@ -60,7 +67,8 @@ export class Packer {
     const isDependent = dependsOnOtherPods(pod);
     const given: GrowingGroup[] = [];
     let judge = this.#judge(pod);
-    let last: Place | undefined;
+    const shape = this.#shapeOf(pod);
+    let last = shape ? this.#lastPlace.get(shape) : undefined;
     for (const since of waitingSince.toSorted((a, b) => a - b)) {
       if (this.#steps > MOST_STEPS) {
         const growing = given.at(-1) ?? fitting.toSorted((a, b) => a.rank - b.rank)[0];
@@ -77,9 +85,16 @@ export class Packer {
       this.#model.bind({ ...pod }, host);
       last.growing.assign(workload, since, last.index);
       given.push(last.growing);
+      if (shape) this.#lastPlace.set(shape, last);
       yield;
     }
     return given;
+  }
+
+  /** Pods of the same shape fit the same nodes, whatever their workload. Undefined if a pod's labels or claims matter. */
+  #shapeOf(pod: Pod): string | undefined {
+    if (dependsOnOtherPods(pod) || pod.claims.length || this.#model.hasAntiAffinity) return undefined;
+    return JSON.stringify([pod.requests, pod.nodeTerms, pod.tolerations, pod.hostPorts]);
   }
 
   #judge(pod: Pod): Judge {

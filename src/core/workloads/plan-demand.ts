@@ -49,12 +49,18 @@ function unlimitedFor(sets: PodSet[]): Resources {
 const dependsOnUnknownZone = ({ unschedulable = '' }: Pod, fitting: GrowingGroup[]) =>
   VOLUME_CONFLICT.test(unschedulable) && new Set(fitting.map(({ group }) => group.zones.toSorted().join())).size > 1;
 
-function addWaiting(waiting: Map<string, WaitingWorkload>, pod: Pod, pods: number, fitting: GrowingGroup[]) {
+/** For each workload's name, one entry for each list of groups that some of its pods fit. */
+type WaitingByName = Map<string, WaitingWorkload[]>;
+
+function addWaiting(waiting: WaitingByName, pod: Pod, pods: number, fitting: GrowingGroup[]) {
   if (!pods) return;
   const [name, groups] = [workloadNameOf(pod), fitting.map(({ group }) => group)];
-  const key = [name, ...groups.map(({ ref }) => ref.asgName)].join('\n');
-  const why = pod.unschedulable ?? '';
-  remembered(waiting, key, () => ({ name, pods: 0, groups, why, isPlaceholder: isPlaceholder(pod) })).pods += pods;
+  const entries = remembered(waiting, name, () => []);
+  const same = entries.find(
+    (one) => one.groups.length === groups.length && one.groups.every((group, index) => group === groups[index]),
+  );
+  if (same) same.pods += pods;
+  else entries.push({ name, pods, groups, why: pod.unschedulable ?? '', isPlaceholder: isPlaceholder(pod) });
 }
 
 /** Yields often, so that the caller can let other work run. */
@@ -67,7 +73,7 @@ export function* planDemand({ groups, nodes, pending, running, volumes }: Demand
     yield;
   }
   const packer = new Packer(new PlacementModel(sets.length ? nodes : [], running, volumes), growing);
-  const waiting = new Map<string, WaitingWorkload>();
+  const waiting: WaitingByName = new Map();
   const toPlace: { set: PodSet; fitting: GrowingGroup[] }[] = [];
   for (const set of sets) {
     const fitting = needsNode(set.pod) ? packer.groupsFor(set.pod) : undefined;
@@ -87,7 +93,7 @@ export function* planDemand({ groups, nodes, pending, running, volumes }: Demand
     addWaiting(waiting, set.pod, set.waitingSince.length - given.length, []);
   }
   return {
-    waiting: [...waiting.values()].sort(mostFirst),
+    waiting: [...waiting.values()].flat().sort(mostFirst),
     needs: growing.flatMap((one) => one.demand() ?? []).sort(mostFirst),
     isCut: pending.isCut,
     karpenterNodes: nodes.filter(({ labels }) => NODE_POOL in labels).length,

@@ -62,7 +62,8 @@ async function readForPlacement(
     waiting.some(({ claims }) => claims.length) ? kubernetes.volumes(cluster, options) : undefined,
   ]);
   const failed = samples.find((read) => read.kind === 'unreadable');
-  if (failed) return failed;
+  // Without its DaemonSets a node seems to hold more pods. That is no harm if the counts are lower bounds already.
+  if (failed && !pending.isCut) return failed;
   const running = [...samples, ...peers].flatMap((read) => (read.kind === 'read' ? read.value : []));
   return {
     pending: withoutUnreadAffinity(
