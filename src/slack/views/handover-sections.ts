@@ -10,7 +10,6 @@ import { isStarted } from '../../core/request/request.ts';
 import { describeAllClosed } from '../../core/restore/restore.ts';
 import { drainStepsOf } from '../../core/scale-down/choose.ts';
 import { isBound, plural } from '../../core/sizes.ts';
-import { describePods } from '../../core/workloads/demand.ts';
 import type { Handover, Records } from '../../workflow/handover/handover.ts';
 import type { LastingRaise } from '../../workflow/handover/raises.ts';
 import type { Entry } from '../../workflow/status/pending.ts';
@@ -30,6 +29,7 @@ import {
   shared,
   type View,
 } from './pending.ts';
+import { podsOutsideGroups } from './pods.ts';
 
 /** More lines than a message holds. */
 const MOST_TROUBLES = 200;
@@ -37,8 +37,8 @@ const MOST_TROUBLES = 200;
 function groupsInTrouble({ fleet: { clusters } }: Handover): List {
   const all = sortRows(clusters.flatMap(({ rows }) => rows.filter((row) => troublesOf(row).length)));
   const rows = all.slice(0, MOST_TROUBLES);
-  const unplaced = clusters.flatMap(({ cluster, unplacedPods }) =>
-    unplacedPods ? `${bold(cluster.alias)}  🔴 ${describePods(unplacedPods)} Pending that no group would take` : [],
+  const unplaced = clusters.flatMap((one) =>
+    podsOutsideGroups(one) ? `${bold(one.cluster.alias)}  🔴 ${podsOutsideGroups(one)}` : [],
   );
   const nameOf = nameShortener(rows.map(({ cluster, locator }) => `${cluster.alias}/${locator.label}`));
   const lines = rows.map((row) => {

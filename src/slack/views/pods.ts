@@ -46,6 +46,12 @@ function needLine({ group, nodes, isSized, coming, sizeNeeded, isHeldByMax }: Gr
   return `${bold(labelOf(group))} ${needs}${asked}.${limit}`;
 }
 
+/** What a cluster's line says of the Pending pods that no group's trouble accounts for. Empty if there are none. */
+export function podsOutsideGroups({ unplacedPods, isCut }: { unplacedPods?: number; isCut?: boolean }): string {
+  const unplaced = unplacedPods && `${describePods(unplacedPods, isCut)} Pending that no group would take`;
+  return [unplaced, isCut && 'more Pending pods than I read'].filter(Boolean).join(', ');
+}
+
 /**
  * Returns about 2,000 characters of mrkdwn at most, or no lines if there is nothing to report. `only` leaves out pods
  * that only other groups would take.

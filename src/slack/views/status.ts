@@ -5,7 +5,6 @@ import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
 import { plural } from '../../core/sizes.ts';
-import { describePods } from '../../core/workloads/demand.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
 import type { Status, Unread } from '../../workflow/status/status.ts';
@@ -30,7 +29,7 @@ import {
 import { counts, flags, groupLine, nodeLines, troubleCounts, versionAgeAndZones } from './group-lines.ts';
 import { listBlocks } from './lists.ts';
 import { approvedStarts, freezes, openCards, runningTimers } from './pending.ts';
-import { podLines } from './pods.ts';
+import { podLines, podsOutsideGroups } from './pods.ts';
 
 const PENDING_BUDGET = 2500;
 const MOST_RAISES = 5;
@@ -83,9 +82,8 @@ export function unreadLines(unread: Unread[]): string[] {
   return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
 }
 
-function clusterLine({ cluster, rows, unplacedPods, isCut }: Of<'fleet'>['clusters'][number]): string {
-  const unplaced = unplacedPods && `${describePods(unplacedPods, isCut)} Pending that no group would take`;
-  const troubles = [troubleCounts(rows), unplaced, isCut && 'more Pending pods than I read'].filter(Boolean).join(', ');
+function clusterLine({ cluster, rows, ...pods }: Of<'fleet'>['clusters'][number]): string {
+  const troubles = [troubleCounts(rows), podsOutsideGroups(pods)].filter(Boolean).join(', ');
   const notReady = nodeLines({ notReady: rows.flatMap((row) => row.notReady ?? []) }, 3);
   return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}${notReady}`;
 }
