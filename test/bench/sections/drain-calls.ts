@@ -32,7 +32,7 @@ async function costOfDraining(nodes) {
     await card.click(APPROVER, 'approve_removal');
     while (!/✅|❌|Partly/.test(card.text)) {
       await stage.idle();
-      const [next] = await stage.store.latest(due.requests, 1);
+      const [next] = await stage.store.latest(due.changes, 1);
       if (next) stage.jump(Math.max(next.score - stage.now(), 0));
     }
     mustSay(card.text, new RegExp(`✅.*removed ${nodes} nodes`, 's'));
