@@ -202,7 +202,7 @@ test('remove= of a node that AWS has replaced by the click ends without a write'
   const card = await stage.card(`scale prod/web remove=${short(hosts[0])}`);
   web.replace(web.machines[0].id);
   await card.click(APPROVER, 'approve_removal');
-  await card.says(`Ended without a write. ${short(hosts[0])} left prod/web by another hand`);
+  await card.says(`Ended without a write. Something else removed ${short(hosts[0])} from prod/web`);
   expect([web.sizes, web.writes, web.terminations]).toEqual(['1/4/6', [], []]);
 });
 

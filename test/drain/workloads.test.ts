@@ -166,7 +166,7 @@ test('when the autoscaler shrinks the group during a drain, the card takes no cr
   block();
   const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
   web.terminate(web.machines.find(({ host }) => !cordoned().includes(host)).id);
-  await card.says('Desired fell without me, so I removed 0 of the 1 node.');
+  await card.says('Something else lowered desired, so I removed 0 of the 1 node.');
   expect(card.text).not.toMatch(/✅|Applied|timer/);
   await until('the uncordon', () => !cordoned().length);
 });

@@ -29,7 +29,7 @@ test.for([
   expect(await raisesIn(stage)).toEqual(expected.map((raise) => `prod/web: ${raise}`));
 });
 
-test('a raise stands until another hand changes it, or 7 days pass', async ({ empty: stage }) => {
+test('a raise stands until someone changes it outside the bot, or 7 days pass', async ({ empty: stage }) => {
   await stage.start({ policy: { watch: false } });
   const [web, api] = ['web', 'api', 'etl'].map((name) => stage.cloud.selfManagedGroup(`prod/${name}`, '1/3/9'));
   for (const text of ['etl max=12', 'web max=12', 'api desired=6']) await stage.apply(`scale prod/${text}`);

@@ -23,7 +23,7 @@ export function haltOrTimeout(
   };
 }
 
-/** The drain with desired as it is now, and without the nodes that have left by another hand. */
+/** The drain with desired as it is now, and without the nodes that something else has removed. */
 function withGroupRead<State extends ActiveDrain>(drain: State, group: Group, now: number): State {
   const gone = drain.left.filter((target) => !instanceOf(group, target));
   // A lifecycle hook can keep such a node up for hours, and an uncordon would send pods to their end on it.

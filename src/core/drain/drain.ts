@@ -15,7 +15,7 @@ const cordonSchema = z.object({
   state: z.enum(['sent', 'held', 'lifting', 'foreign']),
   /** While `sent`: the patch can land only on this version of the node, and is looked out for until then. */
   doubt: z.object({ version: z.string(), until: z.number() }).optional(),
-  /** Its instance left the group by another hand, and was not seen terminating. If the Node outlives this time, it was only detached. */
+  /** Something else took its instance out of the group, and it was not seen terminating. If the Node outlives this time, it was only detached. */
   goneBy: z.number().optional(),
   /** The bot has asked to label the node out of its load balancers. */
   isLabelled: z.boolean().optional(),
@@ -71,7 +71,7 @@ const commonSchema = z.object({
   progressAt: z.number(),
   evictedPods: z.number(),
   removed: z.array(namedInstanceSchema),
-  /** Named, but left the group by another hand. */
+  /** The named nodes that something else has removed. */
   gone: z.array(namedInstanceSchema),
   cordons: z.array(cordonSchema),
   lastRead: sizesSchema.optional(),

@@ -57,7 +57,7 @@ function chooseAgain(
     if (choice.byName && !choice.instances.length && !changedFields(fresh.preview).length)
       return refuse(
         'none-left',
-        say`${listFew(choice.gone.map(shortName))} left ${title(group.ref)} by another hand, and no other node is approved to go.`,
+        say`Something else removed ${listFew(choice.gone.map(shortName))} from ${title(group.ref)}, and no other node is approved to go.`,
       );
     return {
       kind: 'planned',

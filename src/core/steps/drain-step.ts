@@ -68,7 +68,7 @@ const drainInputOf = ({ choice }: DrainStep, input: StepInput): DrainInput => ({
 function endOf({ choice }: DrainStep, drain: Drain, { aim, achieved }: StepInput): StepEnd {
   const { removed, isReached, why, unsure } = drainOutcomeOf(drain);
   const before = asSizes(achieved?.after ?? aim.before);
-  // Only the bot's own terminations count, even if desired has also fallen by another hand.
+  // Only the bot's own terminations count, even if something else has also lowered desired.
   const desired = before.desired - (choice.purpose === 'remove' ? removed.length : 0);
   const plan = { before, after: { ...before, desired }, write: {}, removed: before.desired - desired };
   const hasChanged = changedFields({ before: aim.before, after: plan.after }).length > 0;

@@ -97,6 +97,6 @@ export function drainVerdict(change: Change): string | undefined {
   if (choice?.purpose === 'replace')
     return removed.length ? '✅ Replaced. Every new node is Ready.' : '➖ Nothing was left to replace.';
   if (!choice || removed.length >= choice.instances.length) return undefined;
-  const fell = `Desired fell without me, so I removed ${removed.length} of the ${plural(choice.instances.length, 'node')}.`;
+  const fell = `Something else lowered desired, so I removed ${removed.length} of the ${plural(choice.instances.length, 'node')}.`;
   return changedFields(planOf(change)).length ? `☑️ Finished. ${fell}` : `➖ Nothing was left to do. ${fell}`;
 }

@@ -114,7 +114,7 @@ function endingOf({ request, changes }: Entry): string {
     const outcome = outcomeOf(change);
     if (!outcome) return [];
     return change.changedSince
-      ? 'changed by another hand'
+      ? 'changed outside the bot'
       : wasStopped(outcome)
         ? 'stopped'
         : OUTCOME_WORDS[outcome.kind];
