@@ -49,6 +49,7 @@ const ORDER = {
     'groups',
     'execution',
     'card',
+    'preflight',
     'freezes',
     'watch',
     'commands',

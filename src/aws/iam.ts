@@ -2,6 +2,7 @@
 import { partition } from '@aws-sdk/core/client';
 import { accountOf, type Cluster } from '../core/cluster/cluster.ts';
 import { clusterTag, MANAGED_TAG } from './discovery.ts';
+import { type PreflightAction, preflightActionsIn } from './preflight/actions.ts';
 
 /** The most characters that a managed policy may have. IAM does not count white space. */
 export const MAX_POLICY_LENGTH = 6144;
@@ -55,13 +56,32 @@ export const rolesOf = (clusters: Cluster[]) => unique(clusters.flatMap(({ roleA
 const actorArn = ({ roleArn, region, accountId = '*' }: Cluster, principal?: string) =>
   roleArn ?? principal ?? `arn:${partition(region).name}:iam::${accountId}:role/*`;
 
+const inRegionsOf = (clusters: Cluster[]) => ({
+  StringEquals: { 'aws:RequestedRegion': unique(clusters.map(({ region }) => region)) },
+});
+
+/** Pricing is called in a region of its own, so it must stay outside the condition on the region. */
+function preflightStatements(clusters: Cluster[]): Statement[] {
+  const quota: PreflightAction = 'servicequotas:GetServiceQuota';
+  const pricing: PreflightAction = 'pricing:GetProducts';
+  const actions = unique(clusters.flatMap(({ region }) => preflightActionsIn(region)));
+  const regional = actions.filter((action) => action !== quota && action !== pricing);
+  return [
+    ...allow(regional, clusters.length ? ['*'] : [], inRegionsOf(clusters)),
+    ...allow(
+      [quota],
+      clusters.map((cluster) => arn('servicequotas', cluster, 'ec2/*')),
+    ),
+    ...allow([pricing], actions.includes(pricing) ? ['*'] : []),
+  ];
+}
+
 function policyFor(clusters: Cluster[], roles: string[], principal?: string): PolicyDocument {
   const writable = clusters.filter(({ policy }) => !policy.readOnly);
-  const inRegions = { StringEquals: { 'aws:RequestedRegion': unique(clusters.map(({ region }) => region)) } };
   const asgWrites = ({ policy }: Cluster) => (policy.kubernetes === 'drain' ? [UPDATE_ASG, TERMINATE] : [UPDATE_ASG]);
 
   return document([
-    ...allow(UNSCOPED_ACTIONS, clusters.length ? ['*'] : [], inRegions),
+    ...allow(UNSCOPED_ACTIONS, clusters.length ? ['*'] : [], inRegionsOf(clusters)),
     ...allow(['eks:ListNodegroups'], clusters.map(clusterArn)),
     ...allow(['eks:DescribeCluster'], clusters.filter(({ policy }) => policy.kubernetes !== 'off').map(clusterArn)),
     ...allow(['eks:DescribeNodegroup'], clusters.map(nodegroupArn)),
@@ -80,6 +100,7 @@ function policyFor(clusters: Cluster[], roles: string[], principal?: string): Po
       writable.map((cluster) => asgArn(cluster, 'eks-*')),
       tagged(MANAGED_TAG),
     ),
+    ...preflightStatements(clusters.filter(({ preflight }) => preflight)),
     ...allow(ASSUME_ROLE_ACTIONS, roles),
   ]);
 }

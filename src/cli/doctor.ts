@@ -8,6 +8,7 @@ import { checkAws } from './doctor/aws.ts';
 import { type Finding, fail, ok } from './doctor/finding.ts';
 import { checkKubernetes } from './doctor/kubernetes.ts';
 import { checkOwnInstance } from './doctor/own-instance.ts';
+import { checkPreflight } from './doctor/preflight.ts';
 import { checkRedis } from './doctor/redis.ts';
 import { report } from './doctor/report.ts';
 import { checkSlack } from './doctor/slack.ts';
@@ -22,7 +23,15 @@ export async function run(args: string[]): Promise<number> {
   }
 
   const findings: Finding[] = [];
-  for (const check of [checkConfig, checkSlack, checkRedis, checkAws, checkKubernetes, checkOwnInstance]) {
+  for (const check of [
+    checkConfig,
+    checkSlack,
+    checkRedis,
+    checkAws,
+    checkPreflight,
+    checkKubernetes,
+    checkOwnInstance,
+  ]) {
     const found: Finding[] = await check(clusters).catch((error) => {
       if (!(error instanceof SetupError)) throw error;
       return error.message.split('\n').map(fail);

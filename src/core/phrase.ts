@@ -12,6 +12,7 @@ const partSchema = z.union([
   z.object({ command: z.string() }),
   z.object({ literal: z.string() }),
   z.object({ time: z.number() }),
+  z.object({ link: z.string(), label: z.string() }),
   z.object({ card: cardRefSchema }),
 ]);
 export type Part = z.infer<typeof partSchema>;
@@ -88,6 +89,7 @@ export function plainText(phrase: Phrase, slashCommand = ''): string {
     if ('channel' in part) return `#${part.channel}`;
     if ('command' in part) return `${slashCommand} ${part.command}`.trim();
     if ('literal' in part) return part.literal;
+    if ('link' in part) return part.label;
     if ('time' in part) return `${new Date(part.time).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
     return 'its card';
   };

@@ -43,6 +43,7 @@ export function markup(phrase: Phrase, { command, workspaceUrl }: Style): string
     if ('command' in part) return code(`${command} ${part.command}`.trim());
     if ('literal' in part) return code(part.literal);
     if ('time' in part) return when(part.time);
+    if ('link' in part) return `<${entities(part.link)}|${entities(part.label)}>`;
     const { channel, ts } = part.card;
     return ts
       ? `<${workspaceUrl}archives/${channel}/p${ts.replace('.', '')}|open the card>`

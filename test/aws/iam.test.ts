@@ -7,8 +7,8 @@ import { expect, test } from '../support/test.ts';
 const roleArn = 'arn:aws:iam::222222222222:role/nodegroup-bot';
 const OTHER_ACCOUNT = { account: '222222222222', region: 'us-east-1' };
 const clusters = {
-  home: { region: 'eu-west-1', accountId: '111111111111' },
-  away: { name: 'main', region: 'us-east-1', roleArn },
+  home: { region: 'eu-west-1', accountId: '111111111111', preflight: true },
+  away: { name: 'main', region: 'us-east-1', roleArn, preflight: true },
 };
 
 const policyOf = async (environment, ...flags) =>
@@ -30,10 +30,11 @@ function authorizationRequestsOf({ cloud }, call) {
     UpdateAutoScalingGroup: [asg?.asgArn],
     TerminateInstanceInAutoScalingGroup: [asg?.asgArn],
     DescribeCluster: [cluster],
+    GetServiceQuota: [`arn:aws:servicequotas:${region}:${account}:ec2/${call.json?.QuotaCode}`],
   }[action] ?? ['*'];
   const tags = Object.entries(asg?.traits.tags ?? {}).map(([key, value]) => [`aws:ResourceTag/${key}`, value]);
   return resources.map((resource) => ({
-    action: `${service}:${action}`,
+    action: `${service === 'monitoring' ? 'cloudwatch' : service}:${action}`,
     resource,
     keys: { 'aws:RequestedRegion': region, ...Object.fromEntries(tags) },
   }));

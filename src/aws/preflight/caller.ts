@@ -55,6 +55,8 @@ export function preflightCaller(access: AccountAndRegion, now: () => number) {
       });
     });
 
-  return { mayCall, call };
+  const hasCredentials = () => within(TIMEOUT, () => credentials()).then(Boolean, () => false);
+
+  return { mayCall, call, hasCredentials };
 }
 export type PreflightCaller = ReturnType<typeof preflightCaller>;

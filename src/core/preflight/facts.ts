@@ -11,7 +11,7 @@ export type QuotaUsage = z.infer<typeof quotaUsageSchema>;
 const historySchema = z.array(z.number().nullable());
 export type DesiredHistory = z.infer<typeof historySchema>;
 
-export const groupFactsSchema = z.object({
+const groupFactsSchema = z.object({
   prices: priceListSchema,
   /** The group's desired when the rest was read. The usage of quotas and subnets includes that many nodes already. */
   desired: z.number().optional(),
@@ -24,3 +24,12 @@ export const groupFactsSchema = z.object({
   history: historySchema.optional(),
 });
 export type GroupFacts = z.infer<typeof groupFactsSchema>;
+
+export const preflightSchema = z.object({
+  /** When the last check began, and for which revision of the card. */
+  checked: z.object({ at: z.number(), revision: z.number() }).optional(),
+  /** By resource id. */
+  groups: z.record(z.string(), groupFactsSchema),
+  /** The keys of the obstacles that people have been shown, and that no check has since seen gone. */
+  obstacles: z.array(z.string()),
+});

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { CommandOptions } from '../command/command.ts';
 import { formatMoment } from '../command/moment.ts';
 import { cardRefSchema, messageSchema } from '../phrase.ts';
+import { preflightSchema } from '../preflight/facts.ts';
 import { fieldValuesSchema } from '../sizes.ts';
 import type { RequestLink } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
@@ -94,6 +95,8 @@ const factsSchema = z.object({
   isEndReminderSent: z.boolean().optional(),
   /** What an open card says of freezes and of other cards. It is kept up to date with them. */
   liveWarnings: z.array(messageSchema).optional(),
+  /** What was read for the card's lines on cost, quota and subnets. */
+  preflight: preflightSchema.optional(),
   card: cardSchema,
   outbox: z.array(noticeSchema),
   noticeCount: z.number(),

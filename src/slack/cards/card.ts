@@ -25,6 +25,7 @@ import { approvalStatus, emergencyBlocks } from './approvals.ts';
 import { buttonsOf } from './buttons.ts';
 import { manyGroups } from './many-groups.ts';
 import { oneGroup } from './one-group.ts';
+import { preflightBlocks } from './preflight.ts';
 import { removedBy } from './totals.ts';
 
 const VERBS = { scale: 'scale', undo: 'undo a change to', extend: 'extend a change to', replace: 'replace nodes of' };
@@ -90,17 +91,19 @@ export function renderCard(request: Request, style: Style, now: number): Content
     ...emergencyBlocks(request, style),
     ...buttonsOf(request),
   ];
-  const room = MESSAGE_LIMIT - textLengthOf([head, tail]);
+  const preflight = preflightBlocks(request, style);
+  const room = MESSAGE_LIMIT - textLengthOf([head, preflight, tail]);
   const all = isOpen(request) ? warnings(request, style) : [];
   const body = only
     ? oneGroup(only, request, style, now)
     : manyGroups(request, style, now, room - Math.min(textLengthOf(all) + 100, room / 4));
-  const shown = blocksWithin(
+  const shownWarnings = blocksWithin(
     all,
     room - textLengthOf(body),
     (left) => `…and ${left} more warnings. A group's status has its own.`,
     MOST_WARNINGS,
   );
+  const shown = [...shownWarnings, ...preflight];
   // On a phone, warnings would push Emergency off the screen. Such a card only raises sizes, so its buttons come first.
   // Freezes and other cards bear on the click itself, and stay above.
   const above = offersEmergency(request) ? (request.liveWarnings?.length ?? 0) : shown.length;

@@ -10,6 +10,7 @@ const MARKS: Record<string, string> = {
   unknown: '❓ ',
   'launch-failed': '⚠️ ',
   shortfall: '⚠️ ',
+  obstacle: '⚠️ ',
   'not-joined': '⚠️ ',
   'bounds-unseen': '⚠️ ',
   'changed-since': '↩️ ',

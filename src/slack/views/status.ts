@@ -4,6 +4,7 @@ import { formatCommand } from '../../core/command/command.ts';
 import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
+import { sparkline } from '../../core/preflight/sparkline.ts';
 import { plural } from '../../core/sizes.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
@@ -160,7 +161,7 @@ function groupsBlocks({ clusters, rows, others, unread }: Of<'groups'>, { style,
   ];
 }
 
-function groupBlocks({ row, group, warnings }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
+function groupBlocks({ row, group, warnings, lastDay }: Of<'group'>, { style, now, budget }: View): KnownBlock[] {
   return [
     section(`${bold(title(group.ref))}${flags(row)}\n${counts(group, row)}${nodeLines(row, 10)}`),
     footnote(
@@ -168,6 +169,7 @@ function groupBlocks({ row, group, warnings }: Of<'group'>, { style, now, budget
         .filter(Boolean)
         .join(' · '),
     ),
+    ...(lastDay ? [footnote(markup(sparkline(lastDay).text, style))] : []),
     ...blocksWithin(
       warnings.map((warning) => [warningBlock(warning, style)]),
       budget - 2200,

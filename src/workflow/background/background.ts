@@ -9,12 +9,13 @@ import { CHANGES } from '../execution/reconciler.ts';
 import { FREEZE_CHANGES } from '../freezes/reconciler.ts';
 import { startMigrating } from '../migration/migrate.ts';
 import type { Context } from '../ports.ts';
+import { PREFLIGHT } from '../preflight/reconciler.ts';
 import { startRecordingOwnInstance } from '../replicas/instances.ts';
 import { WATCH } from '../watch/reconciler.ts';
 import { startWakingWatches, wakeClusterWatch } from '../watch/wake.ts';
 import { startAuditingPolicies } from './audit-policies.ts';
 
-export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, FREEZE_CHANGES, WATCH];
+export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, PREFLIGHT, FREEZE_CHANGES, WATCH];
 
 export function startBackgroundWork(context: Context) {
   const worker = startWorker(context, RECONCILERS);

@@ -2,6 +2,7 @@
 
 import { type Actor, actedBy, cancelUnseen } from '../../core/approval/endings.ts';
 import { CARD_DELETED } from '../../core/card/first-post.ts';
+import { withPreflight } from '../../core/card/preflight.ts';
 import { type Refused, refuse, say } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
 import { skipUnreadable } from '../engine/kind.ts';
@@ -47,7 +48,7 @@ export async function openRequest(context: Context, request: Request, requester:
       { kind: 'first-post', isAwaited: true },
       (transaction) =>
         saveTransition(transaction, context.config, {
-          state: request,
+          state: withPreflight(request, context.config),
           events: [{ event: 'requested', ...actedBy(requester) }],
         }),
     );

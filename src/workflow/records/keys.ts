@@ -29,6 +29,7 @@ export const indexes = {
 export const due = {
   changes: 'due:changes',
   messages: 'due:messages',
+  preflight: 'due:preflight',
   freezes: 'due:freeze-list',
   watches: 'due:cluster-watches',
 };

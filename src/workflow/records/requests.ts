@@ -1,6 +1,7 @@
 // The request as a kind of record: what it locks, where it is listed, and when it is due.
 import type { AuditEvent } from '../../core/audit.ts';
 import { deliveryDueAt } from '../../core/card/delivery.ts';
+import { preflightDueAt } from '../../core/card/preflight.ts';
 import type { Config } from '../../core/cluster/cluster.ts';
 import { DAY, NEVER } from '../../core/duration.ts';
 import { workDueTimes } from '../../core/execution/due.ts';
@@ -119,6 +120,7 @@ export const REQUESTS: Kind<Request> = {
   due: (request, now) => [
     ...workDueTimes(request).map((time) => ({ ...time, index: due.changes })),
     { index: due.messages, lease: SLACK_LEASE, at: deliveryDueAt(request, now) },
+    { index: due.preflight, lease: 'preflight', at: preflightDueAt(request, now) },
   ],
   ttlMs: (request) => (workDueTimes(request).some(({ at }) => at < NEVER) ? undefined : RETENTION),
   afterMigration: joinTimelines,

@@ -7,6 +7,7 @@ import { locate } from '../../core/names.ts';
 import { type Group, unavailableReason, unreadableReason } from '../../core/node-group/group.ts';
 import { warningsFor } from '../../core/node-group/warnings.ts';
 import type { Message, Refused } from '../../core/phrase.ts';
+import type { DesiredHistory } from '../../core/preflight/facts.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
 import { namesOneGroup } from '../../core/target/target.ts';
@@ -14,6 +15,7 @@ import { totalPods } from '../../core/workloads/demand.ts';
 import { listGroups } from '../groups/find.ts';
 import { readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
+import { readLastDay } from './last-day.ts';
 import { loadPending, type Pending } from './pending.ts';
 import { type KubernetesStatus, readClusterWorkloads, readKubernetesStatus, withKubernetes } from './pods.ts';
 import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
@@ -48,7 +50,7 @@ export type Status = {
   | { kind: 'fleet'; clusters: ClusterRows[]; unread: Unread[] }
   /** `rows` are listed, and `others` only counted. */
   | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[] }
-  | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[] }
+  | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[]; lastDay?: DesiredHistory }
 );
 
 export type FleetStatus = Extract<Status, { kind: 'fleet' }>;
@@ -131,6 +133,7 @@ export async function fleetStatus(context: Context, clusters: Cluster[]): Promis
 async function groupStatus(context: Context, member: Member, listing: Listing): Promise<Status | Refused> {
   const { cluster, locator } = member;
   const reads = readInDetail(context, [member]);
+  const lastDay = readLastDay(context, member);
   const others = membersOf(listing)
     .filter((other) => other.locator.name !== locator.name)
     .map(rowFromListing);
@@ -155,6 +158,7 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
     row,
     group,
     warnings: warningsFor({ cluster, group, previewContext }),
+    lastDay: await lastDay,
     kubernetes,
     withoutKubernetes: withoutKubernetesIn([{ cluster }]),
     pending: await loadPending(context, [cluster], group),
