@@ -148,7 +148,7 @@ test("a policy past IAM's limit is split, and its parts grant just what each clu
   const many = Object.fromEntries(
     Array.from({ length: 150 }, (_, i) => [
       `cluster-${i}`,
-      { region: 'eu-west-1', ...(i >= 30 && { roleArn: `${roleArn}-${i}` }) },
+      { region: 'eu-west-1', preflight: true, ...(i >= 30 && { roleArn: `${roleArn}-${i}` }) },
     ]),
   );
   const { stdout, stderr } = await runBin(['iam-policy', '--own'], stage.environment({ clusters: many }));

@@ -43,14 +43,14 @@ async function openRig({
   await stage.connect();
   const clusters = {};
   for (let c = 0; c < clusterCount; c++) {
-    clusters[`c${c}`] = { region: HOME.region, ...configOf(c) };
+    clusters[`c${c}`] = { region: HOME.region, preflight: true, ...configOf(c) };
     const place = { ...HOME, region: clusters[`c${c}`].region };
     for (let g = 0; g < groups; g++) stage.cloud.managedGroup(`c${c}/g${g}`, '1/3/5', {}, place);
   }
 
   /** Every call to AWS, with the time at which it came in. */
   const arrivals = [];
-  const hangingRegions = new Set();
+  const [hangingRegions, hangingActions] = [new Set(), new Set()];
   const listeners = new Map();
   const answer = (proceed, { action }) => {
     const reply = proceed();
@@ -59,7 +59,8 @@ async function openRig({
   };
   async function answerSlowly(proceed, call) {
     arrivals.push({ ...call, at: Date.now() });
-    await (hangingRegions.has(call.region) ? new Promise(() => {}) : sleep(AWS_DELAY_MS));
+    const hangs = hangingRegions.has(call.region) || hangingActions.has(call.action);
+    await (hangs ? new Promise(() => {}) : sleep(AWS_DELAY_MS));
     return answer(proceed, call);
   }
   stage.aws.traffic.intercept('*', answerSlowly, Infinity);
@@ -113,7 +114,7 @@ async function openRig({
   }
 
   const measures = { timeUntil, timeAnswer, changes, idleRedisCommands, callsDuring, peakMiB: () => peakMiBOf(bot) };
-  return { stage, redis, bot, clusters, nextGroup, hangingRegions, ...measures };
+  return { stage, redis, bot, clusters, nextGroup, hangingRegions, hangingActions, ...measures };
 }
 
 export async function using(shape, measure) {

@@ -8,6 +8,7 @@ import { drainCalls } from './sections/drain-calls.ts';
 import { handover } from './sections/handover.ts';
 import { drain, pods } from './sections/kubernetes.ts';
 import { pending } from './sections/pending.ts';
+import { preflight } from './sections/preflight.ts';
 import { redisMemory } from './sections/redis-memory.ts';
 import { replica } from './sections/replica.ts';
 import { status } from './sections/status.ts';
@@ -18,6 +19,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 const SECTIONS = {
   changes,
+  preflight,
   replica,
   redisMemory,
   clusters,

@@ -1,8 +1,14 @@
-// Tests self-managed groups and AssumeRole against moto, an independent simulator of AWS.
+// Tests self-managed groups, AssumeRole and the preflight's EC2 calls against moto, an independent simulator of AWS.
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
+import { CloudWatch } from '@aws-sdk/client-cloudwatch';
+import { EC2 } from '@aws-sdk/client-ec2';
 import { EKS } from '@aws-sdk/client-eks';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { afterAll } from 'vitest';
+import { awsAccess } from '../../src/aws/access.ts';
+import { awsPreflight } from '../../src/aws/preflight/preflight.ts';
+import { HOUR } from '../../src/core/duration.ts';
+import { clusterWith } from '../support/groups.ts';
 import { isInstalled } from '../support/install-redis.ts';
 import { freePort, launch, runBin } from '../support/processes.ts';
 import { expect, test } from '../support/test.ts';
@@ -73,6 +79,30 @@ test('tag filters, paging, a kept desired, clamping and a restore', async ({ emp
   await boost.says('4 of 4 in service');
   await boost.threadSays('I will put max back to 3 once');
   expect(await aws.sizesOf('web & more')).toBe('0/4/8');
+});
+
+test('instance types, offerings, subnets, Spot prices and the last day', async () => {
+  const override = { endpoint, credentials: masterCredentials };
+  const [ec2, cloudWatch] = [new EC2({ ...override, region }), new CloudWatch({ ...override, region })];
+  const { VpcId } = (await ec2.createVpc({ CidrBlock: '10.9.0.0/16' })).Vpc;
+  const { SubnetId } = (await ec2.createSubnet({ VpcId, CidrBlock: '10.9.0.0/28' })).Subnet;
+  const Dimensions = [{ Name: 'AutoScalingGroupName', Value: 'web' }];
+  const metric = {
+    MetricName: 'GroupDesiredCapacity',
+    Dimensions,
+    Value: 7,
+    Timestamp: new Date(Date.now() - 1.5 * HOUR),
+  };
+  await cloudWatch.putMetricData({ Namespace: 'AWS/AutoScaling', MetricData: [metric] });
+
+  const [preflight, prod] = [awsPreflight(awsAccess({ override }), Date.now), clusterWith()];
+  const ask = (question, ...names) => Promise.all(names.map((name) => preflight[question](prod, name, 'linux')));
+  expect(await ask('instanceSize', 'g5.xlarge', 'q9.huge')).toEqual([{ vcpus: 4, memoryMib: 16384 }, undefined]);
+  expect(await ask('zonesOffering', 'm5.large', 'q9.huge')).toEqual([expect.arrayContaining([`${region}a`]), []]);
+  // AWS keeps five addresses of each subnet for itself.
+  expect(await ask('freeAddresses', SubnetId, 'subnet-00000000000000000')).toEqual([11, undefined]);
+  expect((await preflight.spotPrices(prod, 'm5.large', 'linux'))[`${region}a`]).toBeGreaterThan(0);
+  expect((await preflight.desiredHistory(prod, 'web')).slice(-3)).toEqual([null, 7, null]);
 });
 
 test('a role reaches another account, and leaves the group of the same name in this account alone', async ({

@@ -49,7 +49,7 @@ export const SAFEGUARDS = {
 
 const configs = new Map();
 function configOf(clusters) {
-  const text = JSON.stringify({ defaults: { expiresAfter: '5m', remindAfter: '1m' }, clusters });
+  const text = JSON.stringify({ defaults: { expiresAfter: '5m', remindAfter: '1m', preflight: false }, clusters });
   if (!configs.has(text)) configs.set(text, parseConfig(text, 'the simulation'));
   return configs.get(text);
 }

@@ -136,6 +136,20 @@ const CONVERSATIONS = {
     for (const text of ['handover prod since=12h', 'status', 'handover 12h', 'handover prod/web'])
       await talk.type(text);
   },
+  async 'cost and obstacles'({ cloud }, talk) {
+    cloud.vcpuQuotas.set('L-1216C47A', 64).set('L-DB2E81BA', 16);
+    cloud.freeAddresses.set('eu-west-1c', 2);
+    cloud.notOffered.add('g5.xlarge eu-west-1b');
+    const desiredHistory = [...'332211111123456665544333'].map(Number);
+    cloud.selfManagedGroup('prod/web-a', '1/3/9', { desiredHistory });
+    cloud.selfManagedGroup('prod/web-b', '1/3/9', { zones: ['eu-west-1c'], eks: { capacityType: 'SPOT' } });
+    cloud.selfManagedGroup('prod/gpu', '0/2/8', { instanceType: 'g5.xlarge' });
+    await talk.type('status prod/web-a');
+    await talk.click(await talk.type('scale prod/web-a min=5 max=12'), 'approve', '5 of 5');
+    await talk.type('scale prod/gpu min=6 for=14d');
+    await talk.type('scale prod/web-* min=8');
+    await talk.type('scale prod/gpu desired=1');
+  },
   async 'status and warnings'({ cloud }, talk) {
     cloud.managedGroup('prod/api', '2/6/6');
     cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/5');
@@ -154,7 +168,7 @@ test.for(Object.keys(CONVERSATIONS))('%s', async (name, { empty: stage, expect }
   const emergency = name.includes('emergency') ? { responders: [RESPONDER], maxIncrease: 5 } : undefined;
   // Otherwise whether a card calls a group short would depend on how fast the test runs.
   Object.assign(stage.cloud.behaviour, { launchMs: 0, terminateMs: 0 });
-  await stage.start({ policy: { removalApprovals: 2, emergency } });
+  await stage.start({ policy: { removalApprovals: 2, emergency, preflight: name.includes('cost') } });
   const talk = recorder(stage);
   await CONVERSATIONS[name](stage, talk);
   await expect(talk.text()).toMatchFileSnapshot(`golden/${name.replace(/\W+/g, '-')}.txt`);

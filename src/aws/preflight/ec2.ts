@@ -1,14 +1,9 @@
 // Instance types, offerings, subnets and Spot prices. Each call takes many names, and answers for those that it found.
 // The names go in a filter, because one unknown name in a parameter would fail the whole call.
-import {
-  DescribeInstanceTypeOfferingsCommand,
-  DescribeInstanceTypesCommand,
-  DescribeSpotPriceHistoryCommand,
-  DescribeSubnetsCommand,
-} from '@aws-sdk/client-ec2';
 import type { InstanceSize, LaunchSpec } from '../../core/cost/launch.ts';
 import { allPages } from '../access.ts';
 import type { CallContext } from './clients.ts';
+import { ec2Sdk } from './ec2-sdk.ts';
 
 const PRODUCT_DESCRIPTIONS = { linux: 'Linux/UNIX', windows: 'Windows' };
 
@@ -22,7 +17,7 @@ function listed<T>(items: T[] | undefined): T[] {
 
 export async function describeSizes({ ec2, options }: CallContext, types: string[]) {
   const found = await allPages(async (NextToken) => {
-    const command = new DescribeInstanceTypesCommand({ Filters: filter('instance-type', types), NextToken });
+    const command = new ec2Sdk.DescribeInstanceTypesCommand({ Filters: filter('instance-type', types), NextToken });
     const page = await ec2.send(command, options);
     return [listed(page.InstanceTypes), page.NextToken];
   });
@@ -36,7 +31,7 @@ export async function describeSizes({ ec2, options }: CallContext, types: string
 export async function describeOfferings({ ec2, options }: CallContext, types: string[]) {
   const found = await allPages(async (NextToken) => {
     const query = { LocationType: 'availability-zone', Filters: filter('instance-type', types), NextToken } as const;
-    const page = await ec2.send(new DescribeInstanceTypeOfferingsCommand(query), options);
+    const page = await ec2.send(new ec2Sdk.DescribeInstanceTypeOfferingsCommand(query), options);
     return [listed(page.InstanceTypeOfferings), page.NextToken];
   });
   return types.map((type) =>
@@ -46,7 +41,7 @@ export async function describeOfferings({ ec2, options }: CallContext, types: st
 
 export async function describeFreeAddresses({ ec2, options }: CallContext, subnetIds: string[]) {
   const found = await allPages(async (NextToken) => {
-    const command = new DescribeSubnetsCommand({ Filters: filter('subnet-id', subnetIds), NextToken });
+    const command = new ec2Sdk.DescribeSubnetsCommand({ Filters: filter('subnet-id', subnetIds), NextToken });
     const page = await ec2.send(command, options);
     return [listed(page.Subnets), page.NextToken];
   });
@@ -70,7 +65,7 @@ export async function describeSpotPrices(
     StartTime: new Date(now),
   };
   const found = await allPages(async (NextToken) => {
-    const page = await ec2.send(new DescribeSpotPriceHistoryCommand({ ...query, NextToken }), options);
+    const page = await ec2.send(new ec2Sdk.DescribeSpotPriceHistoryCommand({ ...query, NextToken }), options);
     return [listed(page.SpotPriceHistory), page.NextToken];
   });
   const oldestFirst = found.toSorted((a, b) => Number(a.Timestamp) - Number(b.Timestamp));

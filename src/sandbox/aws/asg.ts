@@ -15,6 +15,8 @@ export type AsgContext = AwsLocation & {
   now(): number;
   serial(): number;
   instanceSerial(): number;
+  /** How many more instances of this kind the vCPU quota allows. */
+  roomInQuota(traits: Traits): number;
   behaviour: Behaviour;
 };
 
@@ -28,6 +30,8 @@ export type ReceivedWrite = {
 
 /** A TerminateInstanceInAutoScalingGroup that AWS accepted. `isRepeat`: the instance was terminating already. */
 type Termination = { at: number; id: string; decrement: boolean; isRepeat: boolean; before: Sizes; after: Sizes };
+
+const QUOTA_ERROR = 'VcpuLimitExceeded - You have requested more vCPU capacity than your current vCPU limit allows.';
 
 export const noSuchInstance = (id: string) =>
   new AwsError('ValidationError', `Instance Id not found - No managed instance found for instance ID: ${id}`);
@@ -180,8 +184,9 @@ export class SandboxAsg {
       for (const instance of surplus) instance.goneAt = at + terminateMs;
     }
     if (missing <= 0 || suspended.includes('Launch')) return;
-    if (launchError) this.launchFailures.push({ at, message: launchError });
-    else this.launches.push(...this.#start(missing, at, at + launchMs));
+    const count = launchError ? 0 : Math.min(missing, this.around.roomInQuota(this.traits));
+    this.launches.push(...this.#start(count, at, at + launchMs));
+    if (count < missing) this.launchFailures.push({ at, message: launchError ?? QUOTA_ERROR });
   }
 
   get #counted() {

@@ -121,7 +121,7 @@ function terminate(all: SandboxAsg[], { InstanceId = '', ShouldDecrementDesiredC
 
 export function answerAutoScaling(cloud: Cloud, call: AwsCall): object {
   const { action, input } = call;
-  const all = cloud.clustersAt(call).flatMap(({ groups }) => groups);
+  const all = cloud.groupsAt(call);
   if (action === 'DescribeAutoScalingGroups') return describeGroups(all, input);
   if (action === 'DescribeScheduledActions') return describeActions(all, input);
   if (action === 'TerminateInstanceInAutoScalingGroup') return terminate(all, input, cloud.now());

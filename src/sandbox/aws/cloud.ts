@@ -2,6 +2,7 @@ import { type AsgContext, type AwsLocation, readSizes, SandboxAsg } from './asg.
 import { type Behaviour, DEFAULT_BEHAVIOUR } from './behaviour.ts';
 import { SandboxNodegroup } from './nodegroup.ts';
 import type { Traits } from './traits.ts';
+import { quotaCodeOf, vcpusInUse, vcpusOf } from './vcpus.ts';
 
 export const HOME: AwsLocation = { account: '111111111111', region: 'eu-west-1' };
 
@@ -35,6 +36,10 @@ export class Cloud {
     return this.clusters.filter((cluster) => cluster.account === account && cluster.region === region);
   }
 
+  groupsAt(location: AwsLocation) {
+    return this.clustersAt(location).flatMap(({ groups }) => groups);
+  }
+
   /** Returns the cluster, and creates it if it does not exist yet. */
   cluster(name: string, location = HOME): SandboxCluster {
     const known = this.clustersAt(location).find((cluster) => cluster.name === name);
@@ -61,6 +66,13 @@ export class Cloud {
     for (const cluster of this.clusters) cluster.groups = cluster.groups.filter((other) => other !== group);
   }
 
+  #roomInQuota(location: AwsLocation, traits: Traits): number {
+    const code = quotaCodeOf(traits);
+    const limit = this.vcpuQuotas.get(code);
+    if (limit === undefined || !vcpusOf(traits)) return Infinity;
+    return Math.max(Math.floor((limit - vcpusInUse(this.groupsAt(location), code)) / vcpusOf(traits)), 0);
+  }
+
   #add<T extends SandboxAsg>(
     path: string,
     location: AwsLocation,
@@ -72,6 +84,7 @@ export class Cloud {
       now: this.now,
       serial: () => ++this.#serial,
       instanceSerial: () => ++this.#instanceSerial,
+      roomInQuota: (its: Traits) => this.#roomInQuota(location, its),
       behaviour: this.behaviour,
     };
     const group = make(context, cluster, name.join('/'));

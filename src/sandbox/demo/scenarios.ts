@@ -4,7 +4,7 @@ import { transcribe } from '../slack/transcript.ts';
 import type { SlackUserActions } from '../slack/user-actions.ts';
 import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
-import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, SAM, type World } from './world.ts';
+import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, OVER_QUOTA, SAM, type World } from './world.ts';
 
 type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
 
@@ -17,11 +17,11 @@ function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
 }
 
 export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
-  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  const { messageAfter, showWhenMatches } = messagePrinter(workspace);
   const text = 'scale prod/web max=5';
   printStep(`prod/web is at ${web.sizes} (min/desired/max). @dana types: /nodegroup ${text}`);
   const card = await messageAfter(() => slackUser.type(DANA, CHANNEL, text), 'approve');
-  show(card);
+  await showWhenMatches(card, /up to \$0\.10 an hour.*peak 4/s);
 
   web.autoscaleTo(4);
   printStep(
@@ -32,6 +32,16 @@ export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
   await showWhenMatches(card, /Applied/);
   expectSizes(web, '2/4/5');
   printStep(`AWS now has ${web.sizes}: the new max, and the autoscaler's node is still there.`);
+};
+
+const exceedQuota: Scenario = async ({ workspace }, slackUser) => {
+  const { messageAfter, showWhenMatches } = messagePrinter(workspace);
+  printStep(`@dana wants three more GPU nodes for two weeks: /nodegroup ${OVER_QUOTA}`);
+  const card = await messageAfter(() => slackUser.type(DANA, CHANNEL, OVER_QUOTA), 'approve');
+  await showWhenMatches(card, /\$1,361 in all.*24 vCPUs.*8 of 32 free/s);
+  printStep('@sam sees the price, and that the quota has room for only one of them, and clicks Reject.');
+  await slackUser.click(SAM, card, 'reject');
+  await showWhenMatches(card, /rejected/i);
 };
 
 const alertAndRevert: Scenario = async ({ workspace }, slackUser, { checkout, model, externalEvents }) => {
@@ -137,6 +147,6 @@ const handOver: Scenario = async ({ workspace }, slackUser) => {
 /** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
-  for (const scenario of [raiseMax, drainSlowPod, alertAndRevert, replaceDeadNode, handOver])
+  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, handOver])
     await scenario(world, slackUser, shop);
 };

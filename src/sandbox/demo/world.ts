@@ -40,6 +40,8 @@ clusters:
 
 export const DRAIN = 'scale shop/search desired=-1';
 
+export const OVER_QUOTA = 'scale prod/training min=6 for=14d';
+
 /** The page puts the name of one of the demo's nodes in place of this one. */
 export const EXAMPLE_NODE = 'ip-10-0-1-5';
 
@@ -50,6 +52,7 @@ export const EXAMPLES = [
   { label: 'Drain a node', text: DRAIN },
   { label: 'Replace a node', text: `replace ${EXAMPLE_NODE}` },
   { label: 'Plan ahead', text: 'scale prod/web min=4 max=10 at=tomorrow 06:00 until=18:00 reason=sale' },
+  { label: 'Over the GPU quota', text: OVER_QUOTA },
   { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },
   { label: 'Boost several for 30 s', text: 'scale prod/web* min=4 max=10 for=30s reason=spring sale' },
   { label: 'A Terraform name', text: 'scale prod/general desired=3' },
@@ -59,6 +62,9 @@ export const EXAMPLES = [
   { label: 'Open the form', text: '' },
   { label: 'Help', text: 'help' },
 ];
+
+/** A day of a group's desired, from one digit for each hour. */
+const hourly = (digits: string) => [...digits].map(Number);
 
 export function demoWorld() {
   const workspace = new Workspace();
@@ -71,13 +77,22 @@ export function demoWorld() {
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
   // Created first so that it tops the page's panel, beside its buttons. `startShopCluster` adds its groups.
   cloud.cluster('shop');
-  const web = cloud.managedGroup('prod/web', '2/3/4');
-  cloud.selfManagedGroup('prod/web-spot', '0/2/6', { instanceType: 'c6i.xlarge' });
-  cloud.managedGroup('prod/api', '2/6/6', { instanceType: 'c7g.large' });
+  const web = cloud.managedGroup('prod/web', '2/3/4', { desiredHistory: hourly('333222222223344444443333') });
+  cloud.selfManagedGroup('prod/web-spot', '0/2/6', { instanceType: 'c6i.xlarge', eks: { capacityType: 'SPOT' } });
+  cloud.managedGroup('prod/api', '2/6/6', {
+    instanceType: 'c7g.large',
+    desiredHistory: hourly('443322222233344455566666'),
+  });
   cloud.managedGroup('prod/gpu', '0/0/4', {
     instanceType: 'g5.xlarge',
     launchError: 'InsufficientInstanceCapacity - We currently do not have sufficient g5.xlarge capacity in eu-west-1a.',
   });
+  cloud.managedGroup('prod/training', '0/3/8', {
+    instanceType: 'g5.2xlarge',
+    desiredHistory: hourly('000000001111222233333333'),
+  });
+  // On-Demand Standard, Spot Standard, and On-Demand G and VT.
+  cloud.vcpuQuotas.set('L-1216C47A', 640).set('L-34B43A08', 256).set('L-DB2E81BA', 32);
   cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/5');
   cloud.managedGroup('prod/system', '2/2/3', { instanceType: 't3.large' });
   cloud.managedGroup('dev/default', '1/3/5', { tags: { 'alpha.eksctl.io/cluster-name': 'dev' } });

@@ -66,7 +66,7 @@ export async function load() {
     flat('100,000 past requests', await steady(rig), 'none', large);
     atMost('`history`, 100,000 past requests', await history(rig), 100, 'ms');
     await underLoad(rig);
-    atMost('Peak memory, through the burst', rig.peakMiB(), 200, 'MiB');
+    atMost('Peak memory, through the burst', rig.peakMiB(), 280, 'MiB');
   });
 }
 

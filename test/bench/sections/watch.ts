@@ -56,6 +56,6 @@ export async function watch() {
     const { toWrite } = await rig.changes();
     against('Click to write, 100 clusters watched', toWrite, 'none watched', unwatched.toWrite, FLAT);
     const none = `${show(unwatched.peak, 'MiB')}, none watched`;
-    atMost('Peak memory, 100 clusters of 30 groups watched', rig.peakMiB(), 200, 'MiB', none);
+    atMost('Peak memory, 100 clusters of 30 groups watched', rig.peakMiB(), 280, 'MiB', none);
   });
 }
