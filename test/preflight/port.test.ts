@@ -3,12 +3,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { awsAccess } from '../../src/aws/access.ts';
 import { awsFleet } from '../../src/aws/fleet.ts';
 import { awsPreflight } from '../../src/aws/preflight/preflight.ts';
-import { formatCost } from '../../src/core/cost/cost.ts';
+import { formatCost, hourlyCost } from '../../src/core/cost/cost.ts';
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { subnetIn } from '../../src/sandbox/aws/ec2-api.ts';
 import { startAws } from '../../src/sandbox/aws/server.ts';
-import { priceOfNodes } from '../../src/workflow/cost/price.ts';
+import { readPrices } from '../../src/workflow/cost/price.ts';
 import { awsError } from '../support/faults.ts';
 import { clusterWith } from '../support/groups.ts';
 
@@ -53,7 +53,8 @@ test.each([
   const { cloud, preflight, fleet } = await sandbox();
   cloud.managedGroup('prod/web', '1/4/9', traits);
   const [{ group }] = await fleet.read(prod, [{ kind: 'managed', name: 'web', shortNames: [] }]);
-  const cost = await priceOfNodes({ preflight }, prod, group.ref, count);
+  const { launch } = group.ref;
+  const cost = hourlyCost(launch, { from: 0, to: count }, await readPrices({ preflight }, prod, launch));
   expect(cost && formatCost(cost)).toBe(expected);
 });
 

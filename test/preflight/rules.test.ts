@@ -6,6 +6,7 @@ import { formatDollars } from '../../src/core/cost/cost.ts';
 import { ALL_ON_DEMAND, ALL_SPOT } from '../../src/core/cost/launch.ts';
 import { DAY, HOUR, MINUTE, NEVER } from '../../src/core/duration.ts';
 import { plainText } from '../../src/core/phrase.ts';
+import { averageNodeOf, launchOfNode } from '../../src/core/preflight/pool-cost.ts';
 import { quotaOf } from '../../src/core/preflight/quota-codes.ts';
 import { sparkline } from '../../src/core/preflight/sparkline.ts';
 import { brokenLimitOf } from '../../src/sandbox/slack/limits.ts';
@@ -88,6 +89,30 @@ test('a change that takes over a longer timer is priced until that end', () => {
   const [change] = request.changes;
   const promisedRestores = change.promisedRestores.map((restore) => ({ ...restore, at: NOW + 6 * HOUR }));
   expect(textOf({ ...request, changes: [{ ...change, promisedRestores }] }, 'cost')).toMatch('$3.00 in all for 6h');
+});
+
+test("a NodePool's higher limit is priced in its average nodes", () => {
+  const node = (type, capacityType) => ({
+    prices: PRICES,
+    launch: launchOfNode({
+      labels: {
+        'node.kubernetes.io/instance-type': type,
+        'karpenter.sh/capacity-type': capacityType,
+        'topology.kubernetes.io/zone': 'a',
+      },
+    }),
+  });
+  const costWith = (nodes, cpu) => {
+    const request = checked(group('1/3/9'), { min: 4 }, { averageNode: averageNodeOf(nodes) });
+    const [change] = request.changes;
+    const resource = { ...change.resource, kind: 'node-pool', nodeSize: { cpu: 3 } };
+    const preview = { before: { cpu: 30 }, after: { cpu }, removed: 0 };
+    return textOf({ ...request, changes: [{ ...change, resource, preview }] }, 'cost');
+  };
+  const nodes = [node('m6i.large', 'spot'), node('m6i.xlarge', 'on-demand')];
+  expect(costWith(nodes, 60)).toMatch('The higher limit can add up to $1.40 an hour, $1,022 a month');
+  const unpriced = [...nodes, node('q9.huge', 'on-demand')];
+  expect([costWith(nodes, 9), costWith([], 60), costWith(unpriced, 60)]).toEqual(['', '', '']);
 });
 
 test('slots that never started save nothing', () => {

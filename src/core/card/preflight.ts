@@ -1,12 +1,17 @@
 // When a request gets its preflight check, and what its card and its thread then say. The result is only advice: nothing
 // that approves, plans or writes reads it.
 import type { Config } from '../cluster/cluster.ts';
+import { hourlyCost } from '../cost/cost.ts';
+import { purchaseOptionsOf } from '../cost/launch.ts';
+import { rangeOf } from '../cost/range.ts';
 import { DAY, MINUTE, NEVER } from '../duration.ts';
+import { isPool } from '../node-pool/pool.ts';
 import { join, type Message, say } from '../phrase.ts';
 import { changedFields } from '../plan.ts';
-import { costLine } from '../preflight/cost-line.ts';
+import { costLine, type PricedChange } from '../preflight/cost-line.ts';
 import type { GroupFacts } from '../preflight/facts.ts';
-import { capacityChangeOf, type PlannedGroup, type Verdict } from '../preflight/planned-group.ts';
+import { type CapacityChange, capacityChangeOf, type PlannedGroup, type Verdict } from '../preflight/planned-group.ts';
+import { nodesAllowedBy } from '../preflight/pool-cost.ts';
 import { sparkline } from '../preflight/sparkline.ts';
 import { allClearLine, obstacleLines, obstaclesIn, verdictsOn } from '../preflight/verdicts.ts';
 import { type Change, clusterOf, outcomeOf, planOf } from '../request/change.ts';
@@ -35,18 +40,37 @@ export function preflightDueAt(request: Request, now: number): number {
   return rechecks.find((at) => at > checked.at) ?? NEVER;
 }
 
-export const capacityChangeIn = (change: Change) => capacityChangeOf(planOf(change), change.emptySlots);
-
-/** A change that has failed, or was only partly made, is left out. */
-function plannedGroupsOf({ changes, preflight }: Request): PlannedGroup[] {
-  return changes.flatMap((change) => {
-    const { resource } = change;
-    const outcome = outcomeOf(change);
-    if (!resource.launch || (outcome && !isApplied(outcome))) return [];
-    const facts = preflight?.groups[resource.id] ?? { prices: {} };
-    return [{ resource, launch: resource.launch, facts, ...capacityChangeIn(change) }];
-  });
+export function capacityChangeIn(change: Change): CapacityChange {
+  const { resource, emptySlots } = change;
+  const plan = planOf(change);
+  return isPool(resource) ? { allowed: nodesAllowedBy(plan, resource) } : capacityChangeOf(plan, emptySlots);
 }
+
+/** Each change with what was read for it. One that has failed, or was only partly made, is left out. */
+const changesWithFacts = ({ changes, preflight }: Request) =>
+  changes
+    .filter((change) => !outcomeOf(change) || isApplied(outcomeOf(change)))
+    .map((change) => {
+      const facts: GroupFacts = preflight?.groups[change.resource.id] ?? { prices: {} };
+      return { resource: change.resource, facts, ...capacityChangeIn(change) };
+    });
+
+const plannedGroupsOf = (request: Request): PlannedGroup[] =>
+  changesWithFacts(request).flatMap(({ resource, ...rest }) =>
+    !isPool(resource) && resource.launch ? [{ resource, launch: resource.launch, ...rest }] : [],
+  );
+
+const pricedChangesOf = (request: Request) =>
+  changesWithFacts(request).map(({ facts: { prices, averageNode }, ...change }): PricedChange => {
+    const { resource } = change;
+    if (isPool(resource)) {
+      const { hourly, options = [] } = averageNode ?? {};
+      return { ...change, bound: 'limit', options, costOf: ({ to }) => rangeOf([hourly && hourly * to]) };
+    }
+    const { launch } = resource;
+    const options = launch ? purchaseOptionsOf(launch) : [];
+    return { ...change, bound: 'max', options, costOf: (span) => launch && hourlyCost(launch, span, prices) };
+  });
 
 /** How long a timed change lasts. One that takes over a longer timer lasts until that timer's end. */
 function lastsFor(request: Request): number | undefined {
@@ -63,9 +87,9 @@ function lastsFor(request: Request): number | undefined {
 /** Once a change has begun, only its cost stays: the card then reports the nodes that really came. */
 export function preflightLines(request: Request): Message[] {
   if (!request.preflight?.checked || endingOf(request)) return [];
-  const groups = plannedGroupsOf(request);
-  const cost = costLine(groups, lastsFor(request));
+  const cost = costLine(pricedChangesOf(request), lastsFor(request));
   if (!isOpen(request)) return cost ? [cost] : [];
+  const groups = plannedGroupsOf(request);
   const verdicts = verdictsOn(groups);
   const history = groups[0]?.facts.history;
   return [cost, ...obstacleLines(obstaclesIn(verdicts)), allClearLine(verdicts), history && sparkline(history)]

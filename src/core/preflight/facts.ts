@@ -22,6 +22,8 @@ const groupFactsSchema = z.object({
   /** By instance type, the zones that sell it. */
   offerings: z.record(z.string(), z.array(z.string())).optional(),
   history: historySchema.optional(),
+  /** For a NodePool: what its nodes cost an hour on average, and how they are bought. */
+  averageNode: z.object({ hourly: z.number(), options: z.array(z.enum(['on-demand', 'spot'])) }).optional(),
 });
 export type GroupFacts = z.infer<typeof groupFactsSchema>;
 
