@@ -10,6 +10,7 @@ clusters:
   # The key is what people type: /nodegroup scale dev/web max=5
   dev:
     approvals: 0 # the requester confirms their own card
+    # sleep: { awake: mon-fri 07:00-20:00, zone: Europe/Berlin, channel: C0DDDDDDD } # read docs/sleep.md first
 
   prod:
     name: main # the EKS name, where it differs

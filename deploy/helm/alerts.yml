@@ -64,6 +64,12 @@ groups:
         annotations:
           summary: A request has waited {{ $value | humanizeDuration }} for approval. /nodegroup status links to it.
 
+      - alert: NodegroupWakeOverdue
+        expr: max(nodegroup_wake_overdue_seconds) > 900
+        labels: { severity: critical }
+        annotations:
+          summary: A cluster should have woken {{ $value | humanizeDuration }} ago. /nodegroup status says which, and why.
+
       - alert: NodegroupInTrouble
         expr: max by (cluster, kind) (nodegroup_groups_in_trouble{kind!="at_max"}) > 0
         for: 10m

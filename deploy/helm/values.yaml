@@ -39,7 +39,8 @@ serviceAccount:
   roleArn: ""
 
 # Each replica reads its own Node, so that the bot can refuse to empty the group that it runs on. This adds a ClusterRole
-# that may only get nodes. Set it to false if you may not create ClusterRoles; the bot then lacks that safeguard.
+# that may only get nodes. Set it to false if you may not create ClusterRoles; the bot then lacks that safeguard,
+# and puts no cluster to sleep unless its service account's token is mounted some other way.
 readOwnNode: true
 
 resources:

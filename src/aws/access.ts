@@ -89,6 +89,7 @@ export function awsAccess({ override, onError }: AwsOptions) {
       approved: reader(fixedTimeoutQueue(onError)),
       background: reader(fixedTimeoutQueue(onError)),
       writes: pLimit(REQUEST_CONCURRENCY),
+      backgroundWrites: pLimit(REQUEST_CONCURRENCY),
     };
   }
 

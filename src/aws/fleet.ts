@@ -22,7 +22,7 @@ function listingFailure(error: unknown) {
 export function awsFleet(options: AwsOptions, { at, writerFor } = awsAccess(options)): Fleet {
   const { now = Date.now } = options;
   const readerOf = (cluster: Cluster, purpose: Purpose = 'preview') =>
-    at(cluster)[typeof purpose === 'string' ? purpose : 'approved'];
+    at(cluster)[typeof purpose === 'string' ? purpose : purpose.isBackground ? 'background' : 'approved'];
   const lastListings = new Map<string, GroupEntry[]>();
 
   const cacheListing = (cluster: Cluster, listing: Promise<GroupEntry[]>) =>
@@ -79,7 +79,9 @@ export function awsFleet(options: AwsOptions, { at, writerFor } = awsAccess(opti
       })),
 
     send: (cluster, group, write, actor) =>
-      at(cluster).writes(() => sendWrite(writerFor(cluster, actor), cluster, group, write, options)),
+      at(cluster)[actor.isBackground ? 'backgroundWrites' : 'writes'](() =>
+        sendWrite(writerFor(cluster, actor), cluster, group, write, options),
+      ),
 
     terminate: (cluster, termination, actor) =>
       at(cluster).writes(() => sendTermination(writerFor(cluster, actor), termination, options)),

@@ -83,7 +83,10 @@ function policyFor(clusters: Cluster[], roles: string[], principal?: string): Po
   return document([
     ...allow(UNSCOPED_ACTIONS, clusters.length ? ['*'] : [], inRegionsOf(clusters)),
     ...allow(['eks:ListNodegroups'], clusters.map(clusterArn)),
-    ...allow(['eks:DescribeCluster'], clusters.filter(({ policy }) => policy.kubernetes !== 'off').map(clusterArn)),
+    ...allow(
+      ['eks:DescribeCluster'],
+      clusters.filter(({ policy }) => policy.kubernetes !== 'off' || policy.sleep).map(clusterArn),
+    ),
     ...allow(['eks:DescribeNodegroup'], clusters.map(nodegroupArn)),
     ...allow(['eks:DescribeUpdate'], [...clusters.map(clusterArn), ...clusters.map(nodegroupArn)]),
     ...allow(['eks:UpdateNodegroupConfig'], writable.map(nodegroupArn)),

@@ -7,7 +7,7 @@ import { createLog } from '../ops/log.ts';
 import { startAws } from '../sandbox/aws/server.ts';
 import { servePage } from '../sandbox/demo/page-server.ts';
 import { ScenarioFailure } from '../sandbox/demo/scenario-helpers.ts';
-import { allScenarios, raiseMax } from '../sandbox/demo/scenarios.ts';
+import { allScenarios, keepDevAwake, raiseMax } from '../sandbox/demo/scenarios.ts';
 import { startShopCluster } from '../sandbox/demo/shop.ts';
 import { CONFIG, demoWorld } from '../sandbox/demo/world.ts';
 import { overHttp } from '../sandbox/slack/delivery.ts';
@@ -45,6 +45,7 @@ export async function run(args: string[]): Promise<number> {
     overHttp(() => bot.port),
   );
 
+  await keepDevAwake(slackUser);
   console.log('This is the real bot against a simulated Slack, AWS and Kubernetes. Nothing leaves this machine.');
   // Without --once, play only the first scenario. The visitor plays the others on the page.
   await (values.once ? allScenarios : raiseMax)(world, slackUser, shop).catch((error) => {

@@ -12,6 +12,7 @@ import { checkPreflight } from './doctor/preflight.ts';
 import { checkRedis } from './doctor/redis.ts';
 import { report } from './doctor/report.ts';
 import { checkSlack } from './doctor/slack.ts';
+import { checkSleep } from './doctor/sleep.ts';
 
 export async function run(args: string[]): Promise<number> {
   parseArgs({ args });
@@ -31,6 +32,7 @@ export async function run(args: string[]): Promise<number> {
     checkPreflight,
     checkKubernetes,
     checkOwnInstance,
+    checkSleep,
   ]) {
     const found: Finding[] = await check(clusters).catch((error) => {
       if (!(error instanceof SetupError)) throw error;

@@ -14,6 +14,7 @@ import { SetupError } from '../config/setup-error.ts';
 import type { AuditEvent } from '../core/audit.ts';
 import type { Config } from '../core/cluster/cluster.ts';
 import { kubernetesApi } from '../kubernetes/api.ts';
+import { ownClusterFinder } from '../kubernetes/own-cluster.ts';
 import { findOwnInstance } from '../kubernetes/own-instance.ts';
 import { faultLogger } from '../ops/faults.ts';
 import { serve } from '../ops/http.ts';
@@ -85,17 +86,19 @@ export async function startBot({ config, environment, store, log, aws, clock = s
     },
   };
 
+  const kubernetesAccess = clusterAccess(awsOptions);
   const context: ReplicaContext = {
     config,
     store,
     clock,
     fleet: awsFleet(awsOptions, access),
     preflight,
-    kubernetes: kubernetesApi({ access: clusterAccess(awsOptions), noProxy: aws && '*' }),
+    kubernetes: kubernetesApi({ access: kubernetesAccess, noProxy: aws && '*' }),
     messenger: slackMessenger(client, style, options),
     directory: slackDirectory(client, identity.workspace, options),
     observer: observerOf(log, metrics, (events) => background.onEvents(events)),
     wake: () => background.wake(),
+    isOwnCluster: ownClusterFinder(environment, kubernetesAccess),
     ownInstance: rememberOwnInstance(
       () => findOwnInstance(environment),
       (problem) => log.info(`The bot does not know which instance it runs on. ${problem}`),

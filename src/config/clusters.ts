@@ -9,10 +9,11 @@ import {
 } from '../core/cluster/cluster.ts';
 import { MINUTE } from '../core/duration.ts';
 import type { ConfigFile } from './schema.ts';
+import { toSchedule } from './sleep.ts';
 
 export type Mistake = { path: PropertyKey[]; message: string };
 
-type Block = NonNullable<ConfigFile['defaults']>;
+type Block = Omit<NonNullable<ConfigFile['defaults']>, 'sleep'>;
 
 /**
  * A cluster's `watch: false` overrides `alerts` under defaults, and its `alerts` overrides a default `watch: false`.
@@ -58,7 +59,8 @@ export function toClusters(file: ConfigFile, keysAt: (path: string[]) => string[
     const own = block ?? {};
     const { name = alias, region = '', roleArn, accountId, externalId, preflight = true } = { ...defaults, ...own };
     const patterns = keysAt(own.groups ? ['clusters', alias, 'groups'] : ['defaults', 'groups']);
-    const policy = toPolicy(defaults, own, patterns);
+    // A cluster that never sleeps has no such key, so the hash of its policy does not depend on one.
+    const policy = { ...toPolicy(defaults, own, patterns), ...(block?.sleep && { sleep: toSchedule(block.sleep) }) };
     return { alias, name, region, roleArn, accountId, externalId: roleArn && externalId, preflight, policy };
   });
 }

@@ -1,5 +1,7 @@
 // The config file's shape. Each `error` completes a sentence that begins with the key's name.
+
 import { z } from 'zod';
+import { notUnderDefaults, sleepBlock } from './sleep.ts';
 import { channel, count, duration, flag, GLOB_ERROR, glob, list, mapping, people, text } from './values.ts';
 
 const owner = text(/^\S.{0,99}$/, 'must be a name of 100 characters at most, such as terraform');
@@ -93,6 +95,9 @@ const cluster = mapping(
       .optional()
       .describe('A group in any other account is refused.'),
     ...inheritable,
+    sleep: sleepBlock
+      .optional()
+      .describe('The hours outside which the cluster has no nodes. Default: it never sleeps.'),
   },
   'region: eu-west-1',
 );
@@ -104,7 +109,7 @@ export const fileSchema = mapping(
     command: text(/^\/[a-z0-9_-]{1,31}$/, 'must be a slash command, such as /nodegroup')
       .optional()
       .describe('The slash command, as in the Slack manifest. Default: /nodegroup.'),
-    defaults: mapping(inheritable, 'approvers: [U0AAAAAAA]')
+    defaults: mapping({ ...inheritable, sleep: notUnderDefaults.optional() }, 'approvers: [U0AAAAAAA]')
       .nullish()
       .describe("Settings for every cluster. A cluster's own key replaces it."),
     clusters: z

@@ -41,6 +41,9 @@ export const AUDIT_EVENTS = [
   'drain_stopped',
   'partial',
   'policy_loaded',
+  'sleep_announced',
+  'wake_requested',
+  'wake_ended',
 ] as const;
 
 /** A limit that is not set is `null`. */
@@ -84,8 +87,10 @@ export type AuditEvent = {
   /** The policy that has this hash. */
   rules?: object;
   startsAt?: string;
-  /** Set on an undo or an extension. */
-  verb?: 'undo' | 'extend' | 'replace';
+  /** Missing for a plain change of sizes. */
+  verb?: 'undo' | 'extend' | 'replace' | 'sleep' | 'wake';
+  /** Set where a write rests on the config's sleep schedule, and not on an approval. */
+  authority?: 'schedule';
   instance?: string;
   node?: string;
   pods?: number;

@@ -22,6 +22,7 @@ const REASONS: Partial<Record<ReasonCode, Traits>> = {
   protected: { audited: true },
   frozen: { audited: true, passes: true },
   locked: { passes: true },
+  asleep: { passes: true },
   updating: { passes: true },
   'restore-first': { passes: true },
   'start-first': { passes: true },

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { SECOND } from '../core/duration.ts';
 import type { OwnInstance } from '../core/node-group/own-node.ts';
 
-const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 const TIMEOUT = 2 * SECOND;
 
 type Settings = {

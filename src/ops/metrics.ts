@@ -40,6 +40,12 @@ export function createMetrics(isReplicaLost = () => false) {
   const oldestLock = new Gauge(named('oldest_lock_seconds', 'Age of the oldest group lock.'));
   const pendingRestores = new Gauge(named('restores_owed', 'Changes whose restore has yet to finish.'));
   const oldestPending = new Gauge(named('oldest_pending_seconds', 'How long the oldest open card has waited.'));
+  const overdueWake = new Gauge(
+    named(
+      'wake_overdue_seconds',
+      'How long ago the oldest wake was due, of those whose groups lack their sizes or nodes.',
+    ),
+  );
   const undelivered = new Gauge(named('undelivered_messages', 'Cards, replies and alerts that Slack has yet to take.'));
   const inTrouble = new Gauge({
     ...named('groups_in_trouble', 'Groups of a watched cluster at its last look, each by its worst trouble.'),
@@ -76,6 +82,7 @@ export function createMetrics(isReplicaLost = () => false) {
       oldestLock.set((backlog?.oldestLockMs ?? Number.NaN) / 1000);
       pendingRestores.set(backlog?.pendingRestores ?? Number.NaN);
       oldestPending.set((backlog?.oldestPendingMs ?? Number.NaN) / 1000);
+      overdueWake.set((backlog?.overdueWakeMs ?? Number.NaN) / 1000);
       undelivered.set(backlog?.undelivered ?? Number.NaN);
       troubles = backlog?.troubles ?? troubles.map((one) => ({ ...one, groups: Number.NaN }));
       inTrouble.reset();

@@ -9,6 +9,7 @@ import { renderNotices } from './cards/notices.ts';
 import { failureOf, reportFailure, type SlackOptions } from './client.ts';
 import { message, type Style } from './text.ts';
 import { channelTurns } from './turns.ts';
+import { renderSleepPost } from './views/sleep.ts';
 
 export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
 
@@ -73,6 +74,14 @@ export function slackMessenger({ chat }: WebClient, style: Style, options: Slack
       if (threadTs && (await isDeleted({ channel, ts: threadTs }))) return post();
       const delivery = await post(threadTs);
       return delivery.kind === 'gone' && threadTs ? post() : delivery;
+    },
+
+    showSleep(post) {
+      const { channel, ts, threadTs: thread_ts } = post;
+      const content = { channel, ...renderSleepPost(post, style) };
+      return deliver(`writing about sleep in ${channel}`, () =>
+        ts ? chat.update({ ...content, ts }) : chat.postMessage({ ...content, thread_ts, ...NO_PREVIEWS }),
+      );
     },
 
     announce: (channel, text) =>

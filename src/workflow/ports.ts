@@ -2,6 +2,7 @@
 
 import type { AuditEvent } from '../core/audit.ts';
 import type { Delivery } from '../core/card/first-post.ts';
+import type { SleepPost } from '../core/card/sleep-delivery.ts';
 import type { Cluster, Config } from '../core/cluster/cluster.ts';
 import type { Terminated, Termination } from '../core/drain/input.ts';
 import type { TerminationRight } from '../core/drain/termination-right.ts';
@@ -65,8 +66,8 @@ export type Store = {
   isWritable(): Promise<boolean>;
 };
 
-/** Whose name a write carries in CloudTrail. */
-export type CloudTrailActor = { user: string; request: string };
+/** Whose name a write carries in CloudTrail. With `isBackground`, its calls queue apart from those of approved changes. */
+export type CloudTrailActor = { user: string; request: string; isBackground?: true };
 
 /** Each purpose has its own queue of reads, so that previews and the watch never hold up approved work. */
 export type Purpose = 'preview' | 'background' | CloudTrailActor;
@@ -107,6 +108,8 @@ export type Messenger = {
   postNotices(request: Request, notices: Notice[]): Promise<Delivery>;
   /** Posts the alert, or edits it if it has a `ts`. */
   showAlert(alert: Alert): Promise<Delivery>;
+  /** Posts a message about sleep, or edits it if it has a `ts`. */
+  showSleep(post: SleepPost): Promise<Delivery>;
   announce(channel: string, text: Phrase): Promise<Delivery>;
   /** True only if Slack says so. */
   isDeleted(card: Required<CardRef>): Promise<boolean>;

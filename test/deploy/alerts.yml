@@ -8,6 +8,7 @@ tests:
       - { series: 'up{job="nodegroup-bot",pod="b"}', values: 0+0x40 }
       - { series: nodegroup_overdue_work, values: 0+0x40 }
       - { series: nodegroup_oldest_lock_seconds, values: 60+0x40 }
+      - { series: nodegroup_wake_overdue_seconds, values: 120+0x40 }
       - { series: 'nodegroup_requests_total{outcome="unknown"}', values: 1+0x40 }
       - { series: 'nodegroup_groups_in_trouble{cluster="prod",kind="short"}', values: 0+0x40 }
     promql_expr_test:
@@ -23,6 +24,7 @@ tests:
       - { series: 'nodegroup_requests_total{outcome="unknown"}', values: 0+0x35 1+0x4 }
       - { series: 'nodegroup_aws_errors_total{code="Timeout"}', values: 0+6x40 }
       - { series: 'nodegroup_slack_errors_total{code="no_answer"}', values: 0+6x40 }
+      - { series: nodegroup_wake_overdue_seconds, values: 0+60x40 }
       - { series: nodegroup_undelivered_messages, values: 1+0x40 }
       - { series: nodegroup_oldest_pending_seconds, values: 0+60x40 }
       - { series: 'nodegroup_groups_in_trouble{cluster="prod",kind="short"}', values: 1+0x40 }
@@ -40,5 +42,6 @@ tests:
           - { labels: '{alertname="NodegroupBotSlackErrors"}', value: 1 }
           - { labels: '{alertname="NodegroupBotMessagesUndelivered"}', value: 1 }
           - { labels: '{alertname="NodegroupRequestWaiting"}', value: 1 }
+          - { labels: '{alertname="NodegroupWakeOverdue"}', value: 1 }
           - { labels: '{alertname="NodegroupInTrouble"}', value: 1 }
           - { labels: '{alertname="NodegroupAtMax"}', value: 1 }

@@ -69,7 +69,14 @@ export function inputWith(observations = [], { cluster = PROD, ids, ...rest } = 
   return {
     config: { clusters: [cluster] },
     observations: new Map(observations.map((one, index) => [idOf(one, index), one])),
-    ...{ freezes: [], timelines: new Map(), emergencyUse: new Map(), approvalDoubts: new Map(), schedules: new Map() },
+    ...{
+      freezes: [],
+      sleeps: [],
+      timelines: new Map(),
+      emergencyUse: new Map(),
+      approvalDoubts: new Map(),
+      schedules: new Map(),
+    },
     newToken: () => 'token',
     now: observations[0]?.at ?? NOW,
     ...rest,

@@ -45,12 +45,12 @@ async function checkQuorum(directory: Directory, { alias, policy }: Cluster): Pr
   ];
 }
 
-async function checkAlertChannel(options: SlackOptions, channel: string): Promise<Finding> {
+async function checkChannel(options: SlackOptions, key: 'alerts' | 'sleep', channel: string): Promise<Finding> {
   const error = await channelError(options, channel);
   if (!error)
-    return ok(`Slack: alerts channel ${channel} is visible (if it is public, the bot's membership is untested)`);
+    return ok(`Slack: ${key} channel ${channel} is visible (if it is public, the bot's membership is untested)`);
   const fix = advice(error, 'Check its ID, and /invite the bot there.');
-  return fail(`Slack: the bot cannot use the alerts channel ${channel} (${error}). ${fix}`);
+  return fail(`Slack: the bot cannot use the ${key} channel ${channel} (${error}). ${fix}`);
 }
 
 function checkScopes(granted?: string[]): Finding {
@@ -111,8 +111,9 @@ export async function checkSlack(clusters: Cluster[]): Promise<Finding[]> {
     ...wrong,
     ok(`Slack: ${people.length - wrong.length} of ${people.length} people and user groups are in order`),
   );
-  for (const channel of new Set(clusters.flatMap(({ policy }) => policy.alerts?.channel ?? [])))
-    findings.push(await checkAlertChannel(options, channel));
+  for (const key of ['alerts', 'sleep'] as const)
+    for (const channel of new Set(clusters.flatMap(({ policy }) => policy[key]?.channel ?? [])))
+      findings.push(await checkChannel(options, key, channel));
   // Errors are ignored here, because `checkPerson` has already reported each failed look-up.
   for (const cluster of clusters) findings.push(...(await checkQuorum(slack.directory, cluster).catch(() => [])));
   return findings;

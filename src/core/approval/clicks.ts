@@ -17,6 +17,8 @@ import {
   removesCapacity,
 } from '../request/request.ts';
 import { startTimeOf } from '../request/timing.ts';
+import { sleepRefusal } from '../sleep/refusal.ts';
+import type { Sleep } from '../sleep/sleep.ts';
 import { sequence, type Transition } from '../transition.ts';
 import { type EmergencyUses, emergencyRefusal, withEmergencyCharge } from './emergency.ts';
 import { type Actor, actedBy, callOff, canCallOff } from './endings.ts';
@@ -108,6 +110,7 @@ export type ClickInput = {
   config: Config;
   admissions: ClusterAdmissions[];
   freezes: Freeze[];
+  sleeps: Sleep[];
   emergencyUse: EmergencyUses;
   schedules: Schedules;
   now: number;
@@ -121,7 +124,11 @@ function withEmergencyHint(refusal: Refusal, request: Request): Refusal {
   return hint ? { ...refusal, text: say`${refusal.text}\n${hint}` } : refusal;
 }
 
-function approvalRefusal(request: Request, click: Click, { admissions, freezes }: ClickInput): Refusal | undefined {
+function approvalRefusal(
+  request: Request,
+  click: Click,
+  { admissions, freezes, sleeps }: ClickInput,
+): Refusal | undefined {
   const isEmergencyClick = click.action === 'emergency';
   // The card's numbers may be old, so what is left of the allowance is checked against the second plan, after the click.
   const [unfit] = isEmergencyClick
@@ -142,6 +149,10 @@ function approvalRefusal(request: Request, click: Click, { admissions, freezes }
     ),
   );
   if (frozen) return frozen;
+  const [asleep] = request.changes.flatMap(
+    ({ resource }) => sleepRefusal(sleeps, resource, startTimeOf(request)) ?? [],
+  );
+  if (asleep) return asleep;
   if (!isEmergencyClick)
     return [...ownRefusals, ...refusalsAmong(admissions.flatMap(({ earlier }) => [...earlier.values()]))].find(
       isUnchecked,

@@ -1,3 +1,16 @@
+/** Monday is day 1. `start` and `end` are minutes after midnight, and an `end` before `start` is on the next day. */
+export type AwakeWindow = { days: number[]; start: number; end: number };
+
+export type SleepSchedule = {
+  awake: AwakeWindow[];
+  zone: string;
+  channel: string;
+  ignore: string[];
+  /** Dates such as 2027-01-01. */
+  holidays: string[];
+  noticeMs: number;
+};
+
 export type Policy = {
   approvers: string[];
   requesters?: string[];
@@ -18,6 +31,7 @@ export type Policy = {
   drainTimeoutMs: number;
   watch: boolean;
   alerts?: { channel: string; afterMs: number; ignore: string[]; mention?: string[] };
+  sleep?: SleepSchedule;
   owner?: string;
   /** In the config's order. For each key, the first pattern that matches a group and sets the key wins. */
   groups: { pattern: string; maxGroupSize?: number; owner?: string }[];

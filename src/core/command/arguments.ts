@@ -15,6 +15,8 @@ export const VERBS = {
   undo: ['drain', 'reason'],
   freeze: ['for', 'until', 'except', 'reason'],
   unfreeze: ['reason'],
+  wake: ['for', 'reason'],
+  sleep: ['reason'],
 } satisfies Record<string, string[]>;
 export type Verb = keyof typeof VERBS;
 

@@ -41,6 +41,7 @@ export type Command =
   | { verb: 'status' | 'history'; target?: Target }
   | { verb: 'handover'; target?: Target; sinceMs?: number }
   | ({ verb: 'freeze' | 'unfreeze'; target: Target } & CommandOptions)
+  | { verb: 'wake' | 'sleep'; target: Target; forMs?: number; reason?: string }
   | ({ verb: 'undo'; target: Target } & CommandOptions)
   | ({ verb: 'scale'; target: Target; sizes: TypedSizes } & CommandOptions);
 

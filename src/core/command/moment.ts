@@ -46,7 +46,7 @@ function ifValid<T>(make: () => T): T | undefined {
 const zoneId = (zone: string) => ifValid(() => new Temporal.ZonedDateTime(0n, zone).timeZoneId);
 
 /** Zone abbreviations are rejected: BST would be read as Bangladesh, and EST has no summer time. */
-const namedZone = (name: string) => (name.length > 4 || /^(utc|gmt)$/i.test(name) ? zoneId(name) : undefined);
+export const namedZone = (name: string) => (name.length > 4 || /^(utc|gmt)$/i.test(name) ? zoneId(name) : undefined);
 
 function readDay(day: string): Pick<Moment, 'inDays' | 'weekday'> | undefined {
   const inDays = ['today', 'tomorrow'].indexOf(day);

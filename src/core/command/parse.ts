@@ -1,5 +1,6 @@
 // Turns typed text into a command: decodes it, tokenises and tidies it, sorts the words into arguments, and checks
 // them.
+
 import { clip, type Refused, refuse, say } from '../phrase.ts';
 import { type Draft, isBare, isVerb, readArguments, VERBS, type Verb } from './arguments.ts';
 import { joinTimes, readTarget } from './bare-words.ts';
@@ -12,6 +13,7 @@ import { decode, splitReason } from './text.ts';
 import { wordsOf } from './tidy.ts';
 import { formatUnderstood, understand } from './understood.ts';
 import { readValues, type TypedValues } from './values.ts';
+import { readWake } from './wake.ts';
 
 export type Parsed = { kind: 'command'; command: Command } | Refused;
 
@@ -91,6 +93,8 @@ function check(draft: Draft): Parsed | Mistake {
 function assemble(verb: Exclude<Verb, 'replace'>, target: Target | undefined, { sizes, extras }: TypedValues): Parsed {
   if (verb === 'status' || verb === 'history') return parsed({ verb, target });
   if (verb === 'handover') return parsed(readHandover(target, extras.sinceMs));
+
+  if (verb === 'wake' || verb === 'sleep') return parsed(readWake(verb, target, extras));
 
   const needsGroup = verb === 'scale' || verb === 'undo';
   if (!target || (needsGroup && !target.names.length)) {

@@ -36,7 +36,7 @@ export function matchRun(pattern: string, replace: (found: string) => string): R
 }
 
 const KEYWORD =
-  /^["_]?(?:(?:scale|status|history|handover|undo|(?:un)?freeze|help|eksctl|aws|get|ng|nodegroups?|min|max|desired|for)(?![\w*/,-])|[a-z]+[+-]?=|[-–—]{2}|[–—]|-[a-z]\d*(?![\w*/,-])|\/nodegroup )/i;
+  /^["_]?(?:(?:scale|status|history|handover|undo|wake|sleep|(?:un)?freeze|help|eksctl|aws|get|ng|nodegroups?|min|max|desired|for)(?![\w*/,-])|[a-z]+[+-]?=|[-–—]{2}|[–—]|-[a-z]\d*(?![\w*/,-])|\/nodegroup )/i;
 
 /**
  * `*eu/web*` could be bold text or a glob. It counts as bold if it starts with a cluster's name, or if another token

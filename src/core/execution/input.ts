@@ -9,6 +9,7 @@ import { type Change, clusterOf, planOf } from '../request/change.ts';
 import { linkTo, type Request } from '../request/request.ts';
 import type { RestoreInput, TimelineEffect } from '../restore/try.ts';
 import type { Surveyed } from '../scale-down/choose.ts';
+import type { Sleep } from '../sleep/sleep.ts';
 import type { StepEffect, StepObservation } from '../steps/steps.ts';
 import type { Tracks } from '../timeline/timeline.ts';
 
@@ -24,6 +25,8 @@ export type StoredInput = { config: Config; timelines: Map<string, Tracks>; now:
 /** The maps go by resource id, and hold only the changes that are due. */
 export type ExecutionInput = StoredInput & {
   freezes: Freeze[];
+  /** Of the clusters in which a change is about to begin. */
+  sleeps: Sleep[];
   observations: Map<string, ChangeObservation>;
   emergencyUse: EmergencyUses;
   /** At a start time, by cluster id: why the approvals no longer stand, or cannot be checked. */

@@ -138,7 +138,14 @@ export function reconcileRequest(request: Request, input: ExecutionInput): Trans
 /** An answer or a click comes with no read, so no step can send anything on it. */
 const withoutReads = (input: StoredInput): ExecutionInput => ({
   ...input,
-  ...{ freezes: [], observations: new Map(), emergencyUse: new Map(), approvalDoubts: new Map(), schedules: new Map() },
+  ...{
+    freezes: [],
+    sleeps: [],
+    observations: new Map(),
+    emergencyUse: new Map(),
+    approvalDoubts: new Map(),
+    schedules: new Map(),
+  },
   newToken: () => '',
 });
 

@@ -32,6 +32,7 @@ import {
   pickFields,
   sameBounds,
 } from '../sizes.ts';
+import { sleepRefusal } from '../sleep/refusal.ts';
 import type { Obstacle, Writable } from '../steps/step.ts';
 import { endPassed } from '../steps/write-step.ts';
 import { pendingRestores, type Tracks } from '../timeline/timeline.ts';
@@ -175,6 +176,8 @@ function restoreToAwait({ cluster, resource }: Writable, tracks: Tracks, now: nu
 export function replan(request: Request, change: Change, input: ExecutionInput): Verdict {
   const late = tooLate(request, change, input.now);
   if (late) return { kind: 'over', why: late };
+  const asleep = sleepRefusal(input.sleeps, change.resource);
+  if (asleep) return { kind: 'blocked', why: asleep };
   const writable = checkWritable(request, change, input);
   if (writable.kind !== 'writable') return writable;
   if (!hasStartTime(request)) return planAgain(request, change, writable, input);

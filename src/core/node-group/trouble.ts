@@ -26,6 +26,8 @@ export type GroupCondition = {
   notReady?: NotReadyNode[];
   cordoned?: string[];
   waitingPods?: number;
+  /** A sleeping group has no trouble. */
+  isAsleep?: boolean;
 };
 
 /** A group of one fixed size is meant to be at its max. */
@@ -34,8 +36,9 @@ export const isAtMax = ({ min, desired, max }: Sizes) => min < max && desired >=
 const isUnhealthy = ({ status, health }: Group) => health.length > 0 || /^DEGRADED$|FAILED$/.test(status);
 
 /** Returns the group's troubles, worst first. */
-export function troublesOf({ reading, shortage, notReady, waitingPods }: GroupCondition): Trouble[] {
+export function troublesOf({ reading, shortage, notReady, waitingPods, isAsleep }: GroupCondition): Trouble[] {
   if (reading.kind !== 'found') return ['unreadable'];
+  if (isAsleep) return [];
   const { group } = reading;
   const has: Record<Trouble, unknown> = {
     unreadable: false,

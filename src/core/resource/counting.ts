@@ -18,7 +18,10 @@ export const countLater = (outcome: Outcome, now: number, until = outcome.at + L
 });
 
 /** For a change that was made for Pending pods: how many of them have no node. It has no number if that is not known. */
-export function countFollowedPods({ workloads, observation: { pendingPods } }: CountInput): CapacityCount['pods'] {
+export function countFollowedPods({
+  workloads,
+  observation: { pendingPods },
+}: Pick<CountInput, 'observation' | 'workloads'>): CapacityCount['pods'] {
   if (!workloads) return undefined;
   if (pendingPods?.kind !== 'read') return {};
   const waiting = countPending(pendingPods.value, workloads);

@@ -38,6 +38,8 @@ const trackSchema = z.object({
   lastWrite: lastWriteSchema.optional(),
   /** How the values that a restore or an undo may put back were written. */
   spellings: z.array(z.object({ value: z.number(), spelling: spellingSchema })).optional(),
+  /** When a sleep last lowered the field. Its wake brings the value back, so the rest of the track still holds after that. */
+  sleptAt: z.number().optional(),
   /** False while the bot is unsure of the value, and once an outside edit has been reported. */
   isWatched: z.boolean(),
 });
@@ -62,6 +64,15 @@ export const untouchedTrack = (value: number): Track => ({
   leftAt: [value],
   isWatched: false,
 });
+
+/** `before` has the fields that a sleep has lowered, with the values that they had. */
+export function withSleep(tracks: Tracks, before: FieldValues, now: number): Tracks {
+  const slept = entriesOf(before).map(([field, value]) => [
+    field,
+    { ...(tracks[field] ?? untouchedTrack(value)), sleptAt: now },
+  ]);
+  return { ...tracks, ...Object.fromEntries(slept) };
+}
 
 const COMBINE = { set: (_: number, value: number) => value, atLeast: Math.max, atMost: Math.min };
 

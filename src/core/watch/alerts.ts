@@ -101,6 +101,11 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
   const revise = (finding: AlertFinding): AlertFinding => {
     if (!isOngoing(finding)) return finding;
     if (gone.includes(asgOf(finding))) return endFinding(finding, 'gone', at);
+    // While a cluster sleeps, its pods are meant to wait.
+    const isOnlyAboutPods =
+      finding.trouble === 'pods waiting' || (finding.trouble === 'at its max' && polled.kubernetes);
+    if (polled.asleep?.includes(asgOf(finding)) || (polled.asleep?.length && isOnlyAboutPods))
+      return endFinding(finding, 'asleep', at);
     if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);
     if (!polled.kubernetes && isAboutNodesOrPods(finding)) return endFinding(finding, 'kubernetes-off', at);
     const snapshot = judged.find(({ group }) => group.ref.asgName === asgOf(finding));

@@ -106,6 +106,7 @@ function whyEnded({ trouble, workloads }: AlertFinding, sizes: Sizes): string {
 /** Why a finding is dropped, although its trouble is not known to be over. */
 const DROPPED = {
   gone: 'It no longer exists.',
+  asleep: 'Its cluster has gone to sleep, so I no longer follow it.',
   ignored: 'It is now under alerts.ignore, so I no longer follow it.',
   'kubernetes-off': 'The config no longer lets me read its Kubernetes, so I cannot tell whether that has ended.',
 };

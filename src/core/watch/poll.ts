@@ -45,11 +45,19 @@ function troubleCountsOf(rows: PolledGroup[], isKubernetesUnread: boolean): Reco
   return unreadable ? { ...counts, unreadable } : counts;
 }
 
+/** While a cluster sleeps, its pods are meant to wait. */
+const withoutWaitingPods = (kubernetes: NodesAndDemand): NodesAndDemand => ({
+  ...kubernetes,
+  demand: { ...kubernetes.demand, waiting: [], needs: [], isCut: false },
+});
+
+/** `asleep` has the ASG names of the groups that sleep. */
 export function afterPoll(
   watch: Watch,
   cluster: Cluster,
   schedule: PollSchedule,
   poll: Poll,
+  asleep: string[] = [],
 ): Transition<Watch, Difference> {
   const { at } = poll;
   if (poll.kind === 'unreadable') {
@@ -63,17 +71,19 @@ export function afterPoll(
       ),
     };
   }
-  const { timelines, kubernetes } = poll;
-  const rows = poll.rows.map((row) =>
-    kubernetes?.kind === 'workloads' ? withWorkloads(row, kubernetes.nodes, kubernetes.demand) : row,
-  );
+  const { timelines } = poll;
+  const kubernetes =
+    asleep.length && poll.kubernetes?.kind === 'workloads' ? withoutWaitingPods(poll.kubernetes) : poll.kubernetes;
+  const rows = poll.rows
+    .map((row) => ({ ...row, isAsleep: asleep.includes(row.asgName) }))
+    .map((row) => (kubernetes?.kind === 'workloads' ? withWorkloads(row, kubernetes.nodes, kubernetes.demand) : row));
   const named = (kind: Reading['kind']) => rows.filter((row) => row.reading.kind === kind).map((row) => row.asgName);
   const found = rows.flatMap(({ reading, ...row }) => (reading.kind === 'found' ? [{ ...row, ...reading }] : []));
   // A read says nothing about a group that the bot has changed since the read began.
   const changed = timelines.filter(({ changedAt }) => changedAt >= at).map(({ resource }) => resource.id);
   const judged = found.filter(
-    ({ group, isLocked, isDraining }) =>
-      (!isLocked || isDraining) && !isUpdating(group) && !changed.includes(group.ref.id),
+    ({ group, isLocked, isDraining, isAsleep }) =>
+      (!isLocked || isDraining) && !isAsleep && !isUpdating(group) && !changed.includes(group.ref.id),
   );
   const groupsOf = (some: { group: Group }[]) => some.map(({ group }) => group);
   const gone = named('gone');
@@ -88,7 +98,7 @@ export function afterPoll(
     counts: { groups: present.length, troubles: troubleCountsOf(present, kubernetes?.kind === 'unreadable') },
     gone: [...new Set(bounds.flatMap(({ resource }) => (!isPool(resource) && isGone(resource) ? resource.id : [])))],
   };
-  const polled = { at, all: groupsOf(found), judged, gone, unreadable: named('unreadable'), kubernetes };
+  const polled = { at, all: groupsOf(found), judged, gone, asleep, unreadable: named('unreadable'), kubernetes };
   const isThrottled = rows.some(
     ({ reading, shortage }) => shortage?.isThrottled || (reading.kind === 'unreadable' && reading.isThrottled),
   );

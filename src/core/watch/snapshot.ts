@@ -17,6 +17,8 @@ export type PolledGroups = {
   /** `gone` and `unreadable` hold ASG names. */
   gone: string[];
   unreadable: string[];
+  /** The ASG names of the groups that sleep. They are not judged. */
+  asleep?: string[];
   /** Missing where Kubernetes is not read. */
   kubernetes?: NodesAndDemand | Unreadable;
 };

@@ -128,6 +128,24 @@ const replaceDeadNode: Scenario = async ({ workspace }, slackUser, shop) => {
   printStep(`shop/checkout is still at ${sizes}, and all its nodes and pods are Ready.`);
 };
 
+/** It is night for dev, which is to stay awake until a scenario or a visitor ends this wake. */
+export const keepDevAwake = (slackUser: SlackUserActions) => slackUser.type(DANA, CHANNEL, 'wake dev for=10h');
+
+const sleepAndWake: Scenario = async ({ workspace, dev }, slackUser) => {
+  const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
+  const sizes = dev.sizes;
+  printStep(`It is night, and dev/default is at ${sizes} because @dana worked late. @dana types: /nodegroup sleep dev`);
+  const notice = await messageAfter(() => slackUser.type(DANA, CHANNEL, 'sleep dev'), 'keep_awake');
+  show(notice);
+  printStep('Nobody objects.');
+  await showWhenMatches(notice, /is asleep/);
+  expectSizes(dev, '0/0/1');
+  printStep('@on-call needs dev after all, and taps Wake. That takes no approval.');
+  await slackUser.click(ON_CALL, notice, 'wake');
+  await showWhenMatches(notice, /awake again/);
+  expectSizes(dev, sizes);
+};
+
 const handOver: Scenario = async ({ workspace }, slackUser) => {
   const { messageAfter, show } = messagePrinter(workspace);
   const text = 'handover since=1h';
@@ -147,6 +165,6 @@ const handOver: Scenario = async ({ workspace }, slackUser) => {
 /** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
-  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, handOver])
+  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, sleepAndWake, handOver])
     await scenario(world, slackUser, shop);
 };

@@ -1,5 +1,5 @@
 // The people, clusters and config of the demo.
-import { SECOND } from '../../core/duration.ts';
+import { HOUR, SECOND } from '../../core/duration.ts';
 import { Cloud } from '../aws/cloud.ts';
 import { Workspace } from '../slack/workspace.ts';
 
@@ -16,6 +16,9 @@ export const SAM = 'U0SAM';
 export const CHANNEL = 'C0INCIDENT';
 export const ALERTS = 'C0ALERTS';
 
+const clockIn = (hours: number) => new Date(Date.now() + hours * HOUR).toISOString().slice(11, 16);
+
+/** Whenever the demo starts, it is night for dev. */
 export const CONFIG = `
 clusters:
   prod:
@@ -28,6 +31,7 @@ clusters:
     region: eu-west-1
     approvers: [S0PLATFORM]
     approvals: 0
+    sleep: { awake: 'daily ${clockIn(11)}-${clockIn(-1)}', zone: UTC, channel: ${CHANNEL}, notice: 8s }
   shop:
     region: eu-west-1
     approvers: [S0PLATFORM]
@@ -56,7 +60,8 @@ export const EXAMPLES = [
   { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },
   { label: 'Boost several for 30 s', text: 'scale prod/web* min=4 max=10 for=30s reason=spring sale' },
   { label: 'A Terraform name', text: 'scale prod/general desired=3' },
-  { label: 'Sleep dev', text: 'scale dev/default min=0 desired=0 for=20s' },
+  { label: 'Sleep dev', text: 'sleep dev' },
+  { label: 'Wake dev', text: 'wake dev' },
   { label: 'Undo', text: 'undo prod/web' },
   { label: 'Hand over', text: 'handover since=1h' },
   { label: 'Open the form', text: '' },
@@ -95,8 +100,8 @@ export function demoWorld() {
   cloud.vcpuQuotas.set('L-1216C47A', 640).set('L-34B43A08', 256).set('L-DB2E81BA', 32);
   cloud.managedGroup('prod/general-20260505082734383300000010', '1/2/5');
   cloud.managedGroup('prod/system', '2/2/3', { instanceType: 't3.large' });
-  cloud.managedGroup('dev/default', '1/3/5', { tags: { 'alpha.eksctl.io/cluster-name': 'dev' } });
-  return { workspace, cloud, web };
+  const dev = cloud.managedGroup('dev/default', '1/3/5', { tags: { 'alpha.eksctl.io/cluster-name': 'dev' } });
+  return { workspace, cloud, web, dev };
 }
 
 export type World = ReturnType<typeof demoWorld>;

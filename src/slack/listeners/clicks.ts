@@ -9,10 +9,13 @@ import { onRaise } from '../../workflow/commands/raise.ts';
 import { onReapply } from '../../workflow/commands/reapply.ts';
 import { onReplace } from '../../workflow/commands/replace-button.ts';
 import { stopRequest } from '../../workflow/commands/stop.ts';
+import { onWakeButton } from '../../workflow/commands/wake.ts';
 import { readButtonValue } from '../cards/buttons.ts';
 import { reportFailure } from '../client.ts';
+import { message } from '../text.ts';
 import { BUTTON_REASON_FORM, INPUT, REASON_FORM, renderButtonReasonForm, renderReasonForm } from '../views/form.ts';
-import { type Asker, askerOf, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
+import { SLEEP_BUTTONS } from '../views/sleep.ts';
+import { type Asker, answer, askerOf, decline, faultRefusal, reportOpened, type Services } from './answer.ts';
 
 /** The buttons that make a new card, by action id. */
 const BUTTONS = {
@@ -101,7 +104,21 @@ function listenForButtons(app: App, services: Services) {
   });
 }
 
+function listenForWakes(app: App, services: Services) {
+  for (const id of Object.keys(SLEEP_BUTTONS)) {
+    app.action<BlockButtonAction>(id, async ({ ack, body, action: { value = '' } }) => {
+      await ack();
+      const asker = askerOf(body);
+      const click = { user: asker.user, channel: asker.channel, value };
+      const result = await onWakeButton(services.context, click).catch(faultRefusal(services, 'handling a click'));
+      if (result.kind === 'refused') await decline(services, asker, result);
+      else await answer(services, asker, message(result.text, services.style));
+    });
+  }
+}
+
 export function listenForClicks(app: App, services: Services) {
+  listenForWakes(app, services);
   listenForDecisions(app, services);
   listenForButtons(app, services);
 }

@@ -10,6 +10,7 @@ import { withWorkingOffers } from '../../workflow/commands/offers.ts';
 import { proposeTyped } from '../../workflow/commands/propose.ts';
 import { rateLimitRefusal } from '../../workflow/commands/rate-limit.ts';
 import { explainDrain, proposeReplacement } from '../../workflow/commands/replace.ts';
+import { wakeOrSleep } from '../../workflow/commands/wake.ts';
 import { admitMember } from '../../workflow/roles.ts';
 import { status } from '../../workflow/status/status.ts';
 import { message } from '../text.ts';
@@ -78,6 +79,11 @@ async function run(services: Services, asker: Asker, text: string, triggerId: st
       return (
         result.unannounced && void (await answer(services, asker, message(result.unannounced, style), 'in_channel'))
       );
+    }
+    case 'wake':
+    case 'sleep': {
+      const result = await wakeOrSleep(context, caller, command);
+      return result.kind === 'refused' ? result : void (await answer(services, asker, message(result.text, style)));
     }
     case 'drain':
       return explainDrain(context, caller, command);

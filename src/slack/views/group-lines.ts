@@ -34,7 +34,7 @@ export function flags(condition: GroupCondition): string {
     return trouble === 'unhealthy' && group && group.status !== 'ACTIVE' ? group.status : WORDS[trouble];
   });
   const state = group && group.status !== 'ACTIVE' && !words.includes(group.status) ? ` · ${group.status}` : '';
-  return escaped(`${words.length ? `  🔴 ${words.join(', ')}` : ''}${state}`);
+  return escaped(`${words.length ? `  🔴 ${words.join(', ')}` : ''}${condition.isAsleep ? '  💤 asleep' : ''}${state}`);
 }
 
 /** Names the nodes that are not Ready or are cordoned. Each line begins with a line break. */

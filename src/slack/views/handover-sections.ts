@@ -1,4 +1,5 @@
 // The sections of a handover, most urgent first. To add one, load its data in workflow/handover/ and list it here.
+
 import { stuckNodes } from '../../core/drain/uncordon.ts';
 import { scopesOf } from '../../core/freeze/freeze.ts';
 import { describeRaiseCosts } from '../../core/handover/raise-cost.ts';
@@ -30,6 +31,7 @@ import {
   type View,
 } from './pending.ts';
 import { podsOutsideGroups } from './pods.ts';
+import { sleepList } from './sleep.ts';
 
 /** More lines than a message holds. */
 const MOST_TROUBLES = 200;
@@ -154,5 +156,6 @@ export const SECTIONS: Section[] = [
   fromRecords(runningTimers),
   fromRecords(approvedStarts),
   fromRecords(lastingRaises),
+  fromRecords(sleepList),
   fromRecords(ended),
 ];

@@ -33,6 +33,8 @@ export const examplesFor = (cluster: string, group: string) =>
       'Stop all changes to a cluster or a group. With except=scheduled, approved starts and restores go on.',
     ],
     [`unfreeze ${cluster}`, 'Allow them again.'],
+    [`wake ${cluster} for=3h`, 'Wakes a cluster that sleeps at night, or keeps it awake. It needs no approval.'],
+    [`sleep ${cluster}`, 'Ends that early.'],
     ['', 'Alone, it opens a form.'],
   ] as const;
 

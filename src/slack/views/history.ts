@@ -31,10 +31,14 @@ import {
   nameShortener,
   type Style,
   section,
+  textLengthOf,
   when,
 } from '../text.ts';
+import { listBlocks } from './lists.ts';
+import { sleepList } from './sleep.ts';
 
 const GROUPS_SHOWN = 3;
+const SLEEP_BUDGET = 1500;
 const VERB_MARKS = { scale: '', undo: 'an undo', extend: 'an extension', replace: 'a replacement of nodes' };
 
 function stateLineOf(request: Request, change: Change, style: Style, now: number): string {
@@ -79,14 +83,24 @@ export function requestEntry(request: Request, style: Style, now: number, scopes
   return [section(lines.join('\n')), foot];
 }
 
-export function renderHistory({ subject, requests, scopes }: History, style: Style, now: number): Content {
+export function renderHistory({ subject, requests, scopes, sleeps }: History, style: Style, now: number): Content {
+  const sleeping = listBlocks(
+    [sleepList({ sleeps }, { style, now })],
+    SLEEP_BUDGET,
+    'To see the rest, name a cluster.',
+  );
   const to = subject ? ` to ${bold(clip(subject, 200))}` : '';
   const entries = requests.map((request) => requestEntry(request, style, now, scopes));
   return {
     text: 'Recent changes',
     blocks: [
+      ...sleeping,
       section(requests.length ? `Recent changes${to}, newest first` : `No changes${to} in the last 90 days.`),
-      ...blocksWithin(entries, MESSAGE_LIMIT - 500, (left) => `…and ${left} older ones. Name a group to see them.`),
+      ...blocksWithin(
+        entries,
+        MESSAGE_LIMIT - 500 - textLengthOf(sleeping),
+        (left) => `…and ${left} older ones. Name a group to see them.`,
+      ),
       footnote('Only what went through this bot: changes by the console or the autoscaler are not here.'),
     ],
   };

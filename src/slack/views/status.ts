@@ -31,6 +31,7 @@ import { counts, flags, groupLine, nodeLines, troubleCounts, versionAgeAndZones 
 import { listBlocks } from './lists.ts';
 import { approvedStarts, freezes, openCards, runningTimers } from './pending.ts';
 import { podLines, podsOutsideGroups } from './pods.ts';
+import { sleepList } from './sleep.ts';
 
 const PENDING_BUDGET = 2500;
 const MOST_RAISES = 5;
@@ -40,7 +41,9 @@ type View = { style: Style; now: number; budget: number };
 
 function pendingBlocks(pending: Pending | undefined, style: Style, now: number): KnownBlock[] {
   if (!pending) return [footnote('Redis is unreachable, so freezes, locks, cards and timers are not shown.')];
-  const lists = [openCards, freezes, runningTimers, approvedStarts].map((listOf) => listOf(pending, { style, now }));
+  const lists = [openCards, freezes, runningTimers, approvedStarts, sleepList].map((listOf) =>
+    listOf(pending, { style, now }),
+  );
   const hint = say`To see the rest, name a cluster or a group, or use ${{ command: 'handover' }}`;
   return [
     ...(pending.lock ? [section(markup(say`🔒 Locked by ${pending.lock}`, style))] : []),

@@ -11,11 +11,23 @@ import { startMigrating } from '../migration/migrate.ts';
 import type { Context } from '../ports.ts';
 import { PREFLIGHT } from '../preflight/reconciler.ts';
 import { startRecordingOwnInstance } from '../replicas/instances.ts';
+import { startFollowingSleepConfig } from '../sleep/follow-config.ts';
+import { SLEEP_POSTS, SLEEP_REPORTS } from '../sleep/messages.ts';
+import { SLEEP } from '../sleep/reconciler.ts';
 import { WATCH } from '../watch/reconciler.ts';
 import { startWakingWatches, wakeClusterWatch } from '../watch/wake.ts';
 import { startAuditingPolicies } from './audit-policies.ts';
 
-export const RECONCILERS: Reconciler[] = [CHANGES, MESSAGES, PREFLIGHT, FREEZE_CHANGES, WATCH];
+export const RECONCILERS: Reconciler[] = [
+  CHANGES,
+  MESSAGES,
+  PREFLIGHT,
+  FREEZE_CHANGES,
+  SLEEP,
+  SLEEP_REPORTS,
+  SLEEP_POSTS,
+  WATCH,
+];
 
 export function startBackgroundWork(context: Context) {
   const worker = startWorker(context, RECONCILERS);
@@ -23,6 +35,7 @@ export function startBackgroundWork(context: Context) {
     startAuditingPolicies(context),
     startMigrating(context),
     startWakingWatches(context),
+    startFollowingSleepConfig(context),
     startRecordingOwnInstance(context),
     startLiftingOrphanedCordons(context),
   ];

@@ -17,6 +17,7 @@ export type Backlog = {
   overdue: number;
   oldestLockMs: number;
   oldestPendingMs: number;
+  overdueWakeMs: number;
   pendingRestores: number;
   undelivered: number;
   troubles: TroubleCount[];
@@ -25,13 +26,14 @@ export type Backlog = {
 export async function loadBacklog(context: Context): Promise<Backlog> {
   const { store, clock } = context;
   const now = clock.now();
-  const [overdue, locking, timed, open, undelivered, watches] = await Promise.all([
+  const [overdue, locking, timed, open, undelivered, watches, wakes] = await Promise.all([
     Promise.all(RECONCILERS.map(({ index }) => store.upTo(index, now - OVERDUE_AFTER, MOST_COUNTED))),
     loadIndex(context, indexes.locking, MOST_COUNTED),
     loadIndex(context, indexes.timers(), MOST_COUNTED),
     loadIndex(context, indexes.open(), MOST_COUNTED),
     store.latest(indexes.undelivered, MOST_COUNTED),
     loadTroubleCounts(context),
+    store.upTo(indexes.wakes, now, 1),
   ]);
   // A drain may rightly hold its locks for hours, so their age counts from its last progress.
   const lockTimes = locking.flatMap(({ changes }) => {
@@ -46,6 +48,7 @@ export async function loadBacklog(context: Context): Promise<Backlog> {
     oldestLockMs: ageOf(await Promise.all(lockTimes)),
     // A card with a start time is not late before that time.
     oldestPendingMs: ageOf(open.map((request) => startTimeOf(request) ?? request.createdAt)),
+    overdueWakeMs: ageOf(wakes.map(({ score }) => score)),
     pendingRestores: timed.flatMap(({ changes }) => changes).filter((change) => pendingRestoresOf(change).length)
       .length,
     undelivered: undelivered.length + watches.undelivered,

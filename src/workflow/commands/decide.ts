@@ -1,4 +1,5 @@
 // A click on a card that is open, or approved and waiting for its start.
+
 import {
   approve,
   type Click,
@@ -26,6 +27,7 @@ import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { describeHolder, loadEmergencyUse, loadRequest, UNKNOWN_REQUEST } from '../records/queries.ts';
 import { REQUESTS, saveTransition } from '../records/requests.ts';
+import { loadSleeps } from '../records/sleeps.ts';
 import { admitApprover, admitAs, admitRequester, admitResponder, profileOf } from '../roles.ts';
 import { loadSchedules } from '../timelines/load.ts';
 
@@ -77,12 +79,16 @@ async function loadClickDecider(
     return (latest, now) => reject(latest, click, admissions, now);
   }
   if (clusters.length < request.approvalRules.length) return () => ({ kind: 'refused', refusal: UNCONFIGURED });
-  const [admissions, freezes, emergencyUse] = await Promise.all([
+  const [admissions, freezes, sleeps, emergencyUse] = await Promise.all([
     Promise.all(clusters.map(({ cluster, clusterId }) => loadAdmissions(context, request, cluster, clusterId, click))),
     loadFreezes(context),
+    loadSleeps(
+      context,
+      clusters.map(({ clusterId }) => clusterId),
+    ),
     loadEmergencyUse(context, request),
   ]);
-  return (latest, now) => approve(latest, click, { config, admissions, freezes, emergencyUse, schedules, now });
+  return (latest, now) => approve(latest, click, { config, admissions, freezes, sleeps, emergencyUse, schedules, now });
 }
 
 /** `request` has just been approved for a start time, or called off. That may change what later starts will do. */

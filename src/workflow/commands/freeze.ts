@@ -9,7 +9,8 @@ import { type FreezeEdit, type FreezeScope, liftFreezes, setFreezes } from '../.
 import { endedFreezes } from '../../core/freeze/ended.ts';
 import { type Freeze, isFreezeInForce } from '../../core/freeze/freeze.ts';
 import { isGlob } from '../../core/names.ts';
-import { mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
+import { join, mentionPeople, type Phrase, type Refused, refuse, say } from '../../core/phrase.ts';
+import { describeHeldWakes } from '../../core/sleep/held-wakes.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { transact } from '../engine/transact.ts';
 import { withoutClusters } from '../groups/find.ts';
@@ -17,6 +18,7 @@ import { findBothKinds } from '../groups/find-resources.ts';
 import type { Context } from '../ports.ts';
 import { FREEZES, FREEZES_ID } from '../records/freezes.ts';
 import { loadScheduled } from '../records/queries.ts';
+import { listSleeps } from '../records/sleeps.ts';
 import { admitApprover, admitResponder, type Caller } from '../roles.ts';
 import { timesOf } from './draft.ts';
 import { auditRefusal, typedGroups } from './refusals.ts';
@@ -70,12 +72,24 @@ async function prepareUnfreeze(context: Context, clusters: Cluster[], { user }: 
 }
 
 /** The freeze is set by now, so it is announced even if the starts cannot be read. */
-async function loadHeldStarts(context: Context, freezes: Freeze[]): Promise<Phrase> {
+async function loadHeldWork(context: Context, freezes: Freeze[]): Promise<Phrase> {
+  const { config, clock } = context;
   try {
-    return describeHeldStarts(await loadScheduled(context, undefined, MOST_STARTS), context.config, freezes);
+    const [scheduled, sleeps] = await Promise.all([
+      loadScheduled(context, undefined, MOST_STARTS),
+      listSleeps(context),
+    ]);
+    const held = [
+      describeHeldStarts(scheduled, config, freezes),
+      describeHeldWakes(sleeps, config, freezes, clock.now()),
+    ];
+    return join(
+      held.filter((text) => text.length),
+      '\n',
+    );
   } catch (error) {
     context.observer.fault(error, 'listing the starts that a freeze holds');
-    return say`I could not check which approved starts this freeze holds. To see them: ${{ command: 'status' }}`;
+    return say`I could not check which approved starts and wakes this freeze holds. To see them: ${{ command: 'status' }}`;
   }
 }
 
@@ -128,7 +142,7 @@ export async function changeFreeze(
 
   const approvers = [...new Set(emergencies.flatMap(({ policy }) => policy.approvers))];
   const lead = emergencies.length ? say`Emergency, for ${mentionPeople(approvers)}: ` : '';
-  const held = verb === 'freeze' ? await loadHeldStarts(context, edit.edited) : [];
+  const held = verb === 'freeze' ? await loadHeldWork(context, edit.edited) : [];
   const text = say`${lead}${edit.text}${held.length ? say`\n${held}` : ''}`;
   const channels = new Set([caller.channel, ...edit.edited.map(({ channel }) => channel)]);
   const [here] = await Promise.all([...channels].map((id) => context.messenger.announce(id, text)));

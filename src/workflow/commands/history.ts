@@ -1,14 +1,17 @@
 // The history command.
+
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import type { Refused } from '../../core/phrase.ts';
 import type { Request } from '../../core/request/request.ts';
+import type { Sleep } from '../../core/sleep/sleep.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
 import { loadAll } from '../engine/kind.ts';
 import { findBothKinds } from '../groups/find-resources.ts';
 import type { Context } from '../ports.ts';
 import { indexes } from '../records/keys.ts';
 import { REQUESTS } from '../records/requests.ts';
+import { listSleeps } from '../records/sleeps.ts';
 
 const SHOWN = 10;
 
@@ -17,6 +20,7 @@ export type History = {
   kind: 'history';
   subject?: string;
   requests: Request[];
+  sleeps: Sleep[];
   scopes?: { clusterId: string; name?: string }[];
 };
 
@@ -27,7 +31,12 @@ async function latestOf(context: Context, names: string[]): Promise<Request[]> {
 }
 
 export async function history(context: Context, target?: Target): Promise<History | Refused> {
-  if (!target) return { kind: 'history', requests: await latestOf(context, [indexes.history()]) };
+  if (!target)
+    return {
+      kind: 'history',
+      requests: await latestOf(context, [indexes.history()]),
+      sleeps: await listSleeps(context),
+    };
   const retype = (other: Target) => formatCommand('history', other);
   const resolved = resolveClusters(context.config, target, retype);
   if (resolved.kind === 'refused') return resolved;
@@ -47,5 +56,6 @@ export async function history(context: Context, target?: Target): Promise<Histor
   );
   if (found?.kind === 'refused' && !requests.length) return found;
   const where = clusters.length === 1 ? clusters[0]?.alias : target.cluster;
-  return { kind: 'history', subject: [where, target.names.join()].filter(Boolean).join('/'), requests, scopes };
+  const subject = [where, target.names.join()].filter(Boolean).join('/');
+  return { kind: 'history', subject, requests, scopes, sleeps: await listSleeps(context, clusters) };
 }

@@ -1,7 +1,7 @@
 // Plans each resource of a proposal, from what was read of it.
 
 import type { Asked } from '../../core/buttons/undo.ts';
-import type { Cluster } from '../../core/cluster/cluster.ts';
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import type { CommandOptions } from '../../core/command/command.ts';
 import { type Freeze, freezeRefusals, freezesAt, freezesOn } from '../../core/freeze/freeze.ts';
 import { title } from '../../core/names.ts';
@@ -15,6 +15,7 @@ import { type Change, hasUnconfirmedWrite } from '../../core/request/change.ts';
 import { changeTo, type Request } from '../../core/request/request.ts';
 import { startTimeOf, type Timing } from '../../core/request/timing.ts';
 import type { Resource } from '../../core/resource/resource.ts';
+import { asWoken, sleepRefusal } from '../../core/sleep/refusal.ts';
 import type { Entry, Listing, Member } from '../../core/target/members.ts';
 import type { Tracks } from '../../core/timeline/timeline.ts';
 import { skipUnreadable } from '../engine/kind.ts';
@@ -23,6 +24,7 @@ import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { describeHolder, loadRequest } from '../records/queries.ts';
+import { loadSleeps } from '../records/sleeps.ts';
 import { loadReplicaInstances } from '../replicas/instances.ts';
 import { loadStarts, loadTracks } from '../timelines/load.ts';
 import type { ResourceInDetail } from './look-up.ts';
@@ -70,7 +72,11 @@ export async function preview(
   { timing, extras }: { timing: Timing; extras: CommandOptions },
 ): Promise<Preview | GroupRefusal> {
   const startsAt = startTimeOf({ timing });
-  const [allFreezes, replicaInstances] = await Promise.all([loadFreezes(context), loadReplicaInstances(context)]);
+  const [allFreezes, replicaInstances, sleeps] = await Promise.all([
+    loadFreezes(context),
+    loadReplicaInstances(context),
+    loadSleeps(context, clustersOf(reads).map(clusterIdOf)),
+  ]);
   const frozen = frozenRefusal(reads, freezesAt(allFreezes, startsAt));
   if (frozen) return frozen;
   const answers = await Promise.all(
@@ -82,9 +88,10 @@ export async function preview(
       });
       if (reading.kind !== 'found') return refuseGroup(unreadableReason(`${cluster.alias}/${locator.label}`, reading));
       if (refusal) return refuseGroup(refusal);
-      const resource = 'pool' in reading ? reading.pool : withBotInstances(reading.group, replicaInstances);
-      const unconfirmed = await unconfirmedRefusal(context, resource);
-      if (unconfirmed) return refuseGroup(unconfirmed);
+      const resource =
+        'pool' in reading ? reading.pool : asWoken(sleeps, withBotInstances(reading.group, replicaInstances));
+      const obstacle = sleepRefusal(sleeps, resource.ref, startsAt) ?? (await unconfirmedRefusal(context, resource));
+      if (obstacle) return refuseGroup(obstacle);
       const [tracks, starts] = await Promise.all([
         loadTracks(context, resource.ref.id),
         startsAt === undefined ? [] : loadStarts(context, resource.ref.id),

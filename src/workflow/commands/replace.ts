@@ -2,6 +2,7 @@
 
 import { withApprovalRules } from '../../core/approval/rules.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
+import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { type Command, replaceCommand, scaleCommand } from '../../core/command/command.ts';
 import { shortName } from '../../core/drain/instance.ts';
 import { terminationRefusal, terminationWarning } from '../../core/drain/termination-right.ts';
@@ -15,12 +16,14 @@ import type { Change } from '../../core/request/change.ts';
 import { timingFrom } from '../../core/request/timing.ts';
 import { drains, type Surveyed } from '../../core/scale-down/choose.ts';
 import { replacementRefusal, withNodesToReplace } from '../../core/scale-down/replace.ts';
+import { sleepRefusal } from '../../core/sleep/refusal.ts';
 import { loadLiveWarnings } from '../card/other-cards.ts';
 import { surveyCluster } from '../drain/survey-cluster.ts';
 import { clustersOf } from '../groups/find.ts';
 import { type DetailedReading, readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
+import { loadSleeps } from '../records/sleeps.ts';
 import { admitMember, type Caller } from '../roles.ts';
 import { admitRequesterInAll, type Drafted, newRequest } from './draft.ts';
 import { type FoundNode, findNodes } from './find-nodes.ts';
@@ -42,6 +45,8 @@ async function previewReplacement(
   if (reading.kind !== 'found')
     return { kind: 'refused' as const, refusal: unreadableReason(`${cluster.alias}/${locator.label}`, reading) };
   const { group } = reading;
+  const asleep = sleepRefusal(await loadSleeps(context, [clusterIdOf(cluster)]), group.ref);
+  if (asleep) return { kind: 'refused' as const, refusal: asleep };
   const ruledOut = replacementRefusal(cluster, group, details.shortage);
   if (ruledOut) return ruledOut;
   const [survey, right] = await Promise.all([readSurvey(), context.fleet.terminationRight(cluster, group.ref.asgName)]);

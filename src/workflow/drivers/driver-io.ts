@@ -9,7 +9,10 @@ import type { WriteAnswer, WriteEffect } from '../../core/write/send.ts';
 import type { CloudTrailActor, Context } from '../ports.ts';
 
 /** `needs` says what is due for the change, and so what has to be read for it. */
-export type ReadOrder<Ref extends ResourceRef = ResourceRef> = { change: Change & { resource: Ref }; needs: Reads };
+export type ReadOrder<Ref extends ResourceRef = ResourceRef> = {
+  change: Pick<Change, 'clusterId'> & { resource: Ref };
+  needs: Reads;
+};
 
 export type DriverIo<Ref extends ResourceRef = ResourceRef> = {
   /** Returns one observation for each order. All the orders are in one cluster. */

@@ -20,10 +20,13 @@ import type { CloudTrailActor, Context } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { locks } from '../records/keys.ts';
 import { loadEmergencyUse } from '../records/queries.ts';
+import { loadSleeps } from '../records/sleeps.ts';
 import { admitApprover, admitRequester } from '../roles.ts';
 import { loadSchedules } from '../timelines/load.ts';
 
 export const actorOf = ({ requester, id }: Request): CloudTrailActor => ({ user: requester, request: id });
+
+type ChangeOrder = ReadOrder & { change: Change };
 
 export type Observed = Omit<ExecutionInput, keyof StoredInput | 'newToken'>;
 
@@ -32,7 +35,7 @@ async function observeCluster(
   context: Context,
   request: Request,
   cluster: Cluster,
-  orders: ReadOrder[],
+  orders: ChangeOrder[],
 ): Promise<[Change, ChangeObservation][]> {
   // Kubernetes can be slow, so it is asked first. Otherwise the read of the resource could be too old to send on.
   const survey = orders.some(({ needs }) => needs.survey) ? await surveyCluster(context, cluster) : undefined;
@@ -48,7 +51,7 @@ async function observeCluster(
 async function observeChanges(
   context: Context,
   request: Request,
-  orders: ReadOrder[],
+  orders: ChangeOrder[],
   now: number,
 ): Promise<Map<string, ChangeObservation>> {
   const byCluster = groupBy(
@@ -113,11 +116,15 @@ export async function observeRequest(context: Context, request: Request, lease: 
   }));
   const beginning = orders.flatMap(({ change, needs }) => (needs.isBeginning ? change : []));
   const locked = changes.filter(holdsLock);
-  const [observations, approvalDoubts, emergencyUse, schedules] = await Promise.all([
+  const [observations, approvalDoubts, emergencyUse, schedules, sleeps] = await Promise.all([
     observeChanges(context, request, orders, now),
     loadApprovalDoubts(context, request, beginning),
     beginning.length ? loadEmergencyUse(context, request) : new Map(),
     loadSchedules(context, request, beginning),
+    loadSleeps(
+      context,
+      beginning.map(({ clusterId }) => clusterId),
+    ),
     Promise.all(locked.map(({ resource }) => migrateTimersOn(context, resource.id))),
   ]);
   // The freezes are read last, so that one which began during the other reads still stops the write.
@@ -126,6 +133,7 @@ export async function observeRequest(context: Context, request: Request, lease: 
     approvalDoubts,
     emergencyUse,
     schedules,
+    sleeps,
     freezes: locked.length ? await loadFreezes(context) : [],
   };
 }

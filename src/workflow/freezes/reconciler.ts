@@ -4,6 +4,7 @@ import pLimit from 'p-limit';
 import { tellHeldStart } from '../../core/approval/held-starts.ts';
 import { onFreezesChanged } from '../../core/execution/timers.ts';
 import type { FreezeList } from '../../core/freeze/freeze.ts';
+import { afterFreezeChange } from '../../core/sleep/held-wakes.ts';
 import { skipUnreadable } from '../engine/kind.ts';
 import { reconciler } from '../engine/reconciler.ts';
 import { edit } from '../engine/transact.ts';
@@ -12,6 +13,7 @@ import { FREEZES, FREEZES_ID, loadFreezes } from '../records/freezes.ts';
 import { due, indexes } from '../records/keys.ts';
 import { listScheduled } from '../records/queries.ts';
 import { REQUESTS, saveTransition } from '../records/requests.ts';
+import { MOST_SLEEPS, SLEEPS, saveSleep } from '../records/sleeps.ts';
 
 const MOST_REQUESTS = 1000;
 
@@ -31,6 +33,16 @@ async function tellRequests(context: Context) {
   );
 }
 
+async function tellSleeps(context: Context) {
+  const freezes = await loadFreezes(context);
+  await pLimit(16).map(await context.store.latest(indexes.sleeps, MOST_SLEEPS), ({ member }) =>
+    edit(context, SLEEPS, member, (sleep, transaction) => {
+      const state = afterFreezeChange(sleep, context.config, freezes, transaction.now);
+      saveSleep(context, transaction, sleep, { state });
+    }).catch(skipUnreadable(context)),
+  );
+}
+
 export const FREEZE_CHANGES = reconciler<FreezeList, undefined, 'tell', { told: FreezeList; at: number }>({
   kind: FREEZES,
   index: due.freezes,
@@ -39,7 +51,7 @@ export const FREEZE_CHANGES = reconciler<FreezeList, undefined, 'tell', { told: 
 
   async act(context, told) {
     const at = context.clock.now();
-    await tellRequests(context);
+    await Promise.all([tellRequests(context), tellSleeps(context)]);
     return { told, at };
   },
 

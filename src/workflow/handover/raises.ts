@@ -1,4 +1,5 @@
 // The lasting raises of the last 7 days. The timelines say which resources to look at, and their histories by whom and how far.
+
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { PriceList } from '../../core/cost/cost.ts';
 import { SECOND } from '../../core/duration.ts';
@@ -14,6 +15,7 @@ import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.t
 import { isPool } from '../../core/node-pool/pool.ts';
 import type { Request } from '../../core/request/request.ts';
 import type { ResourceRef, Timeline } from '../../core/resource/resource.ts';
+import { asWoken } from '../../core/sleep/refusal.ts';
 import { readPrices } from '../cost/price.ts';
 import { loadAll } from '../engine/kind.ts';
 import type { Context } from '../ports.ts';
@@ -73,7 +75,9 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
   const row = rows?.find(({ locator }) => locator.kind === resource.kind && locator.name === resource.name);
   if (rows && !row) return [];
   const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
-  const raises = standingRaises(resource.id, requests, tracks, group?.sizes);
+  // A raise of a sleeping group comes back with the wake.
+  const live = group && asWoken(fleet.pending?.sleeps ?? [], group, resource).sizes;
+  const raises = standingRaises(resource.id, requests, tracks, live);
   const launch = launchOf(resource);
   const ofChange = ({ change }: StandingRaise) => raises.filter((other) => other.change === change);
   return raises.map(

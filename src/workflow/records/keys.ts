@@ -22,6 +22,10 @@ export const indexes = {
   by: (user: string) => `by:${user}`,
   locking: 'locking',
   undelivered: 'undelivered',
+  /** The clusters that have a sleep schedule, or sizes to wake to. */
+  sleeps: 'sleeps',
+  /** The clusters that sleep or have yet to wake, by when their wake is due. */
+  wakes: 'wakes',
   /** A cluster's timelines, by when each last changed. */
   timelines: (clusterId: string) => `timelines:${clusterId}`,
 };
@@ -32,6 +36,9 @@ export const due = {
   preflight: 'due:preflight',
   freezes: 'due:freeze-list',
   watches: 'due:cluster-watches',
+  sleeps: 'due:sleeps',
+  sleepReports: 'due:sleep-reports',
+  sleepMessages: 'due:sleep-messages',
 };
 
 /** The indexes that only formats 1 and 2 used. A migrated record is taken out of them. */

@@ -13,6 +13,7 @@ import { load, loadAll, skipUnreadable } from '../engine/kind.ts';
 import type { Context, Lock } from '../ports.ts';
 import { indexes } from './keys.ts';
 import { HISTORY_LENGTH, REQUESTS } from './requests.ts';
+import { SLEEPS } from './sleeps.ts';
 
 export const UNKNOWN_REQUEST = refuse(
   'unknown-request',
@@ -51,6 +52,8 @@ export async function loadEmergencyUse(context: Context, { id, changes }: Reques
 
 export async function describeHolder(context: Context, { owner, since }: Lock): Promise<Phrase> {
   const holder = await loadRequest(context, owner).catch(skipUnreadable(context));
+  if (!holder && (await context.store.read(SLEEPS.key(owner))))
+    return say`its sleep schedule, since ${{ time: since }}.`;
   if (!holder) return say`request ${owner}, since ${{ time: since }}`;
   const drain = holder.changes.some(canStop)
     ? ' It is a drain, which can take long. To stop it, use Stop on its card.'

@@ -23,7 +23,10 @@ export const TIMELINES: Kind<Timeline> = {
 };
 
 /** By resource id. */
-export async function openTracks(transaction: Transaction, changes: Change[]): Promise<Map<string, Tracks>> {
+export async function openTracks(
+  transaction: Transaction,
+  changes: Pick<Change, 'resource'>[],
+): Promise<Map<string, Tracks>> {
   const timelines = await Promise.all(changes.map(({ resource }) => transaction.open(TIMELINES, resource.id)));
   return new Map(timelines.flatMap((timeline) => (timeline ? [[timeline.resource.id, timeline.tracks]] : [])));
 }

@@ -1,6 +1,9 @@
 // Which instances the bot's replicas run on. Each replica keeps its own entry alive in the store.
+
+import type { Cluster } from '../../core/cluster/cluster.ts';
 import { MINUTE, SECOND } from '../../core/duration.ts';
 import type { OwnInstance } from '../../core/node-group/own-node.ts';
+import type { OwnCluster } from '../../core/sleep/survey.ts';
 import { repeatUntilStopped } from '../engine/repeat.ts';
 import type { Context } from '../ports.ts';
 
@@ -14,6 +17,8 @@ const INDEX = 'replica-instances';
 export type ReplicaContext = Context & {
   /** The id of the instance that this replica runs on, if that is known. */
   ownInstance?(): Promise<string | undefined>;
+  /** Whether this replica is a pod of that cluster. */
+  isOwnCluster?(cluster: Cluster): Promise<OwnCluster>;
 };
 
 /**

@@ -1,4 +1,5 @@
 // What the bot itself has pending, for a status and a handover.
+
 import { freezesHolding } from '../../core/approval/held-starts.ts';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { coversGroup, type Freeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
@@ -7,12 +8,14 @@ import type { Phrase } from '../../core/phrase.ts';
 import { awaitsStart } from '../../core/preview/start.ts';
 import { type Change, clusterOf, pendingRestoresOf } from '../../core/request/change.ts';
 import { firstRestoreAt, type Request } from '../../core/request/request.ts';
+import type { Sleep } from '../../core/sleep/sleep.ts';
 import { loadAll } from '../engine/kind.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
 import { indexes, locks } from '../records/keys.ts';
 import { describeHolder, listScheduled, loadIndex } from '../records/queries.ts';
 import { REQUESTS } from '../records/requests.ts';
+import { listSleeps } from '../records/sleeps.ts';
 
 /** A list that is cut says by how many, so its index is read whole. */
 export const WHOLE_INDEX = Number.MAX_SAFE_INTEGER;
@@ -32,6 +35,7 @@ export type Pending = {
   laterStarts: number;
   /** The changes among `starts` that a freeze will hold. */
   heldStarts: Change[];
+  sleeps: Sleep[];
   lock?: Phrase;
 };
 
@@ -61,11 +65,12 @@ async function loadStarts(context: Context, scopes: (string | undefined)[]) {
 async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {
   const id = group?.ref.id;
   const { isWhole, hasChange, hasFreeze } = scopeOf(context, clusters);
-  const [freezes, timed, scheduled, open, lock] = await Promise.all([
+  const [freezes, timed, scheduled, open, sleeps, lock] = await Promise.all([
     loadFreezes(context),
     loadIndex(context, indexes.timers(id), WHOLE_INDEX),
     loadStarts(context, id || isWhole ? [id] : clusters.map(clusterIdOf)),
     loadIndex(context, indexes.open(id), WHOLE_INDEX),
+    listSleeps(context, isWhole ? undefined : clusters),
     id ? context.store.lock(locks.resource(id)) : undefined,
   ]);
   const isAsked = (change: Change) => (id ? change.resource.id === id : hasChange(change));
@@ -89,6 +94,7 @@ async function read(context: Context, clusters: Cluster[], group?: Group): Promi
     heldStarts: starts.flatMap(({ request, changes }) =>
       changes.filter((change) => freezesHolding(request, change, context.config, freezes).length),
     ),
+    sleeps,
     lock: lock && (await describeHolder(context, lock)),
   };
 }

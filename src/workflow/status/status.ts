@@ -1,4 +1,5 @@
 // The status command: live sizes from AWS, beside what the bot itself has pending.
+
 import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import { SECOND } from '../../core/duration.ts';
@@ -19,6 +20,7 @@ import { readLastDay } from './last-day.ts';
 import { loadPending, type Pending } from './pending.ts';
 import { type KubernetesStatus, readClusterWorkloads, readKubernetesStatus, withKubernetes } from './pods.ts';
 import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
+import { withSleepingClusters, withSleepingGroups } from './sleeping.ts';
 
 const MOST_ROWS = 30;
 /**
@@ -121,13 +123,13 @@ export async function fleetStatus(context: Context, clusters: Cluster[]): Promis
   });
   const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
   const answered = surveyed.filter((one) => 'rows' in one);
-  return {
+  return withSleepingClusters({
     kind: 'fleet',
     clusters: answered,
     withoutKubernetes: withoutKubernetesIn(answered),
     unread: surveyed.filter((one) => 'problem' in one),
     pending,
-  };
+  });
 }
 
 async function groupStatus(context: Context, member: Member, listing: Listing): Promise<Status | Refused> {
@@ -216,7 +218,7 @@ async function groupsStatus(
   };
 }
 
-export async function status(context: Context, target?: Target): Promise<Status | Refused> {
+async function readStatus(context: Context, target?: Target): Promise<Status | Refused> {
   if (!target) return fleetStatus(context, context.config.clusters);
   const retype = (other: Target) => formatCommand('status', other);
   const resolved = resolveClusters(context.config, target, retype);
@@ -238,4 +240,9 @@ export async function status(context: Context, target?: Target): Promise<Status 
   return alone && member && namesOneGroup(target)
     ? groupStatus(context, member, alone)
     : groupsStatus(context, members, listings, unread);
+}
+
+export async function status(context: Context, target?: Target): Promise<Status | Refused> {
+  const found = await readStatus(context, target);
+  return found.kind === 'refused' || found.kind === 'fleet' ? found : withSleepingGroups(found);
 }

@@ -4,6 +4,7 @@ import type { Delivery } from '../../core/card/first-post.ts';
 import { clusterIdOf } from '../../core/cluster/cluster.ts';
 import { NEVER } from '../../core/duration.ts';
 import { groupBy } from '../../core/lists.ts';
+import { sleepingAsgs } from '../../core/sleep/refusal.ts';
 import { withoutWatching } from '../../core/timeline/end-timer.ts';
 import { canReport, type Difference, reportDifferences } from '../../core/watch/changed-since.ts';
 import { afterAlertDelivery, nextAlert, openMessagesOf, withDeletedAlerts } from '../../core/watch/delivery.ts';
@@ -15,6 +16,7 @@ import { reconciler } from '../engine/reconciler.ts';
 import type { Context } from '../ports.ts';
 import { due } from '../records/keys.ts';
 import { REQUESTS, saveTransition } from '../records/requests.ts';
+import { loadSleeps } from '../records/sleeps.ts';
 import { TIMELINES } from '../records/timelines.ts';
 import { WATCHES } from '../records/watches.ts';
 import { loadWatchedTimelines, pollCluster } from './poll.ts';
@@ -23,7 +25,7 @@ const watchedCluster = ({ config }: Context, id: string) =>
   config.clusters.find((one) => one.policy.watch && clusterIdOf(one) === id);
 
 /** `deleted` has the timestamps of the open alerts that are no longer in Slack. */
-type Seen = (Poll & { deleted: string[] }) | { kind: 'nothing-to-watch'; lastChangeAt?: number };
+type Seen = (Poll & { deleted: string[]; asleep: string[] }) | { kind: 'nothing-to-watch'; lastChangeAt?: number };
 
 async function findDeletedAlerts({ messenger }: Context, watch: Watch): Promise<string[]> {
   const messages = openMessagesOf(watch);
@@ -69,18 +71,21 @@ export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery
     const timelines = await loadWatchedTimelines(context, cluster);
     if (!hasSomethingToWatch(watch, cluster, timelines, context.clock.now()))
       return { kind: 'nothing-to-watch', lastChangeAt: timelines[0]?.changedAt };
+    // A group that goes to sleep or wakes during the poll is locked, or has a newer timeline, so it is not judged either.
+    const asleep = sleepingAsgs(await loadSleeps(context, [id]));
     const [poll, deleted] = await Promise.all([
       pollCluster(context, cluster, watch, timelines),
       cluster.policy.alerts ? findDeletedAlerts(context, watch) : [],
     ]);
-    return { ...poll, deleted };
+    return { ...poll, deleted, asleep };
   },
 
   async decide(context, stored, seen, transaction, id) {
     const cluster = watchedCluster(context, id);
     let watch = seen?.kind === 'nothing-to-watch' ? pauseWatch(stored, seen.lastChangeAt) : stored;
     if (cluster && seen && seen.kind !== 'nothing-to-watch') {
-      const { state, effects = [] } = afterPoll(stored, cluster, pollScheduleOf(context.config, cluster), seen);
+      const schedule = pollScheduleOf(context.config, cluster);
+      const { state, effects = [] } = afterPoll(stored, cluster, schedule, seen, seen.asleep);
       await report(context, transaction, effects, seen.at);
       watch = withDeletedAlerts(state, seen.deleted);
     }

@@ -44,11 +44,11 @@ export const hasCapacity = (count: CapacityCount, plan: Plan) => isAtDesired(cou
 /** A drain's plan sums up several steps, and has no write of its own. Its instances had no pods left when they went. */
 const isUndrainedRemoval = ({ removed, write }: Plan) => removed > 0 && fieldsOf(write).length > 0;
 
-function countNodes(
+export function countNodes(
   earlier: CapacityCount | undefined,
   group: Group,
   plan: Plan,
-  input: CountInput,
+  input: Pick<CountInput, 'observation' | 'workloads'>,
 ): CapacityCount | undefined {
   const { nodes, at } = input.observation;
   if (!group.capacity) return undefined;
@@ -142,6 +142,8 @@ export function countCapacity(applied: Outcome, group: Group, input: CountInput)
 
   const plan = asGroupPlan(applied.plan);
   const moved = changedFields({ before: plan.after, after: group.sizes });
+  if (moved.some((field) => (tracks[field]?.sleptAt ?? 0) >= applied.at))
+    return settle(applied, input, { code: 'asleep', text: say`It has since gone to sleep, by its schedule.` });
   const laterWrite = laterWriteOf(applied, moved, tracks, group.sizes);
   const count = countNodes(applied.count, group, plan, input);
   // A later raise serves the same pods, so a card that follows pods goes on following them.

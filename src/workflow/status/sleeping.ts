@@ -1,0 +1,35 @@
+// A sleeping group is no trouble, and nor are the pods that wait while their cluster sleeps.
+import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
+import { sleepingAsgs } from '../../core/sleep/refusal.ts';
+import { type StatusRow, sortRows } from './rows.ts';
+import type { FleetStatus, Status } from './status.ts';
+
+function asleepIn({ pending }: Status, cluster: Cluster): string[] {
+  return sleepingAsgs(pending?.sleeps.filter(({ clusterId }) => clusterId === clusterIdOf(cluster)) ?? []);
+}
+
+function marked(status: Status, row: StatusRow): StatusRow {
+  const asleep = asleepIn(status, row.cluster);
+  return asleep.length ? { ...row, isAsleep: asleep.includes(row.locator.asgName ?? ''), waitingPods: 0 } : row;
+}
+
+export function withSleepingClusters(status: FleetStatus): FleetStatus {
+  const clusters = status.clusters.map((one) =>
+    asleepIn(status, one.cluster).length
+      ? { ...one, rows: one.rows.map((row) => marked(status, row)), unplacedPods: 0, isCut: false }
+      : one,
+  );
+  return { ...status, clusters };
+}
+
+export function withSleepingGroups(status: Exclude<Status, FleetStatus>): Status {
+  if (!sleepingAsgs(status.pending?.sleeps ?? []).length) return status;
+  // A raise would only be refused.
+  const kubernetes =
+    status.kubernetes?.kind === 'unreadable'
+      ? status.kubernetes
+      : status.kubernetes && { ...status.kubernetes, raises: [] };
+  if (status.kind === 'group') return { ...status, kubernetes, row: marked(status, status.row) };
+  const rows = sortRows([...status.rows, ...status.others].map((row) => marked(status, row)));
+  return { ...status, kubernetes, rows: rows.slice(0, status.rows.length), others: rows.slice(status.rows.length) };
+}
