@@ -11,6 +11,7 @@ import { pending } from './sections/pending.ts';
 import { preflight } from './sections/preflight.ts';
 import { redisMemory } from './sections/redis-memory.ts';
 import { replica } from './sections/replica.ts';
+import { sleep } from './sections/sleep.ts';
 import { status } from './sections/status.ts';
 import { watch } from './sections/watch.ts';
 
@@ -33,6 +34,7 @@ const SECTIONS = {
   drain,
   drainCalls,
   ahead,
+  sleep,
   audit,
 };
 

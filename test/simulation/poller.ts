@@ -59,7 +59,8 @@ export class Poller {
     const first = time.pick(dueOn);
     entry.polledAt = time.now;
     for (const replica of dueOn) if (replica === first || time.chance(0.15)) this.#take(replica, entry);
-    this.#schedule(entry, first ? SECOND : 2 * SECOND);
+    const downMs = (this.world.history.downtimes.at(-1)?.to ?? 0) - time.now;
+    this.#schedule(entry, first ? SECOND : Math.max(2 * SECOND, replicas.every(({ isDead }) => isDead) ? downMs : 0));
   }
 
   #take(replica, entry) {

@@ -69,11 +69,20 @@ export class Replica {
     if (!(error instanceof StoreUnavailable)) this.world.history.errors.push(error);
   }
 
-  #crash() {
+  /** The process dies, and a new one takes its place. */
+  restartAfter(ms) {
     const { time, replicas } = this.world;
-    if (this.isDead) return;
     this.isDead = true;
-    time.after(time.between(1, 30) * SECOND, () => replicas.splice(replicas.indexOf(this), 1, new Replica(this.world)));
+    time.after(
+      ms,
+      () => replicas.includes(this) && replicas.splice(replicas.indexOf(this), 1, new Replica(this.world)),
+    );
+  }
+
+  #crash() {
+    const { time } = this.world;
+    if (this.isDead) return;
+    this.restartAfter(time.between(1, 30) * SECOND);
   }
 
   #store() {

@@ -1,4 +1,5 @@
 // Builds and runs one seed's scenario: its flavour, how AWS behaves, and what goes wrong.
+
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { check } from './checker.ts';
@@ -8,10 +9,11 @@ import { ahead } from './flavours/ahead.ts';
 import { drain } from './flavours/drain.ts';
 import { ordinary } from './flavours/ordinary.ts';
 import { ACTIVE_PERIOD, react } from './flavours/people.ts';
+import { sleep } from './flavours/sleep.ts';
 import { watch } from './flavours/watch.ts';
 import { World } from './world.ts';
 
-export const FLAVOURS = { ordinary, ahead, drain, watch };
+export const FLAVOURS = { ordinary, ahead, drain, watch, sleep };
 const FLAVOUR_ROTATION = [
   'ordinary',
   'ahead',
@@ -24,7 +26,8 @@ const FLAVOUR_ROTATION = [
   'drain',
   'watch',
 ];
-export const flavourOf = (seed) => FLAVOUR_ROTATION[seed % FLAVOUR_ROTATION.length];
+/** A seed of the sleep flavour covers several days, so only one in twenty is of it. */
+export const flavourOf = (seed) => (seed % 20 === 13 ? 'sleep' : FLAVOUR_ROTATION[seed % FLAVOUR_ROTATION.length]);
 
 /** The highest probability of each fault. A seed has about half of them switched on. */
 const FAULTS = {

@@ -3,7 +3,7 @@ import { RACES } from './checks/races.ts';
 import { flavourOf, simulate } from './scenario.ts';
 
 const COUNTED =
-  /^(revised|unknown|(write|termination)_unanswered|restore_closed|scheduled|drain_stopped|changed_since)$/;
+  /^(revised|unknown|(write|termination)_unanswered|restore_closed|scheduled|drain_stopped|changed_since|sleep_announced|wake_requested)$/;
 
 async function runShare({ from, seeds, share, jobs, options }) {
   const counts = {};

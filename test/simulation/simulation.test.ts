@@ -14,7 +14,14 @@ test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async ()
     lostCommits += world.redisReplica?.lostCommits ?? 0;
   }
   expect(lostCommits).toBeGreaterThan(100);
-  const least = { applied: 200, scheduled: 20, terminated: 30, drain_stopped: 10, changed_since: 2 };
+  const least = {
+    applied: 200,
+    scheduled: 20,
+    terminated: 30,
+    drain_stopped: 10,
+    changed_since: 2,
+    sleep_announced: 50,
+  };
   for (const [name, count] of Object.entries(least))
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
 });
@@ -37,6 +44,8 @@ const EXPECTED_VIOLATIONS = {
   'single-send': /sent twice/,
   uncordon: /left .* cordoned/,
   'replica-wait': /without a recorded intent/,
+  'late-wake': /had not woken/,
+  notice: /without its notice/,
 };
 
 test.for(Object.entries(SAFEGUARDS))(

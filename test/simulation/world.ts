@@ -12,8 +12,10 @@ import { changeFreeze } from '../../src/workflow/commands/freeze.ts';
 import { proposeTyped } from '../../src/workflow/commands/propose.ts';
 import { proposeReplacement } from '../../src/workflow/commands/replace.ts';
 import { stopRequest } from '../../src/workflow/commands/stop.ts';
+import { onWakeButton, wakeOrSleep } from '../../src/workflow/commands/wake.ts';
 import { due } from '../../src/workflow/records/keys.ts';
 import { REQUESTS } from '../../src/workflow/records/requests.ts';
+import { SLEEPS } from '../../src/workflow/records/sleeps.ts';
 import { Poller } from './poller.ts';
 import { decodeEachTextOnce } from './records.ts';
 import { Replica } from './replica.ts';
@@ -29,6 +31,8 @@ const COMMANDS = {
   replace: proposeReplacement,
   freeze: changeFreeze,
   unfreeze: changeFreeze,
+  wake: wakeOrSleep,
+  sleep: wakeOrSleep,
 };
 const BUTTONS = { undo: onUndo, extend: onExtend };
 
@@ -45,6 +49,8 @@ export const SAFEGUARDS = {
   'single-send': 'drain',
   uncordon: 'drain',
   'replica-wait': 'ordinary',
+  'late-wake': 'sleep',
+  notice: 'sleep',
 };
 
 const configs = new Map();
@@ -52,6 +58,15 @@ function configOf(clusters) {
   const text = JSON.stringify({ defaults: { expiresAfter: '5m', remindAfter: '1m', preflight: false }, clusters });
   if (!configs.has(text)) configs.set(text, parseConfig(text, 'the simulation'));
   return configs.get(text);
+}
+
+/** A scheduler that acts on events misses the morning if it was down at that minute. */
+function withoutLateWake(save, now) {
+  const stored = save.key.startsWith('sleep:') && JSON.parse(save.body);
+  const night = stored?.record?.night;
+  if (night?.stage !== 'waking' || night.to > now - HOUR / 4) return save;
+  const groups = stored.record.groups.map((group) => ({ ...group, saved: undefined }));
+  return { ...save, body: JSON.stringify({ ...stored, record: { ...stored.record, groups } }) };
 }
 
 /** Every time in the history is the true one, whatever a replica's clock said. */
@@ -75,6 +90,10 @@ export class World {
     polls: [],
     posts: [],
     alerts: [],
+    /** What Slack showed about sleep, the schedule's writes by token, and the times when every replica was down. */
+    sleepPosts: [],
+    sleepIntents: new Map(),
+    downtimes: [],
     cards: new Map(),
     requests: new Map(),
     intents: new Map(),
@@ -88,6 +107,7 @@ export class World {
   /** When the faults stop. */
   faultsEndAt = 0;
   onCard = () => {};
+  onSleepPost = () => {};
   #poller = new Poller(this);
 
   constructor({ time, groups, clusters = { prod: PROD }, replicas = 1, skewMs = 0, ...rest }) {
@@ -113,6 +133,7 @@ export class World {
     if (this.without === 'version-check') {
       for (const save of commit.saves ?? []) save.version = (await this.store.read(save.key))?.version ?? 0;
     }
+    if (this.without === 'late-wake') commit.saves = commit.saves?.map((save) => withoutLateWake(save, this.time.now));
     const result = await this.store.commit(commit);
     if (result.kind !== 'saved') return result;
     this.redisReplica?.commits.push({ commit, at: this.time.now, by });
@@ -125,7 +146,13 @@ export class World {
   rebuildFrom(commits) {
     let replayedAt = null;
     this.store = embeddedStore(() => replayedAt ?? this.time.now);
-    Object.assign(this.history, { events: [], lockHolds: [], requests: new Map(), intents: new Map() });
+    Object.assign(this.history, {
+      events: [],
+      lockHolds: [],
+      requests: new Map(),
+      intents: new Map(),
+      sleepIntents: new Map(),
+    });
     for (const { commit, at } of commits) {
       replayedAt = at;
       // The embedded store has done a commit by the time the call returns.
@@ -158,6 +185,14 @@ export class World {
     return this.deliver((context) => decide(context, { action, id, revision, user, cardTs: card.ts }));
   }
 
+  clickWake = (user, value) => this.deliver((context) => onWakeButton(context, { user, channel: CHANNEL, value }));
+
+  /** The replicas are restarted with another config. */
+  reconfigure(clusters) {
+    this.config = configOf(clusters);
+    for (const replica of this.replicas) replica.restartAfter(1000);
+  }
+
   lockHoldOn = ({ arn }) => this.history.lockHolds.findLast((hold) => hold.arn === arn && hold.to === NEVER);
 
   /** After the faults end, a watched cluster, or a restore that waits for its bound to fit, is polled only a few times. */
@@ -187,6 +222,10 @@ export class World {
     for (const event of events) history.events.push(Object.assign(JSON.parse(event), { at }));
     for (const { key, body } of saves)
       if (key.startsWith('request:')) this.#noteRequest(REQUESTS.decode(body).record, at);
+    for (const { body } of saves.filter(({ key }) => key.startsWith('sleep:')))
+      for (const { attempt, sending } of SLEEPS.decode(body).record.groups)
+        if (attempt?.write && !history.sleepIntents.has(attempt.write.token))
+          history.sleepIntents.set(attempt.write.token, { sending, at });
     for (const { name, owner } of take)
       if (name.startsWith('group:')) history.lockHolds.push({ arn: name.slice(6), owner, from: at, to: NEVER });
     for (const { name, owner } of free) {

@@ -1,6 +1,8 @@
 // Pins what people read. After a change of wording, run `npx vitest run conversations -u` and read the diff.
+
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { timeIn } from '../ahead/times.ts';
+import { beginAtSix, passTo, posts, SCHEDULE, startWith } from '../sleep/scene.ts';
 import { awsError, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { test } from '../support/test.ts';
@@ -163,6 +165,31 @@ const CONVERSATIONS = {
       await talk.type(text);
   },
 };
+
+test('a night', async ({ empty: stage, expect }) => {
+  beginAtSix(stage);
+  stage.cloud.managedGroup('prod/web', '2/3/9');
+  stage.cloud.selfManagedGroup('prod/batch', '0/4/6');
+  stage.cloud.managedGroup('prod/system', '1/1/2');
+  await startWith(stage, { preflight: true, sleep: { ...SCHEDULE, ignore: ['system'] } });
+  const talk = recorder(stage);
+  async function showAt(time) {
+    await passTo(stage, time);
+    await talk.wait(posts(stage).at(-1), 0, time);
+  }
+  await showAt('19:45');
+  await talk.type('wake prod for=30m');
+  await showAt('19:46');
+  await showAt('20:16');
+  await showAt('20:32');
+  for (const text of ['status prod', 'scale prod/web max=12', 'sleep prod']) await talk.type(text);
+  stage.aws.traffic.intercept('UpdateNodegroupConfig', awsError('AccessDeniedException', 'Not authorized.', 403), 3);
+  await showAt('07:00');
+  await talk.wait(posts(stage)[1], 0, 'the message of the night');
+  await showAt('07:05');
+  // The saving's cents depend on the second at which the groups fell asleep.
+  await expect(talk.text().replace(/(\$\d+\.\d)\d/, '$1…')).toMatchFileSnapshot('golden/a-night.txt');
+});
 
 test.for(Object.keys(CONVERSATIONS))('%s', async (name, { empty: stage, expect }) => {
   const emergency = name.includes('emergency') ? { responders: [RESPONDER], maxIncrease: 5 } : undefined;

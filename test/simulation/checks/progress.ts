@@ -47,7 +47,7 @@ function* checkLockDurations(world) {
   const { history, skewMs, outage, faultsEndAt, hadFaults } = world;
   // No limit can hold while every replica is dead or paused, or Redis is down.
   const recoveredAt = hadFaults ? faultsEndAt + LONGEST_PAUSE : 0;
-  for (const hold of history.lockHolds) {
+  for (const hold of history.lockHolds.filter(({ owner }) => history.requests.has(owner))) {
     const limit = Math.max(limitOf(world, hold), recoveredAt) + 2 * skewMs + (outage ? SLOW_POLL_MARGIN : 5 * SECOND);
     if (hold.to <= limit || !Number.isFinite(hold.to)) continue;
     const what = `${hold.owner} held ${hold.arn} for ${formatDuration(hold.to - hold.from)}, ${formatDuration(hold.to - limit)} too long`;
@@ -69,7 +69,15 @@ export async function* checkProgress(world, isIdle) {
   }
   for (const { arn, name } of groups)
     if (await store.lock(locks.resource(arn))) yield finding(`${name} is still locked`);
-  const lists = [indexes.open(), indexes.timers(), indexes.scheduled(), indexes.locking, indexes.undelivered];
+  const lists = [
+    indexes.open(),
+    indexes.timers(),
+    indexes.scheduled(),
+    indexes.locking,
+    indexes.undelivered,
+    indexes.sleeps,
+    indexes.wakes,
+  ];
   const dueIndexes = RECONCILERS.map((reconciler) => reconciler.index).filter(
     (index) => index !== due.watches || !world.clusters.prod.alerts,
   );

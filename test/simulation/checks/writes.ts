@@ -1,9 +1,11 @@
 // Promises 1 to 4, checked against what AWS received.
+
 import { SECOND } from '../../../src/core/duration.ts';
 import { BOUNDS, clamp, formatSizes, sameBounds } from '../../../src/core/sizes.ts';
 import { isDrained, rowsOf, timesOf } from '../card-text.ts';
 import { approvalsOf } from './approvals.ts';
 import { clockSkewRace, delayedWriteRace, delayRaceOf, movesOf, READ_TO_SEND_LIMIT } from './races.ts';
+import { isBySchedule } from './sleeps.ts';
 
 export const intentOf = ({ history }, { write }) => history.intents.get(`${write.token} ${write.sentAt}`);
 const describe = ({ request, group, write }) => `${request} wrote ${JSON.stringify(write.plan.write)} to ${group.name}`;
@@ -105,7 +107,7 @@ function* checkAppliedOnce(world, sent, intent, landed) {
 export function* checkWrites(world) {
   const landed = [];
   const intents = new Set();
-  for (const sent of world.history.sent) {
+  for (const sent of world.history.sent.filter((one) => !isBySchedule(one))) {
     const intent = intentOf(world, sent);
     const approvals = intent && approvalsOf(world, intent.request, sent.leftAt);
     if (!approvals) {

@@ -1,6 +1,8 @@
 // The messenger port: real cards, recorded in the history as people would see them.
+
 import { hash } from 'node:crypto';
 import { SECOND } from '../../../src/core/duration.ts';
+import { plainText } from '../../../src/core/phrase.ts';
 import { renderCard } from '../../../src/slack/cards/card.ts';
 
 export const STYLE = { command: '/nodegroup', workspaceUrl: 'https://sandbox.invalid/' };
@@ -59,6 +61,14 @@ export function simulatedMessenger(world, replica) {
       : deliverAndRecord(alert.channel, [`alert ${alert.number}`], land);
   }
 
+  function showSleep(post) {
+    if (world.without === 'notice' && faultOccurs('slackLimits')) return { kind: 'sent', ts: `${time.now}.0` };
+    return deliverAndRecord(post.ts ? undefined : post.channel, [], () => {
+      history.sleepPosts.push({ ...post, text: plainText(post.text), at: time.now });
+      world.onSleepPost(post);
+    });
+  }
+
   let last = {};
   function render(request, now) {
     if (last.request !== request || last.now !== now) last = { request, now, content: renderCard(request, STYLE, now) };
@@ -86,6 +96,7 @@ export function simulatedMessenger(world, replica) {
     updateCard: (request, now) => draw(request, now),
     postNotices,
     showAlert,
+    showSleep,
     isDeleted: async () => false,
     announce: (channel) => deliver(channel),
   };
