@@ -107,6 +107,8 @@ export function followReplication(
       waiters = [];
       const answer = isStopped ? 'unwritable' : await checkOnce().catch((): WaitAnswer => 'unwritable');
       const isStillHeld = answer === 'silent' && isHolding();
+      // Those who came while this WAIT was under way have been held by it too.
+      if (isStillHeld) waiters = waiters.map((waiter) => ({ ...waiter, wasHeld: true }));
       for (const waiter of served) {
         if (answer === 'unwritable' || waiter.socket !== openSocket()) waiter.reject(unanswered());
         else if (isStillHeld) waiters.push({ ...waiter, wasHeld: true });

@@ -51,6 +51,19 @@ test.for(['allowed', 'refused'])("with INFO %s, the wait covers another client's
   expect(await seen).toEqual([{ wasHeld: expect.any(Boolean) }, 'by another']);
 });
 
+test("whoever waits behind another's unanswered WAIT counts as held, even if their own is answered", async ({
+  empty,
+}) => {
+  const redis = await startWithReplica();
+  const { replication } = await following(empty, redis);
+  await until('the replica to be known', () => replication.state() === 'acknowledging');
+  redis.replica.signal('SIGSTOP');
+  const waits = [replication.checkpoint().replicated(), replication.checkpoint().replicated()];
+  await until('the silence', () => replication.state() === 'silent');
+  redis.replica.signal('SIGCONT');
+  expect(await Promise.all(waits)).toEqual([{ wasHeld: true }, { wasHeld: true }]);
+});
+
 test('a reconnection leaves a held commit unanswered, and the hold goes on without starting again', async ({
   empty,
 }) => {
