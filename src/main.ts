@@ -29,6 +29,7 @@ Usage: nodegroup-bot SUBCOMMAND
                   FILE                default: NODEGROUP_CONFIG, or ./nodegroup.yml
   doctor        Check the config, Slack, Redis, AWS and Kubernetes. Changes nothing.
   iam-policy    Print the IAM policies for the configured clusters.
+                  --out DIR           write one named file for each policy
                   --own               only the policy for the bot's own identity
                   --role ARN          only the policy for that role
                   --trust             only the trust policy for the roles
