@@ -46,6 +46,6 @@ export async function getDesiredHistory(
   const from = to - DAY;
   const metric = { namespace: 'AWS/AutoScaling', name: 'GroupDesiredCapacity', dimensions: { AutoScalingGroupName } };
   const points = await getMaxima(call, metric, { from, to, periodMs: HOUR });
-  const byHour = new Map(points.map(({ at, value }) => [Math.round((at - from) / HOUR), value]));
+  const byHour = new Map(points.map(({ at, value }) => [Math.floor((at - from) / HOUR), value]));
   return points.length ? Array.from({ length: DAY / HOUR }, (_, hour) => byHour.get(hour) ?? null) : undefined;
 }
