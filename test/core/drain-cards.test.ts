@@ -34,6 +34,12 @@ test('a drain from its card to a stop whose uncordon fails', async () => {
   ]);
 });
 
+test('a card names each of a hundred workloads that will be down', () => {
+  const names = Array.from({ length: 100 }, (_, index) => `preview-app-${index}`);
+  const text = choiceLines(new World('1/2/5', { a: names, b: [] }).begin(['a']).choice).join('\n');
+  expect(text.match(/shop\/preview-app-\d+/g)).toHaveLength(100);
+});
+
 test('hundreds of nodes and hostile names stay short, and stay text', () => {
   const keys = Array.from({ length: 450 }, (_, index) => `10-100-100-${index}`);
   const world = new World('0/450/450', Object.fromEntries(keys.map((key) => [key, []])));
@@ -44,7 +50,7 @@ test('hundreds of nodes and hostile names stay short, and stay text', () => {
   const [full, compact] = [choiceLines(choice).join('\n'), compactChoiceLines(choice).join('\n')];
   expect(full).toMatch(/450 nodes.*and \d+ more/s);
   expect(full + compact).not.toContain('<');
-  expect(full.length).toBeLessThan(3500);
+  expect(full.length).toBeLessThan(5000);
   expect(compact.length).toBeLessThan(700);
   expect(JSON.stringify(choice).length).toBeLessThan(200_000);
 });

@@ -42,6 +42,9 @@ export const podOf = (workload, key, rest = {}) => ({
 
 const excluded = (isExcluded) => ({ isExcludedFromLoadBalancers: isExcluded, isExcludedByBot: isExcluded });
 
+const matches = (selector, { labels }) =>
+  !selector || selector.split(',').every((term) => labels[term.split('=')[0]] === term.split('=')[1]);
+
 export const isRunning = (pod) => !pod.isFinished && pod.graceEndsAt === undefined;
 
 export class World {
@@ -49,6 +52,12 @@ export class World {
   stopMs = 1000;
   timeoutMs = 600_000;
   hasRoom = true;
+  /** How long a new pod takes to become Ready, once it has a node. */
+  startMs = 0;
+  /** Each controller's scale, by its name. Without this, the bot may not read a scale. */
+  scales;
+  /** Returns true for a new pod that the scheduler finds no node for. */
+  isUnschedulable = (_pod) => false;
   halt;
   budgets = [];
   /** Stands between the bot and each call: `(name, proceed) => answer`. */
@@ -99,7 +108,8 @@ export class World {
   #delete(pod) {
     if (!isRunning(pod)) return;
     Object.assign(pod, { graceEndsAt: this.now + this.stopMs, isReady: false });
-    if (pod.controller?.kind === 'ReplicaSet') this.pods.push(podOf(pod.workload));
+    const { workload, controller, labels, claims } = pod;
+    if (controller?.kind === 'ReplicaSet') this.pods.push(podOf(workload, undefined, { controller, labels, claims }));
   }
 
   pass(ms) {
@@ -114,8 +124,13 @@ export class World {
     this.pods = this.pods.filter((pod) => !(pod.graceEndsAt <= this.now) || isDead(pod));
     const open = this.hasRoom ? this.nodes.findLast((node) => node.isReady && !node.isCordoned) : undefined;
     for (const pod of this.pods.filter(({ node }) => !node)) {
-      Object.assign(pod, { node: open?.name, isReady: Boolean(open), unschedulable: open ? undefined : 'no room' });
+      const node = this.isUnschedulable(pod) ? undefined : open?.name;
+      Object.assign(pod, node ? { node, readyAt: this.now + this.startMs } : {}, {
+        unschedulable: node ? undefined : 'no room',
+      });
     }
+    for (const pod of this.pods.filter(({ readyAt }) => readyAt <= this.now))
+      Object.assign(pod, { isReady: isRunning(pod), readyAt: undefined });
   }
 
   #call(name, work) {
@@ -157,8 +172,12 @@ export class World {
       nodes: () => this.#read('nodes', () => this.nodes),
       node: (_, name) => this.#read('nodes', () => this.nodes.find((node) => node.name === name)),
       budgets: () => this.#read('budgets', () => this.budgets),
-      scale: async () => ({ kind: 'unreadable', cause: 'forbidden', problem: 'No right to read a scale.' }),
-      pods: (_, { node }) => this.#read('pods', () => this.pods.filter((pod) => !node || pod.node === node)),
+      scale: async (_, { name }) =>
+        this.scales
+          ? { kind: 'read', value: this.scales[name] }
+          : { kind: 'unreadable', cause: 'forbidden', problem: 'No right to read a scale.' },
+      pods: (_, { node, selector }) =>
+        this.#read('pods', () => this.pods.filter((pod) => (!node || pod.node === node) && matches(selector, pod))),
       cordon: (_, node, request) => this.#patchIf('cordon', node, { isCordoned: true, cordonedBy: request }),
       uncordon: (_, node) =>
         this.#patchIf('uncordon', node, { isCordoned: false, cordonedBy: undefined, ...excluded(false) }),

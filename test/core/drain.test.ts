@@ -151,7 +151,7 @@ describe('a drain that stops', () => {
     world.release();
     await world.run();
     expect([world.terminations, world.group.sizes.desired]).toEqual([['i-b'], 2]);
-    expect(why(world)).toMatch(/ip-a left the group.*Desired is 2, not 1/);
+    expect(why(world)).toMatch(/Something else removed ip-a.*Desired is 2, not 1/);
   });
 
   test('a node that was detached, and lives on, is uncordoned', async () => {

@@ -1,7 +1,7 @@
 // Drains that run to completion.
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { offeredIn, timeIn } from '../ahead/times.ts';
-import { hostsOf, short } from '../kubernetes/on-stage.ts';
+import { hostsOf, short, withKubernetes } from '../kubernetes/on-stage.ts';
 import { hold, loseReply } from '../support/faults.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
@@ -78,11 +78,26 @@ test('several groups drain one at a time', async ({ empty: stage }) => {
   const card = await startDrain(stage, 'scale prod/web,web-b desired=1');
   await card.says('checkout-pdb allows no eviction');
   await stage.idle();
+  expect(card.text.match(/⏳ Draining/g)).toHaveLength(1);
   expect(cordoned()).toHaveLength(1);
   expect(other.terminations).toEqual([]);
   unblock();
   await card.laterSays('[Undo]');
   expect([web.sizes, other.sizes, model.killed]).toEqual(['1/1/6', '1/1/6', []]);
+});
+
+test("a pod that the card warned of may move to a later group's node, and from there again", async ({
+  empty: stage,
+}) => {
+  const { model } = await withKubernetes(stage, { kubernetes: 'drain' });
+
+  const [first, second] = ['prod/a', 'prod/b'].map((name) => stage.cloud.selfManagedGroup(name, '0/1/2'));
+  const spare = stage.cloud.selfManagedGroup('prod/spare', '1/1/2');
+  model.workload('filler', { cpu: 500, on: [...hostsOf(spare), ...hostsOf(spare)] });
+  model.workload('ledger', { on: hostsOf(first) });
+  const card = await startDrain(stage, 'scale prod/a,b desired=0');
+  await card.laterSays('[Undo]');
+  expect([first.sizes, second.sizes, model.evictions.length, model.killed]).toEqual(['0/0/2', '0/0/2', 2, []]);
 });
 
 test('two requests in one cluster drain one after the other', async ({ empty: stage }) => {

@@ -101,6 +101,7 @@ test('stopping one group spares those that wait their turn', async ({ empty: sta
   await card.click(ONCALL, 'stop');
   await card.threadSays('stopped it');
   await stage.skip(MINUTE);
+  await card.says(/⏹ Stopped. @oncall stopped it.*0 pods had been moved/s);
   expect([cordoned(), other.sizes, model.evictions]).toEqual([[], '4/4/6', []]);
 });
 

@@ -103,8 +103,9 @@ test('a placeholder is evicted, needs no place and is not awaited', async ({ emp
 
 test('a pod that tolerates the cordon is named, and evicted once after the others', async ({ empty: stage }) => {
   const { model, hosts } = await setUpCluster(stage);
-  const nodeSelector = { [HOSTNAME]: hosts[0] };
-  model.workload('agent', { on: [hosts[0]], nodeSelector, tolerations: [{ operator: 'Exists' }] });
+  // The other nodes are fuller, so the scheduler sends the pod back to the cordoned one.
+  model.workload('search', { on: [...hosts.slice(1), ...hosts.slice(1)], cpu: 500 });
+  model.workload('agent', { on: [hosts[0]], tolerations: [{ operator: 'Exists' }] });
   const card = await stage.card(`scale prod/web remove=${hosts[0]}`);
   expect(card.text).toMatch(/tolerates the cordon: default\/agent/);
   await card.click(APPROVER, 'approve_removal');
@@ -147,7 +148,7 @@ test('a node that the autoscaler is deleting counts first, and is left to the au
   const card = await startDrain(stage, 'scale prod/web desired=3');
   await card.says(`The autoscaler is removing ${short(hosts[2])} itself`);
   web.terminate(web.machines[2].id);
-  await card.laterSays('I removed 0 of the 1 node');
+  await card.laterSays('I removed no node');
   expect([web.sizes, web.terminations.length, model.evictions]).toEqual(['1/3/6', 1, []]);
   expect(card.text).not.toContain('✅');
 });
@@ -166,7 +167,7 @@ test('when the autoscaler shrinks the group during a drain, the card takes no cr
   block();
   const card = await startBlockedDrain(stage, 'scale prod/web desired=3');
   web.terminate(web.machines.find(({ host }) => !cordoned().includes(host)).id);
-  await card.says('Something else lowered desired, so I removed 0 of the 1 node.');
+  await card.says('Something else lowered desired, so I removed no node.');
   expect(card.text).not.toMatch(/✅|Applied|timer/);
   await until('the uncordon', () => !cordoned().length);
 });

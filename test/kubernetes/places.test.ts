@@ -64,16 +64,23 @@ test("a workload's last Ready pod never waits for the new node", () => {
   expect(places(hosts, { zoneOfNewNode: () => A }).stranded).toEqual(['solo']);
 });
 
-test('placeholders take no room, and neither they, Jobs nor pods that tolerate the cordon need any', () => {
+test('placeholders take no room, and neither they nor Jobs need any', () => {
   const { model, hosts, places } = cluster(2);
   model.workload('reserve', { priority: -1, cpu: 1900, on: hosts });
   model.workload('report', { kind: 'Job', cpu: 1900, on: [hosts[0]] });
-  model.workload('anywhere', { tolerations: [{ operator: 'Exists' }], cpu: 1900, on: [hosts[0]] });
   model.workload('shop', { cpu: 1900, on: [hosts[0]] });
   expect(places([hosts[0]])).toEqual(FINE);
   model.cordon(model.node(hosts[0]), 'r1');
   model.evict(model.pods().find(({ workload }) => workload === 'shop'));
   expect(model.pods({ node: hosts[1] }).map(({ workload }) => workload)).toEqual(['shop']);
+});
+
+test('a pod that tolerates the cordon needs a place on another node', () => {
+  const { model, hosts, places } = cluster(2);
+  model.workload('operator', { tolerations: [{ operator: 'Exists' }], cpu: 1500, on: [hosts[0]] });
+  expect(places([hosts[0]])).toEqual(FINE);
+  model.workload('shop', { cpu: 1500, on: [hosts[1]] });
+  expect(places([hosts[0]]).stranded).toEqual(['operator']);
 });
 
 test('the pods of other nodes that go take the room first', () => {

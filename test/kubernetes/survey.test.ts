@@ -39,16 +39,18 @@ test('a survey needs none of the optional rights', async () => {
   });
 });
 
-test('a node is on its way while another group or a NodePool has more nodes than have joined', async () => {
+test('a node is on its way while a group or a NodePool has more nodes than have joined', async () => {
   const { cloud, model, context } = await open();
   const web = cloud.managedGroup('prod/web', '0/2/3', { joinLimit: 1 });
-  const spare = cloud.managedGroup('prod/spare', '0/1/3');
-  expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);
-  expect(await isNodeOnItsWay(context, PROD, spare.asgName)).toBe(true);
+  expect(await isNodeOnItsWay(context, PROD)).toBe(true);
+  web.traits.joinLimit = 2;
+  expect(await isNodeOnItsWay(context, PROD)).toBe(false);
+  model.editNode(model.nodes()[0].name, { isReady: false, hasFailed: true });
+  expect(await isNodeOnItsWay(context, PROD)).toBe(false);
   const [{ name }] = model.nodePool('general', {}, { nodes: 1 }).nodes;
-  expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);
+  expect(await isNodeOnItsWay(context, PROD)).toBe(false);
   model.editNode(name, { labels: { 'karpenter.sh/nodepool': 'general', 'karpenter.sh/registered': 'true' } });
-  expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(true);
+  expect(await isNodeOnItsWay(context, PROD)).toBe(true);
   model.denied.add('list nodes');
-  expect(await isNodeOnItsWay(context, PROD, web.asgName)).toBe(false);
+  expect(await isNodeOnItsWay(context, PROD)).toBe(false);
 });

@@ -2,17 +2,22 @@
 
 import { z } from 'zod';
 import type { Pod, Scale } from '../kubernetes/objects.ts';
+import { workloadIdOf } from '../kubernetes/pods.ts';
 import { groupBy } from '../lists.ts';
 import { mustMove } from './rules.ts';
 
-/** A controller's pods as they were before the first eviction from the current node. */
+/** A workload's pods as they were before the first eviction from the current node. */
 export const baselineSchema = z.object({
+  /** From `workloadIdOf`. */
+  id: z.string(),
   controller: z.object({ uid: z.string(), kind: z.string(), name: z.string() }),
   namespace: z.string(),
   workload: z.string(),
-  /** The controller's label selector, where it could be read. It keeps the lists of its pods small. */
+  /** The names of a Deployment's other ReplicaSets that have had pods during the drain, as in a rollout. */
+  otherReplicaSets: z.array(z.string()).optional(),
+  /** The workload's label selector, where it could be read. It keeps the lists of its pods small. */
   selector: z.string().optional(),
-  /** The controller's `spec.replicas` at the last read of it. */
+  /** The sum of `spec.replicas` over the workload's controllers, when they were last read. */
   replicas: z.number().optional(),
   ready: z.number(),
   starting: z.number(),
@@ -20,8 +25,12 @@ export const baselineSchema = z.object({
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 
-/** One controller's pods, and its scale if that was read this time. */
-export type WorkloadRead = { pods: Pod[]; scale?: Scale };
+/** One workload's pods, and its scale if that was read this time. */
+export type WorkloadRead = { pods: Pod[]; scale?: Scale & Pick<Baseline, 'otherReplicaSets'> };
+
+/** A baseline that release 0.2 stored knows only its controller, and not the Deployment. */
+export const isPodOf = ({ id }: Pick<Baseline, 'id'>, pod: Pod) =>
+  workloadIdOf(pod) === id || pod.controller?.uid === id;
 
 /** These controllers always replace a pod. Any other owner may decide not to. */
 export const alwaysReplaces = ({ kind }: { kind: string }) =>
@@ -30,7 +39,7 @@ export const alwaysReplaces = ({ kind }: { kind: string }) =>
 /** `lostNode` is a node that is not Ready or has been terminated. Its pods may still say that they are Ready. */
 export const isServing = (pod: Pod, lostNode?: string) => pod.isReady && mustMove(pod) && pod.node !== lostNode;
 
-export function countPods({ pods }: WorkloadRead, lostNode?: string) {
+function countPods({ pods }: WorkloadRead, lostNode?: string) {
   const alive = pods.filter((pod) => mustMove(pod) && (!lostNode || pod.node !== lostNode));
   const ready = alive.filter(({ isReady }) => isReady).length;
   return {
@@ -40,25 +49,30 @@ export function countPods({ pods }: WorkloadRead, lostNode?: string) {
   };
 }
 
-/** Adds a baseline for each controller of `pods` that has none yet, and notes any `spec.replicas` that was read. */
+/** Adds a baseline for each workload of `pods` that has none yet, and notes any `spec.replicas` that was read. */
 export function withBaselines(
   stored: Baseline[],
   pods: Pod[],
   reads: Map<string, WorkloadRead>,
   lostNode?: string,
 ): Baseline[] {
-  const baselines = new Map(stored.map((baseline) => [baseline.controller.uid, baseline]));
-  for (const { controller, namespace, workload } of pods) {
-    const read = controller && !baselines.has(controller.uid) && reads.get(controller.uid);
-    if (read) baselines.set(controller.uid, { controller, namespace, workload, ...countPods(read, lostNode) });
+  const baselines = new Map(stored.map((baseline) => [baseline.id, baseline]));
+  for (const pod of pods) {
+    const { controller, namespace, workload } = pod;
+    const id = workloadIdOf(pod);
+    const read = controller && !baselines.has(id) && reads.get(id);
+    if (read) baselines.set(id, { id, controller, namespace, workload, ...countPods(read, lostNode) });
   }
-  return [...baselines].map(([uid, baseline]) => ({ ...baseline, ...reads.get(uid)?.scale }));
+  return [...baselines].map(([id, baseline]) => ({ ...baseline, ...reads.get(id)?.scale }));
 }
 
-/** How many Ready pods the workload still lacks. A workload that was scaled down meanwhile is judged by what it should now have. */
+/** How many Ready pods the workload should get back to. If it was scaled down meanwhile, that is its new size. */
+export const expectedPods = ({ ready, replicas = ready }: Baseline) => Math.min(ready, replicas);
+
+/** How many Ready pods the workload still lacks. */
 export function missingPods(baseline: Baseline, read: WorkloadRead, lostNode?: string): number {
   const { ready, starting } = countPods(read, lostNode);
-  const missing = Math.max(Math.min(baseline.ready, baseline.replicas ?? baseline.ready) - ready, 0);
+  const missing = Math.max(expectedPods(baseline) - ready, 0);
   if (alwaysReplaces(baseline.controller)) return missing;
   const stopping = read.pods.filter(
     (pod) => pod.graceEndsAt !== undefined && !pod.isFinished && pod.node !== lostNode,
@@ -70,18 +84,18 @@ export function missingPods(baseline: Baseline, read: WorkloadRead, lostNode?: s
 export const unplacedPods = (baseline: Baseline, read: WorkloadRead) =>
   Math.max(countPods(read).unschedulable - baseline.unschedulable, 0);
 
-/**
- * For each controller on these nodes that may lose more than one pod at a time: how many it may lose. That is a quarter of
- * its Ready pods, as in a Deployment's rollout. A StatefulSet always loses one at a time.
- */
+/** How many of its Ready pods a workload with no budget may lose at a time, as in a Deployment's rollout. */
+export const quarterOf = (readyPods: number) => Math.max(Math.floor(readyPods / 4), 1);
+
+/** By workload id, the quarter of each workload on these nodes, where it is above one. A StatefulSet always loses one pod at a time. */
 export function allowancesOn(nodeNames: string[], pods: Pod[]): Record<string, number> {
-  const byController = groupBy(
+  const byWorkload = groupBy(
     pods.filter((pod) => isServing(pod) && pod.controller?.kind !== 'StatefulSet'),
-    ({ controller }) => controller?.uid,
+    workloadIdOf,
   );
-  const allowances = [...byController].flatMap(([uid, own]) => {
-    const quarter = Math.floor(own.length / 4);
-    return uid && quarter > 1 && own.some(({ node = '' }) => nodeNames.includes(node)) ? [[uid, quarter]] : [];
+  const allowances = [...byWorkload].flatMap(([id, own]) => {
+    const quarter = quarterOf(own.length);
+    return quarter > 1 && own.some(({ node = '' }) => nodeNames.includes(node)) ? [[id, quarter]] : [];
   });
   return Object.fromEntries(allowances);
 }

@@ -5,7 +5,7 @@ import { groupBy } from '../lists.ts';
 import type { Group, Instance } from '../node-group/group.ts';
 import type { NamedInstance, Purpose } from './instance.ts';
 import type { Survey } from './places.ts';
-import { isBeingDeleted, mustMove, type NodeVerdict, obstacleAmong, verdictsOn, workloadName } from './rules.ts';
+import { isBeingDeleted, mustMove, type NodeVerdict, obstacleAmong, onlyReadyPodTest, verdictsOn } from './rules.ts';
 
 export type Candidate = {
   target: NamedInstance;
@@ -26,21 +26,11 @@ export const isInDesired = ({ state }: Instance) => state !== 'leaving' && state
 export const surplusOf = ({ instances, sizes }: Group) =>
   Math.max(instances.filter(isInDesired).length - sizes.desired, 0);
 
-/** The Ready pods of each workload, by its name. A pod on a node that is not Ready does not count. */
-export function readyPodsByWorkload({ nodes, pods }: Survey): Map<string, Pod[]> {
-  const readyNodes = new Set(nodes.flatMap(({ name, isReady }) => (isReady ? name : [])));
-  return groupBy(
-    pods.filter((pod) => pod.isReady && mustMove(pod) && readyNodes.has(pod.node ?? '')),
-    workloadName,
-  );
-}
-
 export function candidatesOf(input: CandidateInput): Candidate[] {
   const { group, budgets, timeoutMs, purpose } = input;
   const nodes = new Map(input.nodes.map((node) => [node.instanceId, node]));
   const podsByNode = groupBy(input.pods.filter(mustMove), ({ node }) => node);
-  const ready = readyPodsByWorkload(input);
-  const readyPodsOf = (pod: Pod) => ready.get(workloadName(pod))?.length ?? 0;
+  const isOnlyReadyPod = onlyReadyPodTest(input);
   return group.instances.map((instance) => {
     const node = nodes.get(instance.id);
     const isLeaving = (isBeingDeleted(node) && isInDesired(instance)) || undefined;
@@ -49,7 +39,7 @@ export function candidatesOf(input: CandidateInput): Candidate[] {
     const pods = (!isLeaving && node && podsByNode.get(node.name)) || [];
     const verdicts = isLeaving
       ? []
-      : verdictsOn({ instance, node, pods, budgets, timeoutMs, readyPodsOf }, purpose === 'replace' && isNotReady);
+      : verdictsOn({ instance, node, pods, budgets, timeoutMs, isOnlyReadyPod }, purpose === 'replace' && isNotReady);
     const target = { id: instance.id, node: node?.name, zone: instance.zone, pods: pods.length, isLeaving, isNotReady };
     return { target, instance, node, pods, verdicts, obstacle: obstacleAmong(verdicts) };
   });

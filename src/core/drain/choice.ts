@@ -216,13 +216,13 @@ export function recheckChoice(shown: NodeChoice, input: ChoiceInput): Rechecked 
   const blocked = named.filter(({ obstacle }) => obstacle);
   if (blocked.length) return revise('node-cannot-go', describeObstacles(blocked, 'can no longer go'));
 
-  // The card promised less for a node that the autoscaler was deleting, and more care for one that was Ready.
+  // The bot would now have to drain a node that the card left to the autoscaler, or replace one that has stopped being Ready.
   const changed = shown.instances.filter(({ id, isLeaving, isNotReady }) => {
     const now = present.get(id)?.target;
     return now && ((isLeaving && !now.isLeaving) || (shown.purpose === 'replace' && now.isNotReady && !isNotReady));
   });
   if (changed.length)
-    return revise('moved', `${listFew(changed.map(shortName))} is no longer as the card described it.`);
+    return revise('moved', `The card no longer describes ${listFew(changed.map(shortName))} correctly.`);
 
   const leaving = shown.byName ? [] : staying.filter(({ target }) => target.isLeaving);
   const available = [...new Set([...leaving, ...named])];

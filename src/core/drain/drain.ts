@@ -15,14 +15,17 @@ const cordonSchema = z.object({
   state: z.enum(['sent', 'held', 'lifting', 'foreign']),
   /** While `sent`: the patch can land only on this version of the node, and is looked out for until then. */
   doubt: z.object({ version: z.string(), until: z.number() }).optional(),
-  /** Something else took its instance out of the group, and it was not seen terminating. If the Node outlives this time, it was only detached. */
+  /**
+   * Set when something else took the instance out of the group, and it was not seen terminating. If the Node is still
+   * there at this time, the instance was only detached, and the node is uncordoned.
+   */
   goneBy: z.number().optional(),
   /** The bot has asked to label the node out of its load balancers. */
   isLabelled: z.boolean().optional(),
 });
 export type Cordon = z.infer<typeof cordonSchema>;
 
-/** What the drain remembers about the current node. Controllers and pods are listed by their uid. */
+/** What the drain remembers about the current node. Pods and controllers are given by their uid, and workloads by their id. */
 const turnSchema = z.object({
   /** The node's pods have been found to have places. */
   isChecked: z.boolean().optional(),
@@ -30,14 +33,13 @@ const turnSchema = z.object({
   isWrittenOff: z.boolean().optional(),
   /** How many other nodes of the group the autoscaler is deleting. */
   othersLeaving: z.number(),
+  /** When all of the cluster's nodes were last read, and whether the next poll has to read them. */
   allNodesAt: z.number().optional(),
   needsAllNodes: z.boolean().optional(),
   /** When the node was known to be labelled out of its load balancers. */
   excludedAt: z.number().optional(),
-  /** The controllers with one pod that can be placed only after the termination. */
-  afterTermination: z.array(z.string()),
-  /** The controllers whose workload also has Ready pods under another controller, as during a rollout. */
-  withSiblings: z.array(z.string()),
+  /** By workload: its one Ready pod that can be placed only after the termination. */
+  afterTermination: z.record(z.string(), z.string()),
   /** The pods that tolerate the cordon and are evicted once, and the controllers for which that has begun. */
   tolerant: z.array(z.string()),
   evictedTolerant: z.array(z.string()),
@@ -46,6 +48,7 @@ const turnSchema = z.object({
   firstAskedAt: z.number().optional(),
   /** Since when the scheduler has found no node for a moved pod. */
   unplacedSince: z.number().optional(),
+  /** A pod on the node had a PersistentVolumeClaim, so its volume has to detach. */
   hadClaims: z.boolean().optional(),
   /** The volumes of the node's pods, if all of them are known. */
   volumeHandles: z.array(z.string()).optional(),
@@ -55,8 +58,7 @@ const turnSchema = z.object({
 
 export const NEW_TURN: z.infer<typeof turnSchema> = {
   othersLeaving: 0,
-  afterTermination: [],
-  withSiblings: [],
+  afterTermination: {},
   tolerant: [],
   evictedTolerant: [],
   askedAt: {},
@@ -71,7 +73,7 @@ const commonSchema = z.object({
   progressAt: z.number(),
   evictedPods: z.number(),
   removed: z.array(namedInstanceSchema),
-  /** The named nodes that something else has removed. */
+  /** The instances on the card that something else has removed from the group. */
   gone: z.array(namedInstanceSchema),
   cordons: z.array(cordonSchema),
   lastRead: sizesSchema.optional(),
@@ -81,7 +83,9 @@ const commonSchema = z.object({
 
 const activeDrainSchema = commonSchema.extend({
   dueAt: z.number(),
+  /** The desired size that was approved. */
   approved: z.number(),
+  /** Someone named the nodes, with `remove=` or `replace`. Otherwise the bot chose them. */
   byName: z.boolean(),
   /** Desired, as last read or left. */
   seen: z.number(),
@@ -94,7 +98,7 @@ const activeDrainSchema = commonSchema.extend({
   cautions: forecastSchema.shape.cautions,
   /** The ASGs that the card's other changes lower. They start no node for a moved pod. */
   lowered: z.array(z.string()),
-  /** By controller: how many Ready pods it may lose at a time, where that is more than one. It is set at the first node. */
+  /** By workload: how many Ready pods it may lose at a time, where that is more than one. It is set at the first node. */
   allowances: z.record(z.string(), z.number()).optional(),
   /** A whole sentence that says what the drain is waiting for. */
   waiting: messageSchema.optional(),
@@ -133,7 +137,7 @@ export const drainSchema = z.discriminatedUnion('state', [
   /** The last node has been terminated, and some pods could start only after that. */
   activeDrainSchema.extend({ state: z.literal('recovering') }),
   endingSchema.extend({ state: z.literal('uncordoning'), dueAt: z.number(), since: z.number() }),
-  /** Without the lock: an uncordon failed, or a cordon may yet need one. */
+  /** The group's lock is free, but an uncordon has failed, or a cordon that got no answer may still arrive. */
   endingSchema.extend({ state: z.literal('tidying'), dueAt: z.number(), since: z.number() }),
   /** Any cordon that is still listed was given up on. */
   endingSchema.extend({ state: z.literal('ended'), dueAt: z.never().optional() }),

@@ -2,11 +2,20 @@
 import { MINUTE, SECOND } from '../duration.ts';
 import { budgetsCovering, isMovable } from '../kubernetes/budgets.ts';
 import type { DisruptionBudget, Pod } from '../kubernetes/objects.ts';
-import { isAwaitedToFinish, isPlaceholder, toleratesCordon } from '../kubernetes/pods.ts';
+import { isAwaitedToFinish, isPlaceholder, toleratesCordon, workloadIdOf } from '../kubernetes/pods.ts';
 import { groupBy } from '../lists.ts';
 import { type Message, say } from '../phrase.ts';
 import type { AuditDraft } from '../transition.ts';
-import { type Baseline, countPods, isServing, missingPods, unplacedPods, withBaselines } from './baseline.ts';
+import {
+  type Baseline,
+  expectedPods,
+  isPodOf,
+  isServing,
+  missingPods,
+  quarterOf,
+  unplacedPods,
+  withBaselines,
+} from './baseline.ts';
 import type { Drain } from './drain.ts';
 import { isAnnounced } from './forecast.ts';
 import { type AnswerTo, type DrainInput, type DrainTransition, SEND_WITHIN, withEventsFirst } from './input.ts';
@@ -29,8 +38,18 @@ const heldByBudget = (budgets: string[]): Message => ({
   text: say`${budgets.length ? `The budget ${listFew(budgets)}` : 'A budget'} allows no eviction for now.`,
 });
 
-/** A workload during this poll. `awaited` leaves out the one pod that can be placed only after the termination. */
-type Recovery = { baseline: Baseline; ready: number; missing: number; awaited: number; unplaced: number };
+/** A workload during this poll. */
+type Recovery = {
+  baseline: Baseline;
+  /** The uids of its Ready pods. */
+  ready: Set<string>;
+  /** How many Ready pods it lacks. */
+  missing: number;
+  /** How many of those the node's turn waits for: all but one that can be placed only after the termination. */
+  awaited: number;
+  /** How many of the awaited pods the scheduler finds no node for. */
+  unplaced: number;
+};
 
 function recoveriesOf(
   { turn }: Evicting,
@@ -39,35 +58,25 @@ function recoveriesOf(
   lostNode?: string,
 ): Map<string, Recovery> {
   const recoveries = baselines.flatMap((baseline): [string, Recovery][] => {
-    const { uid, kind } = baseline.controller;
-    const read = workloads.get(uid);
+    const { id, controller } = baseline;
+    const read = workloads.get(id);
     if (!read) return [];
     // Without a kubelet nothing confirms a deletion, and a StatefulSet makes no new pod until something does.
-    const missing = lostNode && kind === 'StatefulSet' ? 0 : missingPods(baseline, read, lostNode);
+    const missing = lostNode && controller.kind === 'StatefulSet' ? 0 : missingPods(baseline, read, lostNode);
     const unplaced = Math.min(unplacedPods(baseline, read), missing);
-    const excused = turn.afterTermination.includes(uid) ? Math.min(unplaced, 1) : 0;
-    return [
-      [
-        uid,
-        {
-          baseline,
-          ready: countPods(read, lostNode).ready,
-          missing,
-          awaited: missing - excused,
-          unplaced: unplaced - excused,
-        },
-      ],
-    ];
+    const excused = turn.afterTermination[id] ? Math.min(unplaced, 1) : 0;
+    const ready = new Set(read.pods.filter((pod) => isServing(pod, lostNode)).map(({ uid }) => uid));
+    return [[id, { baseline, ready, missing, awaited: missing - excused, unplaced: unplaced - excused }]];
   });
   return new Map(recoveries);
 }
 
-/** How many of a workload's Ready pods may go now, leaving budgets aside. */
+/** How many of a workload's Ready pods may go now. Whatever a budget allows, the last one goes only if the card said so. */
 function spareReadyPods(drain: Evicting, { baseline, ready, missing }: Recovery, hasBudget: boolean): number {
-  const { uid } = baseline.controller;
-  const mayLoseLast = !missing && (isAnnounced(drain, 'only-ready', baseline) || drain.turn.withSiblings.includes(uid));
-  const butLast = ready === 1 && mayLoseLast ? 1 : ready - 1;
-  return Math.max(hasBudget ? butLast : Math.min(butLast, (drain.allowances?.[uid] ?? 1) - missing), 0);
+  const mayLoseLast = ready.size === 1 && !missing && isAnnounced(drain, 'only-ready', baseline);
+  const most = mayLoseLast ? 1 : ready.size - 1;
+  const allowance = Math.min(drain.allowances?.[baseline.id] ?? 1, quarterOf(expectedPods(baseline)));
+  return Math.max(hasBudget ? most : Math.min(most, allowance - missing), 0);
 }
 
 /** A budget that allows nothing is still asked for one pod, because its status may be old, and a pod that is not Ready may be free to go. */
@@ -85,22 +94,23 @@ function podsThatMayGo(
   { budgets }: NodeView,
   lostNode?: string,
 ): Pod[] {
-  const { askedAt } = drain.turn;
-  // A pod whose eviction may still be on its way is the first to be asked again, so that no other goes beside it.
+  const { askedAt, afterTermination } = drain.turn;
+  // An eviction that got no answer may still arrive. So the same pod is asked again, before any other of its workload.
   const lastAskedFirst = (a: Pod, b: Pod) => (askedAt[b.uid] ?? 0) - (askedAt[a.uid] ?? 0);
-  const allowed = [...groupBy(pods, (pod) => (isPlaceholder(pod) ? undefined : pod.controller?.uid))].flatMap(
-    ([uid, own]) => {
-      const recovery = uid === undefined ? undefined : recoveries.get(uid);
-      // A pod that came after its workload was read has to wait for the next poll.
-      if (!recovery) return own.filter(isPlaceholder);
-      const serving = own.filter((pod) => isServing(pod, lostNode)).sort(lastAskedFirst);
-      const hasBudget = serving.every((pod) => budgetsCovering(pod, budgets).length);
-      return [
-        ...own.filter((pod) => !serving.includes(pod)),
-        ...serving.slice(0, spareReadyPods(drain, recovery, hasBudget)),
-      ];
-    },
-  );
+  const allowed = [...groupBy(pods, workloadIdOf)].flatMap(([id, own]) => {
+    const recovery = recoveries.get(id);
+    // A pod that came after its workload was read has to wait for the next poll.
+    if (!recovery) return own.filter(isPlaceholder);
+    // The workload was read after the node's pods, so it also shows a pod that has become Ready in between.
+    const serving = own.filter((pod) => isServing(pod, lostNode) || recovery.ready.has(pod.uid));
+    const hasBudget = serving.every((pod) => budgetsCovering(pod, budgets).length);
+    // The pod with no place until the termination goes last, or the others would wait for it for ever.
+    const next = serving.filter(({ uid }) => serving.length === 1 || uid !== afterTermination[id]).sort(lastAskedFirst);
+    return [
+      ...own.filter((pod) => !serving.includes(pod)),
+      ...next.slice(0, spareReadyPods(drain, recovery, hasBudget)),
+    ];
+  });
   return withinBudgets(allowed, budgets, askedAt);
 }
 
@@ -151,7 +161,7 @@ function evict(drain: Evicting, pods: Pod[], waiting: Message, { target, at }: N
   };
 }
 
-/** The pods of a written-off node are down already. They are evicted only so that their controllers replace them sooner. */
+/** The pods of a dead node are down already. They are evicted only so that their controllers replace them sooner. */
 function clearDeadNode(drain: Evicting, view: NodeView, now: number): WaitResult {
   const { firstAskedAt = now } = drain.turn;
   const running = view.pods.filter(mustMove);
@@ -192,8 +202,8 @@ export const movePods: Wait = (before, view, { now }) => {
   );
   const recoveries = recoveriesOf(before, baselines, view, lostNode);
   const all = [...recoveries.values()];
-  const isNeeded = ({ controller: { uid } }: Baseline) =>
-    recoveries.get(uid)?.missing !== 0 || present.some(({ controller }) => controller?.uid === uid);
+  const isNeeded = (baseline: Baseline) =>
+    recoveries.get(baseline.id)?.missing !== 0 || present.some((pod) => isPodOf(baseline, pod));
   const unplacedSince = all.some(({ unplaced }) => unplaced) ? (before.turn.unplacedSince ?? now) : undefined;
   const podsLeft = staying.length + all.reduce((sum, { awaited }) => sum + awaited, 0);
   const hadClaims = before.turn.hadClaims || present.some(({ claims }) => claims.length > 0);

@@ -68,6 +68,15 @@ export const isAnnounced = (
   pod: Pick<Pod, 'namespace' | 'workload'>,
 ) => cautions[kind]?.includes(workloadName(pod)) ?? false;
 
+/** Adds the cautions that the same card gave for other groups. */
+export function withCautionsOf<Own extends Forecast>(own: Own, others: Forecast[]): Own {
+  const cautions = cautionKindSchema.options.flatMap((kind) => {
+    const names = distinct([own, ...others].flatMap((forecast) => forecast.cautions[kind] ?? []));
+    return names.length ? [[kind, names]] : [];
+  });
+  return { ...own, cautions: Object.fromEntries(cautions) };
+}
+
 /** The workloads that would now lose a pod for a time in a way that the card did not say. A wait for a Job harms nothing. */
 export const unannounced = (shown: Forecast, now: Forecast) =>
   (['only-ready', 'tolerates', 'after-termination'] as const).flatMap(

@@ -9,9 +9,9 @@ import type { WorkloadRead } from './baseline.ts';
 import type { Drain } from './drain.ts';
 import type { Survey } from './places.ts';
 
-/** From a read to the last moment at which a write may leave on its strength. */
+/** A write is sent at most this long after the read that it was decided on. */
 export const SEND_WITHIN = 10 * SECOND;
-/** How long past its deadline a write without an answer is looked out for. */
+/** A write that got no answer may still take effect this long after its deadline. */
 export const MAY_LAND_FOR = 2 * MINUTE;
 
 export type DrainInput = {
@@ -31,7 +31,7 @@ export type NodePods = {
   /** The pods on the current node. */
   pods: Pod[];
   budgets: DisruptionBudget[];
-  /** By the controller's uid: the workloads of those pods, and those that are being awaited. */
+  /** By workload id: the workloads of those pods, and those that are being awaited. */
   workloads: Map<string, WorkloadRead>;
   survey?: Survey;
   isNodeOnItsWay?: boolean;
@@ -39,7 +39,7 @@ export type NodePods = {
 
 /** Only what the drain's state needs is there. */
 export type DrainObservation = {
-  /** Of the drain that it was made for. */
+  /** The version of the drain for which this was read. */
   version: number;
   /** Just before the group and the nodes were read. */
   at: number;

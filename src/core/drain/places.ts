@@ -3,13 +3,14 @@
 import { isPartOfNode } from '../kubernetes/budgets.ts';
 import type { DisruptionBudget, Node, Pod, Volume } from '../kubernetes/objects.ts';
 import { type Host, hostOf, PlacementModel } from '../kubernetes/placement-model.ts';
-import { isPlaceholder, needsPlace, toleratesCordon } from '../kubernetes/pods.ts';
+import { isPlaceholder, needsPlace, toleratesCordon, workloadIdOf } from '../kubernetes/pods.ts';
 import { groupBy } from '../lists.ts';
 import { remembered } from '../remembered.ts';
 import { groupSupply } from '../workloads/group-supply.ts';
 import { newNode } from '../workloads/new-node.ts';
 import { type NodeSource, type NodeSupply, sourceName } from '../workloads/node-sources.ts';
 import { poolSupply } from '../workloads/pool-supply.ts';
+import { onlyReadyPodTest } from './rules.ts';
 
 export type Survey = {
   nodes: Node[];
@@ -44,8 +45,6 @@ export type Places = {
   /** The labels of the groups, and the names of the NodePools, whose new nodes the plan counts on. */
   newNodesFrom: string[];
 };
-
-const workloadKey = ({ namespace, workload }: Pod) => `${namespace}/${workload}`;
 
 /** A pod that must join another pod comes after it. Otherwise the pods with the fewest choices come first. */
 const hardestFirst = (a: Pod, b: Pod) =>
@@ -89,12 +88,10 @@ function placerFor(model: PlacementModel, input: PlacesInput) {
 }
 
 /** Returns the pods that may stay Pending until the termination: one of each workload, and never its last Ready pod. */
-function mayWait(unplaced: Pod[], readyPods: Map<string, Pod[]>): Set<Pod> {
-  const isLastReady = (pod: Pod) => pod.isReady && (readyPods.get(workloadKey(pod))?.length ?? 0) <= 1;
-  return new Set(
-    [...groupBy(unplaced, workloadKey).values()].flatMap((pods) => pods.find((pod) => !isLastReady(pod)) ?? []),
+const mayWait = (unplaced: Pod[], isOnlyReadyPod: (pod: Pod) => boolean) =>
+  new Set(
+    [...groupBy(unplaced, workloadIdOf).values()].flatMap((pods) => pods.find((pod) => !isOnlyReadyPod(pod)) ?? []),
   );
-}
 
 export function findPlaces(input: PlacesInput): Places {
   const { nodes, pods, volumes, going, alsoGoing = [], zoneOfNewNode } = input;
@@ -106,21 +103,20 @@ export function findPlaces(input: PlacesInput): Places {
   const { place, usedSources } = placerFor(model, input);
   const hostsNamed = (names: string[]) => [...new Set(names)].flatMap((name) => model.host(name) ?? []);
   const [own, others] = [hostsNamed(going), hostsNamed(alsoGoing.filter((name) => !going.includes(name)))];
-  const readyPods = groupBy(
-    pods.filter((pod) => pod.isReady && pod.graceEndsAt === undefined),
-    workloadKey,
-  );
+  const isOnlyReadyPod = onlyReadyPodTest(input);
 
-  /** Evicts the node's pods one by one, and then terminates it. Returns the pods that found no place before that. */
+  /** Evicts the node's pods one by one, and then terminates it. Returns the pods that have found no place. */
   function drain(host: Host): Pod[] {
     model.cordon(host);
-    const moving = [...host.pods].filter((pod) => needsPlace(pod) && !toleratesCordon(pod)).sort(hardestFirst);
+    const moving = [...host.pods].filter(needsPlace).sort(hardestFirst);
     const unplaced = moving.filter((pod) => {
+      if (toleratesCordon(pod)) return false;
       model.unbind(pod, host);
       return !place(pod);
     });
     model.remove(host);
-    return unplaced;
+    // A pod that tolerates the cordon can start on the same node again, so its lasting place is found without that node.
+    return [...unplaced, ...moving.filter((pod) => toleratesCordon(pod) && !place(pod))];
   }
 
   function addReplacement({ node, pods: left }: Host, zone: string) {
@@ -129,12 +125,11 @@ export function findPlaces(input: PlacesInput): Places {
 
   for (const host of zoneOfNewNode ? others : [...others, ...own]) model.cordon(host);
   for (const host of others) for (const pod of drain(host)) place(pod);
-  // The new nodes that only those other nodes' pods need are named too, since the same card counts on them.
   const [stranded, afterTermination] = [new Set<Pod>(), new Set<Pod>()];
   for (const host of own) {
     const unplaced = drain(host);
     if (zoneOfNewNode) addReplacement(host, zoneOfNewNode(host.node.name));
-    const waiting = mayWait(unplaced, readyPods);
+    const waiting = mayWait(unplaced, isOnlyReadyPod);
     for (const pod of unplaced) (waiting.has(pod) && place(pod) ? afterTermination : stranded).add(pod);
   }
   return {

@@ -1,5 +1,6 @@
 // What a drain needs read for its next poll. Most polls read only the current node and the workloads that it runs.
 import { NEVER, SECOND } from '../duration.ts';
+import type { ReasonCode } from '../reason-codes.ts';
 import type { Baseline } from './baseline.ts';
 import type { Drain } from './drain.ts';
 import { LONGEST_UNPLACED } from './evict.ts';
@@ -8,6 +9,9 @@ import { LONGEST_UNPLACED } from './evict.ts';
 const ALL_NODES_EVERY = 10 * SECOND;
 /** A workload's `spec.replicas` is read again once the drain has made no progress for this long. */
 const SCALE_AFTER = 2 * SECOND;
+
+/** During these waits no pod is evicted, so the list of all pods is put off until they are over. */
+const WAITS_BEFORE_THE_CHECK: ReasonCode[] = ['autoscaler-deleting', 'updating', 'surplus-instances', 'no-node'];
 
 export type DrainReads = {
   group: boolean;
@@ -37,8 +41,8 @@ export function drainReadsOf(drain: Drain, now: number): DrainReads {
     case 'evicting': {
       const { isChecked, isWrittenOff, needsAllNodes, allNodesAt = 0, unplacedSince = NEVER } = drain.turn;
       const [{ node: name, isLeaving } = {}] = drain.left;
-      const isWaitingForAutoscaler = isLeaving || drain.waiting?.code === 'autoscaler-deleting';
-      const survey = name !== undefined && !isChecked && !isWrittenOff && !isWaitingForAutoscaler;
+      const isPaused = isLeaving || WAITS_BEFORE_THE_CHECK.some((code) => code === drain.waiting?.code);
+      const survey = name !== undefined && !isChecked && !isWrittenOff && !isPaused;
       const nodes = !name || survey || needsAllNodes || now >= allNodesAt + ALL_NODES_EVERY ? 'all' : { name };
       return {
         ...workloads,

@@ -32,7 +32,7 @@ import { isWrittenOff } from './wait.ts';
 
 type Working = DrainIn<'cordoning' | 'evicting'>;
 
-/** Why one of the nodes that are still to go may not, any more. Other nodes' pods are known only when the whole cluster was read. */
+/** Why a named node can no longer go. The pods of the later nodes are checked only in a poll that has read the whole cluster. */
 function reasonNodeCannotGo(
   drain: ActiveDrain,
   group: Group,
@@ -51,7 +51,7 @@ function reasonNodeCannotGo(
       mustMove,
     );
     const verdicts = verdictsOn(
-      { instance, node, pods, budgets, timeoutMs, readyPodsOf: () => 0 },
+      { instance, node, pods, budgets, timeoutMs, isOnlyReadyPod: () => false },
       isWrittenOff(drain, { target, node }),
     );
     const obstacle = obstacleAmong(verdicts);
@@ -123,7 +123,7 @@ function proceed(drain: Working, observation: DrainObservation, input: DrainInpu
   return drainCurrentNode(checked.drain, reading.group, observation, input);
 }
 
-/** First puts on record what earlier effects did without an answer, whatever is decided next. */
+/** A cordon or an eviction may have worked although its answer was lost. This records those before anything is decided. */
 function recordThenProceed(before: Working, observation: DrainObservation, input: DrainInput): DrainTransition {
   const { nodes, nodePods } = observation;
   const { cordons, events } = confirmCordons(

@@ -29,16 +29,17 @@ export function awaitRecovery(
   const reads = nodePods?.kind === 'read' ? nodePods.value.workloads : undefined;
   const baselines = reads ? withBaselines(drain.baselines, [], reads) : drain.baselines;
   const awaited = baselines.filter((baseline) => {
-    const read = reads?.get(baseline.controller.uid);
+    const read = reads?.get(baseline.id);
     return !read || missingPods(baseline, read, drain.removed.at(-1)?.node) > 0;
   });
   if (group && !awaited.length)
     return beginNextTurn({ ...activeFieldsOf(drain), since: now, progressAt: now, waiting: undefined }, group, input);
 
+  const names = listFew((awaited.length ? awaited : baselines).map(workloadName));
   const waiting: Message =
     nodePods?.kind === 'unreadable'
       ? unreadableMessage(nodePods.problem)
-      : { code: 'readiness', text: say`New pods of ${listFew(baselines.map(workloadName))} are not Ready yet.` };
+      : { code: 'readiness', text: say`New pods of ${names} are not Ready yet.` };
   const next = { ...drain, baselines, waiting, lastRead: group?.sizes ?? drain.lastRead };
   const why = (group && drain.purpose === 'replace' && launchProblem(group, shortage)) || haltOrTimeout(next, input);
   return why ? stopWithReason(next, why, now) : { state: { ...next, dueAt: nextPollAt(next, input) } };

@@ -3,7 +3,8 @@
 import { z } from 'zod';
 import { budgetsCovering, isMovable } from '../kubernetes/budgets.ts';
 import type { DisruptionBudget, Node, Pod } from '../kubernetes/objects.ts';
-import { isAwaitedToFinish, isPlaceholder, toleratesCordon } from '../kubernetes/pods.ts';
+import { isAwaitedToFinish, isPlaceholder, needsPlace, toleratesCordon, workloadIdOf } from '../kubernetes/pods.ts';
+import { groupBy } from '../lists.ts';
 import type { Instance } from '../node-group/group.ts';
 import { listFew } from './instance.ts';
 
@@ -17,6 +18,16 @@ export const fullName = ({ namespace, name }: Pod | DisruptionBudget) => `${name
 export const workloadName = ({ namespace, workload }: Pick<Pod, 'namespace' | 'workload'>) =>
   `${namespace}/${workload}`;
 
+/** Returns a test for whether a pod is the only Ready pod of its workload. A pod on a node that is not Ready does not count. */
+export function onlyReadyPodTest({ nodes, pods }: { nodes: Node[]; pods: Pod[] }): (pod: Pod) => boolean {
+  const readyNodes = new Set(nodes.flatMap(({ name, isReady }) => (isReady ? name : [])));
+  const ready = groupBy(
+    pods.filter((pod) => pod.isReady && mustMove(pod) && readyNodes.has(pod.node ?? '')),
+    workloadIdOf,
+  );
+  return (pod) => ready.get(workloadIdOf(pod))?.every(({ uid }) => uid === pod.uid) ?? false;
+}
+
 /** What the card must say about a workload before its node may go. */
 export const cautionKindSchema = z.enum(['finishes', 'tolerates', 'slow', 'only-ready', 'after-termination']);
 export type CautionKind = z.infer<typeof cautionKindSchema>;
@@ -28,14 +39,13 @@ export type RuleInput = {
   pods: Pod[];
   budgets: DisruptionBudget[];
   timeoutMs: number;
-  /** How many Ready pods the pod's workload has in the whole cluster. */
-  readyPodsOf(pod: Pod): number;
+  isOnlyReadyPod(pod: Pod): boolean;
 };
 
 export type NodeVerdict =
   /** `reason` is a clause that can follow "cannot go:". */
   | { kind: 'cannot-go'; reason: string }
-  /** `last` comes before the balance of zones, and `later` after it. */
+  /** A `last` node is spared even if the zones become less even. A `later` node is spared only for another of its zone. */
   | { kind: 'last' | 'later'; caution: CautionKind; pods: Pod[] };
 
 type Rule = (input: RuleInput) => NodeVerdict | false | undefined;
@@ -52,7 +62,7 @@ const podRule =
 const cautionRule =
   (kind: 'last' | 'later', caution: CautionKind, applies: (pod: Pod, input: RuleInput) => boolean): Rule =>
   (input) => {
-    const pods = input.pods.filter((pod) => !isPlaceholder(pod) && applies(pod, input));
+    const pods = input.pods.filter((pod) => applies(pod, input));
     return pods.length > 0 && { kind, caution, pods };
   };
 
@@ -85,14 +95,9 @@ const POD_RULES: Rule[] = [
     );
   }),
   cautionRule('last', 'finishes', isAwaitedToFinish),
-  cautionRule('last', 'tolerates', (pod) => !isAwaitedToFinish(pod) && toleratesCordon(pod)),
-  cautionRule('last', 'slow', (pod, { timeoutMs }) => !isAwaitedToFinish(pod) && pod.gracePeriodMs > timeoutMs),
-  cautionRule(
-    'later',
-    'only-ready',
-    (pod, { node, readyPodsOf }) =>
-      !isAwaitedToFinish(pod) && pod.isReady && node?.isReady === true && readyPodsOf(pod) === 1,
-  ),
+  cautionRule('last', 'tolerates', (pod) => needsPlace(pod) && toleratesCordon(pod)),
+  cautionRule('last', 'slow', (pod, { timeoutMs }) => needsPlace(pod) && pod.gracePeriodMs > timeoutMs),
+  cautionRule('later', 'only-ready', (pod, { isOnlyReadyPod }) => needsPlace(pod) && isOnlyReadyPod(pod)),
 ];
 
 /** With `ignoresPods`, the node is not Ready and is to be replaced whatever runs on it. */

@@ -1,12 +1,12 @@
 // One node's turn is a list of waits. Each poll goes through them in order, and stops at the first that is not over.
 // When none is left, the instance is terminated.
 import { MINUTE, NEVER, SECOND } from '../duration.ts';
-import type { Node, Pod } from '../kubernetes/objects.ts';
+import type { Node } from '../kubernetes/objects.ts';
+import { workloadIdOf } from '../kubernetes/pods.ts';
 import { type Phrase, say } from '../phrase.ts';
 import type { ReasonCode } from '../reason-codes.ts';
 import { plural } from '../sizes.ts';
 import { allowancesOn } from './baseline.ts';
-import { readyPodsByWorkload } from './candidates.ts';
 import { noPlaceReason, placesFor } from './choice.ts';
 import type { Cordon, Drain } from './drain.ts';
 import { movePods } from './evict.ts';
@@ -14,7 +14,7 @@ import { isAnnounced } from './forecast.ts';
 import { type AnswerTo, type DrainInput, type DrainTransition, MAY_LAND_FOR, SEND_WITHIN } from './input.ts';
 import { instanceOf, shortName } from './instance.ts';
 import { nextPollAt, retryLater, unreadableMessage } from './pace.ts';
-import { isBeingDeleted, mustMove, workloadName } from './rules.ts';
+import { isBeingDeleted, mustMove } from './rules.ts';
 import { stopWithReason } from './stop.ts';
 import { intendTermination } from './termination.ts';
 import { type Evicting, isWrittenOff, type NodeView, type Wait, type WaitResult, withTurn } from './wait.ts';
@@ -78,17 +78,14 @@ const checkPlaces: Wait = (drain, view, { timeoutMs }) => {
     };
 
   const pods = survey.pods.filter((pod) => pod.node === node.name && mustMove(pod));
-  const ready = readyPodsByWorkload(survey);
-  const hasSibling = (pod: Pod) =>
-    ready.get(workloadName(pod))?.some(({ controller }) => controller?.uid !== pod.controller?.uid);
-  const controllersOf = (some: Pod[]) => [...new Set(some.flatMap(({ controller }) => controller?.uid ?? []))];
   const handles = pods.flatMap(({ namespace, claims }) =>
     claims.map((name) => survey.volumes?.find(({ claim }) => claim === `${namespace}/${name}`)?.handle),
   );
   const checked = withTurn(drain, {
     isChecked: true,
-    afterTermination: controllersOf(deferred),
-    withSiblings: controllersOf(pods.filter(hasSibling)),
+    afterTermination: Object.fromEntries(
+      deferred.filter(({ isReady }) => isReady).map((pod) => [workloadIdOf(pod), pod.uid]),
+    ),
     volumeHandles:
       handles.length && handles.every(Boolean) ? handles.filter((handle) => handle !== undefined) : undefined,
   });
@@ -138,7 +135,7 @@ const awaitVolumes: Wait = (drain, { node }, { now }) => {
     : { drain: next };
 };
 
-/** The termination also needs a read of all nodes, which other polls leave out. */
+/** Waits until the node has been out of its load balancers for 5 s. The poll that ends this wait must have read all nodes. */
 const awaitLoadBalancers: Wait = (drain, { allNodes }, { now }) => {
   const readyAt = (drain.turn.excludedAt ?? 0) + TIME_OUT_OF_LOAD_BALANCERS;
   if (allNodes && now >= readyAt) return { drain };

@@ -83,6 +83,7 @@ const oldBaseline = z
     placed: z.number(),
   })
   .transform(({ controller: uid, isStatefulSet, namespace, workload, placed }) => ({
+    id: uid,
     // Only a StatefulSet's name is known. Any other controller is awaited while it has a pod that is starting.
     controller: { uid, kind: isStatefulSet ? 'StatefulSet' : 'Unknown', name: workload },
     ...{ namespace, workload, ready: placed, starting: 0, unschedulable: 0 },

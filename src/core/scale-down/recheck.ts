@@ -2,6 +2,7 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { recheckChoice } from '../drain/choice.ts';
+import { withCautionsOf } from '../drain/forecast.ts';
 import { listFew, shortName } from '../drain/instance.ts';
 import type { Survey } from '../drain/places.ts';
 import { title } from '../names.ts';
@@ -12,7 +13,7 @@ import { changedFields } from '../plan.ts';
 import type { Replanned } from '../preview/preview.ts';
 import { isTemporary } from '../reasons.ts';
 import type { Change } from '../request/change.ts';
-import type { Request } from '../request/request.ts';
+import { changesIn, type Request } from '../request/request.ts';
 import { isGroup } from '../resource/resource.ts';
 import type { Obstacle, Writable } from '../steps/step.ts';
 import {
@@ -50,7 +51,11 @@ function chooseAgain(
   const beside = besideChange(change, request.changes);
   const purpose = shown?.purpose ?? 'remove';
   const input = { ...removalInput(cluster, group, survey, asSizes(fresh.preview.after).desired), purpose, beside };
-  const checked = shown && recheckChoice(shown, input);
+  // The pods of the card's earlier groups may have moved to this group's nodes, and the card has warned of those already.
+  const earlier = changesIn(request, change.clusterId)
+    .filter(({ progress }) => progress.state === 'ended')
+    .flatMap((other) => nodeChoiceOf(other) ?? []);
+  const checked = shown && recheckChoice(withCautionsOf(shown, earlier), input);
   if (checked?.kind === 'refused') return checked;
   if (checked?.kind === 'holds' && !revise) {
     const { choice } = checked;

@@ -34,7 +34,10 @@ function whatIsMissing(
     (instance) => !alreadyDown.includes(instance.id) && !nodeOf(nodes.value, instance)?.isReady,
   );
   return starting.length
-    ? { code: 'not-joined', text: say`${listFew(starting.map(({ id }) => id))} is not Ready yet.` }
+    ? {
+        code: 'not-joined',
+        text: say`${listFew(starting.map(({ id }) => id))} ${starting.length > 1 ? 'are' : 'is'} not Ready yet.`,
+      }
     : undefined;
 }
 

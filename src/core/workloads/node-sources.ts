@@ -7,7 +7,7 @@ import type { Group } from '../node-group/group.ts';
 import { shortBy } from '../node-group/shortage.ts';
 import { isFresh } from './autoscaler.ts';
 import { canLaunch, type GroupWithLimits } from './demand.ts';
-import { readiness } from './readiness.ts';
+import { nodesOf, readiness } from './readiness.ts';
 
 /** `room` is the number of nodes that the group may still add. */
 export type GroupSource = { kind: 'group'; group: Group; room: number };
@@ -36,11 +36,13 @@ export function groupSources(groups: GroupWithLimits[], listed: AutoscalerStatus
 export const poolSources = (pools: NodePool[]): NodeSource[] =>
   pools.filter(({ isReady, replicas }) => isReady && replicas === undefined).map((pool) => ({ kind: 'pool', pool }));
 
-/** Whether the group can launch, and desired asks for more than its Ready nodes. */
+/** Whether the group can launch, and has a node that is yet to start or to become Ready. A node that has failed is neither. */
 export function isGroupGrowing(groupWithLimits: GroupWithLimits, nodes: Node[]): boolean {
   const { group } = groupWithLimits;
   const { ready, unjoined } = readiness(group, nodes);
-  const isShort = group.ref.unit === 'nodes' ? group.sizes.desired > ready : shortBy(group) > 0 || unjoined.length > 0;
+  const failed = nodesOf(group, nodes).filter(({ hasFailed }) => hasFailed).length;
+  const isShort =
+    group.ref.unit === 'nodes' ? group.sizes.desired > ready + failed : shortBy(group) > 0 || unjoined.length > failed;
   return isShort && canLaunch(groupWithLimits);
 }
 

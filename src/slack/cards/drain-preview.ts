@@ -11,8 +11,9 @@ import { atMost, escaped } from '../text.ts';
 /** How many characters the list of nodes may take. */
 const NODE_LIST = 1300;
 const COMPACT_NODE_LIST = 120;
-/** How many characters the workloads of one warning may take. */
-const WORKLOAD_LIST = 1200;
+/** How many characters the workloads may take in one warning, which must fit in one of Slack's sections, and in all warnings. */
+export const WORKLOAD_LIST = 2700;
+const ALL_WORKLOAD_LISTS = 5400;
 
 const podsOf = ({ instances }: NodeChoice) => instances.reduce((sum, { pods }) => sum + pods, 0);
 const andMore = (left: number) => `and ${left} more`;
@@ -63,17 +64,12 @@ const CAUTIONS: Record<CautionKind, (workloads: string) => string> = {
 function warnings(choice: NodeChoice, limit: number, budget: number): string[] {
   const { budgets, emptyDir, cautions, newNodesFrom, willRebalance, purpose, instances } = choice;
   const isAnyWrittenOff = purpose === 'replace' && instances.some(({ isNotReady }) => isNotReady);
+  const room = Math.min(budget, ALL_WORKLOAD_LISTS / Object.keys(cautions).length);
   return [
-    ...cautionKindSchema.options.map((kind) =>
-      cautions[kind]
-        ? CAUTIONS[kind](
-            listWithin(
-              cautions[kind].map((name) => clip(name, 70)),
-              budget,
-            ),
-          )
-        : '',
-    ),
+    ...cautionKindSchema.options.map((kind) => {
+      const workloads = cautions[kind]?.map((name) => clip(name, 70));
+      return workloads ? CAUTIONS[kind](listWithin(workloads, room)) : '';
+    }),
     isAnyWrittenOff
       ? '⚠️ A node that is still not Ready is terminated whatever runs on it. A budget holds that up for a minute at most.'
       : '',
@@ -115,7 +111,7 @@ export function choiceLines(choice: NodeChoice): string[] {
   ]);
 }
 
-/** For one of several groups on a card. `budget` is how many characters its nodes may take. */
+/** For one of several groups on a card. `budget` is how many characters each list of names may take. */
 export function compactChoiceLines(choice: NodeChoice, budget = COMPACT_NODE_LIST): string[] {
   const { length } = choice.instances;
   const room = hasRoomToday(choice) ? ', for which the others likely have room' : '';

@@ -66,7 +66,7 @@ function cordonsLeft(drain: Exclude<Drain, UnderWay>): Phrase {
 function ended(drain: Exclude<Drain, UnderWay>, { removed, gone, evictedPods }: Totals, note?: Message): Phrase[] {
   const { unsure, why, isReached } = drain;
   const isCutShort = !isReached || note?.code === 'stopped';
-  const none = unsure || (isReached && !gone.length && !evictedPods) ? [] : say`I removed no node.`;
+  const none = unsure || isReached ? [] : say`I removed no node.`;
   return [
     why && !note ? say`${isReached ? '' : 'The drain stopped. '}${why.text}` : [],
     removed.length ? say`Drained and removed ${plural(removed.length, 'node')}: ${names(removed, 20)}.` : none,
@@ -97,6 +97,7 @@ export function drainVerdict(change: Change): string | undefined {
   if (choice?.purpose === 'replace')
     return removed.length ? '✅ Replaced. Every new node is Ready.' : '➖ Nothing was left to replace.';
   if (!choice || removed.length >= choice.instances.length) return undefined;
-  const fell = `Something else lowered desired, so I removed ${removed.length} of the ${plural(choice.instances.length, 'node')}.`;
+  const share = removed.length ? `${removed.length} of the ${choice.instances.length} nodes` : 'no node';
+  const fell = `Something else lowered desired, so I removed ${share}.`;
   return changedFields(planOf(change)).length ? `☑️ Finished. ${fell}` : `➖ Nothing was left to do. ${fell}`;
 }

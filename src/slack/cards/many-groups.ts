@@ -1,12 +1,12 @@
 import type { KnownBlock } from '@slack/types';
 import { clip, listSome, type Phrase } from '../../core/phrase.ts';
-import type { Change } from '../../core/request/change.ts';
+import { type Change, outcomeOf, wasStopped } from '../../core/request/change.ts';
 import { changesIn, endingOf, isOpen, isStarted, type Request } from '../../core/request/request.ts';
 import { isTimed } from '../../core/request/timing.ts';
 import { nodeChoiceOf } from '../../core/scale-down/choose.ts';
 import { formatSizes } from '../../core/sizes.ts';
 import { atMost, bold, escaped, footnote, markup, nameShortener, type Style, sections } from '../text.ts';
-import { compactChoiceLines, REPLACEMENT_TERMS } from './drain-preview.ts';
+import { compactChoiceLines, REPLACEMENT_TERMS, WORKLOAD_LIST } from './drain-preview.ts';
 import { commitLine, foreignAccount } from './one-group.ts';
 import { columnsOf, describeProgress, drainProgress, isDraining } from './outcome.ts';
 import { retryLines } from './retry.ts';
@@ -24,7 +24,17 @@ const LAYOUTS: [Detail, number?][] = [['notes'], ['timers'], ['bare'], ['bare', 
 type View = { style: Style; now: number; nameOf(label: string): string; detail: Detail };
 
 /** The thread has each reason in full. A command or a link is never cut, so a note stops before the first. */
-const shortNote = ([first]: Phrase) => (typeof first === 'string' ? escaped(clip(first, LONGEST_NOTE)) : '');
+function shortNote(note: Phrase, style: Style): string {
+  const end = note.findIndex((part) => typeof part !== 'string' && !('person' in part));
+  const parts = end < 0 ? note : note.slice(0, end);
+  return markup(
+    parts.map((part) => (typeof part === 'string' ? clip(part, LONGEST_NOTE) : part)),
+    style,
+  );
+}
+
+/** How many characters a row's list of nodes, or of workloads, may take. */
+const NAME_LISTS: Partial<Record<Detail, number>> = { notes: WORKLOAD_LIST, timers: 600 };
 
 function row(change: Change, request: Request, { style, now, nameOf, detail }: View): string {
   const { before, after } = columnsOf(change);
@@ -35,7 +45,7 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
     const choice = nodeChoiceOf(change);
     const timer =
       detail === 'bare' ? isLasting && 'cancels a restore' : markup(promisedRestore(change, request, now), style);
-    const nodes = choice ? compactChoiceLines(choice, detail === 'bare' ? undefined : 600) : [];
+    const nodes = choice ? compactChoiceLines(choice, NAME_LISTS[detail]) : [];
     return [
       [head, !nodes.length && removed && `🔻 removes ${removed}`, timer].filter(Boolean).join(' · '),
       ...nodes,
@@ -44,11 +54,10 @@ function row(change: Change, request: Request, { style, now, nameOf, detail }: V
   if (!isStarted(request) || endingOf(request)) return head;
   const { state, note } = describeProgress(change);
   const timer = detail === 'bare' ? '' : markup(restoreState(change, now), style);
-  const progress = detail === 'notes' || isDraining(change) ? drainProgress(change, style) : [];
-  return [
-    [`${head}\n${escaped(state)}`, detail === 'notes' && shortNote(note), timer].filter(Boolean).join(' '),
-    ...progress,
-  ].join('\n');
+  const hasNotes = detail === 'notes' || wasStopped(outcomeOf(change));
+  const progress = hasNotes || isDraining(change) ? drainProgress(change, style) : [];
+  const outcome = isDraining(change) && progress.length ? [] : [escaped(state), hasNotes && shortNote(note, style)];
+  return [head, [...outcome, timer].filter(Boolean).join(' '), ...progress].filter(Boolean).join('\n');
 }
 
 function rowsOf(request: Request, view: View): string[] {
@@ -113,7 +122,9 @@ export function manyGroups(request: Request, style: Style, now: number, budget: 
   }
   return [
     footnote(escaped(facts.filter(Boolean).join(' · '))),
-    ...sections(atMost(rows.filter(Boolean), room, (left) => `…and ${left} more lines.`)),
+    ...sections(
+      atMost(rows.filter(Boolean), room, (left) => `…and ${left} more lines.`).flatMap((row) => row.split('\n')),
+    ),
     ...sections(after),
   ];
 }

@@ -2,19 +2,20 @@
 
 import pLimit from 'p-limit';
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import { alwaysReplaces, type Baseline, type WorkloadRead } from '../../core/drain/baseline.ts';
+import type { WorkloadRead } from '../../core/drain/baseline.ts';
 import type { Drain } from '../../core/drain/drain.ts';
 import type { DrainObservation, NodePods } from '../../core/drain/input.ts';
 import { type DrainReads, drainReadsOf } from '../../core/drain/reads.ts';
 import { mustMove } from '../../core/drain/rules.ts';
-import type { Node, Pod, Read, Unreadable } from '../../core/kubernetes/objects.ts';
-import { isAwaitedToFinish, isPlaceholder, toleratesCordon } from '../../core/kubernetes/pods.ts';
+import type { Node, Read, Unreadable } from '../../core/kubernetes/objects.ts';
+import { needsPlace, toleratesCordon, workloadIdOf } from '../../core/kubernetes/pods.ts';
 import type { Reading } from '../../core/node-group/group.ts';
 import { type Shortage, shortBy } from '../../core/node-group/shortage.ts';
 import { plainText } from '../../core/phrase.ts';
 import { isTemporary } from '../../core/reasons.ts';
 import type { Surveyed } from '../../core/scale-down/choose.ts';
 import type { Kubernetes } from '../kubernetes-port.ts';
+import { type Workload, workloadReader } from './read-workload.ts';
 
 const READS_AT_ONCE = 8;
 
@@ -26,34 +27,6 @@ export type DrainSources = {
   isNodeOnItsWay(): Promise<boolean>;
   now(): number;
 };
-
-type Owner = Pick<Baseline, 'controller' | 'namespace' | 'selector'>;
-
-/** Without the right to read a controller's scale, its whole namespace is listed, once for all such controllers. */
-function workloadReader({ kubernetes }: DrainSources, cluster: Cluster) {
-  const lists = new Map<string, Promise<Read<Pod[]>>>();
-  return async (
-    { controller, namespace, selector: known }: Owner,
-    needsScale: boolean,
-  ): Promise<Read<WorkloadRead>> => {
-    const scaled =
-      needsScale && alwaysReplaces(controller)
-        ? await kubernetes.scale(cluster, { ...controller, namespace })
-        : undefined;
-    if (scaled?.kind === 'unreadable' && scaled.cause !== 'forbidden') return scaled;
-    const scale = scaled?.kind === 'read' ? (scaled.value ?? { replicas: 0 }) : undefined;
-    const selector = scale?.selector ?? known;
-    const key = `${namespace} ${selector}`;
-    const listing = lists.get(key) ?? kubernetes.pods(cluster, { namespace, selector });
-    lists.set(key, listing);
-    const listed = await listing;
-    if (listed.kind === 'unreadable') return listed;
-    return {
-      kind: 'read',
-      value: { pods: listed.value.filter((pod) => pod.controller?.uid === controller.uid), scale },
-    };
-  };
-}
 
 async function readNodePods(sources: DrainSources, cluster: Cluster, reads: DrainReads): Promise<Read<NodePods>> {
   const { kubernetes } = sources;
@@ -74,18 +47,19 @@ async function readNodePods(sources: DrainSources, cluster: Cluster, reads: Drai
       problem: plainText(surveyed.refusal.text),
     };
 
-  const known = new Map<string, Owner>(baselines.map((baseline) => [baseline.controller.uid, baseline]));
-  const owners = new Map(known);
-  for (const { controller, namespace } of pods.value.filter(
-    (pod) => mustMove(pod) && !isPlaceholder(pod) && !isAwaitedToFinish(pod),
-  ))
-    if (controller && !owners.has(controller.uid)) owners.set(controller.uid, { controller, namespace });
-  const readWorkload = workloadReader(sources, cluster);
+  const known = new Map<string, Workload>(baselines.map((baseline) => [baseline.id, baseline]));
+  const wanted = new Map(known);
+  for (const pod of pods.value.filter(needsPlace)) {
+    const { controller, namespace } = pod;
+    const id = workloadIdOf(pod);
+    if (controller && !wanted.has(id)) wanted.set(id, { id, controller, namespace });
+  }
+  const readWorkload = workloadReader(kubernetes, cluster);
   const workloads = new Map<string, WorkloadRead>();
   let failure: Unreadable | undefined;
-  await pLimit(READS_AT_ONCE).map(owners, async ([uid, owner]) => {
-    const read = failure ?? (await readWorkload(owner, scales || !known.has(uid)));
-    if (read.kind === 'read') workloads.set(uid, read.value);
+  await pLimit(READS_AT_ONCE).map(wanted, async ([id, workload]) => {
+    const read = failure ?? (await readWorkload(workload, scales || !known.has(id)));
+    if (read.kind === 'read') workloads.set(id, read.value);
     else failure = read;
   });
   return (
@@ -106,7 +80,7 @@ async function readNodes(
   return read.kind === 'read' ? { kind: 'read', value: read.value ? [read.value] : [] } : read;
 }
 
-/** That a node is empty proves something only if that is read after its cordon was. So before a termination its pods are read again. */
+/** A pod could arrive between the read of the node's pods and the read of its cordon. So before a termination the pods are read again. */
 async function withPodsReadAgain(
   { kubernetes }: DrainSources,
   cluster: Cluster,

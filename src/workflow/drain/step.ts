@@ -35,7 +35,7 @@ export async function observeDrainStep(context: Context, change: Change, { drain
       ...{ kubernetes, readGroup, now: clock.now },
       readShortage: () => fleet.shortage(cluster, resource.asgName, actor),
       readSurvey: () => surveyCluster(context, cluster),
-      isNodeOnItsWay: () => isNodeOnItsWay(context, cluster, resource.asgName),
+      isNodeOnItsWay: () => isNodeOnItsWay(context, cluster),
     },
     cluster,
     drain,

@@ -81,16 +81,16 @@ export async function surveyCluster(
   return { kind: 'survey', survey: volumes.kind === 'read' ? { ...survey, volumes: volumes.value } : survey };
 }
 
-/** Whether another group or Karpenter is bringing a node up. False if that cannot be read. */
-export async function isNodeOnItsWay(context: Context, cluster: Cluster, exceptAsgName: string): Promise<boolean> {
+/** Whether any group, including the one that is being drained, or Karpenter is bringing a node up. False if that cannot be read. */
+export async function isNodeOnItsWay(context: Context, cluster: Cluster): Promise<boolean> {
   const [nodes, pools, groups] = await Promise.all([
     context.kubernetes.nodes(cluster),
     context.kubernetes.nodePools(cluster),
-    readGroups(context, cluster, ({ asgName, sizes }) => asgName !== exceptAsgName && sizes?.desired !== 0),
+    readGroups(context, cluster, ({ sizes }) => sizes?.desired !== 0),
   ]);
   if (nodes.kind === 'unreadable') return false;
   return (
-    groups.some((each) => each.group.ref.asgName !== exceptAsgName && isGroupGrowing(each, nodes.value)) ||
+    groups.some((each) => isGroupGrowing(each, nodes.value)) ||
     isKarpenterLaunching(pools.kind === 'read' ? pools.value : [], nodes.value)
   );
 }
