@@ -11,6 +11,7 @@ import { afterAlertDelivery, nextAlert, openMessagesOf, withDeletedAlerts } from
 import { afterPoll, hasSomethingToWatch, type Poll } from '../../core/watch/poll.ts';
 import { pauseWatch, pollScheduleOf, spreadOverduePoll } from '../../core/watch/schedule.ts';
 import type { Alert, Watch } from '../../core/watch/watch.ts';
+import { FIRST_POST_LEASE } from '../card/reconciler.ts';
 import type { Transaction } from '../engine/kind.ts';
 import { reconciler } from '../engine/reconciler.ts';
 import type { Context } from '../ports.ts';
@@ -55,6 +56,8 @@ async function report(context: Context, transaction: Transaction, differences: D
 export const WATCH = reconciler<Watch, Seen | undefined, Alert, [Alert, Delivery][]>({
   kind: WATCHES,
   index: due.watches,
+  // Whoever finds this lease run out posts the alert again, so it leaves room for a replica whose clock is ahead.
+  leaseMs: ({ alerts }) => (alerts.some(({ ts }) => !ts) ? FIRST_POST_LEASE : undefined),
 
   prepare(context, watch, transaction, _, id) {
     const cluster = watchedCluster(context, id);

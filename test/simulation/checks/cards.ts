@@ -54,11 +54,11 @@ function* falseOutcomeClaims(world, { id, group, at, said }) {
   const outcome = said.split('⏱')[0];
   const drains = requests.get(id).changes.some((change) => change.resource.id === group.arn && drainStepOf(change));
   if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
-  if (/Failed\.|Not sent|Nothing was changed|No size had to change|without a write/.test(outcome) && landed.length)
+  if (/Failed\.|Not sent|Nothing was changed|It was met already|without a write/.test(outcome) && landed.length)
     yield;
   if (
     !drains &&
-    /Applied\.(?! Only the timer| No size had to change)/.test(outcome) &&
+    /Applied\.(?! Only the timer| It was met already)/.test(outcome) &&
     !landed.some(({ received }) => received.landed.at <= at)
   )
     yield whyItLookedApplied(world, id, group, at);
