@@ -9,7 +9,7 @@ const linesOf = ({ events, moves, sent, clicks, drainCalls, nodeDisruptions, ale
   ...clicks.map(({ at, user, action, id, revision }) => [at, `${id} ${user} clicks ${action} on revision ${revision}`]),
   ...events.map((e) => [
     e.at,
-    [e.request, e.group, e.restore && 'restore', e.event, JSON.stringify(e.sent), e.instance, e.detail]
+    [e.request, e.group, e.restore && 'restore', e.verb, e.event, JSON.stringify(e.sent), e.instance, e.detail]
       .filter(Boolean)
       .join(' '),
   ]),

@@ -7,7 +7,7 @@ import { until } from '../support/wait.ts';
 export const SCHEDULE = { awake: 'daily 07:00-20:00', zone: 'UTC', channel: CHANNEL };
 
 /** How long it is until the clock next shows this time, given as 19:45. */
-export function timeUntil(stage, time) {
+function timeUntil(stage, time) {
   const [hours, minutes] = time.split(':').map(Number);
   return (hours * HOUR + minutes * MINUTE - (stage.now() % DAY) + DAY) % DAY;
 }

@@ -113,7 +113,7 @@ export const settingsOf = (cluster: Cluster | undefined, sleep: Sleep) =>
   cluster &&
   JSON.stringify([cluster.alias, scheduleOf(cluster, sleep), cluster.policy.protect, cluster.policy.readOnly]);
 
-export const hasSentWrite = ({ attempt }: SleepGroup) => attempt !== undefined && attempt.state !== 'ready';
+const hasSentWrite = ({ attempt }: SleepGroup) => attempt !== undefined && attempt.state !== 'ready';
 
 /** The group is or may be below the sizes that it had, and a wake has yet to write them. */
 export const isSleeping = (group: SleepGroup) => group.saved !== undefined || hasSentWrite(group);

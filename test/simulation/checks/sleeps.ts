@@ -1,7 +1,7 @@
 // Nothing sleeps without its notice or inside a window, a wake lowers nothing, and whatever slept wakes.
 // The windows are worked out here by plain arithmetic, apart from the bot's own schedule.
 import { DAY, HOUR, MINUTE, parseDuration } from '../../../src/core/duration.ts';
-import { FIELDS, formatSizes } from '../../../src/core/sizes.ts';
+import { formatSizes, GROUP_FIELDS } from '../../../src/core/sizes.ts';
 import { delayedWriteRace, delayRaceOf, movesOf } from './races.ts';
 
 /** How long a wake may take while nothing holds it. An EKS update that is in its way can last 70 minutes. */
@@ -74,7 +74,7 @@ function* checkWakes(world, sent) {
     ...movesOf(world, group, 0, deadline),
   ];
   const later = states.filter((state) => state.at >= received.landed.at && state.at <= deadline);
-  if (FIELDS.every((field) => later.some(({ after }) => after[field] >= before[field]))) return;
+  if (GROUP_FIELDS.every((field) => later.some(({ after }) => after[field] >= before[field]))) return;
   const what = `${group.name} slept at ${at(received.landed.at)}, and had not woken to ${formatSizes(before)} by ${at(deadline)}`;
   yield finding(what, sent.wasFrozen && 'frozen');
 }
@@ -82,7 +82,7 @@ function* checkWakes(world, sent) {
 function* checkLowersNothing(world, sent) {
   const { group, readAt, received } = sent;
   const { before, after, at: to } = received.landed;
-  if (FIELDS.every((field) => after[field] >= before[field])) return;
+  if (GROUP_FIELDS.every((field) => after[field] >= before[field])) return;
   const from = readAt - group.around.behaviour.readLagMs;
   const race = movesOf(world, group, from, to).length
     ? 'moved'
