@@ -4,7 +4,7 @@ import { HOUR } from '../../../src/core/duration.ts';
 import { launchBin, runBin } from '../../support/processes.ts';
 import { addAudited } from '../copies.ts';
 import { against, atMost, mustSay, show } from '../report.ts';
-import { peakMiBOf, timed, using } from '../rig.ts';
+import { medianOf, peakMiBOf, timed, using } from '../rig.ts';
 
 async function summaryPeak({ stage }, expected) {
   const summary = launchBin(['audit', '--summary'], stage.environment());
@@ -24,9 +24,8 @@ async function summaryPeak({ stage }, expected) {
 /** The time for a period in which nothing happened, which is mostly that of starting the process. */
 function timeEmptyPeriod({ stage }) {
   const since = new Date(Date.now() + HOUR).toISOString();
-  return timed(async () =>
-    mustSay((await runBin(['audit', '--since', since], stage.environment())).stderr, /No event/),
-  );
+  const run = async () => mustSay((await runBin(['audit', '--since', since], stage.environment())).stderr, /No event/);
+  return medianOf(9, () => timed(run));
 }
 
 export const audit = () =>
