@@ -9,8 +9,10 @@ import type { Group } from '../node-group/group.ts';
 import { maxGroupSizeOf } from '../node-group/limits.ts';
 import { clip, listSome } from '../phrase.ts';
 import type { Request } from '../request/request.ts';
-import { type FieldValues, onlyRaises, type Sizes } from '../sizes.ts';
+import type { Field } from '../sizes.ts';
+import { type FieldValues, fieldValuesSchema, onlyRaises, sizeOf } from '../sizes.ts';
 import type { TimedValue, Tracks } from '../timeline/timeline.ts';
+import type { AssignedPods } from '../workloads/demand.ts';
 import { describePods, type GroupDemand } from '../workloads/demand.ts';
 import { lengthToRepeat } from './extend.ts';
 
@@ -24,6 +26,8 @@ export const raiseSchema = z.object({
   label: z.string(),
   desired: z.number().optional(),
   max: z.number().optional(),
+  /** Set for a NodePool, in place of desired and max. */
+  limits: fieldValuesSchema.optional(),
   /** This serves as the request's reason. */
   why: z.string(),
   /** The workloads whose Pending pods the raise is for. Its card follows them. */
@@ -35,8 +39,11 @@ const ceilingOf = (cluster: Cluster, group: Group) =>
   Math.min(maxGroupSizeOf(cluster, group), group.ref.unit === 'nodes' ? LIMITS.nodes : LIMITS.size);
 
 /** An old button must not lower a size that has since gone higher. */
-export function askedByRaise({ desired = 0, max = 0 }: Pick<Raise, 'desired' | 'max'>, live: Sizes): FieldValues {
-  return onlyRaises({ desired: Math.min(desired, Math.max(max, live.max)), max }, live);
+export function askedByRaise(
+  { desired = 0, max = 0, limits }: Pick<Raise, 'desired' | 'max' | 'limits'>,
+  live: FieldValues,
+) {
+  return onlyRaises(limits ?? { desired: Math.min(desired, Math.max(max, sizeOf(live, 'max'))), max }, live);
 }
 
 /**
@@ -51,8 +58,12 @@ export function raiseOf(cluster: Cluster, group: Group, why: string, needed?: nu
   return { cluster: cluster.alias, group: ref.name, label: ref.label, max, why };
 }
 
-/** The timer on max that ends last, if there is one. */
-export const lastTimerOnMax = ({ max }: Tracks) => max?.timed.toSorted((a, b) => a.until - b.until).at(-1);
+/** The timer on these fields that ends last, if there is one. */
+export const lastTimerOn = (tracks: Tracks, fields: Field[]) =>
+  fields
+    .flatMap((field) => tracks[field]?.timed ?? [])
+    .sort((a, b) => a.until - b.until)
+    .at(-1);
 
 /**
  * A raise must not make a timed max permanent. The raise ends when the existing timer does. If that time has passed,
@@ -87,10 +98,16 @@ function workloadsThatFit(workloads: string[]): string[] {
   return kept.length < workloads.length ? [...kept, OTHER_WORKLOADS] : kept;
 }
 
+/** The reason for a raise that is made for these pods, and the workloads that its card follows. */
+export const forPods = ({ pods, workloads }: AssignedPods, isCut: boolean) => ({
+  why: clip(`Pending: ${describePods(pods, isCut)} of ${listSome(workloads, 3)}`, 200),
+  workloads: workloadsThatFit(workloads),
+});
+
 /** A group at its max gets a higher max, for the autoscaler to use. A group that has room gets the nodes themselves. */
 export function raiseForPods(cluster: Cluster, need: GroupDemand, isCut: boolean): Raise | undefined {
-  const { group, pods, workloads, sizeNeeded, isHeldByMax } = need;
-  const why = clip(`Pending: ${describePods(pods, isCut)} of ${listSome(workloads, 3)}`, 200);
+  const { group, sizeNeeded, isHeldByMax } = need;
+  const { why, workloads } = forPods(need, isCut);
   const raise = isHeldByMax ? raiseOf(cluster, group, why, sizeNeeded) : raiseOfDesired(cluster, need, why);
-  return raise && { ...raise, workloads: workloadsThatFit(workloads) };
+  return raise && { ...raise, workloads };
 }

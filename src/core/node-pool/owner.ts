@@ -3,6 +3,7 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { groupSettingFor } from '../cluster/policy.ts';
 import { title } from '../names.ts';
+import type { OwnerSummary } from '../node-group/owner.ts';
 import type { Message, Phrase } from '../phrase.ts';
 import { join, say } from '../phrase.ts';
 import type { FieldValues } from '../sizes.ts';
@@ -10,11 +11,11 @@ import { fieldsOf, formatValue, LIMIT_FIELDS, UNLIMITED } from '../sizes.ts';
 import type { Pool } from './pool.ts';
 import { LIMIT_KEYS } from './pool.ts';
 
-/** What each tool does after the bot's change. */
-const EFFECTS: Record<string, string> = {
-  'Argo CD': 'may revert a change within seconds if it self-heals, and otherwise at its next sync',
-  Flux: 'may revert a change at its next reconciliation',
-  Helm: 'may revert a change at its next upgrade, or meet a conflict there',
+/** When each tool puts its own limits back. */
+const WHEN: Record<string, string> = {
+  'Argo CD': 'at its next sync, or within seconds if it self-heals',
+  Flux: 'at its next reconciliation',
+  Helm: 'at its next upgrade',
 };
 
 const plain = (name: string) => name.toLowerCase().replace(/\W/g, '');
@@ -22,7 +23,7 @@ const plain = (name: string) => name.toLowerCase().replace(/\W/g, '');
 /** An `owner` under `groups` comes first, and then the marks on the pool. The cluster's own `owner` comes last. */
 function ownerOf(cluster: Cluster, { ref, nodePool }: Pool): string | undefined {
   const named = groupSettingFor(cluster, ref, 'owner') ?? nodePool.managedBy ?? cluster.policy.owner;
-  return named && (Object.keys(EFFECTS).find((known) => plain(known) === plain(named)) ?? named);
+  return named && (Object.keys(WHEN).find((known) => plain(known) === plain(named)) ?? named);
 }
 
 function ownerLines({ ref }: Pool, limits: FieldValues): Phrase {
@@ -36,15 +37,22 @@ function ownerLines({ ref }: Pool, limits: FieldValues): Phrase {
   return say`${join(lines, ' and ')} under ${{ literal: 'spec.limits' }}`;
 }
 
+export function poolOwnerSummary(cluster: Cluster, pool: Pool): OwnerSummary | undefined {
+  const name = ownerOf(cluster, pool);
+  return name ? { name, when: WHEN[name] ?? 'when it next runs' } : undefined;
+}
+
 /** `newLimits` are those that a change sets for good. */
 export function poolOwnerWarning(cluster: Cluster, pool: Pool, newLimits: FieldValues = {}): Message | undefined {
-  const owner = ownerOf(cluster, pool);
+  const owner = poolOwnerSummary(cluster, pool);
   if (!owner) return undefined;
-  const effect = EFFECTS[owner] ?? 'may revert a change when it next runs, or meet a conflict';
   const advice = fieldsOf(newLimits).length
     ? say`To keep this one, commit ${ownerLines(pool, newLimits)} there.`
     : say`For a change to hold, make it leave ${{ literal: 'spec.limits' }} alone, or pause it.`;
-  return { code: 'owner', text: say`${owner} manages ${title(pool.ref)} and ${effect}. ${advice}` };
+  return {
+    code: 'owner',
+    text: say`${owner.name} manages ${title(pool.ref)}. It may revert a change ${owner.when}, or meet a conflict. ${advice}`,
+  };
 }
 
 /** The lines to commit, which stay on the card after the change is applied. */

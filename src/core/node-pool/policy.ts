@@ -8,8 +8,8 @@ import { say } from '../phrase.ts';
 import type { Plan } from '../plan.ts';
 import { raisedFields } from '../plan.ts';
 import type { LimitField } from '../sizes.ts';
-import { formatValue, isLimitField, plural, UNLIMITED } from '../sizes.ts';
-import type { PoolRef } from './pool.ts';
+import { formatValue, isLimitField, LIMIT_FIELDS, plural, UNLIMITED } from '../sizes.ts';
+import type { Pool, PoolRef } from './pool.ts';
 
 export function nodePoolsRefusal({ alias, policy }: Cluster): Refusal | undefined {
   if (policy.nodePools) return undefined;
@@ -20,7 +20,7 @@ export function nodePoolsRefusal({ alias, policy }: Cluster): Refusal | undefine
 }
 
 /** The highest limit that `maxGroupSize` allows. */
-const highestLimit = (cluster: Cluster, ref: PoolRef, field: LimitField) =>
+export const highestLimit = (cluster: Cluster, ref: PoolRef, field: LimitField) =>
   Math.round((settingFor(cluster, ref, 'maxGroupSize') ?? Number.POSITIVE_INFINITY) * ref.nodeSize[field] * 1000) /
   1000;
 
@@ -45,3 +45,9 @@ export const poolPlanRefusal = (cluster: Cluster, ref: PoolRef, plan: Plan) =>
   accountRefusal(cluster, ref) ??
   ceilingRefusal(cluster, ref, plan) ??
   protectRefusal(cluster, ref, plan);
+
+/** Whether `maxGroupSize` keeps a limit that has no room for another node from rising. */
+export const isPoolAtCeiling = (cluster: Cluster, { ref, sizes, usage }: Pool) =>
+  LIMIT_FIELDS.some(
+    (field) => sizes[field] - usage[field] < ref.nodeSize[field] && sizes[field] >= highestLimit(cluster, ref, field),
+  );

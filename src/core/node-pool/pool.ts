@@ -9,7 +9,7 @@ import type { Refusal } from '../phrase.ts';
 import { say } from '../phrase.ts';
 import { bytesIn, GIB, memoryUnitOf } from '../quantity.ts';
 import type { Field, LimitField, Notation } from '../sizes.ts';
-import { LIMIT_FIELDS, plural, UNLIMITED } from '../sizes.ts';
+import { formatValue, LIMIT_FIELDS, plural, UNLIMITED } from '../sizes.ts';
 
 /** Each field's key in `spec.limits` and in `status.resources`. */
 export const LIMIT_KEYS: Record<LimitField, string> = {
@@ -68,7 +68,7 @@ export const limitsFrom = (valueFor: (field: LimitField) => number): Limits => (
 });
 
 /** Converts amounts by Kubernetes's names to fields. A field that has no amount gets `missing`. */
-const asLimits = (amounts: Resources, missing = 0) =>
+export const asLimits = (amounts: Resources, missing = 0) =>
   limitsFrom((field) => {
     const amount = amounts[LIMIT_KEYS[field]];
     return amount === undefined ? missing : Math.min(field === 'cpu' ? amount / 1000 : amount, UNLIMITED - 1);
@@ -128,4 +128,14 @@ export function formatUsage(field: Field, amount: number, { memoryUnit = 'Gi' }:
   if (field !== 'memory' || amount === 0) return String(amount);
   const inUnit = amount / bytesIn(memoryUnit);
   return `${Number(inUnit < 10 ? inUnit.toPrecision(2) : inUnit.toFixed(0))}${memoryUnit}`;
+}
+
+/** As in "6 of 100 cpu". A pool with no limit still shows the CPUs that it uses. */
+export function usageAgainstLimits(pool: Pool): string[] {
+  const { ref, sizes, usage } = pool;
+  const limits = limitedFields(pool).map(
+    (field) => `${formatUsage(field, usage[field], ref)} of ${formatValue(field, sizes[field], ref)} ${field}`,
+  );
+  const nodes = sizes.nodes === UNLIMITED ? [plural(usage.nodes, 'node')] : [];
+  return [...(limits.length ? limits : [`${usage.cpu} cpu, no limits`]), ...nodes];
 }

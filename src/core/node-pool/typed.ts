@@ -14,13 +14,16 @@ import type { Limits, Pool } from './pool.ts';
 import { limitedFields } from './pool.ts';
 
 /** The amount to which a computed limit is rounded: a whole CPU, GPU or node, or a Gi of memory or a smaller unit of the pool's. */
-export function stepOf(field: Field, { memoryUnit = 'Gi' }: Notation): number {
+function stepOf(field: Field, { memoryUnit = 'Gi' }: Notation): number {
   if (field !== 'memory') return 1;
   return Math.min(bytesIn(memoryUnit), memoryUnit.endsWith('i') ? GIB : bytesIn('G'));
 }
 
-const roundUp = (field: Field, amount: number, notation: Notation) =>
+export const roundUp = (field: Field, amount: number, notation: Notation) =>
   Math.ceil(amount / stepOf(field, notation) - 1e-9) * stepOf(field, notation);
+
+export const roundDown = (field: Field, amount: number, notation: Notation) =>
+  amount - (amount % stepOf(field, notation));
 
 const signOf = (size: string) => /^[+-]?/.exec(size)?.[0] ?? '';
 const unsigned = (size: string) => size.replace(/^[+-]/, '');

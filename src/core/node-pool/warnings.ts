@@ -1,5 +1,6 @@
 // What a card or a status warns of in a pool.
 
+import type { Cluster } from '../cluster/cluster.ts';
 import { title } from '../names.ts';
 import type { Message } from '../phrase.ts';
 import { say } from '../phrase.ts';
@@ -7,8 +8,9 @@ import type { Plan } from '../plan.ts';
 import { changedFields, loweredFields, raisedFields } from '../plan.ts';
 import type { LimitField } from '../sizes.ts';
 import { formatValue, isLimitField, LIMIT_FIELDS, UNLIMITED } from '../sizes.ts';
+import { poolOwnerWarning } from './owner.ts';
 import type { Pool } from './pool.ts';
-import { formatUsage } from './pool.ts';
+import { formatUsage, poolUnavailableReason } from './pool.ts';
 
 export function belowUsageWarning({ ref, usage }: Pool, plan: Plan): Message | undefined {
   const exceeded = loweredFields(plan)
@@ -45,3 +47,9 @@ export function otherLimitWarning({ ref, usage }: Pool, plan: Plan): Message | u
     text: say`${title(ref)} also uses ${formatUsage(field, usage[field], ref)} of its ${field} limit of ${limit}, which leaves no room for another node of its average size. You may need to raise that too.`,
   };
 }
+
+/** What a status says of one pool, with no change in view. */
+export const standingWarnings = (cluster: Cluster, pool: Pool): Message[] =>
+  [notReadyWarning(pool), poolUnavailableReason(pool), poolOwnerWarning(cluster, pool)].filter(
+    (warning) => warning !== undefined,
+  );

@@ -24,6 +24,9 @@ const resourceIn = (reading: Extract<ResourceReading, { kind: 'found' }>): Resou
 /** For code that only a node group can reach, such as a drain. */
 export const isGroup = (resource: Resource): resource is Group => !isPool(resource.ref);
 
+/** Tells the resources of one cluster apart. A listing gives a managed group's ASG, but not its id. */
+export const listedKeyOf = (ref: ResourceRef) => (isPool(ref) ? ref.id : ref.asgName);
+
 export const timelineSchema = z.object({
   resource: resourceRefSchema,
   clusterId: z.string(),

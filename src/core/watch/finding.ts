@@ -2,12 +2,15 @@
 
 import type { Cluster } from '../cluster/cluster.ts';
 import { formatCommand } from '../command/command.ts';
+import type { Titled } from '../names.ts';
 import { targetOf, title } from '../names.ts';
 import type { Group } from '../node-group/group.ts';
+import { asSizes } from '../node-group/plan.ts';
 import { cannotLaunch, causeOfShortage } from '../node-group/shortage.ts';
 import { isAtMax, type NotReadyNode } from '../node-group/trouble.ts';
 import { say } from '../phrase.ts';
-import { formatSizes, plural, type Sizes } from '../sizes.ts';
+import type { FieldValues } from '../sizes.ts';
+import { formatSizes, legendOf, plural, type Sizes } from '../sizes.ts';
 import { demandFor } from '../workloads/demand.ts';
 import { listNotReady } from '../workloads/readiness.ts';
 import type { LastingTroubles } from './onsets.ts';
@@ -20,6 +23,11 @@ import type { AlertFinding } from './watch.ts';
 const MOST_REPLACED = 10;
 /** An alert remembers this many of its workloads, and follows them even when they no longer fit its group. */
 const MOST_FOLLOWED = 50;
+
+export const followedWorkloads = (names: string[]) => [...new Set(names)].slice(0, MOST_FOLLOWED);
+
+export const seenSince = (ref: Titled, since: number) =>
+  say`Seen since ${{ time: since }}. More: ${{ command: formatCommand('status', targetOf(ref)) }}`;
 
 type Headline = Pick<AlertFinding, 'trouble' | 'headline'>;
 
@@ -80,12 +88,12 @@ export function findingOf(
       ...(notReady ? [say`Not Ready: ${listNotReady(notReady.nodes, MOST_REPLACED)}.`] : []),
       ...advice.details,
       ...(cannotLaunch(snapshot) ? describeGroupsWithRoom(group, polled) : []),
-      say`Seen since ${{ time: since }}. More: ${{ command: formatCommand('status', targetOf(group.ref)) }}`,
+      seenSince(group.ref, since),
     ],
     raise: advice.raise,
     replace: replacementOf(cluster, snapshot, notReady?.nodes ?? []),
     instances: notReady?.nodes.map(({ id }) => id),
-    workloads: followed && [...new Set(followed)].slice(0, MOST_FOLLOWED),
+    workloads: followed && followedWorkloads(followed),
     isKubernetesUnread: kubernetes?.kind === 'unreadable' || undefined,
   };
 }
@@ -95,6 +103,7 @@ const PAST: Record<AlertFinding['trouble'], string> = {
   'not Ready': 'had nodes that were not Ready',
   'pods waiting': 'had pods waiting',
   'at its max': 'was at its max',
+  'at its limit': 'was at its limit',
 };
 
 function whyEnded({ trouble, workloads }: AlertFinding, sizes: Sizes): string {
@@ -112,11 +121,15 @@ const DROPPED = {
 };
 
 /** Ends a finding. Its text describes only the past, because it is not edited again when the group changes. */
-export function endFinding(finding: AlertFinding, outcome: Sizes | keyof typeof DROPPED, now: number): AlertFinding {
+export function endFinding(
+  finding: AlertFinding,
+  outcome: FieldValues | keyof typeof DROPPED,
+  now: number,
+): AlertFinding {
   const { group, since, trouble } = finding;
   const how =
     typeof outcome === 'object'
-      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome)} (min/desired/max)${whyEnded(finding, outcome)}.`
+      ? say`That ended ${{ time: now }}, at ${formatSizes(outcome, group)}${legendOf(outcome)}${whyEnded(finding, asSizes(outcome))}.`
       : DROPPED[outcome];
   return { group, since, trouble, endedAt: now, headline: say`${title(group)} ${PAST[trouble]}. ${how}`, details: [] };
 }

@@ -5,11 +5,14 @@ import type { Unreadable } from '../kubernetes/objects.ts';
 import type { GroupRef } from '../node-group/group.ts';
 import { type Group, isUpdating, type Reading } from '../node-group/group.ts';
 import { countTroubles, rankOf, troublesOf } from '../node-group/trouble.ts';
+import type { PoolRef } from '../node-pool/pool.ts';
 import { isPool } from '../node-pool/pool.ts';
 import type { Timeline } from '../resource/resource.ts';
 import type { Transition } from '../transition.ts';
 import { withWorkloads } from '../workloads/conditions.ts';
 import type { NodesAndDemand } from '../workloads/demand.ts';
+import type { PoolCondition } from '../workloads/pool-conditions.ts';
+import { poolConditions, poolTroubleOf } from '../workloads/pool-conditions.ts';
 import { updateAlerts } from './alerts.ts';
 import { compareBounds, type Difference, watchedBounds } from './changed-since.ts';
 import { type PollSchedule, schedulePoll } from './schedule.ts';
@@ -28,7 +31,15 @@ export type PolledGroup = Omit<GroupSnapshot, 'group'> & {
 
 /** `at` is when the poll began. `timelines` were loaded after the groups and their locks were read. */
 export type Poll =
-  | { kind: 'seen'; at: number; rows: PolledGroup[]; timelines: Timeline[]; kubernetes?: NodesAndDemand | Unreadable }
+  | {
+      kind: 'seen';
+      at: number;
+      rows: PolledGroup[];
+      timelines: Timeline[];
+      kubernetes?: NodesAndDemand | Unreadable;
+      /** The ids of the pools whose limits differ from the bot's, and which no request was changing after that was read. */
+      unlockedPools?: string[];
+    }
   | { kind: 'unreadable'; at: number; isThrottled?: boolean };
 
 export const boundsToWatch = (watch: Watch, timelines: Timeline[], now: number) =>
@@ -38,9 +49,15 @@ export const hasSomethingToWatch = (watch: Watch, { policy }: Cluster, timelines
   policy.alerts !== undefined || boundsToWatch(watch, timelines, now).length > 0;
 
 /** While Kubernetes cannot be read, a group that AWS shows nothing worse of is not known to be well. */
-function troubleCountsOf(rows: PolledGroup[], isKubernetesUnread: boolean): Record<string, number> {
+function troubleCountsOf(
+  rows: PolledGroup[],
+  pools: PoolCondition[],
+  isKubernetesUnread: boolean,
+): Record<string, number> {
   const isKnown = (row: PolledGroup) => !isKubernetesUnread || rankOf(troublesOf(row)[0]) < rankOf('not_ready');
   const counts = Object.fromEntries(countTroubles(rows.filter(isKnown)));
+  for (const trouble of pools.flatMap((pool) => poolTroubleOf(pool) ?? []))
+    counts[trouble] = (counts[trouble] ?? 0) + 1;
   const unreadable = (counts.unreadable ?? 0) + rows.filter((row) => !isKnown(row)).length;
   return unreadable ? { ...counts, unreadable } : counts;
 }
@@ -48,7 +65,7 @@ function troubleCountsOf(rows: PolledGroup[], isKubernetesUnread: boolean): Reco
 /** While a cluster sleeps, its pods are meant to wait. */
 const withoutWaitingPods = (kubernetes: NodesAndDemand): NodesAndDemand => ({
   ...kubernetes,
-  demand: { ...kubernetes.demand, waiting: [], needs: [], isCut: false },
+  demand: { ...kubernetes.demand, waiting: [], needs: [], poolNeeds: [], isCut: false },
 });
 
 /** `asleep` has the ASG names of the groups that sleep. */
@@ -92,16 +109,31 @@ export function afterPoll(
     watch.gone.includes(id) ||
     gone.includes(asgName) ||
     found.some((row) => row.isRead && row.asgName === asgName && row.group.ref.id !== id);
+  const pools = kubernetes?.kind === 'workloads' ? kubernetes.pools : undefined;
+  const isPoolGone = ({ id }: PoolRef) => watch.gone.includes(id) || pools?.every(({ ref }) => ref.id !== id);
+  const conditions = kubernetes?.kind === 'workloads' ? poolConditions(kubernetes) : [];
   const present = rows.filter(({ reading }) => reading.kind !== 'gone');
   const counted: Watch = {
     ...watch,
-    counts: { groups: present.length, troubles: troubleCountsOf(present, kubernetes?.kind === 'unreadable') },
-    gone: [...new Set(bounds.flatMap(({ resource }) => (!isPool(resource) && isGone(resource) ? resource.id : [])))],
+    counts: {
+      groups: present.length + conditions.length,
+      troubles: troubleCountsOf(present, conditions, kubernetes?.kind === 'unreadable'),
+    },
+    gone: [
+      ...new Set(
+        bounds.flatMap(({ resource }) =>
+          (isPool(resource) ? isPoolGone(resource) : isGone(resource)) ? resource.id : [],
+        ),
+      ),
+    ],
   };
   const polled = { at, all: groupsOf(found), judged, gone, asleep, unreadable: named('unreadable'), kubernetes };
   const isThrottled = rows.some(
     ({ reading, shortage }) => shortage?.isThrottled || (reading.kind === 'unreadable' && reading.isThrottled),
   );
   const alerted = schedulePoll(updateAlerts(counted, cluster, polled), schedule, at, isThrottled);
-  return compareBounds(alerted, bounds, groupsOf(judged.filter(({ isRead, isLocked }) => isRead && !isLocked)));
+  return compareBounds(alerted, bounds, [
+    ...groupsOf(judged.filter(({ isRead, isLocked }) => isRead && !isLocked)),
+    ...(pools ?? []).filter(({ ref }) => poll.unlockedPools?.includes(ref.id) && !changed.includes(ref.id)),
+  ]);
 }

@@ -10,6 +10,7 @@ import { plural } from '../sizes.ts';
 import {
   type Demand,
   demandFor,
+  describeNodesNeeded,
   describePods,
   type GroupDemand,
   schedulerReasons,
@@ -39,10 +40,11 @@ export function adviceAtMax(cluster: Cluster, snapshot: GroupSnapshot): Advice {
 }
 
 /** For pods that an alert follows, and that would no longer go to its group. */
-function describeElsewhere(waiting: WaitingWorkload[], { needs }: Demand): Phrase {
+export function describeElsewhere(waiting: WaitingWorkload[], { needs, poolNeeds }: Demand): Phrase {
   const names = new Set(waiting.map(({ name }) => name));
-  const groups = needs.filter(({ workloads }) => workloads.some((name) => names.has(name)));
-  const labels = groups.map(({ group }) => clip(group.ref.label, 63));
+  const labels = [...needs, ...poolNeeds]
+    .filter(({ workloads }) => workloads.some((name) => names.has(name)))
+    .map((need) => clip(('pool' in need ? need.pool : need.group).ref.label, 63));
   return labels.length
     ? say`They now wait for nodes of ${listSome(labels, 3)}.`
     : say`A new node would no longer help. The scheduler says: ${schedulerReasons(waiting[0]?.why ?? '')}`;
@@ -50,10 +52,15 @@ function describeElsewhere(waiting: WaitingWorkload[], { needs }: Demand): Phras
 
 function describeNeed({ group, nodes, coming, isSized, isHeldByMax }: GroupDemand): Phrase[] {
   if (isHeldByMax) return [];
-  const more = `${isSized ? 'about' : 'at least'} ${plural(nodes - coming, 'more node')}`;
+  const more = describeNodesNeeded({ nodes: nodes - coming, isSized });
   return [
     say`They need ${more}, and wait for the autoscaler or a person to raise desired from ${group.sizes.desired}.`,
   ];
+}
+
+export function describePending(waiting: WaitingWorkload[], { isCut }: Demand): Phrase {
+  const names = clip(listSome([...new Set(waiting.map(({ name }) => name))], 3), 300);
+  return say`Pending: ${describePods(totalPods(waiting), isCut)} of ${names}.`;
 }
 
 export function adviceForPods(
@@ -67,8 +74,7 @@ export function adviceForPods(
     return { details: [say`There are too many Pending pods to read, so I cannot tell whether its own still wait.`] };
   const { group } = snapshot;
   const need = demandFor(demand, group);
-  const names = clip(listSome([...new Set(waiting.map(({ name }) => name))], 3), 300);
-  const pods = say`Pending: ${describePods(totalPods(waiting), demand.isCut)} of ${names}.`;
+  const pods = describePending(waiting, demand);
   if (!need) return { details: [pods, describeElsewhere(waiting, demand)] };
   if (cannotLaunch(snapshot)) return { details: [pods] };
   const backOff = backOffOf(polled, group);

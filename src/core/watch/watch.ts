@@ -3,16 +3,19 @@
 import { z } from 'zod';
 import { raiseSchema } from '../buttons/raise.ts';
 import { replacementSchema } from '../buttons/replace.ts';
-import { groupRefSchema } from '../node-group/group.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import { answersTo } from '../names.ts';
+import type { GroupEntry } from '../node-group/group.ts';
 import { messageSchema } from '../phrase.ts';
+import { resourceRefSchema } from '../resource/resource.ts';
 
 const phraseSchema = messageSchema.shape.text;
 
-/** What an alert says of one group. */
+/** What an alert says of one group or pool. */
 export const findingSchema = z.object({
-  group: groupRefSchema,
+  group: resourceRefSchema,
   since: z.number(),
-  trouble: z.enum(['short', 'not Ready', 'pods waiting', 'at its max']),
+  trouble: z.enum(['short', 'not Ready', 'pods waiting', 'at its max', 'at its limit']),
   headline: phraseSchema,
   details: z.array(phraseSchema),
   raise: raiseSchema.optional(),
@@ -75,7 +78,7 @@ export const watchSchema = z.object({
   gone: z.array(z.string()),
   /** The watched bounds that differed from their expected values at the last poll. */
   differing: z.array(z.string()),
-  /** When each trouble was first seen, by ASG name. */
+  /** When each trouble was first seen, by ASG name or by a pool's id. */
   onsets: z.record(z.string(), troubleSinceSchema),
   alerts: z.array(alertSchema),
   alertCount: z.number(),
@@ -93,3 +96,6 @@ export const NEW_WATCH: Watch = {
 
 export const isOngoing = ({ endedAt }: AlertFinding) => endedAt === undefined;
 export const ongoingFindings = ({ alerts }: Watch) => alerts.flatMap(({ findings }) => findings.filter(isOngoing));
+
+export const isAlertable = ({ policy: { alerts } }: Cluster, group: Pick<GroupEntry, 'name' | 'shortNames'>) =>
+  alerts !== undefined && !alerts.ignore.some((glob) => answersTo(group, glob));

@@ -1,10 +1,10 @@
 // The nodes that Karpenter would launch for a NodePool. It chooses each node's zone and size to suit the pod.
 
 import { NODE_POOL, ZONE } from '../kubernetes/labels.ts';
-import type { NodePool, Pod, Requirement, Resources } from '../kubernetes/objects.ts';
+import type { Node, NodePool, Pod, Requirement, Resources } from '../kubernetes/objects.ts';
 import { mayRunOn, meets, resourcesUsedBy } from '../kubernetes/placement.ts';
 import { type Host, hostOf } from '../kubernetes/placement-model.ts';
-import { largestResources, subtractResources, sumResources } from '../kubernetes/resources.ts';
+import { largestResources, sumResources } from '../kubernetes/resources.ts';
 import { groupBy } from '../lists.ts';
 import { daemonSetsIn, newNode, SMALL_NODE } from './new-node.ts';
 import type { ClusterObjects, NodeSupply } from './node-sources.ts';
@@ -34,9 +34,9 @@ function labelsFor(pool: NodePool, term: Requirement[]): Record<string, string> 
   return { ...labels, ...pool.labels, [NODE_POOL]: pool.name };
 }
 
-/** A pool is taken to offer a GPU, or another extended resource, only if something about the pool suggests so. */
-const suggestsResource = ({ limits, used, taints }: NodePool, name: string) =>
-  !name.includes('/') || name in limits || (used[name] ?? 0) > 0 || taints.some(({ key }) => key === name);
+/** A pool is taken to offer a GPU, or another extended resource, only if it limits or runs some. */
+const suggestsResource = ({ limits, used }: NodePool, name: string) =>
+  !name.includes('/') || name in limits || (used[name] ?? 0) > 0;
 
 function sizeFor(pool: NodePool, pods: Pod[], smallest: Resources): Resources {
   const needed = Object.entries(sumResources(pods.map(resourcesUsedBy))).filter(([name]) =>
@@ -45,41 +45,70 @@ function sizeFor(pool: NodePool, pods: Pod[], smallest: Resources): Resources {
   return largestResources([smallest, Object.fromEntries(needed)]);
 }
 
-/** Limits count a node's capacity, which is whole CPUs. */
-const capacityOf = (allocatable: Resources): Resources => ({
-  ...allocatable,
-  cpu: Math.ceil((allocatable.cpu ?? 0) / 1000) * 1000,
-  nodes: 1,
-});
+/** The names of the limits that these amounts, added up, would exceed. */
+export function exceededLimits({ limits }: NodePool, amounts: Resources[]): string[] {
+  const total = sumResources(amounts);
+  return Object.entries(limits).flatMap(([name, limit]) => ((total[name] ?? 0) > limit ? name : []));
+}
 
-export function poolSupply(pool: NodePool, { nodes, pods }: ClusterObjects): NodeSupply {
+/** The pool's nodes, the smallest first. */
+export const nodesOfPool = ({ name }: NodePool, nodes: Node[]) =>
+  nodes
+    .filter(({ labels, allocatable }) => labels[NODE_POOL] === name && allocatable.cpu)
+    .sort((a, b) => (a.allocatable.cpu ?? 0) - (b.allocatable.cpu ?? 0));
+
+export type PoolNodes = {
+  zones: string[];
+  isWindows: boolean;
+  /** The new nodes worth trying for a pod. Each is the pool's smallest node, or as large as the pod needs. */
+  hostsFor(pod: Pod, name: string): Host[];
+  /** What a new node counts for against the limits. Without a host, that is the pool's smallest node. */
+  capacityOf(host?: Host): Resources;
+};
+
+export function poolNodes(pool: NodePool, { nodes, pods }: ClusterObjects): PoolNodes {
   const daemonSets = daemonSetsIn(pods);
-  const [smallest = SMALL_NODE] = nodes
-    .filter(({ labels }) => labels[NODE_POOL] === pool.name)
-    .map(({ allocatable }) => allocatable)
-    .sort((a, b) => (a.cpu ?? 0) - (b.cpu ?? 0));
+  const own = nodesOfPool(pool, nodes);
+  const smallest = own[0]?.allocatable ?? SMALL_NODE;
   const zoneRules = pool.requirements.filter(({ key }) => key === ZONE);
   const knownZones = new Set([...nodes.flatMap(({ labels }) => labels[ZONE] ?? []), ...zoneRules.flatMap(valuesToTry)]);
   const zones = [...knownZones].filter(
     (zone) => (pool.labels[ZONE] ?? zone) === zone && zoneRules.every((each) => meets({ [ZONE]: zone }, each)),
   );
-  let left = subtractResources(pool.limits, pool.used);
-  const isWithinLimits = ({ node }: Host) =>
-    Object.values(subtractResources(left, capacityOf(node.allocatable))).every((amount) => amount >= 0);
+  // Limits count a node's capacity, which is whole CPUs and more memory than pods can have.
+  const { memory: allocatable } = sumResources(own.map((node) => node.allocatable));
+  const isAllSeen = allocatable && own.length === pool.used.nodes;
+  const memoryFactor = isAllSeen ? Math.max((pool.used.memory ?? 0) / allocatable, 1) : 1;
 
-  function hostFor(pod: Pod, name: string, labels: Record<string, string>, zone: string): Host {
+  function hostFor(pod: Pod, name: string, labels: Record<string, string>, zone?: string): Host {
     const node = newNode(name, { labels, taints: pool.taints, allocatable: smallest }, zone);
     const daemons = daemonSets.filter((daemon) => mayRunOn(daemon, node));
     return hostOf({ ...node, allocatable: sizeFor(pool, [pod, ...daemons], smallest) }, daemons);
   }
 
   return {
-    launch(pod, name, fits) {
-      const host = pod.nodeTerms
+    zones,
+    isWindows: labelsFor(pool, [])['kubernetes.io/os'] === 'windows',
+    hostsFor: (pod, name) =>
+      pod.nodeTerms
         .map((term) => labelsFor(pool, term))
-        .flatMap((labels) => zones.map((zone) => hostFor(pod, name, labels, zone)))
-        .find((each) => isWithinLimits(each) && fits(each));
-      if (host) left = subtractResources(left, capacityOf(host.node.allocatable));
+        // In a cluster with no node, no zone is known.
+        .flatMap((labels) => (knownZones.size ? zones : [undefined]).map((zone) => hostFor(pod, name, labels, zone))),
+    capacityOf(host) {
+      const { cpu = 0, memory = 0, ...others } = host?.node.allocatable ?? smallest;
+      return { ...others, cpu: Math.ceil(cpu / 1000) * 1000, memory: Math.round(memory * memoryFactor), nodes: 1 };
+    },
+  };
+}
+
+export function poolSupply(pool: NodePool, objects: ClusterObjects): NodeSupply {
+  const { hostsFor, capacityOf } = poolNodes(pool, objects);
+  let { used } = pool;
+  return {
+    launch(pod, name, fits) {
+      const isWithinLimits = (host: Host) => !exceededLimits(pool, [used, capacityOf(host)]).length;
+      const host = hostsFor(pod, name).find((each) => isWithinLimits(each) && fits(each));
+      if (host) used = sumResources([used, capacityOf(host)]);
       return host;
     },
   };

@@ -6,7 +6,7 @@ import { title } from '../../core/names.ts';
 import { clip, listSome } from '../../core/phrase.ts';
 import { offersEmergency, type Request } from '../../core/request/request.ts';
 import { drainStepOf, nodeChoiceOf } from '../../core/scale-down/choose.ts';
-import { plural } from '../../core/sizes.ts';
+import { assignments, plural } from '../../core/sizes.ts';
 import { button, label } from '../text.ts';
 import { removedBy } from './totals.ts';
 import { describeUndrained } from './undrained.ts';
@@ -90,7 +90,8 @@ function pendingButtons(request: Request): Button[] {
 export const extendButton = (request: Request) => button('extend', 'Extend', buttonValue(request));
 
 export function raiseButton({ label: _, ...raise }: Raise): Button {
-  const { desired, max } = raise;
+  const { desired, max, limits } = raise;
+  if (limits) return button('raise', `Raise to ${assignments(limits)}`, JSON.stringify(raise), { style: 'primary' });
   const sizes = [desired && 'desired', max && 'max'].filter(Boolean).join(' and ');
   return button('raise', `Raise ${sizes} to ${desired ?? max}`, JSON.stringify(raise), { style: 'primary' });
 }

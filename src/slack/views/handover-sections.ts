@@ -4,16 +4,20 @@ import { stuckNodes } from '../../core/drain/uncordon.ts';
 import { scopesOf } from '../../core/freeze/freeze.ts';
 import { describeRaiseCosts } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
+import { title } from '../../core/names.ts';
 import { troublesOf } from '../../core/node-group/trouble.ts';
+import { usageAgainstLimits } from '../../core/node-pool/pool.ts';
 import { clip, listSome, type Phrase, say } from '../../core/phrase.ts';
 import { type Change, hasExclusiveStep, isUnderWay, outcomeOf, wasStopped } from '../../core/request/change.ts';
 import { isStarted } from '../../core/request/request.ts';
 import { describeAllClosed } from '../../core/restore/restore.ts';
 import { drainStepsOf } from '../../core/scale-down/choose.ts';
-import { isBound, plural } from '../../core/sizes.ts';
+import { formatValue, isBound, plural } from '../../core/sizes.ts';
+import { poolTroubleOf } from '../../core/workloads/pool-conditions.ts';
 import type { Handover, Records } from '../../workflow/handover/handover.ts';
 import type { LastingRaise } from '../../workflow/handover/raises.ts';
 import type { Entry } from '../../workflow/status/pending.ts';
+import { sortPoolRows } from '../../workflow/status/pools.ts';
 import { sortRows } from '../../workflow/status/rows.ts';
 import { describeProgress, isDraining } from '../cards/outcome.ts';
 import { bold, markup, nameShortener } from '../text.ts';
@@ -32,6 +36,7 @@ import {
 } from './pending.ts';
 import { podsOutsideGroups } from './pods.ts';
 import { sleepList } from './sleep.ts';
+import { poolFlags } from './pool-lines.ts';
 
 /** More lines than a message holds. */
 const MOST_TROUBLES = 200;
@@ -48,7 +53,10 @@ function groupsInTrouble({ fleet: { clusters } }: Handover): List {
     const sizes = reading.kind === 'found' ? ` · ${counts(reading.group, row)}` : '';
     return `${bold(nameOf(`${cluster.alias}/${locator.label}`))}${flags(row)}${sizes}${nodeLines(row, 3).replaceAll('\n', ' · ')}`;
   });
-  return { heading: 'In trouble', lines: [...unplaced, ...lines], unloaded: all.length - rows.length };
+  const pools = sortPoolRows(clusters.flatMap(({ pools = [] }) => pools.filter(poolTroubleOf))).map(
+    (row) => `${bold(title(row.pool.ref))}${poolFlags(row)} · ${usageAgainstLimits(row.pool).join(' · ')}`,
+  );
+  return { heading: 'In trouble', lines: [...unplaced, ...pools, ...lines], unloaded: all.length - rows.length };
 }
 
 function progressOf(change: Change): { text: string; note?: Phrase } {
@@ -84,12 +92,16 @@ function ownerNote({ raises }: LastingRaise): string {
 function raiseLine(lasting: LastingRaise, { style }: View): string {
   const { request, changes, raises } = lasting;
   const moves = shared(changes, (change) =>
-    raises.flatMap(({ field, from, to, ...raise }) => (raise.change === change ? `${field} ${from} → ${to}` : [])),
+    raises.flatMap(({ field, from, to, ...raise }) =>
+      raise.change === change
+        ? `${field} ${formatValue(field, from, change.resource)} → ${formatValue(field, to, change.resource)}`
+        : [],
+    ),
   );
   const fields = [...new Set(raises.map(({ field }) => field))];
   const what = moves?.join(', ') ?? `${fields.join(' and ')} raised`;
   const notes = [
-    raises.some(({ isUnchecked }) => isUnchecked) && 'AWS did not say whether it still stands.',
+    raises.some(({ isUnchecked }) => isUnchecked) && 'I could not check whether it still stands.',
     describeRaiseCosts(changes.map((change) => raises.find((raise) => raise.change === change)?.cost)),
     ownerNote(lasting),
   ].flatMap((note) => (note ? ` ${note}` : []));

@@ -34,7 +34,7 @@ export function shared<T>(changes: Change[], describe: (change: Change) => T): T
 
 export function askedIn({ request, changes }: Entry): string {
   if (request.verb === 'replace') return 'a replacement of nodes';
-  return shared(changes, ({ asked }) => assignments(asked)) || 'new sizes';
+  return shared(changes, ({ asked, resource }) => assignments(asked, resource)) || 'new sizes';
 }
 
 /** `after` follows the link, because it may be long and is then cut. */

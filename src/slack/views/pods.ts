@@ -1,11 +1,16 @@
 // Unschedulable pods, and the nodes that they would take.
 
-import type { GroupRef } from '../../core/node-group/group.ts';
+import { describePoolNeed } from '../../core/buttons/raise-pool.ts';
 import { clip, listSome } from '../../core/phrase.ts';
+import type { Resource, ResourceRef } from '../../core/resource/resource.ts';
+import { listedKeyOf } from '../../core/resource/resource.ts';
 import { plural } from '../../core/sizes.ts';
+import type { PoolDemand } from '../../core/workloads/demand.ts';
 import {
   type Demand,
+  describeNodesNeeded,
   describePods,
+  fitsNothing,
   type GroupDemand,
   schedulerReasons,
   totalPods,
@@ -17,9 +22,10 @@ import { atMost, bold, escaped } from '../text.ts';
 const UNCERTAIN = /volume|topology spread|pod (anti-)?affinity|resourceclaim/i;
 const MOST_WORKLOADS = 50;
 
-const labelOf = ({ ref }: { ref: GroupRef }) => clip(ref.label, 63);
+const labelOf = ({ ref }: { ref: ResourceRef }) => clip(ref.label, 63);
 
-function waitingLine({ name, pods, groups, why, isPlaceholder }: WaitingWorkload): string {
+function waitingLine({ name, pods, why, isPlaceholder, ...fitting }: WaitingWorkload): string {
+  const groups = [...fitting.pools, ...fitting.groups];
   const head = `${clip(name, 100)}: ${describePods(pods)}`;
   if (isPlaceholder) return `• ${escaped(head)} with a negative priority. Such placeholders need no node.`;
   const fit = groups.length ? `likely to fit ${listSome(groups.map(labelOf), 3)}` : 'likely to fit no group';
@@ -36,7 +42,7 @@ function waitingLines(waiting: WaitingWorkload[]): string[] {
 
 function needLine({ group, nodes, isSized, coming, sizeNeeded, isHeldByMax }: GroupDemand): string {
   const { desired, max } = group.sizes;
-  const needs = `needs ${isSized ? 'about' : 'at least'} ${plural(nodes, 'more node')}`;
+  const needs = `needs ${describeNodesNeeded({ nodes, isSized })}`;
   const asked = coming ? `, with ${coming} already asked for` : '';
   const room = max - desired;
   const isTight = group.ref.unit === 'nodes' && room > 0 && room < nodes - coming;
@@ -52,20 +58,31 @@ export function podsOutsideGroups({ unplacedPods, isCut }: { unplacedPods?: numb
   return [unplaced, isCut && 'more Pending pods than I read'].filter(Boolean).join(', ');
 }
 
+const poolNeedLine = (need: PoolDemand) =>
+  `${bold(labelOf(need.pool))} needs ${describePoolNeed(need)}.${need.isAtLimit ? ' It is at its limit.' : ''}`;
+
 /**
  * Returns about 2,000 characters of mrkdwn at most, or no lines if there is nothing to report. `only` leaves out pods
- * that only other groups would take.
+ * that only other groups and pools would take.
  */
-export function podLines(demand: Demand, only?: Pick<GroupRef, 'asgName'>[]): string[] {
-  const isShown = ({ ref }: { ref: GroupRef }) => !only || only.some(({ asgName }) => asgName === ref.asgName);
-  const waiting = demand.waiting.filter(({ groups }) => !groups.length || groups.some(isShown));
+export function podLines(demand: Demand, only?: ResourceRef[]): string[] {
+  const keys = only?.map(listedKeyOf);
+  const isShown = ({ ref }: Resource) => keys?.includes(listedKeyOf(ref)) ?? true;
+  const waiting = demand.waiting.filter((one) => fitsNothing(one) || [...one.groups, ...one.pools].some(isShown));
+  const poolNeeds = demand.poolNeeds.filter(({ pool }) => isShown(pool));
   const needs = demand.needs.filter(({ group }) => isShown(group));
   const { karpenterNodes, isCut } = demand;
   return [
     ...(waiting.length ? [bold(`${describePods(totalPods(waiting), isCut)} Pending`)] : []),
     ...(isCut ? ['There are more Pending pods than I read, so every count of pods and nodes is a lower bound.'] : []),
     ...waitingLines(waiting),
-    ...atMost(needs.map(needLine), 500, (left) => `…and ${plural(left, 'more group')}.`),
-    ...(karpenterNodes ? [`${plural(karpenterNodes, 'node')} of Karpenter or Auto Mode: not mine to resize.`] : []),
+    ...atMost(
+      [...poolNeeds.map(poolNeedLine), ...needs.map(needLine)],
+      500,
+      (left) => `…and ${plural(left, 'more group')}.`,
+    ),
+    ...(karpenterNodes
+      ? [`${plural(karpenterNodes, 'node')} of Karpenter or Auto Mode, whose NodePools I cannot see.`]
+      : []),
   ];
 }

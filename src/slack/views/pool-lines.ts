@@ -1,19 +1,43 @@
 // A NodePool in two lines, with what is wrong with it.
 
-import type { Pool } from '../../core/node-pool/pool.ts';
-import { formatUsage, limitedFields } from '../../core/node-pool/pool.ts';
-import { formatValue, plural, UNLIMITED } from '../../core/sizes.ts';
+import { isBuiltIn, usageAgainstLimits } from '../../core/node-pool/pool.ts';
+import { plural } from '../../core/sizes.ts';
+import type { PoolCondition } from '../../core/workloads/pool-conditions.ts';
+import { poolTroubleOf } from '../../core/workloads/pool-conditions.ts';
 import { bold } from '../text.ts';
+import { nodeLines } from './group-lines.ts';
 
-/** As in "6 of 100 cpu". A pool with no limit on CPU still shows what it uses. */
-function usageAgainstLimits(pool: Pool): string {
-  const { ref, sizes, usage } = pool;
-  const limits = limitedFields(pool).map(
-    (field) => `${formatUsage(field, usage[field], ref)} of ${formatValue(field, sizes[field], ref)} ${field}`,
-  );
-  const nodes = sizes.nodes === UNLIMITED ? [plural(usage.nodes, 'node')] : [];
-  return [...(limits.length ? limits : [`${usage.cpu} cpu, no limits`]), ...nodes].join(' · ');
+export function poolFlags({ pool: { nodePool }, need, notReady = [] }: PoolCondition): string {
+  const words = [
+    notReady.length && `${notReady.length} not Ready`,
+    need?.isAtLimit && 'at its limit',
+    need && 'pods Pending',
+    !nodePool.isReady && !nodePool.isDeleting && 'not Ready to launch',
+  ].filter(Boolean);
+  return `${words.length ? `  🔴 ${words.join(', ')}` : ''}${nodePool.isDeleting ? ' · being deleted' : ''}`;
 }
 
-export const poolLine = ({ pool }: { pool: Pool }, name: string) =>
-  `${bold(name)} · NodePool\n${usageAgainstLimits(pool)}`;
+export function poolLine(condition: PoolCondition, name: string): string {
+  const { pool } = condition;
+  const { replicas, managedBy } = pool.nodePool;
+  const facts = [
+    ...usageAgainstLimits(pool),
+    replicas !== undefined && 'static',
+    isBuiltIn(pool.nodePool) && 'built in',
+    managedBy,
+  ];
+  return `${bold(name)} · NodePool${poolFlags(condition)}\n${facts.filter(Boolean).join(' · ')}${nodeLines(condition, 5)}`;
+}
+
+/** As in "1 NodePool at its limit". Empty when all is well. */
+export function poolTroubleCounts(conditions: PoolCondition[]): string {
+  const troubled = conditions.filter(poolTroubleOf);
+  const full = troubled.filter(({ need }) => need?.isAtLimit).length;
+  const others = troubled.length - full;
+  return [
+    full && `${plural(full, 'NodePool')} at ${full === 1 ? 'its' : 'their'} limit`,
+    others && `${plural(others, 'NodePool')} in trouble`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}

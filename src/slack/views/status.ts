@@ -3,9 +3,11 @@ import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { formatCommand } from '../../core/command/command.ts';
 import { NO_GROUPS, title } from '../../core/names.ts';
 import { countTroubles, rankOf } from '../../core/node-group/trouble.ts';
+import { standingWarnings } from '../../core/node-pool/warnings.ts';
 import { clip, listSome, say } from '../../core/phrase.ts';
 import { sparkline } from '../../core/preflight/sparkline.ts';
 import { plural } from '../../core/sizes.ts';
+import { poolTroubleOf } from '../../core/workloads/pool-conditions.ts';
 import type { Pending } from '../../workflow/status/pending.ts';
 import type { StatusRow } from '../../workflow/status/rows.ts';
 import type { Status, Unread } from '../../workflow/status/status.ts';
@@ -32,6 +34,7 @@ import { listBlocks } from './lists.ts';
 import { approvedStarts, freezes, openCards, runningTimers } from './pending.ts';
 import { podLines, podsOutsideGroups } from './pods.ts';
 import { sleepList } from './sleep.ts';
+import { poolLine, poolTroubleCounts } from './pool-lines.ts';
 
 const PENDING_BUDGET = 2500;
 const MOST_RAISES = 5;
@@ -51,6 +54,20 @@ function pendingBlocks(pending: Pending | undefined, style: Style, now: number):
   ];
 }
 
+const POOLS_BUDGET = 2500;
+
+/** A pool that is shown alone also gets its warnings. */
+function poolBlocks(status: Status, style: Style): KnownBlock[] {
+  const { pools = [] } = status;
+  const hasOneCluster = status.kind === 'group' || status.clusters.length + status.unread.length === 1;
+  const lines = pools.map((row) => poolLine(row, clip(hasOneCluster ? row.pool.ref.label : title(row.pool.ref), 100)));
+  const [alone] = pools.length === 1 && status.kind === 'groups' && !status.rows.length ? pools : [];
+  return [
+    ...sections(atMost(lines, POOLS_BUDGET, (left) => `…and ${plural(left, 'more NodePool')}, none in more trouble.`)),
+    ...(alone ? standingWarnings(alone.cluster, alone.pool).map((warning) => warningBlock(warning, style)) : []),
+  ];
+}
+
 function kubernetesBlocks(status: Status, style: Style): KnownBlock[] {
   const { kubernetes } = status;
   if (!kubernetes || status.kind === 'fleet') return [];
@@ -60,7 +77,7 @@ function kubernetesBlocks(status: Status, style: Style): KnownBlock[] {
   const shown = rows.flatMap(({ reading }) => (reading.kind === 'found' ? reading.group.ref : []));
   return [
     ...sections([
-      ...podLines(kubernetes.demand, shown),
+      ...podLines(kubernetes.demand, [...shown, ...(status.pools ?? []).map(({ pool }) => pool.ref)]),
       ...atMost(
         kubernetes.remarks.map((remark) => `⚠️ ${markup(remark, style)}`),
         800,
@@ -86,10 +103,10 @@ export function unreadLines(unread: Unread[]): string[] {
   return atMost(lines, 2800, (left) => `…and ${plural(left, 'more line')} of unreadable clusters.`);
 }
 
-function clusterLine({ cluster, rows, ...pods }: Of<'fleet'>['clusters'][number]): string {
-  const troubles = [troubleCounts(rows), podsOutsideGroups(pods)].filter(Boolean).join(', ');
-  const notReady = nodeLines({ notReady: rows.flatMap((row) => row.notReady ?? []) }, 3);
-  return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${troubles && `  🔴 ${troubles}`}${notReady}`;
+function clusterLine({ cluster, rows, pools = [], ...pods }: Of<'fleet'>['clusters'][number]): string {
+  const troubles = [troubleCounts(rows), poolTroubleCounts(pools), podsOutsideGroups(pods)].filter(Boolean).join(', ');
+  const notReady = nodeLines({ notReady: [...rows, ...pools].flatMap((row) => row.notReady ?? []) }, 3);
+  return `${bold(cluster.alias)} · ${cluster.region} · ${plural(rows.length, 'group')}${pools.length ? ` · ${plural(pools.length, 'NodePool')}` : ''}${troubles && `  🔴 ${troubles}`}${notReady}`;
 }
 
 /** Says of which clusters the status knows no nodes and no pods. */
@@ -109,8 +126,12 @@ export function withoutKubernetesBlocks({ withoutKubernetes: { off, unreadable }
 }
 
 function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View): KnownBlock[] {
-  const rank = ({ rows, unplacedPods, isCut }: (typeof clusters)[number]) =>
-    Math.min(rankOf(countTroubles(rows)[0]?.[0]), rankOf(unplacedPods || isCut ? 'pods_waiting' : undefined));
+  const rank = ({ rows, pools = [], unplacedPods, isCut }: (typeof clusters)[number]) =>
+    Math.min(
+      ...pools.map((pool) => rankOf(poolTroubleOf(pool))),
+      rankOf(countTroubles(rows)[0]?.[0]),
+      rankOf(unplacedPods || isCut ? 'pods_waiting' : undefined),
+    );
   const sorted = clusters.toSorted((a, b) => rank(a) - rank(b));
   const lines = sorted.map(clusterLine);
   const failed = unreadLines(unread);
@@ -128,9 +149,13 @@ function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View)
   ];
 }
 
-function groupsBlocks({ clusters, rows, others, unread }: Of<'groups'>, { style, now, budget }: View): KnownBlock[] {
+function groupsBlocks(
+  { clusters, rows, others, unread, pools = [] }: Of<'groups'>,
+  { style, now, budget }: View,
+): KnownBlock[] {
   const [only] = clusters.length + unread.length === 1 ? clusters : [];
   const all = [...rows, ...others];
+  if (only && !all.length && pools.length) return [section(`${bold(only.alias)} · ${only.region}`)];
   if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
   const fullName = ({ cluster, locator }: StatusRow) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
   const nameOf = nameShortener(rows.map(fullName));
@@ -183,6 +208,7 @@ function groupBlocks({ row, group, warnings, lastDay }: Of<'group'>, { style, no
 
 export function renderStatus(status: Status, style: Style, now: number): Content {
   const rest = [
+    ...poolBlocks(status, style),
     ...kubernetesBlocks(status, style),
     ...withoutKubernetesBlocks(status),
     ...pendingBlocks(status.pending, style, now),

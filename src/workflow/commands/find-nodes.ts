@@ -4,6 +4,7 @@ import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { isCalled } from '../../core/drain/choice.ts';
 import { nodeOf } from '../../core/drain/instance.ts';
 import { SECOND } from '../../core/duration.ts';
+import { NODE_POOL } from '../../core/kubernetes/labels.ts';
 import type { Node } from '../../core/kubernetes/objects.ts';
 import { locate } from '../../core/names.ts';
 import { clip, listSome, type Refused, refuse, say } from '../../core/phrase.ts';
@@ -40,10 +41,10 @@ function notFound(word: string, searched: Searched[]): Refused {
   const outside = searched
     .flatMap(({ nodes }) => nodes)
     .find(({ instanceId = '', name }) => isCalled({ id: instanceId, node: name }, word));
-  if (outside && 'karpenter.sh/nodepool' in outside.labels)
+  if (outside && NODE_POOL in outside.labels)
     return refuse(
       'unknown-node',
-      say`${shown} belongs to Karpenter, not to a node group. Karpenter drains and replaces it after ${{ literal: `kubectl delete node ${outside.name}` }}`,
+      say`${shown} belongs to the NodePool ${outside.labels[NODE_POOL] ?? ''}, and I leave its nodes to Karpenter. Karpenter drains it, and starts another if its pods need one, after ${{ literal: `kubectl delete node ${outside.name}` }}`,
     );
   if (outside) return refuse('unknown-node', say`${shown} is in no node group, so nothing would start a new one.`);
   const [unread] = searched.filter(({ problem }) => problem);

@@ -12,9 +12,10 @@ import {
 import { costOfRaises, type RaiseCost } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
 import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.ts';
+import { poolOwnerSummary } from '../../core/node-pool/owner.ts';
 import { isPool } from '../../core/node-pool/pool.ts';
 import type { Request } from '../../core/request/request.ts';
-import type { ResourceRef, Timeline } from '../../core/resource/resource.ts';
+import type { Resource, ResourceRef, Timeline } from '../../core/resource/resource.ts';
 import { asWoken } from '../../core/sleep/refusal.ts';
 import { readPrices } from '../cost/price.ts';
 import { loadAll } from '../engine/kind.ts';
@@ -29,7 +30,7 @@ import type { FleetStatus } from '../status/status.ts';
 const PRICES_WITHIN = 2 * SECOND;
 
 /**
- * `isUnchecked`: AWS did not say whether the resource still has the value.
+ * `isUnchecked`: it is not known whether the resource still has the value.
  * `cost` is that of the whole change, so it is the same for each of the change's raises.
  */
 type CheckedRaise = StandingRaise & { owner?: OwnerSummary; isUnchecked: boolean; cost?: RaiseCost };
@@ -69,14 +70,28 @@ export async function loadChangedResources(context: Context, clusters: Cluster[]
   return (await Promise.all(clusters.map((cluster) => loadChangedIn(context, cluster, since, pricesDeadline)))).flat();
 }
 
+/** The resource as the fleet's status saw it. `live` is missing if that could not be read. */
+function seenIn(
+  fleet: FleetStatus,
+  cluster: Cluster,
+  ref: ResourceRef,
+): { live?: Resource; owner?: OwnerSummary } | 'gone' {
+  const { rows, pools } = fleet.clusters.find((one) => one.cluster === cluster) ?? {};
+  if (isPool(ref)) {
+    const pool = pools?.find((row) => row.pool.ref.id === ref.id)?.pool;
+    return pools && !pool ? 'gone' : { live: pool, owner: pool && poolOwnerSummary(cluster, pool) };
+  }
+  const row = rows?.find(({ locator }) => locator.kind === ref.kind && locator.name === ref.name);
+  const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
+  return rows && !row ? 'gone' : { live: group, owner: group && ownerSummaryOf(cluster, group) };
+}
+
 function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResource, fleet: FleetStatus) {
   const { resource, tracks } = timeline;
-  const rows = fleet.clusters.find((one) => one.cluster === cluster)?.rows;
-  const row = rows?.find(({ locator }) => locator.kind === resource.kind && locator.name === resource.name);
-  if (rows && !row) return [];
-  const group = row?.reading.kind === 'found' ? row.reading.group : undefined;
+  const seen = seenIn(fleet, cluster, resource);
+  if (seen === 'gone') return [];
   // A raise of a sleeping group comes back with the wake.
-  const live = group && asWoken(fleet.pending?.sleeps ?? [], group, resource).sizes;
+  const live = seen.live && asWoken(fleet.pending?.sleeps ?? [], seen.live, resource).sizes;
   const raises = standingRaises(resource.id, requests, tracks, live);
   const launch = launchOf(resource);
   const ofChange = ({ change }: StandingRaise) => raises.filter((other) => other.change === change);
@@ -84,8 +99,8 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
     (raise): CheckedRaise => ({
       ...raise,
       // A listing lacks a managed group's own tags, which the preview had.
-      owner: (group && ownerSummaryOf(cluster, group)) ?? raise.change.owner,
-      isUnchecked: !group,
+      owner: seen.owner ?? raise.change.owner,
+      isUnchecked: !seen.live,
       cost: launch && costOfRaises(ofChange(raise), launch, prices),
     }),
   );

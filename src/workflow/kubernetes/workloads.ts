@@ -1,23 +1,40 @@
-// What `status` and the watch read from Kubernetes. While no pod waits, that is the nodes and the Pending pods.
+// What `status` and the watch read from Kubernetes. While no pod waits, that is the nodes, the NodePools and the Pending pods.
 
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import type { Node, Unreadable } from '../../core/kubernetes/objects.ts';
+import { accountOf } from '../../core/cluster/cluster.ts';
+import type { Node, Read, Unreadable } from '../../core/kubernetes/objects.ts';
 import { needsNode, type PendingPods } from '../../core/kubernetes/pending.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import { maxGroupSizeOf } from '../../core/node-group/limits.ts';
 import { cannotLaunch } from '../../core/node-group/shortage.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
+import { isPoolAtCeiling } from '../../core/node-pool/policy.ts';
+import type { Pool } from '../../core/node-pool/pool.ts';
+import { poolOf } from '../../core/node-pool/pool.ts';
 import { autoscalerRemarks } from '../../core/workloads/autoscaler.ts';
 import type { GroupWithLimits, NodesAndDemand } from '../../core/workloads/demand.ts';
 import { peerQueries, withoutUnreadAffinity } from '../../core/workloads/peers.ts';
 import { type DemandInput, nodesToSample, planDemand } from '../../core/workloads/plan-demand.ts';
+import { nodesOfPool } from '../../core/workloads/pool-supply.ts';
 import type { Context } from '../ports.ts';
 import { runInSlices } from './run-in-slices.ts';
 
 /** `timeLeftMs` is what remains of the caller's timeout for the reads that follow. */
-export type NodesAndPending = { kind: 'listed'; nodes: Node[]; pending: PendingPods; timeLeftMs: number };
+export type NodesAndPending = {
+  kind: 'listed';
+  nodes: Node[];
+  pending: PendingPods;
+  pools: Read<Pool[]>;
+  timeLeftMs: number;
+};
 
-export type ClusterWorkloads = NodesAndDemand & { groups: GroupWithLimits[] };
+export type ClusterWorkloads = NodesAndDemand & {
+  groups: GroupWithLimits[];
+  /** Why the pools are missing, unless the bot was never given the right to list them. */
+  poolsProblem?: string;
+};
+
+const SHARE_FOR_POOLS = 0.7;
 
 type Ports = Pick<Context, 'kubernetes' | 'clock'>;
 
@@ -29,14 +46,21 @@ export async function listNodesAndPending(
   timeoutMs: number,
 ): Promise<NodesAndPending | Unreadable> {
   const startedAt = performance.now();
-  const [nodes, pending] = await Promise.all([
+  const [nodes, pending, nodePools] = await Promise.all([
     kubernetes.nodes(cluster, { timeoutMs }),
     kubernetes.pendingPods(cluster, { timeoutMs }),
+    // The rest can do without the pools, so a listing that hangs must leave time for it.
+    kubernetes.nodePools(cluster, { timeoutMs: timeoutMs * SHARE_FOR_POOLS }),
   ]);
   if (nodes.kind === 'unreadable') return nodes;
   if (pending.kind === 'unreadable') return pending;
   const timeLeftMs = timeoutMs - (performance.now() - startedAt);
-  return { kind: 'listed', nodes: nodes.value, pending: pending.value, timeLeftMs };
+  const account = cluster.accountId ?? accountOf(cluster.roleArn ?? '');
+  const pools =
+    nodePools.kind === 'read'
+      ? { ...nodePools, value: nodePools.value.map((one) => poolOf(cluster, one, account)) }
+      : nodePools;
+  return { kind: 'listed', nodes: nodes.value, pending: pending.value, pools, timeLeftMs };
 }
 
 /** The autoscaler's status only adds to the rest, so its failure spoils nothing. */
@@ -49,15 +73,19 @@ export async function readAutoscaler({ kubernetes }: Ports, cluster: Cluster, ti
 async function readForPlacement(
   { kubernetes }: Ports,
   cluster: Cluster,
-  { nodes, pending, timeLeftMs }: NodesAndPending,
+  { nodes, pending, pools, timeLeftMs }: NodesAndPending,
   groups: Group[],
 ): Promise<Pick<DemandInput, 'pending' | 'running' | 'volumes'> | Unreadable> {
   const options = { timeoutMs: timeLeftMs, mayBeStale: true };
   const waiting = pending.sets.map(({ pod }) => pod).filter(needsNode);
   if (!waiting.length) return { pending, running: [] };
   const queries = peerQueries(waiting);
+  const poolSamples = (pools.kind === 'read' ? pools.value : []).flatMap(
+    ({ nodePool }) => nodesOfPool(nodePool, nodes)[0]?.name ?? [],
+  );
+  const sampled = [...nodesToSample(groups, nodes, waiting), ...poolSamples];
   const [samples, peers, volumes] = await Promise.all([
-    Promise.all(nodesToSample(groups, nodes, waiting).map((node) => kubernetes.pods(cluster, { node }, options))),
+    Promise.all(sampled.map((node) => kubernetes.pods(cluster, { node }, options))),
     Promise.all(queries.map((query) => kubernetes.pods(cluster, { ...query, hasNode: true }, options))),
     waiting.some(({ claims }) => claims.length) ? kubernetes.volumes(cluster, options) : undefined,
   ]);
@@ -107,6 +135,11 @@ export async function readWorkloads(
     isAtCeiling: group.sizes.max >= maxGroupSizeOf(cluster, group),
   }));
   const { nodes } = listed;
-  const demand = await runInSlices(ports.clock, planDemand({ ...placement, groups, nodes }));
-  return { kind: 'workloads', nodes, groups, demand, autoscaler };
+  const pools = listed.pools.kind === 'read' ? listed.pools.value : undefined;
+  const withLimits = pools?.map((pool) => ({ pool, isAtCeiling: isPoolAtCeiling(cluster, pool) }));
+  const demand = await runInSlices(ports.clock, planDemand({ ...placement, groups, pools: withLimits, nodes }));
+  const hasProblem =
+    listed.pools.kind === 'unreadable' && (listed.pools.cause !== 'forbidden' || cluster.policy.nodePools);
+  const poolsProblem = hasProblem && 'problem' in listed.pools ? listed.pools.problem : undefined;
+  return { kind: 'workloads', nodes, groups, pools, poolsProblem, demand, autoscaler };
 }

@@ -3,12 +3,12 @@
 import { freezesHolding } from '../../core/approval/held-starts.ts';
 import { type Cluster, clusterIdOf } from '../../core/cluster/cluster.ts';
 import { coversGroup, type Freeze, isFreezeOnCluster } from '../../core/freeze/freeze.ts';
-import type { Group } from '../../core/node-group/group.ts';
 import type { Phrase } from '../../core/phrase.ts';
 import { awaitsStart } from '../../core/preview/start.ts';
 import { type Change, clusterOf, pendingRestoresOf } from '../../core/request/change.ts';
 import { firstRestoreAt, type Request } from '../../core/request/request.ts';
 import type { Sleep } from '../../core/sleep/sleep.ts';
+import type { Resource } from '../../core/resource/resource.ts';
 import { loadAll } from '../engine/kind.ts';
 import { type Context, StoreUnavailable } from '../ports.ts';
 import { loadFreezes } from '../records/freezes.ts';
@@ -62,7 +62,7 @@ async function loadStarts(context: Context, scopes: (string | undefined)[]) {
   return { soonest, later: Math.max(all.length - MOST_STARTS_LOADED, 0) };
 }
 
-async function read(context: Context, clusters: Cluster[], group?: Group): Promise<Pending> {
+async function read(context: Context, clusters: Cluster[], group?: Resource): Promise<Pending> {
   const id = group?.ref.id;
   const { isWhole, hasChange, hasFreeze } = scopeOf(context, clusters);
   const [freezes, timed, scheduled, open, sleeps, lock] = await Promise.all([
@@ -106,5 +106,5 @@ export const unlessStoreIsAway = <T>(loading: Promise<T>) =>
     throw error;
   });
 
-export const loadPending = (context: Context, clusters: Cluster[], group?: Group) =>
+export const loadPending = (context: Context, clusters: Cluster[], group?: Resource) =>
   unlessStoreIsAway(read(context, clusters, group));

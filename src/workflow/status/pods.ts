@@ -1,11 +1,13 @@
 // What Kubernetes adds to a status.
 
 import { type Raise, raiseForPods } from '../../core/buttons/raise.ts';
+import { raiseForPool } from '../../core/buttons/raise-pool.ts';
 import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
 import type { AutoscalerStatus, Node, Unreadable } from '../../core/kubernetes/objects.ts';
 import type { Group } from '../../core/node-group/group.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
+import type { Pool } from '../../core/node-pool/pool.ts';
 import { type Phrase, say } from '../../core/phrase.ts';
 import { autoscalerRemarks } from '../../core/workloads/autoscaler.ts';
 import { withWorkloads } from '../../core/workloads/conditions.ts';
@@ -19,13 +21,21 @@ import {
   readWorkloads,
 } from '../kubernetes/workloads.ts';
 import type { Context } from '../ports.ts';
+import { poolRowsOf } from './pools.ts';
 import { isShortOrUnread, readInFull, type StatusRow } from './rows.ts';
 
 const KUBERNETES_TIMEOUT_MS = 2.6 * SECOND;
 const MOST_READ_IN_FULL = 30;
 
 /** What a status shows of one cluster's pods. */
-export type KubernetesStatus = { kind: 'read'; nodes: Node[]; demand: Demand; raises: Raise[]; remarks: Phrase[] };
+export type KubernetesStatus = {
+  kind: 'read';
+  nodes: Node[];
+  demand: Demand;
+  pools?: Pool[];
+  raises: Raise[];
+  remarks: Phrase[];
+};
 
 /** `read` and `fromListing` together are all the cluster's groups. */
 type Groups = { read: Promise<GroupCondition[]> | GroupCondition[]; fromListing: StatusRow[] };
@@ -55,31 +65,37 @@ export async function readClusterWorkloads(
   return readWorkloads(context, cluster, listed, (await Promise.all([read, rest])).flat(), published);
 }
 
-/** `isShown` picks the groups that were asked about. */
+/** `isShown` picks the groups that were asked about, and `names` the pools. */
 export async function readKubernetesStatus(
   context: Context,
   cluster: Cluster,
   groups: Groups,
   isShown: (group: Group) => boolean,
+  names: string[],
 ): Promise<KubernetesStatus | Unreadable | undefined> {
   if (!readsKubernetes(cluster)) return undefined;
   const published = readAutoscaler(context, cluster, KUBERNETES_TIMEOUT_MS);
   const workloads = await readClusterWorkloads(context, cluster, groups, published);
   if (workloads?.kind !== 'workloads') return workloads;
-  const { nodes, demand, autoscaler } = workloads;
+  const { nodes, demand, autoscaler, pools, poolsProblem } = workloads;
   const shown = workloads.groups.filter(({ group }) => isShown(group));
   const needOf = ({ group }: GroupWithLimits) => demand.needs.find((need) => need.group === group && need.isHeldByMax);
   const capped = shown.filter((one) => one.isAtCeiling && needOf(one));
   const needs = shown.filter(({ isFailing }) => !isFailing).flatMap((one) => needOf(one) ?? []);
   const backOffs = shown.map(({ group }) => autoscalerRemarks(autoscaler, group, context.clock.now()).backOff ?? []);
+  const forPools = poolRowsOf(cluster, workloads, names).flatMap(({ need }) =>
+    need?.isAtLimit ? raiseForPool(cluster, need, demand.isCut) : [],
+  );
+  const forGroups = needs.toSorted((a, b) => b.pods - a.pods).map((need) => raiseForPods(cluster, need, demand.isCut));
   return {
     kind: 'read',
     nodes,
     demand,
-    raises: needs
-      .toSorted((a, b) => b.pods - a.pods)
-      .flatMap((need) => raiseForPods(cluster, need, demand.isCut) ?? []),
+    pools,
+    raises: [...forPools.map(({ raise }) => raise), ...forGroups].filter((raise) => raise !== undefined),
     remarks: [
+      ...(poolsProblem ? [say`I could not list the NodePools. ${poolsProblem}`] : []),
+      ...forPools.flatMap(({ why }) => (why ? [why] : [])),
       ...capped.map(({ group }) => say`${group.ref.label} cannot be raised further here (maxGroupSize).`),
       ...backOffs.filter(({ length }) => length),
     ],

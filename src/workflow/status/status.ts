@@ -4,21 +4,24 @@ import { type Cluster, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { formatCommand, type Target } from '../../core/command/command.ts';
 import { SECOND } from '../../core/duration.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
-import { locate } from '../../core/names.ts';
+import { isGlob, locate } from '../../core/names.ts';
 import { type Group, unavailableReason, unreadableReason } from '../../core/node-group/group.ts';
 import { warningsFor } from '../../core/node-group/warnings.ts';
 import type { Message, Refused } from '../../core/phrase.ts';
 import type { DesiredHistory } from '../../core/preflight/facts.ts';
 import { resolveClusters } from '../../core/target/clusters.ts';
-import { type Listing, type Member, resolveMembers } from '../../core/target/members.ts';
+import type { Entry } from '../../core/target/members.ts';
+import { groupMembers, type Listing, type Member, poolMembers } from '../../core/target/members.ts';
 import { namesOneGroup } from '../../core/target/target.ts';
-import { totalPods } from '../../core/workloads/demand.ts';
+import { fitsNothing, totalPods } from '../../core/workloads/demand.ts';
 import { listGroups } from '../groups/find.ts';
 import { readInDetail } from '../groups/read-in-detail.ts';
 import type { Context } from '../ports.ts';
 import { readLastDay } from './last-day.ts';
 import { loadPending, type Pending } from './pending.ts';
 import { type KubernetesStatus, readClusterWorkloads, readKubernetesStatus, withKubernetes } from './pods.ts';
+import type { PoolRow } from './pools.ts';
+import { poolRowsOf, resolveWithPools, sortPoolRows } from './pools.ts';
 import { isShortOrUnread, readInFull, rowFromListing, type StatusRow, sortRows } from './rows.ts';
 import { withSleepingClusters, withSleepingGroups } from './sleeping.ts';
 
@@ -35,7 +38,9 @@ export type Unread = { cluster: Cluster; problem: string };
 type ClusterRows = {
   cluster: Cluster;
   rows: StatusRow[];
-  /** The unschedulable pods, other than placeholders, that fit no group. */
+  /** Missing if they were not listed. */
+  pools?: PoolRow[];
+  /** The unschedulable pods, other than placeholders, that fit no group or pool. */
   unplacedPods?: number;
   /** Not every Pending pod was read. */
   isCut?: boolean;
@@ -43,6 +48,8 @@ type ClusterRows = {
 };
 
 export type Status = {
+  /** The pools that were asked about. Those of a fleet are with their clusters. */
+  pools?: PoolRow[];
   pending?: Pending;
   /** The pods, for a status of one cluster. */
   kubernetes?: KubernetesStatus | Unreadable;
@@ -91,6 +98,7 @@ async function clusterRows(
   cluster: Cluster,
   read: Promise<StatusRow[]>,
   fromListing: StatusRow[],
+  names?: string[],
 ): Promise<ClusterRows> {
   const [detailed, workloads] = await Promise.all([
     read,
@@ -100,7 +108,8 @@ async function clusterRows(
   return {
     cluster,
     rows: withKubernetes([...detailed, ...fromListing], workloads),
-    unplacedPods: totalPods(waiting.filter(({ groups, isPlaceholder }) => !groups.length && !isPlaceholder)),
+    pools: workloads?.kind === 'workloads' && workloads.pools ? poolRowsOf(cluster, workloads, names) : undefined,
+    unplacedPods: totalPods(waiting.filter((one) => fitsNothing(one) && !one.isPlaceholder)),
     isCut,
     isKubernetesUnread: workloads?.kind === 'unreadable',
   };
@@ -132,7 +141,12 @@ export async function fleetStatus(context: Context, clusters: Cluster[]): Promis
   });
 }
 
-async function groupStatus(context: Context, member: Member, listing: Listing): Promise<Status | Refused> {
+async function groupStatus(
+  context: Context,
+  member: Member,
+  listing: Listing,
+  names: string[],
+): Promise<Status | Refused> {
   const { cluster, locator } = member;
   const reads = readInDetail(context, [member]);
   const lastDay = readLastDay(context, member);
@@ -146,6 +160,7 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
       cluster,
       { read: reads, fromListing: others },
       ({ ref }) => ref.name === locator.name,
+      names,
     ),
   ]);
   const reading = read?.reading ?? { kind: 'gone' };
@@ -157,6 +172,7 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
   const [row = fromAws] = withKubernetes([fromAws], kubernetes);
   return {
     kind: 'group',
+    pools: poolRowsOf(cluster, kubernetes, names),
     row,
     group,
     warnings: warningsFor({ cluster, group, previewContext }),
@@ -169,10 +185,12 @@ async function groupStatus(context: Context, member: Member, listing: Listing): 
 
 async function groupsStatus(
   context: Context,
-  members: Member[],
+  all: Member<Entry>[],
   listings: Listing[],
   unread: Unread[],
+  names: string[],
 ): Promise<Status> {
+  const members = groupMembers(all);
   const clusters = listings.map(({ cluster }) => cluster);
   const listed = sortRows(members.map(rowFromListing)).slice(0, MOST_ROWS);
   const isAmong = (some: Member[], { cluster, locator }: Member) =>
@@ -190,24 +208,36 @@ async function groupsStatus(
       .filter((member) => !isAmong(listed, member))
       .map(rowFromListing);
     if (!isAlone) {
-      const all = await clusterRows(context, cluster, read, fromListing);
-      return { ...all, rows: all.rows.filter((row) => isAmong(asked, row)) };
+      const whole = await clusterRows(context, cluster, read, fromListing, names);
+      return { ...whole, rows: whole.rows.filter((row) => isAmong(asked, row)) };
     }
     const isShown = ({ ref }: Group) => asked.some(({ locator }) => locator.name === ref.name);
     const [detailed, kubernetes] = await Promise.all([
       read,
-      readKubernetesStatus(context, cluster, { read, fromListing }, isShown),
+      readKubernetesStatus(context, cluster, { read, fromListing }, isShown, names),
     ]);
     const rows = [...detailed, ...fromListing.filter((row) => isAmong(asked, row))];
-    return { cluster, rows: withKubernetes(rows, kubernetes), kubernetes };
+    return {
+      cluster,
+      rows: withKubernetes(rows, kubernetes),
+      pools: poolRowsOf(cluster, kubernetes, names),
+      kubernetes,
+    };
   }
 
-  const relevant = listings.filter(({ cluster }) => isAlone || members.some((member) => member.cluster === cluster));
-  const [read, pending] = await Promise.all([Promise.all(relevant.map(readCluster)), loadPending(context, clusters)]);
+  const relevant = listings.filter(
+    ({ cluster }) => isAlone || names.some(isGlob) || all.some((member) => member.cluster === cluster),
+  );
+  const onlyPool = all.length === 1 && !names.some(isGlob) ? poolMembers(all)[0]?.locator.pool : undefined;
+  const [read, pending] = await Promise.all([
+    Promise.all(relevant.map(readCluster)),
+    loadPending(context, clusters, onlyPool),
+  ]);
   // Kubernetes may show trouble in a group that AWS's listing ranked low.
   const rows = sortRows(read.flatMap((one) => one.rows));
   return {
     kind: 'groups',
+    pools: sortPoolRows(read.flatMap(({ pools = [] }) => pools)),
     clusters,
     rows: rows.slice(0, MOST_ROWS),
     others: rows.slice(MOST_ROWS),
@@ -232,14 +262,19 @@ async function readStatus(context: Context, target?: Target): Promise<Status | R
   const listed = alone ? [alone] : await Promise.all(listAll(context, clusters).listings);
   const listings = listed.filter((one) => 'entries' in one);
   const unread = listed.filter((one) => 'problem' in one);
-  const found = target.names.length && listings.length ? resolveMembers(listings, target, retype) : undefined;
+  const found =
+    target.names.length && listings.length ? await resolveWithPools(context, listings, target, retype) : undefined;
   // A name that matched nothing may belong to a cluster that did not answer.
   if (found?.kind === 'refused' && !unread.length) return found;
-  const members = found ? (found.kind === 'members' ? found.members : []) : listings.flatMap(membersOf);
-  const [member] = members;
+  const members: Member<Entry>[] = found
+    ? found.kind === 'members'
+      ? found.members
+      : []
+    : listings.flatMap(membersOf);
+  const [member] = groupMembers(members);
   return alone && member && namesOneGroup(target)
-    ? groupStatus(context, member, alone)
-    : groupsStatus(context, members, listings, unread);
+    ? groupStatus(context, member, alone, target.names)
+    : groupsStatus(context, members, listings, unread, target.names);
 }
 
 export async function status(context: Context, target?: Target): Promise<Status | Refused> {

@@ -8,13 +8,14 @@ import { locate } from '../../core/names.ts';
 import type { Group, GroupEntry, Locator, Reading } from '../../core/node-group/group.ts';
 import { shortBy } from '../../core/node-group/shortage.ts';
 import { isAtMax } from '../../core/node-group/trouble.ts';
+import type { Pool } from '../../core/node-pool/pool.ts';
 import { isPool } from '../../core/node-pool/pool.ts';
 import type { Timeline } from '../../core/resource/resource.ts';
 import { sizeOf } from '../../core/sizes.ts';
-import { isAlertable } from '../../core/watch/alerts.ts';
+import type { WatchedBound } from '../../core/watch/changed-since.ts';
 import { WATCHED_FOR } from '../../core/watch/changed-since.ts';
 import { boundsToWatch, type Poll, type PolledGroup } from '../../core/watch/poll.ts';
-import { ongoingFindings, type Watch } from '../../core/watch/watch.ts';
+import { isAlertable, ongoingFindings, type Watch } from '../../core/watch/watch.ts';
 import type { Demand } from '../../core/workloads/demand.ts';
 import { nodesOf, notReadyIn } from '../../core/workloads/readiness.ts';
 import { doPodsNeedNodes, listNodesAndPending, type NodesAndPending, readWorkloads } from '../kubernetes/workloads.ts';
@@ -86,6 +87,15 @@ async function withLocks({ store }: Context, cluster: Cluster, rows: PolledGroup
   );
 }
 
+/** The pools whose limits are not those that the bot left, and which no request is changing. */
+async function differingPools({ store }: Context, pools: Pool[], bounds: WatchedBound[]): Promise<string[]> {
+  const differing = pools.filter(({ ref, sizes }) =>
+    bounds.some(({ resource, field, value }) => resource.id === ref.id && sizeOf(sizes, field) !== value),
+  );
+  const held = await Promise.all(differing.map(({ ref }) => store.lock(locks.resource(ref.id))));
+  return differing.flatMap(({ ref }, index) => (held[index] ? [] : ref.id));
+}
+
 export const loadWatchedTimelines = (context: Context, cluster: Cluster) =>
   timelinesChangedSince(context, cluster, context.clock.now() - WATCHED_FOR);
 
@@ -101,10 +111,11 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     ? await listNodesAndPending(context, cluster, KUBERNETES_TIMEOUT_MS)
     : undefined;
 
-  const bounds = boundsToWatch(watch, known, at).flatMap(({ resource, ...bound }) =>
-    isPool(resource) ? [] : [{ ...bound, resource }],
-  );
-  const alerted = cluster.policy.alerts ? ongoingFindings(watch).map(({ group }) => group) : [];
+  const watched = boundsToWatch(watch, known, at);
+  const bounds = watched.flatMap(({ resource, ...bound }) => (isPool(resource) ? [] : [{ ...bound, resource }]));
+  const alerted = cluster.policy.alerts
+    ? ongoingFindings(watch).flatMap(({ group }) => (isPool(group) ? [] : group))
+    : [];
   const needsFullRead = ({ asgName, fromAsg }: GroupEntry) =>
     fromAsg &&
     (mayBeInTrouble(cluster, fromAsg, listed) ||
@@ -139,10 +150,20 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     kubernetes?.kind === 'workloads'
       ? await withAwaitedGroupsRead(context, cluster, entries, seen, kubernetes.demand)
       : seen;
-  if (!rows.some(({ isRead }) => isRead)) return { kind: 'seen', at, rows, kubernetes, timelines: known };
+  const pools = (kubernetes?.kind === 'workloads' && kubernetes.pools) || [];
+  const unlockedPools = await differingPools(context, pools, watched);
+  if (!rows.some(({ isRead }) => isRead) && !unlockedPools.length)
+    return { kind: 'seen', at, rows, kubernetes, timelines: known };
 
   // A write holds its lock until the change is on the timeline. Reading the locks before the timelines therefore misses
   // none of the bot's writes.
   const locked = await withLocks(context, cluster, rows);
-  return { kind: 'seen', at, rows: locked, kubernetes, timelines: await loadWatchedTimelines(context, cluster) };
+  return {
+    kind: 'seen',
+    at,
+    rows: locked,
+    kubernetes,
+    unlockedPools,
+    timelines: await loadWatchedTimelines(context, cluster),
+  };
 }

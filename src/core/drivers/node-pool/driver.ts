@@ -1,12 +1,12 @@
 // The driver of Karpenter's and Auto Mode's NodePools.
 
 import type { Cluster } from '../../cluster/cluster.ts';
-import { poolLinesToCommit, poolOwnerWarning } from '../../node-pool/owner.ts';
+import { poolLinesToCommit, poolOwnerSummary, poolOwnerWarning } from '../../node-pool/owner.ts';
 import { planLimits, projectLimits } from '../../node-pool/plan.ts';
 import { nodePoolsRefusal, poolPlanRefusal } from '../../node-pool/policy.ts';
 import type { Pool } from '../../node-pool/pool.ts';
 import { poolUnavailableReason } from '../../node-pool/pool.ts';
-import { askedOfPool, stepOf } from '../../node-pool/typed.ts';
+import { askedOfPool, roundDown } from '../../node-pool/typed.ts';
 import { belowUsageWarning, notReadyWarning, otherLimitWarning } from '../../node-pool/warnings.ts';
 import type { Refused } from '../../phrase.ts';
 import type { Driver, DueField, RestorePlan, Review, ReviewInput, UndoPlan } from '../../resource/driver.ts';
@@ -32,6 +32,7 @@ function review({ cluster, resource: pool, plan, previewContext, newBounds }: Re
     usage: pool.usage,
     needsRemovalApprovals: belowUsage && true,
     isUndoBarred: poolPlanRefusal(cluster, pool.ref, projectLimits(plan.after, plan.before)) && true,
+    owner: poolOwnerSummary(cluster, pool),
     linesToCommit: poolLinesToCommit(cluster, pool, newBounds),
   };
 }
@@ -73,10 +74,7 @@ export const nodePoolDriver: Driver<Pool> = {
   perNode: (ref, field) => (isLimitField(field) ? ref.nodeSize[field] : 1),
   largestWithin: (ceilings, ref) =>
     Object.fromEntries(
-      entriesOf(ceilings).map(([field, value]) => [
-        field,
-        value === UNLIMITED ? value : value - (value % stepOf(field, ref)),
-      ]),
+      entriesOf(ceilings).map(([field, value]) => [field, value === UNLIMITED ? value : roundDown(field, value, ref)]),
     ),
   assume: (pool, values) => ({ ...pool, sizes: { ...pool.sizes, ...values } }),
   review,
