@@ -7,7 +7,7 @@ import { startRedis } from '../support/redis.ts';
 import { startWithReplica } from '../support/redis-topologies.ts';
 import { APPROVER, ONCALL, Stage } from '../support/stage.ts';
 
-const AWS_DELAY_MS = 100;
+export const AWS_DELAY_MS = 100;
 export const CHANGES = 21;
 export const WARM_UP = 3;
 

@@ -9,6 +9,7 @@ import { handover } from './sections/handover.ts';
 import { drain, pods } from './sections/kubernetes.ts';
 import { pending } from './sections/pending.ts';
 import { preflight } from './sections/preflight.ts';
+import { pools } from './sections/pools.ts';
 import { redisMemory } from './sections/redis-memory.ts';
 import { replica } from './sections/replica.ts';
 import { sleep } from './sections/sleep.ts';
@@ -31,6 +32,7 @@ const SECTIONS = {
   watch,
   pods,
   pending,
+  pools,
   drain,
   drainCalls,
   ahead,

@@ -2,6 +2,7 @@
 
 import { checkCards } from './checks/cards.ts';
 import { checkDrains } from './checks/drains.ts';
+import { checkPools } from './checks/pools.ts';
 import { checkProgress } from './checks/progress.ts';
 import { checkSleeps } from './checks/sleeps.ts';
 import { checkWatch } from './checks/watches.ts';
@@ -15,6 +16,7 @@ export async function check(world, isIdle) {
     ...checkCards(world),
     ...checkWatch(world),
     ...checkSleeps(world),
+    ...checkPools(world),
   ];
   for await (const finding of checkProgress(world, isIdle)) findings.push(finding);
   const distinct = [...new Map(findings.map((finding) => [finding.what, finding])).values()];

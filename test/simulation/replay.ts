@@ -5,7 +5,7 @@ import { flavourOf, simulate } from './scenario.ts';
 
 const change = ({ before, after }) => `${formatSizes(before)} → ${formatSizes(after)}`;
 
-const linesOf = ({ events, moves, sent, clicks, drainCalls, nodeDisruptions, alerts }) => [
+const linesOf = ({ events, moves, sent, clicks, drainCalls, nodeDisruptions, alerts, poolPatches, reverts }) => [
   ...clicks.map(({ at, user, action, id, revision }) => [at, `${id} ${user} clicks ${action} on revision ${revision}`]),
   ...events.map((e) => [
     e.at,
@@ -14,6 +14,11 @@ const linesOf = ({ events, moves, sent, clicks, drainCalls, nodeDisruptions, ale
       .join(' '),
   ]),
   ...moves.map((move) => [move.at, `${move.by} moves ${move.group.name} ${change(move)}`]),
+  ...reverts.map(({ at, pool }) => [at, `someone sets ${pool.name} back`]),
+  ...poolPatches.map(({ arrivedAt, pool, after }) => [
+    arrivedAt,
+    `a patch reaches ${pool.name}: ${JSON.stringify(after) ?? 'refused'}`,
+  ]),
   ...nodeDisruptions.map(({ at, instance, what }) => [at, `${instance} ${what}`]),
   ...alerts.map(({ at, alert }) => [at, `alert ${alert.number}: ${alert.findings.map(({ headline }) => headline[0])}`]),
   ...drainCalls.map(({ arrivedAt, request, kind, instance, pod, answer }) => [

@@ -9,11 +9,12 @@ import { ahead } from './flavours/ahead.ts';
 import { drain } from './flavours/drain.ts';
 import { ordinary } from './flavours/ordinary.ts';
 import { ACTIVE_PERIOD, react } from './flavours/people.ts';
+import { pools } from './flavours/pools.ts';
 import { sleep } from './flavours/sleep.ts';
 import { watch } from './flavours/watch.ts';
 import { World } from './world.ts';
 
-export const FLAVOURS = { ordinary, ahead, drain, watch, sleep };
+export const FLAVOURS = { ordinary, ahead, drain, watch, sleep, pools };
 const FLAVOUR_ROTATION = [
   'ordinary',
   'ahead',
@@ -21,7 +22,7 @@ const FLAVOUR_ROTATION = [
   'ordinary',
   'ahead',
   'drain',
-  'ordinary',
+  'pools',
   'ahead',
   'drain',
   'watch',

@@ -17,6 +17,7 @@ async function runShare({ from, seeds, share, jobs, options }) {
     count('requests', requests.size);
     count('alerts', new Set(alerts.map(({ alert }) => alert.number)).size);
     count('writes that landed', world.groups.flatMap(({ writes }) => writes.filter(({ landed }) => landed)).length);
+    count('patches of NodePools that landed', world.history.poolPatches.filter(({ after }) => after).length);
     count('terminations that landed', drainCalls.filter(({ landed }) => landed).length);
     for (const { event } of events) if (COUNTED.test(event)) count(`event ${event}`);
     for (const { race, promise } of races) count(`race: ${RACES[race]} (promise ${promise})`);

@@ -26,7 +26,7 @@ test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async ()
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
 });
 
-test.for([0, 4, 2, 19])('seed %i replays exactly', async (seed) => {
+test.for([0, 4, 2, 6, 19])('seed %i replays exactly', async (seed) => {
   const [first, second] = [await simulate(seed), await simulate(seed)];
   expect(first.world.history.events.length).toBeGreaterThan(1);
   expect(second.world.history.events).toEqual(first.world.history.events);
@@ -46,6 +46,7 @@ const EXPECTED_VIOLATIONS = {
   'replica-wait': /without a recorded intent/,
   'late-wake': /had not woken/,
   notice: /without its notice/,
+  'generation-test': /showed other limits|second time|not the bot's/,
 };
 
 test.for(Object.entries(SAFEGUARDS))(

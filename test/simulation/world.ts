@@ -51,6 +51,7 @@ export const SAFEGUARDS = {
   'replica-wait': 'ordinary',
   'late-wake': 'sleep',
   notice: 'sleep',
+  'generation-test': 'pools',
 };
 
 const configs = new Map();
@@ -84,6 +85,10 @@ export class World {
     lockHolds: [],
     /** Cordons, evictions, terminations and uncordons. */
     drainCalls: [],
+    /** Patches of NodePools, what each listing showed of their usage, and when someone set their limits back. */
+    poolPatches: [],
+    poolReads: [],
+    reverts: [],
     /** What people and failures did to nodes. */
     nodeDisruptions: [],
     /** What the watch's polls saw, and the messages that the watch posted and edited. */

@@ -3,6 +3,7 @@
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { timeIn } from '../ahead/times.ts';
 import { beginAtSix, passTo, posts, SCHEDULE, startWith } from '../sleep/scene.ts';
+import { withPools } from '../pools/helpers.ts';
 import { awsError, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { test } from '../support/test.ts';
@@ -116,6 +117,20 @@ const CONVERSATIONS = {
     await talk.type('scale prod/gpu min=6 for=14d');
     await talk.type('scale prod/web-* min=8');
     await talk.type('scale prod/gpu desired=1');
+  },
+  async 'a pool at its limit'(stage, talk) {
+    const { model } = await withPools(stage, { removalApprovals: 2, watch: false });
+    stage.cloud.managedGroup('prod/system', '2/2/2', { taints: [{ key: 'CriticalAddonsOnly', effect: 'NoSchedule' }] });
+    const annotations = { 'argocd.argoproj.io/tracking-id': 'pools' };
+    const pool = model.nodePool('general', { cpu: 5, memory: '1Ti' }, { nodes: 2, annotations });
+    model.nodePool('batch', { cpu: '100' }, { taints: [{ key: 'batch', effect: 'NoSchedule' }] });
+    model.workload('storefront', { replicas: 8, cpu: 1500 });
+    for (const text of ['status prod', 'scale prod/general max=+6']) await talk.type(text);
+    const card = await talk.type('scale prod/general cpu=16 for=1h');
+    await talk.click(card, 'approve', 'Applied');
+    pool.use(8);
+    await talk.wait(card, HOUR, 'Karpenter has started six nodes, and an hour passes');
+    for (const text of ['status prod/general', 'scale prod/general cpu=10', 'scale prod/* gpu=4 for=2h']) await talk.type(text);
   },
   async 'status and warnings'({ cloud }, talk) {
     cloud.managedGroup('prod/api', '2/6/6');

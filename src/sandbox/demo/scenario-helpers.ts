@@ -12,6 +12,10 @@ const WAIT_TIMEOUT = 25 * SECOND;
 /** The bot did not do what the scenario expects. */
 export class ScenarioFailure extends Error {}
 
+export function expectThat(holds: boolean | undefined, otherwise: string) {
+  if (!holds) throw new ScenarioFailure(otherwise);
+}
+
 export async function until<T>(what: string, check: () => T | undefined | false): Promise<T> {
   for (const end = Date.now() + WAIT_TIMEOUT; Date.now() < end; await sleep(25)) {
     const found = check();

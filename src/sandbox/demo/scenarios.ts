@@ -2,15 +2,12 @@
 import type { SandboxAsg } from '../aws/asg.ts';
 import { transcribe } from '../slack/transcript.ts';
 import type { SlackUserActions } from '../slack/user-actions.ts';
-import { messagePrinter, printStep, ScenarioFailure, until } from './scenario-helpers.ts';
+import { raisePoolLimit } from './pool-scenario.ts';
+import { expectThat, messagePrinter, printStep, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
 import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, OVER_QUOTA, SAM, type World } from './world.ts';
 
 type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
-
-function expectThat(holds: boolean | undefined, otherwise: string) {
-  if (!holds) throw new ScenarioFailure(otherwise);
-}
 
 function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
   expectThat(sizes === wanted, `${name} ended at ${sizes}, not ${wanted}`);
@@ -49,7 +46,9 @@ const alertAndRevert: Scenario = async ({ workspace }, slackUser, { checkout, mo
   printStep(
     `Meanwhile traffic has spiked on shop/checkout, which is at ${checkout.sizes}. Nobody types anything. In #alerts:`,
   );
-  const alert = await until('an alert', () => workspace.messages.find(({ channel }) => channel === ALERTS));
+  const alert = await until('an alert', () =>
+    workspace.messages.find(({ channel, text }) => channel === ALERTS && text.includes('checkout')),
+  );
   show(alert);
 
   printStep('@on-call taps Raise, and then Emergency on the card that it makes.');
@@ -162,9 +161,10 @@ const handOver: Scenario = async ({ workspace }, slackUser) => {
   );
 };
 
-/** The traffic spike starts first, so that the alert's `after` delay passes during the drain scenario. */
+/** The traffic spike and the orders start first, so that the alerts' `after` delay passes during the drain scenario. */
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
-  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, sleepAndWake, handOver])
+  shop.externalEvents.orders();
+  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, raisePoolLimit, sleepAndWake, handOver])
     await scenario(world, slackUser, shop);
 };

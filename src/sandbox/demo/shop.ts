@@ -1,6 +1,7 @@
 // The demo's `shop` cluster, which has Kubernetes: its workloads, its autoscaler, and the events that a visitor can
 // trigger.
 import { SECOND } from '../../core/duration.ts';
+import { NODE_POOL } from '../../core/kubernetes/labels.ts';
 import type { SandboxAsg } from '../aws/asg.ts';
 import type { Cloud } from '../aws/cloud.ts';
 import { startKubernetes } from '../kubernetes/server.ts';
@@ -26,6 +27,20 @@ export async function startShopCluster(cloud: Cloud) {
     on: search.machines.map(({ host }) => host),
     startMs: INDEXER_START_MS,
   });
+  const workers = model.nodePool(
+    'workers',
+    { cpu: 4, memory: '100Gi' },
+    {
+      nodes: 2,
+      launchMs: 2 * SECOND,
+      annotations: { 'argocd.argoproj.io/tracking-id': 'node-pools' },
+    },
+  );
+  const orders = model.workload('orders', {
+    nodeSelector: { [NODE_POOL]: workers.name },
+    cpu: 900,
+    replicas: 2 * PODS_PER_NODE,
+  });
   const workloads = new Map<SandboxAsg, typeof payments>([
     [checkout, payments],
     [search, indexer],
@@ -49,6 +64,9 @@ export async function startShopCluster(cloud: Cloud) {
     spike() {
       payments.replicas = (checkout.live.max + 2) * PODS_PER_NODE;
     },
+    orders() {
+      orders.replicas = (workers.nodes.length + 2) * PODS_PER_NODE;
+    },
     terraform() {
       payments.replicas = usual;
       checkout.edit(IN_TERRAFORM);
@@ -60,7 +78,7 @@ export async function startShopCluster(cloud: Cloud) {
     relax: () => setBudget({ minAvailable: SEARCH_PODS - 1 }),
     tighten: () => setBudget({ minAvailable: SEARCH_PODS }),
   };
-  return { checkout, search, model, workloads, nodesOf, nodeToReplace, externalEvents };
+  return { checkout, search, workers, orders, model, workloads, nodesOf, nodeToReplace, externalEvents };
 }
 
 export type ShopCluster = Awaited<ReturnType<typeof startShopCluster>>;
@@ -70,6 +88,11 @@ export const EXTERNAL_EVENTS: { id: keyof ShopCluster['externalEvents']; label: 
     id: 'spike',
     label: 'Traffic spike',
     outcome: 'Pods are Pending for shop/checkout. An alert follows in about 10 s.',
+  },
+  {
+    id: 'orders',
+    label: 'Orders pile up',
+    outcome: 'Pods are Pending for the NodePool shop/workers. If it is at its limit, an alert follows in about 10 s.',
   },
   {
     id: 'terraform',

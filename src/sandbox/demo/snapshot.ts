@@ -1,8 +1,11 @@
 // What the demo's page shows of the sandbox.
+
+import type { Node } from '../../core/kubernetes/objects.ts';
+import { amountOf } from '../../core/quantity.ts';
 import type { SandboxAsg } from '../aws/asg.ts';
 import { SandboxNodegroup } from '../aws/nodegroup.ts';
 import type { SandboxPod } from '../kubernetes/model.ts';
-import type { LiveGroup, LiveKubernetes, PodState, Snapshot } from '../page/protocol.ts';
+import type { LiveGroup, LiveKubernetes, LivePool, PodState, Snapshot } from '../page/protocol.ts';
 import { EXTERNAL_EVENTS, type ShopCluster, shortName } from './shop.ts';
 import { CHANNEL, EXAMPLE_NODE, EXAMPLES, VISITORS, type World } from './world.ts';
 
@@ -12,16 +15,14 @@ function stateOf({ isReady, evictedAt }: SandboxPod, isNodeReady: boolean): PodS
   return isReady ? 'Ready' : 'starting';
 }
 
-function kubernetesOf(group: SandboxAsg, { model, workloads, nodesOf }: ShopCluster): LiveKubernetes | undefined {
-  const workload = workloads.get(group);
-  if (!workload) return undefined;
+function kubernetesOf({ model }: ShopCluster, workload: ShopCluster['orders'], nodes: Node[]): LiveKubernetes {
   const pods = model.pods().filter((pod) => pod.workload === workload.name);
   return {
     workload: workload.name,
     replicas: workload.replicas,
     ready: pods.filter(({ isReady }) => isReady).length,
     pending: pods.filter(({ node }) => !node).length,
-    nodes: nodesOf(group).map(({ name, isReady, isCordoned }) => ({
+    nodes: nodes.map(({ name, isReady, isCordoned }) => ({
       name: shortName(name),
       isReady,
       isCordoned,
@@ -32,6 +33,7 @@ function kubernetesOf(group: SandboxAsg, { model, workloads, nodesOf }: ShopClus
 
 function liveGroup(cluster: string, group: SandboxAsg, shop?: ShopCluster): LiveGroup {
   const { arn, name, live, instances, traits } = group;
+  const workload = shop?.workloads.get(group);
   const isManaged = group instanceof SandboxNodegroup;
   const inService = instances.filter((state) => state === 'InService').length;
   return {
@@ -43,7 +45,20 @@ function liveGroup(cluster: string, group: SandboxAsg, shop?: ShopCluster): Live
     inService,
     starting: instances.length - inService,
     isUpdating: isManaged && group.status === 'UPDATING',
-    kubernetes: shop && kubernetesOf(group, shop),
+    kubernetes: shop && workload && kubernetesOf(shop, workload, shop.nodesOf(group)),
+  };
+}
+
+function livePool(shop: ShopCluster): LivePool {
+  const { workers, orders } = shop;
+  const kubernetes = kubernetesOf(shop, orders, workers.nodes);
+  const limit = workers.limits?.cpu;
+  return {
+    cluster: 'shop',
+    name: workers.name,
+    cpu: Number(workers.manifest().status.resources.cpu),
+    cpuLimit: limit === undefined ? undefined : amountOf('cpu', String(limit)) / 1000,
+    kubernetes,
   };
 }
 
@@ -59,6 +74,7 @@ export function snapshotOf({ workspace, cloud }: World, shop?: ShopCluster): Sna
     messages,
     modals: Object.fromEntries(modals),
     homes: Object.fromEntries(homes),
+    pools: shop ? [livePool(shop)] : [],
     groups: cloud.clusters.flatMap(({ name, groups }) => groups.map((group) => liveGroup(name, group, shop))),
   };
 }

@@ -38,6 +38,7 @@ clusters:
     maxGroupSize: 12
     emergency: { responders: [${ON_CALL}], maxIncrease: 5 }
     kubernetes: drain
+    nodePools: true
     alerts: { channel: ${ALERTS}, after: 5s }
     groups: { checkout: { owner: terraform } }
 `;
@@ -55,6 +56,7 @@ export const EXAMPLES = [
   { label: 'Remove nodes', text: 'scale prod/web max=2' },
   { label: 'Drain a node', text: DRAIN },
   { label: 'Replace a node', text: `replace ${EXAMPLE_NODE}` },
+  { label: 'Raise a NodePool', text: 'scale shop/workers cpu=+4 for=1m' },
   { label: 'Plan ahead', text: 'scale prod/web min=4 max=10 at=tomorrow 06:00 until=18:00 reason=sale' },
   { label: 'Over the GPU quota', text: OVER_QUOTA },
   { label: 'No GPU capacity', text: 'scale prod/gpu min=2' },

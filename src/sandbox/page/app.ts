@@ -61,7 +61,7 @@ async function triggerEvent({ id, outcome }: Snapshot['externalEvents'][number])
 }
 
 function draw(snapshot: Snapshot) {
-  const { people, names, examples, externalEvents, messages, homes, modals, groups } = snapshot;
+  const { people, names, examples, externalEvents, messages, homes, modals, groups, pools } = snapshot;
   user ||= people[0] ?? '';
   redraw(element('people'), user, () =>
     people.map((id) => toggle(`@${names[id]}`, id === user, () => choose(id, tab))),
@@ -80,7 +80,9 @@ function draw(snapshot: Snapshot) {
     homes[user] ?? null,
     () => homes[user]?.blocks.map((block) => drawBlock(block, { names })) ?? [],
   );
-  redraw(element('groups'), groups, () => drawGroups(groups, ({ arn }, by) => act({ act: 'nudge', arn, by })));
+  redraw(element('groups'), [groups, pools], () =>
+    drawGroups(groups, pools, ({ arn }, by) => act({ act: 'nudge', arn, by })),
+  );
   showModal(modals[user], names, act);
 
   const channel = element('channel');

@@ -1,7 +1,7 @@
 // The panel of live sizes. A group's height has a limit, whatever its sizes.
 import { h } from './dom.ts';
 import { drawNodes } from './nodes.ts';
-import type { LiveGroup } from './protocol.ts';
+import type { LiveGroup, LivePool } from './protocol.ts';
 
 type Nudge = (group: LiveGroup, by: number) => void;
 
@@ -49,4 +49,28 @@ function drawGroup(group: LiveGroup, nudge: Nudge) {
   );
 }
 
-export const drawGroups = (groups: LiveGroup[], nudge: Nudge) => groups.map((group) => drawGroup(group, nudge));
+function drawPool({ cluster, name, cpu, cpuLimit, kubernetes }: LivePool) {
+  const title = `${cluster}/${name}`;
+  const isFull = cpuLimit !== undefined && cpu >= cpuLimit && kubernetes.pending > 0;
+  return h(
+    'section',
+    { className: 'group', id: title, ariaLabel: title },
+    h('h3', { title }, title),
+    h(
+      'span',
+      { className: 'sizes' },
+      h('strong', {}, `${cpu}`),
+      cpuLimit === undefined ? ' cpu' : ` of ${cpuLimit} cpu`,
+    ),
+    h('p', {}, 'Karpenter NodePool', isFull && h('span', { className: 'flag' }, 'at its limit')),
+    drawNodes(kubernetes),
+  );
+}
+
+/** A cluster's pools come after its groups. */
+export const drawGroups = (groups: LiveGroup[], pools: LivePool[], nudge: Nudge) =>
+  groups.flatMap((group, index) => {
+    const isLastOfCluster = groups[index + 1]?.cluster !== group.cluster;
+    const own = pools.filter(({ cluster }) => isLastOfCluster && cluster === group.cluster);
+    return [drawGroup(group, nudge), ...own.map(drawPool)];
+  });

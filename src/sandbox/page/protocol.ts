@@ -36,6 +36,9 @@ export type LiveGroup = {
   kubernetes?: LiveKubernetes;
 };
 
+/** `cpu` is what the NodePool's nodes add up to. */
+export type LivePool = { cluster: string; name: string; cpu: number; cpuLimit?: number; kubernetes: LiveKubernetes };
+
 export type Snapshot = {
   /** The channel in which commands are typed. */
   channel: string;
@@ -48,6 +51,7 @@ export type Snapshot = {
   modals: Record<string, Modal>;
   homes: Record<string, View>;
   groups: LiveGroup[];
+  pools: LivePool[];
 };
 
 export type PageAction =

@@ -76,6 +76,8 @@ export function* checkCards(world) {
     for (const { at, content } of versions) {
       for (const [name, row] of rowsOf(content)) {
         const claim = { ...row, id, at, group: groups.find((group) => group.name === name) };
+        // A NodePool's outcome is checked in pools.ts.
+        if (world.model?.pools.some((pool) => pool.name === name)) continue;
         const what = `${id}'s card said of ${name}: ${row.all.trim().slice(0, 160)}`;
         for (const race of [...falseOutcomeClaims(world, claim), ...falseRemovalClaims(world, claim)])
           yield { promise: 5, race, what: race ? `${id}'s card said too much of ${name}` : what };

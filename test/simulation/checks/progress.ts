@@ -13,7 +13,7 @@ function lastWriteLimit({ outage }, { group, deadline, update, answer }) {
   // An update that EKS gave no id for, and that no read shows, is waited for as one that is running.
   if (answer?.kind === 'accepted' && group.copy && !answer.updateId) return deadline + HOUR;
   const knownAt = Math.max(deadline + IN_TRANSIT, (update?.dueAt ?? 0) + 2 * MINUTE);
-  const isUnreadable = outage?.region === group.around.region && outage.kind === 'hangs';
+  const isUnreadable = group && outage?.region === group.around.region && outage.kind === 'hangs';
   return Math.min(knownAt + (isUnreadable ? 15 * MINUTE : 0), deadline + HOUR);
 }
 

@@ -16,9 +16,9 @@ export function simulatedKubernetes(world, replica) {
     return result;
   }
 
-  async function write(facts, apply) {
+  async function write(facts, apply, calls = history.drainCalls) {
     const call = { ...facts, leftAt: time.now, isLate: faultOccurs('lateWrite', 0.3) };
-    history.drainCalls.push(call);
+    calls.push(call);
     const arrive = () => Object.assign(call, { arrivedAt: time.now, answer: apply(call) }).answer;
     const timeOut = () => replica.wait(8 * SECOND).then(() => DOWN);
     if (call.isLate) time.after(time.between(10, 100) * SECOND, arrive);
@@ -37,7 +37,29 @@ export function simulatedKubernetes(world, replica) {
     return model.pods(scope).map((pod) => (without === 'ready-wait' ? { ...pod, isReady: Boolean(pod.node) } : pod));
   }
 
+  const nodePools = () =>
+    model.pools.map((pool) => {
+      const nodePool = nodePoolSchema.parse(pool.manifest());
+      history.poolReads.push({ at: time.now, pool, used: nodePool.used });
+      return nodePool;
+    });
+
+  function patchNodePool(_, name, patch, { isDryRun }) {
+    if (isDryRun) return read(() => undefined).then(() => ({ kind: 'patched' }));
+    if (faultOccurs('throttle')) return replica.wait(time.between(5, 50)).then(() => ({ kind: 'throttled' }));
+    const pool = model.pools.find((one) => one.name === name);
+    const sent = without === 'generation-test' ? patch.filter(({ op }) => op !== 'test') : patch;
+    function apply(call) {
+      const before = pool.limits;
+      const kind = pool.patch(sent);
+      if (kind === 'patched') Object.assign(call, { before, after: pool.limits });
+      return { kind };
+    }
+    return write({ pool, patch }, apply, history.poolPatches);
+  }
+
   return {
+    patchNodePool,
     nodes: () => read(() => model.nodes()),
     pods: (_, scope) => read(() => pods(scope)),
     pendingPods: () => read(() => pendingIn(model.pods('pending'))),
@@ -45,10 +67,7 @@ export function simulatedKubernetes(world, replica) {
     budgets: () => read(() => model.budgets()),
     volumes: () => read(() => model.volumes()),
     scale: (_, owner) => read(() => model.scale(owner)),
-    nodePools: async () => ({
-      kind: 'read',
-      value: model.nodePools().map((pool) => nodePoolSchema.parse(pool.manifest())),
-    }),
+    nodePools: async () => (model.pools.length ? read(nodePools) : { kind: 'read', value: [] }),
     autoscaler: async () => ({ kind: 'read', value: undefined }),
     missingRights: async () => ({ kind: 'read', value: [] }),
 
