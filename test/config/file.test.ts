@@ -102,3 +102,10 @@ test.for([
 test('a missing file says where to start', () => {
   expect(() => loadConfig('no-such.yml')).toThrow(/no-such\.yml.*nodegroup\.example\.yml/);
 });
+
+test('nodePools needs Kubernetes, except under defaults for a cluster that turns that off', () => {
+  const config = (prod) => `defaults: { region: eu-west-1, approvals: 0, nodePools: true }\nclusters:\n  prod: ${prod}`;
+  expect(() => parse(config('{}'))).toThrow(/nodePools.*needs kubernetes/);
+  const changesPools = (level) => parse(config(`{ kubernetes: ${level} }`)).clusters[0].policy.nodePools;
+  expect([changesPools('read'), changesPools('off')]).toEqual([true, undefined]);
+});

@@ -47,3 +47,20 @@ test('if any cluster is at level read, the rights to drain are printed only with
   expect(yaml).toContain(`--cluster-name dev-1 --principal-arn ${DEV.roleArn}`);
   expect(leftOut).toEqual([expect.stringContaining('rbac --cluster prod')]);
 });
+
+test('patching NodePools is granted only where every cluster has nodePools, and only after its admission policy', () => {
+  const withPools = { ...DEV, policy: { kubernetes: 'read', nodePools: true } };
+  const { yaml } = setUpFor([withPools]);
+  expect(rightsIn(yaml)).toContain('patch nodepools');
+  expect(
+    parseAllDocuments(yaml)
+      .map((document) => document.get('kind'))
+      .slice(0, 3),
+  ).toEqual(['ValidatingAdmissionPolicy', 'ValidatingAdmissionPolicyBinding', 'ClusterRole']);
+  const mixed = setUpFor([PROD, withPools]);
+  expect(mixed.yaml).not.toMatch(/patch|Validating/);
+  expect(mixed.leftOut).toEqual([
+    expect.stringContaining('prod, which drains'),
+    expect.stringContaining('dev, which changes NodePools'),
+  ]);
+});

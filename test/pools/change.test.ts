@@ -1,8 +1,10 @@
 import { MINUTE } from '../../src/core/duration.ts';
 import { status } from '../../src/sandbox/kubernetes/endpoint.ts';
+import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { hold, loseReply, loseRequest } from '../support/faults.ts';
-import { APPROVER, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
+import { APPROVER, CHANNEL, ONCALL, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
+import { until } from '../support/wait.ts';
 import { commandsIn, withPools } from './helpers.ts';
 
 test('one patch raises a limit however usage moves, and an undo puts it back as it stood', async ({ empty: stage }) => {
@@ -75,6 +77,24 @@ test('a patch that may have landed and been reverted is not sent again', async (
   await card.click(APPROVER, 'approve');
   await card.laterSays('Unknown outcome');
   expect([pool.limits, patches().length]).toEqual([{ cpu: '100' }, 1]);
+});
+
+test('a late patch that lands and is reverted while its copy is on the way is not sent a third time', async ({
+  empty: stage,
+}) => {
+  const { model, traffic, patches } = await withPools(stage);
+  const pool = model.nodePool('general', { cpu: '100' });
+  const card = await stage.card('scale prod/general cpu=150');
+  const delayed = [];
+  traffic.intercept('patch nodepools', (proceed) => void delayed.push(proceed));
+  traffic.intercept('patch nodepools', (proceed) => {
+    delayed[0]();
+    pool.edit({ cpu: '100' });
+    return proceed();
+  });
+  await card.click(APPROVER, 'approve');
+  await card.laterSays('Unknown outcome');
+  expect([pool.limits, patches().length]).toEqual([{ cpu: '100' }, 2]);
 });
 
 test('a patch that Kubernetes finds invalid fails, and is not taken for a conflict', async ({ empty: stage }) => {
@@ -183,4 +203,37 @@ test('the emergency path counts in the average node of the preview', async ({ em
   expect(commandsIn((await stage.card('scale prod/general cpu=+4 reason=pods')).text)).toEqual([
     'scale prod/general cpu=110 reason=pods',
   ]);
+});
+
+test('the form lists pools with their usage, and takes their limits', async ({ empty: stage }) => {
+  const { model } = await withPools(stage);
+  model.nodePool('general', { cpu: '100', memory: '400Gi' }, { nodes: 3 });
+  const formSays = (wanted) =>
+    until(wanted, () => JSON.stringify(stage.workspace.modals.get(ONCALL) ?? '').includes(wanted));
+  await stage.hands.type(ONCALL, CHANNEL, '');
+  await formSays('general');
+  const picked = { cluster: 'prod', 'groups:prod': ['general'] };
+  await stage.hands.pick(ONCALL, 'groups:prod', picked);
+  await formSays('6 of 100 cpu');
+  const submit = (values) => stage.hands.submit(ONCALL, { ...picked, ...values });
+  expect(await submit({ memory: '500' })).toEqual({ memory: expect.stringContaining('needs a unit') });
+  expect((await stage.next(() => submit({ memory: '500 gi' }))).text).toMatch(/400Gi +→ +500Gi/);
+});
+
+test('one card changes the pools of several clusters, and names the cluster that may not be changed', async ({
+  empty: stage,
+}) => {
+  const pools = [];
+  for (const name of ['eu', 'us', 'lab']) {
+    const { model, stop } = await startKubernetes(stage.cloud, name);
+    stage.onClose(stop);
+    pools.push(model.nodePool('general', { cpu: 100 * (pools.length + 1) }));
+  }
+  const cluster = { region: 'eu-west-1', kubernetes: 'read', nodePools: true, accountId: '111111111111' };
+  await stage.start({ clusters: { eu: cluster, us: cluster, lab: { ...cluster, accountId: '222222222222' } } });
+  const refusal = await stage.privately('scale */general cpu=+10%');
+  expect(refusal).toContain('(accountId)');
+  await stage.apply(commandsIn(refusal)[0]);
+  await stage.idle();
+  expect(pools.map(({ limits }) => limits.cpu)).toEqual([110, 220, 300]);
 });

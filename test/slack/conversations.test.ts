@@ -130,7 +130,8 @@ const CONVERSATIONS = {
     await talk.click(card, 'approve', 'Applied');
     pool.use(8);
     await talk.wait(card, HOUR, 'Karpenter has started six nodes, and an hour passes');
-    for (const text of ['status prod/general', 'scale prod/general cpu=10', 'scale prod/* gpu=4 for=2h']) await talk.type(text);
+    for (const text of ['status prod/general', 'scale prod/general cpu=10', 'scale prod/* gpu=4 for=2h'])
+      await talk.type(text);
   },
   async 'status and warnings'({ cloud }, talk) {
     cloud.managedGroup('prod/api', '2/6/6');

@@ -50,6 +50,9 @@ export function beginSending(
   }
   // `since` is kept, so that the pauses between throttled tries grow.
   const { since, unanswered } = attempt;
+  // A conditional write may be sent again only for its own generation. On any other, a read must first say what became of it.
+  if (unanswered && unanswered.plan.conditional?.generation !== plan.conditional?.generation)
+    return { state: { state: 'sending', since, dueAt: now, write: unanswered } };
   const isResent = unanswered && sameSizes(unanswered.plan.write, plan.write);
   const write = { plan, token: isResent ? unanswered.token : token, sentAt: now, deadline };
   return {

@@ -150,12 +150,12 @@ function fleetBlocks({ clusters, unread }: Of<'fleet'>, { style, budget }: View)
 }
 
 function groupsBlocks(
-  { clusters, rows, others, unread, pools = [] }: Of<'groups'>,
+  { clusters, rows, others, unread, pools = [], hasGroups }: Of<'groups'>,
   { style, now, budget }: View,
 ): KnownBlock[] {
   const [only] = clusters.length + unread.length === 1 ? clusters : [];
   const all = [...rows, ...others];
-  if (only && !all.length && pools.length) return [section(`${bold(only.alias)} · ${only.region}`)];
+  if (only && !all.length && (pools.length || hasGroups)) return [section(`${bold(only.alias)} · ${only.region}`)];
   if (only && !all.length) return [section(`${bold(only.alias)} has no node groups. ${NO_GROUPS}`)];
   const fullName = ({ cluster, locator }: StatusRow) => (only ? locator.label : `${cluster.alias}/${locator.label}`);
   const nameOf = nameShortener(rows.map(fullName));

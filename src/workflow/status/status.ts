@@ -58,7 +58,7 @@ export type Status = {
 } & (
   | { kind: 'fleet'; clusters: ClusterRows[]; unread: Unread[] }
   /** `rows` are listed, and `others` only counted. */
-  | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[] }
+  | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[]; hasGroups: boolean }
   | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[]; lastDay?: DesiredHistory }
 );
 
@@ -237,6 +237,7 @@ async function groupsStatus(
   const rows = sortRows(read.flatMap((one) => one.rows));
   return {
     kind: 'groups',
+    hasGroups: listings.some(({ entries }) => entries.length),
     pools: sortPoolRows(read.flatMap(({ pools = [] }) => pools)),
     clusters,
     rows: rows.slice(0, MOST_ROWS),
