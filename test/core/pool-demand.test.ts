@@ -8,7 +8,8 @@ import { planDemand } from '../../src/core/workloads/plan-demand.ts';
 import { nodePoolSchema } from '../../src/kubernetes/wire/node-pool.ts';
 import { Cloud } from '../../src/sandbox/aws/cloud.ts';
 import { KubernetesModel } from '../../src/sandbox/kubernetes/model.ts';
-import { PROD, pendingIn, seen } from '../support/kubernetes-rig.ts';
+import { PROD, seen } from '../support/kubernetes-rig.ts';
+import { pendingIn } from '../support/pending-pods.ts';
 
 /** Every node that exists is full. Returns, for each pool or group that pods wait for, what would be offered. */
 function offers({ pools, groups = {}, pods, policy = {} }) {

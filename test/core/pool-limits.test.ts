@@ -98,5 +98,5 @@ test.for([
   [{ annotations: { 'meta.helm.sh/release-name': 'x' } }, 'Helm'],
 ])('a pool with %j belongs to %s', ([metadata, owner]) => {
   const { text } = poolOwnerWarning(PROD, poolWith({}, metadata), { gpu: 8 });
-  expect(plainText(text)).toMatch(new RegExp(`^${owner} manages prod/p .*nvidia.com/gpu: 8 under spec.limits`));
+  expect(plainText(text)).toMatch(new RegExp(`^${owner} manages prod/p.*nvidia.com/gpu: 8 under spec.limits`));
 });

@@ -31,7 +31,7 @@ test('a full pool gets an alert whose raise starts the pods, and then the alert 
   await card.laterSays('✅');
   expect([pool.limits, model.pods('pending')]).toEqual([{ cpu: '16', memory: '1000Gi' }, []]);
   await alert.laterSays('its pods no longer wait');
-  expect(posted(stage)).toHaveLength(1);
+  expect(posted(stage).map(({ message }) => message)).toEqual([alert.message, card.message]);
   expect(await stage.privately('handover')).toContain('cpu 5 → 16');
 });
 

@@ -81,8 +81,6 @@ export function podLines(demand: Demand, only?: ResourceRef[]): string[] {
       500,
       (left) => `…and ${plural(left, 'more group')}.`,
     ),
-    ...(karpenterNodes
-      ? [`${plural(karpenterNodes, 'node')} of Karpenter or Auto Mode, whose NodePools I cannot see.`]
-      : []),
+    ...(karpenterNodes ? [`${plural(karpenterNodes, 'node')} of Karpenter or Auto Mode: not mine to resize.`] : []),
   ];
 }
