@@ -32,7 +32,7 @@ test('a full pool gets an alert whose raise starts the pods, and then the alert 
   expect([pool.limits, model.pods('pending')]).toEqual([{ cpu: '16', memory: '1000Gi' }, []]);
   await alert.laterSays('its pods no longer wait');
   expect(posted(stage).map(({ message }) => message)).toEqual([alert.message, card.message]);
-  expect(await stage.privately('handover')).toContain('cpu 5 → 16');
+  expect(await stage.privately('handover')).toMatch(/cpu 5 → 16.*Costs up to \$/);
 });
 
 test('pods that wait for a pool with room get an alert with no raise, and an ignored pool gets none', async ({

@@ -240,18 +240,13 @@ test('a deleted alert is posted anew, although nothing in it has changed', async
   expect(posted(stage).map(({ buttons }) => buttons)).toEqual([['raise']]);
 });
 
-test("a healthy cluster's look is one listing and three Kubernetes lists", async ({ empty: stage }) => {
+test("a healthy cluster's look is one listing and two Kubernetes lists", async ({ empty: stage }) => {
   const { traffic } = await watching(stage, { web: '1/2/2', spare: '0/0/4' });
   await looks(stage, 1);
   const from = [stage.aws.traffic.calls.length, traffic.calls.length];
   await looks(stage, 1);
   const calls = [...stage.aws.traffic.calls.slice(from[0]), ...traffic.calls.slice(from[1])];
-  expect(calls.map(({ action }) => action).sort()).toEqual([
-    'DescribeAutoScalingGroups',
-    'list nodepools',
-    'list nodes',
-    'list pods',
-  ]);
+  expect(calls.map(({ action }) => action).sort()).toEqual(['DescribeAutoScalingGroups', 'list nodes', 'list pods']);
 });
 
 test('a list of Pending pods that breaks off still gives its pods, and the dead nodes', async ({ empty: stage }) => {

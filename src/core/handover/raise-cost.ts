@@ -2,6 +2,9 @@
 import { formatCost, formatDollars, HOURS_A_MONTH, hourlyCost, type PriceList } from '../cost/cost.ts';
 import type { LaunchSpec, Span } from '../cost/launch.ts';
 import { type Range, sumOf, times } from '../cost/range.ts';
+import { projectLimits } from '../node-pool/plan.ts';
+import type { PoolRef } from '../node-pool/pool.ts';
+import { nodesAllowedBy } from '../preflight/pool-cost.ts';
 import { planOf } from '../request/change.ts';
 import type { StandingRaise } from './lasting-raises.ts';
 
@@ -37,4 +40,14 @@ export function describeRaiseCosts(costs: (RaiseCost | undefined)[]): string {
   const [added, { high: most }] = [monthly('added'), monthly('possible')];
   if (!added.high) return most ? `Costs up to ${formatDollars(most)} a month at list price.` : '';
   return `Costs ${formatCost(added)} a month at list price${most ? `, and up to ${formatDollars(most)} more` : ''}.`;
+}
+
+/** `raises` are those of one change to a pool. Its card priced the pool's average node, and this goes by that price. */
+export function costOfPoolRaises(raises: StandingRaise[], ref: PoolRef): RaiseCost | undefined {
+  const [first] = raises;
+  const hourly = first?.request.preflight?.groups[ref.id]?.averageNode?.hourly;
+  const valuesAt = (end: 'from' | 'to') => Object.fromEntries(raises.map((raise) => [raise.field, raise[end]]));
+  const allowed = nodesAllowedBy(projectLimits(valuesAt('from'), valuesAt('to')), ref);
+  if (hourly === undefined || !allowed) return undefined;
+  return { added: sumOf([]), possible: { low: 0, high: hourly * allowed.to } };
 }

@@ -130,7 +130,12 @@ export class SandboxNodePool {
 
   #newNode(serial: number): Node {
     const { labels, taints = [] } = this.spec;
-    const usual = { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': 'amd64', [NODE_POOL]: this.name };
+    const usual = {
+      'kubernetes.io/os': 'linux',
+      'kubernetes.io/arch': 'amd64',
+      'node.kubernetes.io/instance-type': 'm5.large',
+      [NODE_POOL]: this.name,
+    };
     const like = { labels: { ...usual, ...labels }, taints, allocatable: NODE_SIZE };
     return { ...newNode(`${this.name}-${serial}`, like, this.#zone), version: '1' };
   }

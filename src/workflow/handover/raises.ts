@@ -9,7 +9,7 @@ import {
   type StandingRaise,
   standingRaises,
 } from '../../core/handover/lasting-raises.ts';
-import { costOfRaises, type RaiseCost } from '../../core/handover/raise-cost.ts';
+import { costOfPoolRaises, costOfRaises, type RaiseCost } from '../../core/handover/raise-cost.ts';
 import { groupBy } from '../../core/lists.ts';
 import { type OwnerSummary, ownerSummaryOf } from '../../core/node-group/owner.ts';
 import { poolOwnerSummary } from '../../core/node-pool/owner.ts';
@@ -101,7 +101,9 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
       // A listing lacks a managed group's own tags, which the preview had.
       owner: seen.owner ?? raise.change.owner,
       isUnchecked: !seen.live,
-      cost: launch && costOfRaises(ofChange(raise), launch, prices),
+      cost: isPool(raise.change.resource)
+        ? costOfPoolRaises(ofChange(raise), raise.change.resource)
+        : launch && costOfRaises(ofChange(raise), launch, prices),
     }),
   );
 }

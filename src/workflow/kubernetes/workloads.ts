@@ -2,6 +2,7 @@
 
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { accountOf } from '../../core/cluster/cluster.ts';
+import { NODE_POOL } from '../../core/kubernetes/labels.ts';
 import type { Node, Read, Unreadable } from '../../core/kubernetes/objects.ts';
 import { needsNode, type PendingPods } from '../../core/kubernetes/pending.ts';
 import type { Group } from '../../core/node-group/group.ts';
@@ -40,27 +41,32 @@ type Ports = Pick<Context, 'kubernetes' | 'clock'>;
 
 export const doPodsNeedNodes = ({ pending }: NodesAndPending) => pending.sets.some(({ pod }) => needsNode(pod));
 
+/** The rest can do without the pools, so a listing that hangs must leave time for it. */
+async function readPools({ kubernetes }: Ports, cluster: Cluster, timeLeftMs: number): Promise<Read<Pool[]>> {
+  const read = await kubernetes.nodePools(cluster, { timeoutMs: timeLeftMs * SHARE_FOR_POOLS });
+  const account = cluster.accountId ?? accountOf(cluster.roleArn ?? '');
+  return read.kind === 'read' ? { ...read, value: read.value.map((one) => poolOf(cluster, one, account)) } : read;
+}
+
+/** Without `expectsPools`, the pools are listed only if Karpenter has nodes or pods wait. Otherwise none could matter. */
 export async function listNodesAndPending(
-  { kubernetes }: Ports,
+  ports: Ports,
   cluster: Cluster,
   timeoutMs: number,
+  expectsPools = true,
 ): Promise<NodesAndPending | Unreadable> {
   const startedAt = performance.now();
-  const [nodes, pending, nodePools] = await Promise.all([
-    kubernetes.nodes(cluster, { timeoutMs }),
-    kubernetes.pendingPods(cluster, { timeoutMs }),
-    // The rest can do without the pools, so a listing that hangs must leave time for it.
-    kubernetes.nodePools(cluster, { timeoutMs: timeoutMs * SHARE_FOR_POOLS }),
+  const timeLeft = () => timeoutMs - (performance.now() - startedAt);
+  const [nodes, pending, expected] = await Promise.all([
+    ports.kubernetes.nodes(cluster, { timeoutMs }),
+    ports.kubernetes.pendingPods(cluster, { timeoutMs }),
+    expectsPools ? readPools(ports, cluster, timeoutMs) : undefined,
   ]);
   if (nodes.kind === 'unreadable') return nodes;
   if (pending.kind === 'unreadable') return pending;
-  const timeLeftMs = timeoutMs - (performance.now() - startedAt);
-  const account = cluster.accountId ?? accountOf(cluster.roleArn ?? '');
-  const pools =
-    nodePools.kind === 'read'
-      ? { ...nodePools, value: nodePools.value.map((one) => poolOf(cluster, one, account)) }
-      : nodePools;
-  return { kind: 'listed', nodes: nodes.value, pending: pending.value, pools, timeLeftMs };
+  const mayMatter = pending.value.sets.length > 0 || nodes.value.some(({ labels }) => NODE_POOL in labels);
+  const pools = expected ?? (mayMatter ? await readPools(ports, cluster, timeLeft()) : { kind: 'read', value: [] });
+  return { kind: 'listed', nodes: nodes.value, pending: pending.value, pools, timeLeftMs: timeLeft() };
 }
 
 /** The autoscaler's status only adds to the rest, so its failure spoils nothing. */

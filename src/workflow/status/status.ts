@@ -58,7 +58,14 @@ export type Status = {
 } & (
   | { kind: 'fleet'; clusters: ClusterRows[]; unread: Unread[] }
   /** `rows` are listed, and `others` only counted. */
-  | { kind: 'groups'; clusters: Cluster[]; rows: StatusRow[]; others: StatusRow[]; unread: Unread[]; hasGroups: boolean }
+  | {
+      kind: 'groups';
+      clusters: Cluster[];
+      rows: StatusRow[];
+      others: StatusRow[];
+      unread: Unread[];
+      hasGroups: boolean;
+    }
   | { kind: 'group'; row: StatusRow; group: Group; warnings: Message[]; lastDay?: DesiredHistory }
 );
 

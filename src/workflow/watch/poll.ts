@@ -107,11 +107,13 @@ export async function pollCluster(context: Context, cluster: Cluster, watch: Wat
     context.observer.fault(new Error(listing.problem), `looking at ${cluster.alias}`);
     return { kind: 'unreadable', at, isThrottled: listing.isThrottled };
   }
+  const watched = boundsToWatch(watch, known, at);
+  const followed = [...watched.map(({ resource }) => resource), ...ongoingFindings(watch).map(({ group }) => group)];
+  const expectsPools = cluster.policy.nodePools || followed.some(isPool);
   const listed = readsKubernetes(cluster)
-    ? await listNodesAndPending(context, cluster, KUBERNETES_TIMEOUT_MS)
+    ? await listNodesAndPending(context, cluster, KUBERNETES_TIMEOUT_MS, expectsPools)
     : undefined;
 
-  const watched = boundsToWatch(watch, known, at);
   const bounds = watched.flatMap(({ resource, ...bound }) => (isPool(resource) ? [] : [{ ...bound, resource }]));
   const alerted = cluster.policy.alerts
     ? ongoingFindings(watch).flatMap(({ group }) => (isPool(group) ? [] : group))
