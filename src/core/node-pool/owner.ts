@@ -51,7 +51,7 @@ export function poolOwnerWarning(cluster: Cluster, pool: Pool, newLimits: FieldV
     : say`For a change to hold, make it leave ${{ literal: 'spec.limits' }} alone, or pause it.`;
   return {
     code: 'owner',
-    text: say`${owner.name} manages ${title(pool.ref)}. It may revert a change ${owner.when}, or meet a conflict. ${advice}`,
+    text: say`${owner.name} manages ${title(pool.ref)}. It may meet a conflict, or revert a change ${owner.when}. ${advice}`,
   };
 }
 

@@ -126,8 +126,9 @@ export function poolUnavailableReason({ ref, nodePool }: Pool): Refusal | undefi
 /** An amount that is in use. Memory is rounded, because a node's capacity is no round number. */
 export function formatUsage(field: Field, amount: number, { memoryUnit = 'Gi' }: Notation): string {
   if (field !== 'memory' || amount === 0) return String(amount);
-  const inUnit = amount / bytesIn(memoryUnit);
-  return `${Number(inUnit < 10 ? inUnit.toPrecision(2) : inUnit.toFixed(0))}${memoryUnit}`;
+  const unit = amount < bytesIn(memoryUnit) && bytesIn(memoryUnit) > GIB ? 'Gi' : memoryUnit;
+  const inUnit = amount / bytesIn(unit);
+  return `${Number(inUnit < 10 ? inUnit.toPrecision(2) : inUnit.toFixed(0))}${unit}`;
 }
 
 /** As in "6 of 100 cpu". A pool with no limit still shows the CPUs that it uses. */
