@@ -8,7 +8,7 @@ import { withPools } from './helpers.ts';
 const STOREFRONT = { replicas: 8, cpu: 1500 };
 
 test('a full pool gets an alert whose raise starts the pods, and then the alert ends', async ({ empty: stage }) => {
-  const { model, traffic } = await withPools(stage, { alerts });
+  const { model, traffic } = await withPools(stage, { alerts, preflight: true });
   const pool = model.nodePool('general', { cpu: '5', memory: '1000Gi' }, { nodes: 2, launchMs: 1000 });
   await looks(stage, 2);
   expect(posted(stage)).toEqual([]);

@@ -2,8 +2,8 @@
 
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { timeIn } from '../ahead/times.ts';
-import { beginAtSix, passTo, posts, SCHEDULE, startWith } from '../sleep/scene.ts';
 import { withPools } from '../pools/helpers.ts';
+import { beginAtSix, passTo, posts, SCHEDULE, startWith } from '../sleep/scene.ts';
 import { awsError, loseRequest } from '../support/faults.ts';
 import { APPROVER, MEMBER, RESPONDER, SECOND_APPROVER } from '../support/stage.ts';
 import { test } from '../support/test.ts';

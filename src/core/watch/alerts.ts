@@ -110,7 +110,9 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
     if (gone.includes(keyOf(finding))) return endFinding(finding, 'gone', at);
     // While a cluster sleeps, its pods are meant to wait.
     const isOnlyAboutPods =
-      isPool(finding.group) || finding.trouble === 'pods waiting' || (finding.trouble === 'at its max' && polled.kubernetes);
+      isPool(finding.group) ||
+      finding.trouble === 'pods waiting' ||
+      (finding.trouble === 'at its max' && polled.kubernetes);
     if (polled.asleep?.includes(keyOf(finding)) || (polled.asleep?.length && isOnlyAboutPods))
       return endFinding(finding, 'asleep', at);
     if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);

@@ -165,6 +165,15 @@ const handOver: Scenario = async ({ workspace }, slackUser) => {
 export const allScenarios: Scenario = async (world, slackUser, shop) => {
   shop.externalEvents.spike();
   shop.externalEvents.orders();
-  for (const scenario of [raiseMax, exceedQuota, drainSlowPod, alertAndRevert, replaceDeadNode, raisePoolLimit, sleepAndWake, handOver])
+  for (const scenario of [
+    raiseMax,
+    exceedQuota,
+    drainSlowPod,
+    alertAndRevert,
+    replaceDeadNode,
+    raisePoolLimit,
+    sleepAndWake,
+    handOver,
+  ])
     await scenario(world, slackUser, shop);
 };

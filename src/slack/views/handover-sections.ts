@@ -35,8 +35,8 @@ import {
   type View,
 } from './pending.ts';
 import { podsOutsideGroups } from './pods.ts';
-import { sleepList } from './sleep.ts';
 import { poolFlags } from './pool-lines.ts';
+import { sleepList } from './sleep.ts';
 
 /** More lines than a message holds. */
 const MOST_TROUBLES = 200;

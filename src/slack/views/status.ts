@@ -33,8 +33,8 @@ import { counts, flags, groupLine, nodeLines, troubleCounts, versionAgeAndZones 
 import { listBlocks } from './lists.ts';
 import { approvedStarts, freezes, openCards, runningTimers } from './pending.ts';
 import { podLines, podsOutsideGroups } from './pods.ts';
-import { sleepList } from './sleep.ts';
 import { poolLine, poolTroubleCounts } from './pool-lines.ts';
+import { sleepList } from './sleep.ts';
 
 const PENDING_BUDGET = 2500;
 const MOST_RAISES = 5;
