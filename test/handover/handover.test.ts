@@ -37,7 +37,7 @@ test('a raise stands until someone changes it outside the bot, or 7 days pass', 
   expect(await raisesIn(stage)).toHaveLength(3);
 
   const endFault = stage.aws.traffic.intercept('*', awsError('AccessDenied', 'no', 403), Infinity);
-  expect(await stage.privately('handover')).toMatch(/prod {2}🔴 unreadable.*did not say whether it still stands/s);
+  expect(await stage.privately('handover')).toMatch(/prod {2}🔴 unreadable.*could not check whether it still stands/s);
   endFault();
   web.edit({ max: 9 });
   api.autoscaleTo(3);

@@ -16,6 +16,7 @@ import { poolOwnerSummary } from '../../core/node-pool/owner.ts';
 import { isPool } from '../../core/node-pool/pool.ts';
 import type { Request } from '../../core/request/request.ts';
 import type { Resource, ResourceRef, Timeline } from '../../core/resource/resource.ts';
+import { isGroup } from '../../core/resource/resource.ts';
 import { asWoken } from '../../core/sleep/refusal.ts';
 import { readPrices } from '../cost/price.ts';
 import { loadAll } from '../engine/kind.ts';
@@ -91,8 +92,8 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
   const seen = seenIn(fleet, cluster, resource);
   if (seen === 'gone') return [];
   // A raise of a sleeping group comes back with the wake.
-  const live = seen.live && asWoken(fleet.pending?.sleeps ?? [], seen.live, resource).sizes;
-  const raises = standingRaises(resource.id, requests, tracks, live);
+  const live = seen.live && isGroup(seen.live) ? asWoken(fleet.pending?.sleeps ?? [], seen.live, resource) : seen.live;
+  const raises = standingRaises(resource.id, requests, tracks, live?.sizes);
   const launch = launchOf(resource);
   const ofChange = ({ change }: StandingRaise) => raises.filter((other) => other.change === change);
   return raises.map(
