@@ -22,7 +22,7 @@ function offers({ pools, groups = {}, pods, policy = {} }) {
   const cluster = { ...PROD, policy: { ...PROD.policy, nodePools: true, ...policy } };
   const planning = planDemand({
     groups: made.map((group) => ({ group: seen(group) })),
-    pools: model.nodePools().map((pool) => ({ pool: poolOf(cluster, nodePoolSchema.parse(pool.manifest()), '') })),
+    pools: model.nodePools().map((pool) => ({ pool: poolOf(cluster, nodePoolSchema.parse(pool.manifest())) })),
     nodes: model.nodes(),
     pending: pendingIn(model.pods()),
     running: [],

@@ -17,7 +17,6 @@ const poolWith = (limits, metadata = {}) =>
       metadata: { name: 'p', uid: 'u', generation: 1, ...metadata },
       spec: { limits, template: { spec: {} } },
     }),
-    '',
   );
 
 function askedBy(text, pool = poolWith({ cpu: '100500m', memory: '400Gi', 'nvidia.com/gpu': 3 })) {

@@ -12,8 +12,7 @@ const CHANGES_POOLS = { ...PROD, policy: { ...PROD.policy, nodePools: true } };
 
 export function nodePoolContract(rigOf) {
   const read = async (name) => (await valueIn(rigOf().api.nodePools(PROD))).find((pool) => pool.name === name);
-  const patchFor = async (name, asked) =>
-    planLimits(poolOf(PROD, await read(name), ''), asked, {}).plan.conditional.patch;
+  const patchFor = async (name, asked) => planLimits(poolOf(PROD, await read(name)), asked, {}).plan.conditional.patch;
   const send = (name, patch, options?) => rigOf().api.patchNodePool(PROD, name, patch, options);
   const doctor = (cluster = CHANGES_POOLS) => checkNodePools(rigOf().api, cluster);
 

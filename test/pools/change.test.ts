@@ -232,7 +232,7 @@ test('one card changes the pools of several clusters, and names the cluster that
   const cluster = { region: 'eu-west-1', kubernetes: 'read', nodePools: true, accountId: '111111111111' };
   await stage.start({ clusters: { eu: cluster, us: cluster, lab: { ...cluster, accountId: '222222222222' } } });
   const refusal = await stage.privately('scale */general cpu=+10%');
-  expect(refusal).toContain('(accountId)');
+  expect(refusal).toContain('accountId');
   await stage.apply(commandsIn(refusal)[0]);
   await stage.idle();
   expect(pools.map(({ limits }) => limits.cpu)).toEqual([110, 220, 300]);

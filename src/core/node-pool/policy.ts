@@ -1,7 +1,7 @@
 // What a cluster's policy allows a change to do to a pool. It counts each limit in the pool's average nodes.
 
 import type { Cluster } from '../cluster/cluster.ts';
-import { accountRefusal, noOverride, protectRefusal, settingFor } from '../cluster/policy.ts';
+import { noOverride, protectRefusal, settingFor } from '../cluster/policy.ts';
 import { title } from '../names.ts';
 import type { Refusal } from '../phrase.ts';
 import { say } from '../phrase.ts';
@@ -41,10 +41,7 @@ function ceilingRefusal(cluster: Cluster, ref: PoolRef, plan: Plan): Refusal | u
 }
 
 export const poolPlanRefusal = (cluster: Cluster, ref: PoolRef, plan: Plan) =>
-  nodePoolsRefusal(cluster) ??
-  accountRefusal(cluster, ref) ??
-  ceilingRefusal(cluster, ref, plan) ??
-  protectRefusal(cluster, ref, plan);
+  nodePoolsRefusal(cluster) ?? ceilingRefusal(cluster, ref, plan) ?? protectRefusal(cluster, ref, plan);
 
 /** Whether `maxGroupSize` keeps a limit that has no room for another node from rising. */
 export const isPoolAtCeiling = (cluster: Cluster, { ref, sizes, usage }: Pool) =>

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
+import { accountOf } from '../cluster/cluster.ts';
 import type { NodePool, Resources } from '../kubernetes/objects.ts';
 import type { Named } from '../names.ts';
 import { title } from '../names.ts';
@@ -74,7 +75,7 @@ export const asLimits = (amounts: Resources, missing = 0) =>
     return amount === undefined ? missing : Math.min(field === 'cpu' ? amount / 1000 : amount, UNLIMITED - 1);
   });
 
-export function poolOf({ alias, region }: Cluster, nodePool: NodePool, account: string): Pool {
+export function poolOf({ alias, region, accountId, roleArn = '' }: Cluster, nodePool: NodePool): Pool {
   const { name, uid, limits, limitSpellings, used } = nodePool;
   const usage = asLimits(used);
   const ref: PoolRef = {
@@ -84,7 +85,8 @@ export function poolOf({ alias, region }: Cluster, nodePool: NodePool, account: 
     name,
     shortNames: [],
     label: name,
-    account,
+    // A cluster in another account than `accountId` is never read.
+    account: accountId ?? accountOf(roleArn),
     region,
     unit: 'nodes',
     nodeSize: limitsFrom((field) => (usage.nodes && usage[field] ? usage[field] / usage.nodes : DEFAULT_NODE[field])),

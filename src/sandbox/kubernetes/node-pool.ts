@@ -133,7 +133,7 @@ export class SandboxNodePool {
     const usual = {
       'kubernetes.io/os': 'linux',
       'kubernetes.io/arch': 'amd64',
-      'node.kubernetes.io/instance-type': 'm5.large',
+      'node.kubernetes.io/instance-type': 'm6i.large',
       [NODE_POOL]: this.name,
     };
     const like = { labels: { ...usual, ...labels }, taints, allocatable: NODE_SIZE };

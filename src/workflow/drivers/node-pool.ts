@@ -3,14 +3,13 @@
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { clusterIdOf, readsKubernetes } from '../../core/cluster/cluster.ts';
 import { SECOND } from '../../core/duration.ts';
-import type { Unreadable } from '../../core/kubernetes/objects.ts';
-import type { PoolRef } from '../../core/node-pool/pool.ts';
+import type { Read, Unreadable } from '../../core/kubernetes/objects.ts';
+import type { Pool, PoolRef } from '../../core/node-pool/pool.ts';
 import { POOL_ID_PREFIX } from '../../core/node-pool/pool.ts';
 import type { Observation, ResourceReading } from '../../core/resource/resource.ts';
 import type { WriteAnswer, WriteEffect } from '../../core/write/send.ts';
-import type { ListedPools } from '../pools/list.ts';
 import { listPools } from '../pools/list.ts';
-import type { CloudTrailActor, Context } from '../ports.ts';
+import type { Context } from '../ports.ts';
 import type { DriverIo, ReadOrder } from './driver-io.ts';
 import { unreadable } from './driver-io.ts';
 
@@ -19,32 +18,26 @@ const FOR_A_COUNT = { timeoutMs: 5 * SECOND };
 function readingOf(
   cluster: Cluster,
   { resource, clusterId }: ReadOrder<PoolRef>['change'],
-  listed: ListedPools,
+  listed: Read<Pool[]>,
 ): ResourceReading {
   if (!readsKubernetes(cluster))
     return unreadable(`I no longer read Kubernetes in ${cluster.alias} (kubernetes).`, true);
   if (listed.kind === 'unreadable') return unreadable(listed.problem, listed.cause === 'forbidden');
-  const pool = listed.pools.find(({ ref }) => ref.name === resource.name);
+  const pool = listed.value.find(({ ref }) => ref.name === resource.name);
   // Policy goes on counting in the average node that the card counted in.
   if (pool?.ref.id === resource.id)
     return { kind: 'found', pool: { ...pool, ref: { ...pool.ref, nodeSize: resource.nodeSize } } };
   // That a pool is gone or replaced is believed only of the right cluster. A wrong config can look the same.
-  const account = listed.pools[0]?.ref.account || resource.account;
-  if (clusterIdOf(cluster) !== clusterId || account !== (resource.account || account))
+  if (clusterIdOf(cluster) !== clusterId)
     return unreadable('The config no longer leads to its cluster. Check its name, region and role.', true);
   return pool ? { kind: 'found', pool } : { kind: 'gone' };
 }
 
-async function observe(
-  context: Context,
-  cluster: Cluster,
-  orders: ReadOrder<PoolRef>[],
-  actor: CloudTrailActor,
-): Promise<Observation[]> {
+async function observe(context: Context, cluster: Cluster, orders: ReadOrder<PoolRef>[]): Promise<Observation[]> {
   const at = context.clock.now();
   const followsPods = readsKubernetes(cluster) && orders.some(({ needs }) => needs.pendingPods);
   const [listed, pendingPods] = await Promise.all([
-    listPools(context, cluster, actor),
+    listPools(context, cluster),
     followsPods ? context.kubernetes.pendingPods(cluster, FOR_A_COUNT) : undefined,
   ]);
   return orders.map(({ change }) => ({ at, reading: readingOf(cluster, change, listed), pendingPods }));

@@ -26,8 +26,8 @@ type Listed = Listing<Entry> | Refused;
 const POOL_READ_OPTIONS = { timeoutMs: 5 * SECOND };
 
 export async function listPoolEntries(context: Context, cluster: Cluster): Promise<Listing<PoolEntry> | Refused> {
-  const listed = await listPools(context, cluster, 'preview', POOL_READ_OPTIONS);
-  if (listed.kind === 'pools') return { cluster, entries: listed.pools.map(poolEntryOf) };
+  const listed = await listPools(context, cluster, POOL_READ_OPTIONS);
+  if (listed.kind === 'read') return { cluster, entries: listed.value.map(poolEntryOf) };
   const grant =
     listed.cause === 'forbidden' ? say` ${{ literal: 'nodegroup-bot rbac' }} prints the role that I need.` : '';
   return refuse('unreadable', say`I could not list the NodePools of ${cluster.alias}. ${listed.problem}${grant}`);

@@ -1,7 +1,6 @@
 // What `status` and the watch read from Kubernetes. While no pod waits, that is the nodes, the NodePools and the Pending pods.
 
 import type { Cluster } from '../../core/cluster/cluster.ts';
-import { accountOf } from '../../core/cluster/cluster.ts';
 import { NODE_POOL } from '../../core/kubernetes/labels.ts';
 import type { Node, Read, Unreadable } from '../../core/kubernetes/objects.ts';
 import { needsNode, type PendingPods } from '../../core/kubernetes/pending.ts';
@@ -11,12 +10,12 @@ import { cannotLaunch } from '../../core/node-group/shortage.ts';
 import type { GroupCondition } from '../../core/node-group/trouble.ts';
 import { isPoolAtCeiling } from '../../core/node-pool/policy.ts';
 import type { Pool } from '../../core/node-pool/pool.ts';
-import { poolOf } from '../../core/node-pool/pool.ts';
 import { autoscalerRemarks } from '../../core/workloads/autoscaler.ts';
 import type { GroupWithLimits, NodesAndDemand } from '../../core/workloads/demand.ts';
 import { peerQueries, withoutUnreadAffinity } from '../../core/workloads/peers.ts';
 import { type DemandInput, nodesToSample, planDemand } from '../../core/workloads/plan-demand.ts';
 import { nodesOfPool } from '../../core/workloads/pool-supply.ts';
+import { listPools } from '../pools/list.ts';
 import type { Context } from '../ports.ts';
 import { runInSlices } from './run-in-slices.ts';
 
@@ -35,18 +34,9 @@ export type ClusterWorkloads = NodesAndDemand & {
   poolsProblem?: string;
 };
 
-const SHARE_FOR_POOLS = 0.7;
-
 type Ports = Pick<Context, 'kubernetes' | 'clock'>;
 
 export const doPodsNeedNodes = ({ pending }: NodesAndPending) => pending.sets.some(({ pod }) => needsNode(pod));
-
-/** The rest can do without the pools, so a listing that hangs must leave time for it. */
-async function readPools({ kubernetes }: Ports, cluster: Cluster, timeLeftMs: number): Promise<Read<Pool[]>> {
-  const read = await kubernetes.nodePools(cluster, { timeoutMs: timeLeftMs * SHARE_FOR_POOLS });
-  const account = cluster.accountId ?? accountOf(cluster.roleArn ?? '');
-  return read.kind === 'read' ? { ...read, value: read.value.map((one) => poolOf(cluster, one, account)) } : read;
-}
 
 /** Without `expectsPools`, the pools are listed only if Karpenter has nodes or pods wait. Otherwise none could matter. */
 export async function listNodesAndPending(
@@ -56,17 +46,24 @@ export async function listNodesAndPending(
   expectsPools = true,
 ): Promise<NodesAndPending | Unreadable> {
   const startedAt = performance.now();
-  const timeLeft = () => timeoutMs - (performance.now() - startedAt);
-  const [nodes, pending, expected] = await Promise.all([
+  const expected = expectsPools ? listPools(ports, cluster, { timeoutMs }) : undefined;
+  const [nodes, pending] = await Promise.all([
     ports.kubernetes.nodes(cluster, { timeoutMs }),
     ports.kubernetes.pendingPods(cluster, { timeoutMs }),
-    expectsPools ? readPools(ports, cluster, timeoutMs) : undefined,
   ]);
   if (nodes.kind === 'unreadable') return nodes;
   if (pending.kind === 'unreadable') return pending;
+  // The rest can do without the pools, so the wait for them does not use up its time.
+  const timeLeftMs = timeoutMs - (performance.now() - startedAt);
   const mayMatter = pending.value.sets.length > 0 || nodes.value.some(({ labels }) => NODE_POOL in labels);
-  const pools = expected ?? (mayMatter ? await readPools(ports, cluster, timeLeft()) : { kind: 'read', value: [] });
-  return { kind: 'listed', nodes: nodes.value, pending: pending.value, pools, timeLeftMs: timeLeft() };
+  const pools = await (expected ?? (mayMatter ? listPools(ports, cluster, { timeoutMs }) : undefined));
+  return {
+    kind: 'listed',
+    nodes: nodes.value,
+    pending: pending.value,
+    pools: pools ?? { kind: 'read', value: [] },
+    timeLeftMs,
+  };
 }
 
 /** The autoscaler's status only adds to the rest, so its failure spoils nothing. */

@@ -54,8 +54,7 @@ function* falseOutcomeClaims(world, { id, group, at, said }) {
   const outcome = said.split('⏱')[0];
   const drains = requests.get(id).changes.some((change) => change.resource.id === group.arn && drainStepOf(change));
   if (/AWS accepted it\./.test(outcome) && !own.some(({ received }) => received?.at <= at)) yield;
-  if (/Failed\.|Not sent|Nothing was changed|It was met already|without a write/.test(outcome) && landed.length)
-    yield;
+  if (/Failed\.|Not sent|Nothing was changed|It was met already|without a write/.test(outcome) && landed.length) yield;
   if (
     !drains &&
     /Applied\.(?! Only the timer| It was met already)/.test(outcome) &&
