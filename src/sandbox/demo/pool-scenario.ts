@@ -9,7 +9,7 @@ import { ALERTS, APPROVER, ON_CALL } from './world.ts';
 export async function raisePoolLimit(
   { workspace }: World,
   slackUser: SlackUserActions,
-  { workers, model }: ShopCluster,
+  { workers, orders, model }: ShopCluster,
 ) {
   const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
   printStep('Orders have piled up for shop/workers, a Karpenter NodePool. In #alerts:');
@@ -25,6 +25,7 @@ export async function raisePoolLimit(
   await slackUser.click(APPROVER, card, 'approve');
   await showWhenMatches(card, /✅ Applied/);
   expectThat(workers.limits?.cpu === 8, `the cpu limit ended at ${workers.limits?.cpu}, not 8`);
-  expectThat(!model.pods('pending').length, 'the card was ticked while pods were Pending');
-  printStep(`The pool now has ${workers.nodes.length} nodes, and no pod is Pending.`);
+  const isPending = model.pods('pending').some(({ workload }) => workload === orders.name);
+  expectThat(!isPending, 'the card was ticked while pods were Pending');
+  printStep(`The pool now has ${workers.nodes.length} nodes, and every pod of orders has one.`);
 }

@@ -169,9 +169,9 @@ export const allScenarios: Scenario = async (world, slackUser, shop) => {
     raiseMax,
     exceedQuota,
     drainSlowPod,
+    raisePoolLimit,
     alertAndRevert,
     replaceDeadNode,
-    raisePoolLimit,
     sleepAndWake,
     handOver,
   ])
