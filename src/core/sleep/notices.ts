@@ -33,7 +33,7 @@ function latestNote(sleep: Sleep, group: SleepGroup, now: number): Message | und
 
 function wakeTopic(group: SleepGroup, { sleep, approvers, now }: Input): Topic | undefined {
   const note = latestNote(sleep, group, now);
-  if (!note) return undefined;
+  if (!note || note.code === 'checking') return undefined;
   if (HOLDS.includes(note.code)) return { topic: note.code, place: 'channel', text: say`🧊 ${note.text}` };
   const patience = group.saved || group.attempt ? TIME_TO_WRITE : TIME_FOR_NODES;
   const isDelay = isTemporary(note) || DELAYS.includes(note.code);

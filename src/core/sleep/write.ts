@@ -4,7 +4,7 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { accountRefusal } from '../cluster/policy.ts';
 import { hourlyCost } from '../cost/cost.ts';
-import { backOff, MINUTE } from '../duration.ts';
+import { backOff, MINUTE, SECOND } from '../duration.ts';
 import type { Freeze } from '../freeze/freeze.ts';
 import { title } from '../names.ts';
 import { type Group, unavailableReason } from '../node-group/group.ts';
@@ -14,7 +14,7 @@ import { changedFields, raisedFields } from '../plan.ts';
 import { asMessage, auditReason } from '../reasons.ts';
 import { isApplied, type Outcome, reportOutcome, writeEvent } from '../resource/outcome.ts';
 import { type Observation, sameGroup } from '../resource/resource.ts';
-import { type FieldValues, formatSizes, onlyRaises, type Sizes } from '../sizes.ts';
+import { type FieldValues, fieldsOf, formatSizes, isBound, onlyRaises, type Sizes } from '../sizes.ts';
 import type { Tracks } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import type { AttemptResult, ReadyAttempt, SentAttempt } from '../write/attempt.ts';
@@ -26,6 +26,7 @@ import { type Survey, surveyObstacle } from './survey.ts';
 
 /** A sleep that AWS refuses costs only money, so it is tried less often than anything else. */
 const LONGEST_PAUSE_AFTER_REFUSAL = 15 * MINUTE;
+const BETWEEN_READS = 10 * SECOND;
 
 /** A write has ended, and the group's timeline must show that in the same commit. */
 export type WrittenEffect = { kind: 'written'; resource: SleepGroup['ref']; slept: FieldValues };
@@ -67,6 +68,13 @@ const woken = (group: SleepGroup, now: number): SleepGroup => ({
   saved: undefined,
 });
 
+/** A read can lag behind a sleep that has only just landed, so it takes two to show that a wake has nothing to write. */
+function wokenWithoutWrite(group: SleepGroup, now: number): SleepGroup {
+  if (group.note?.code === 'checking') return woken(group, now);
+  const text = say`${title(group.ref)} seems to have its sizes already, and I am checking that.`;
+  return { ...unlocked(group), note: { code: 'checking', text }, retryAt: now + BETWEEN_READS };
+}
+
 /** A group that took the name of a sleeping one has the sizes that its creator gave it, and is left alone. */
 function forget(group: SleepGroup, why: Message, now: number): GroupTransition {
   const { ref, saved } = group;
@@ -102,7 +110,7 @@ function send(group: SleepGroup, attempt: ReadyAttempt, order: Order, input: Try
   const planned = planChange(live, asked);
   if (planned.kind === 'refused') return { state: waitFor(group, planned.refusal, now) };
   if (planned.kind === 'unchanged')
-    return { state: task === 'sleep' ? asleep(group, live.sizes, now) : woken(group, now) };
+    return { state: task === 'sleep' ? asleep(group, live.sizes, now) : wokenWithoutWrite(group, now) };
   const intent = { plan: planned.plan, readAt: observation.at, token, notAfter };
   const sent = beginSending(attempt, { resource: group.ref, now }, intent);
   if (sent.state.state === 'ready') return { state: waitFor(group, sent.state.note, now) };
@@ -169,8 +177,9 @@ function afterSleep(
 function afterWake(group: SleepGroup, { write }: SentAttempt, result: Outcome | ReadyAttempt, now: number): SleepGroup {
   const live = 'kind' in result && isApplied(result) ? result.result : undefined;
   const { before } = write.plan;
-  if (live && raisedFields(write.plan).every((field) => (live[field] ?? 0) > (before[field] ?? 0)))
-    return woken(group, now);
+  const hasRisen = live && raisedFields(write.plan).every((field) => (live[field] ?? 0) > (before[field] ?? 0));
+  // The autoscaler may already have lowered desired again, but never a bound.
+  if (hasRisen && !fieldsOf(onlyRaises(group.saved ?? {}, live)).some(isBound)) return woken(group, now);
   const unseen: Message = live
     ? { code: 'sizes-differ', text: say`AWS took the write, but the group is at ${formatSizes(live)}.` }
     : { code: 'unreadable', text: say`I have no proof that AWS took the write.` };

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { tryWake } from '../../src/core/sleep/write.ts';
+import { readyAt } from '../../src/core/write/attempt.ts';
+import { clusterWith, groupAt } from '../support/groups.ts';
+
+const saved = { min: 1, desired: 4, max: 4 };
+const asleep = { ref: groupAt(saved).ref, state: 'asleep', saved, since: 0, retryAt: 0, told: [] };
+
+function wake(group, sizes) {
+  const now = group.retryAt;
+  const observation = { at: now, reading: { kind: 'found', group: groupAt(sizes) } };
+  return tryWake(group, readyAt(now), { sleep: {}, cluster: clusterWith(), observation, freezes: [], token: 't', now });
+}
+
+test('a read that lags behind the sleep does not lose the saved sizes', () => {
+  const { state } = wake(asleep, saved);
+  expect([state.saved, state.retryAt]).toEqual([saved, 10_000]);
+  expect(wake(state, { min: 0, desired: 0, max: 1 }).effects).toMatchObject([{ write: { plan: { after: saved } } }]);
+  expect(wake(state, saved).state).toMatchObject({ state: 'starting', saved: undefined });
+});
