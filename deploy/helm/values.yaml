@@ -44,7 +44,7 @@ serviceAccount:
 readOwnNode: true
 
 resources:
-  requests: { cpu: 100m, memory: 256Mi }
+  requests: { cpu: 100m, memory: 320Mi }
   limits: { memory: 512Mi }
 
 nodeSelector: {}
