@@ -37,6 +37,15 @@ test('every command in the docs, the help and the demo parses', () => {
   expect(all.filter((text) => parseCommand(text).kind === 'refused')).toEqual([]);
 });
 
+test('every card in the docs is taken from a golden conversation', () => {
+  const goldens = readdirSync('test/slack/golden').map((name) =>
+    read(`test/slack/golden/${name}`).replace(/^ +[│┆] /gm, ''),
+  );
+  const cards = captured(MANUAL, /^```text\n(.*?)^```/gms);
+  expect(cards.length).toBeGreaterThan(7);
+  expect(cards.filter((card) => !goldens.some((golden) => golden.includes(card)))).toEqual([]);
+});
+
 test('every config in the docs, and the example, is valid to the bot and to the JSON Schema', () => {
   const configs = captured(MANUAL, /```yaml\n([^`]*^clusters:[^`]*)```/gm);
   expect(configs.length).toBeGreaterThan(1);
@@ -77,6 +86,18 @@ test('every link leads somewhere, and the README leads to every page', () => {
   const linksOf = (page) =>
     captured(read(page), /]\((?!https?:|#)([^)#]+)/g).map((target) => join(dirname(page), target));
   expect(PAGES.flatMap(linksOf).filter((path) => !existsSync(path))).toEqual([]);
+  const anchorsOf = (page) =>
+    captured(read(page), /^#+ (.*)/gm).map((text) =>
+      text
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const deadAnchorsIn = (page) =>
+    [...read(page).matchAll(/]\((?!https?:)([^)#]*)#([^)]+)\)/g)]
+      .filter(([, target, anchor]) => !anchorsOf(target ? join(dirname(page), target) : page).includes(anchor))
+      .map(([link]) => `${page} ${link}`);
+  expect(PAGES.flatMap(deadAnchorsIn)).toEqual([]);
   expect(linksOf('README.md')).toEqual(expect.arrayContaining(PAGES.slice(1)));
 });
 

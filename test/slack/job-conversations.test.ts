@@ -3,8 +3,10 @@
 import { HOUR, MINUTE } from '../../src/core/duration.ts';
 import { timeIn } from '../ahead/times.ts';
 import { hostsOf, short, withKubernetes } from '../kubernetes/on-stage.ts';
+import { beginAtSix, passTo, posts, SCHEDULE } from '../sleep/scene.ts';
 import { APPROVER } from '../support/stage.ts';
 import { test } from '../support/test.ts';
+import { until } from '../support/wait.ts';
 import { alerts, looks, posted } from '../watch/scene.ts';
 import { recorder } from './recorder.ts';
 
@@ -33,8 +35,8 @@ const JOBS = {
   },
   async 'a sale on Friday'(stage, talk) {
     stage.cloud.managedGroup('prod/web', '2/4/12');
-    const [at, until] = [timeIn(stage, 48 * HOUR), timeIn(stage, 60 * HOUR)];
-    const card = await talk.type(`scale prod/web min=15 max=40 at=${at} until=${until} reason=sale`);
+    const [start, end] = [timeIn(stage, 48 * HOUR), timeIn(stage, 60 * HOUR)];
+    const card = await talk.type(`scale prod/web min=15 max=40 at=${start} until=${end} reason=sale`);
     await talk.click(card, 'approve', 'Approved by');
     await talk.type('freeze prod for=3d except=scheduled reason=sale', APPROVER);
   },
@@ -55,6 +57,18 @@ const JOBS = {
     await approveAndWait(talk, await talk.type('scale prod/old min=0 desired=0'), 'approve_removal');
   },
 };
+
+test('a dev cluster at night', async ({ empty: stage, expect }) => {
+  beginAtSix(stage);
+  for (const name of ['web', 'system']) stage.cloud.managedGroup(`dev/${name}`, '1/2/4');
+  await stage.start({ clusters: { dev: { region: 'eu-west-1', sleep: { ...SCHEDULE, ignore: ['system'] } } } });
+  await until('the schedule', async () => (await stage.store.latest('sleeps', 1)).length);
+  const talk = recorder(stage);
+  await passTo(stage, '19:45');
+  await talk.wait(posts(stage)[0], 0, '19:45');
+  await talk.type('wake dev for=4h');
+  await expect(talk.text()).toMatchFileSnapshot('golden/a-dev-cluster-at-night.txt');
+});
 
 test.for(Object.keys(JOBS))('%s', async (name, { empty: stage, expect }) => {
   Object.assign(stage.cloud.behaviour, { launchMs: 0, terminateMs: 0 });
