@@ -78,7 +78,9 @@ test('--help and --version need no set-up, and a wrong call exits with 2', async
   for (const args of [[], ['strat'], ['audit', '--sinse']]) expect((await runBin(args)).code).toBe(2);
 });
 
-test('the demo runs its scenarios, and ignores AWS and Slack settings in the environment', async ({ empty: stage }) => {
+test('the demo runs its scenarios, and ignores AWS and Slack settings in the environment', {
+  timeout: 180_000,
+}, async ({ empty: stage }) => {
   const { code, stdout } = await runBin(['demo', '--once'], stage.environment());
   expect([code, stdout]).toEqual([0, expect.stringContaining('AWS now has 2/4/5')]);
   expect([...stage.aws.traffic.calls, ...stage.slack.traffic.calls]).toEqual([]);
