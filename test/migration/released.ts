@@ -1,11 +1,11 @@
-// What releases 0.1 and 0.2 left in Redis and in Slack, and what stood in AWS and Kubernetes then.
+// What each release left in Redis and in Slack, and what stood in AWS and Kubernetes then.
 // The fixtures must work in every later release, so never regenerate one. Their ARNs depend on the order of the groups here.
 import { readFileSync } from 'node:fs';
 import { HOME } from '../../src/sandbox/aws/cloud.ts';
 import { startKubernetes } from '../../src/sandbox/kubernetes/server.ts';
 import { hostsOf } from '../kubernetes/on-stage.ts';
 import { Shown } from '../support/shown.ts';
-import { APPROVER, SECOND_APPROVER } from '../support/stage.ts';
+import { APPROVER, CHANNEL, OTHER_CHANNEL, SECOND_APPROVER } from '../support/stage.ts';
 
 const US = { ...HOME, region: 'us-east-1' };
 
@@ -13,6 +13,18 @@ export const FORMAT_2_CONFIG = {
   clusters: {
     prod: { region: HOME.region, approvers: [APPROVER], kubernetes: 'drain' },
     us: { region: US.region, approvers: [SECOND_APPROVER] },
+  },
+};
+
+export const FORMAT_3_CONFIG = {
+  clusters: {
+    prod: { region: HOME.region, approvers: [APPROVER], kubernetes: 'drain', nodePools: true },
+    edge: { region: HOME.region, approvers: [APPROVER], alerts: { channel: OTHER_CHANNEL, after: '1m' } },
+    dev: {
+      region: HOME.region,
+      approvers: [APPROVER],
+      sleep: { awake: 'daily 07:00-20:00', zone: 'UTC', channel: CHANNEL },
+    },
   },
 };
 
@@ -71,6 +83,38 @@ export async function leftByRelease02(stage) {
   groups.boosted.edit({ max: 30 });
   for (const { name, cordonedBy } of loaded.cordons) model.editNode(name, { isCordoned: true, cordonedBy });
   return { ...loaded, groups, model, setBudget };
+}
+
+/** The groups, pods and NodePool of format 3's fixture, before anything was changed. */
+export async function worldOfRelease03(stage) {
+  const { cloud } = stage;
+  const groups = {
+    later: cloud.managedGroup('prod/later', '1/2/4'),
+    boosted: cloud.selfManagedGroup('prod/boosted', '1/2/4'),
+    pending: cloud.managedGroup('prod/pending', '1/2/4'),
+    frozen: cloud.managedGroup('prod/frozen', '1/2/4'),
+    drained: cloud.selfManagedGroup('prod/drained', '1/3/4'),
+    full: cloud.managedGroup('edge/full', '1/4/4'),
+    asleep: cloud.selfManagedGroup('dev/asleep', '1/2/4'),
+  };
+  const { model, stop } = await startKubernetes(cloud, 'prod');
+  stage.onClose(stop);
+  model.workload('checkout', { on: hostsOf(groups.drained) });
+  const setBudget = model.budget('checkout-pdb', 'checkout', { maxUnavailable: 0 });
+  return { groups, model, setBudget, pool: model.nodePool('general', { cpu: 10 }) };
+}
+
+/** A start time, timers of a group and a NodePool, an open card, a freeze, an alert, a drain and a sleeping cluster, just after 20:00. */
+export async function leftByRelease03(stage) {
+  const loaded = await load(stage, 3);
+  const world = await worldOfRelease03(stage);
+  world.groups.boosted.edit({ max: 30 });
+  world.groups.asleep.edit({ min: 0, desired: 0, max: 0 });
+  world.pool.edit({ cpu: 20 });
+  for (const { name, cordonedBy } of loaded.cordons) world.model.editNode(name, { isCordoned: true, cordonedBy });
+  const messageAbout = (text) =>
+    stage.workspace.messages.map((message) => new Shown(stage, message)).find((shown) => shown.text.includes(text));
+  return { ...loaded, ...world, messageAbout };
 }
 
 /** The names of the indexes that only formats 1 and 2 used, and that still have an entry. */
