@@ -1,7 +1,9 @@
 // A group and its cluster in memory, on a clock of their own, with the engine's loop around a drain.
+
 import { chooseNodes } from '../../src/core/drain/choice.ts';
 import { beginDrain, drainSchema, hasEnded } from '../../src/core/drain/drain.ts';
 import { reconcileDrain, stopDrain, takeDrainAnswers } from '../../src/core/drain/reconcile.ts';
+import { justJoined } from '../../src/core/workloads/new-node.ts';
 import { podTemplate } from '../../src/sandbox/kubernetes/specs.ts';
 import { sendDrainEffects } from '../../src/workflow/drain/act.ts';
 import { observeDrain } from '../../src/workflow/drain/observe.ts';
@@ -16,12 +18,7 @@ export const nodeNamed = (key, rest = {}) => ({
   name: `ip-${key}.internal`,
   version: '1',
   instanceId: `i-${key}`,
-  isReady: true,
-  isCordoned: false,
-  scaleDownDisabled: false,
-  isExcludedFromLoadBalancers: false,
-  isExcludedByBot: false,
-  volumesAttached: [],
+  ...justJoined(),
   labels: {},
   taints: [],
   allocatable: { cpu: 2000, pods: 110 },

@@ -8,6 +8,16 @@ import { lastingTaints } from './templates.ts';
 /** The size assumed for a node when nothing says how large it would be. */
 export const SMALL_NODE: Resources = { cpu: 1900, memory: 3 * GIB, 'ephemeral-storage': 16 * GIB, pods: 29 };
 
+/** The state of a node that has just become Ready. */
+export const justJoined = () => ({
+  isReady: true,
+  isCordoned: false,
+  scaleDownDisabled: false,
+  isExcludedFromLoadBalancers: false,
+  isExcludedByBot: false,
+  volumesAttached: [],
+});
+
 /** A Ready node with no history. Without `zone`, it keeps the zone in `labels`. */
 export function newNode(
   name: string,
@@ -18,12 +28,7 @@ export function newNode(
   return {
     name,
     version: '',
-    isReady: true,
-    isCordoned: false,
-    scaleDownDisabled: false,
-    isExcludedFromLoadBalancers: false,
-    isExcludedByBot: false,
-    volumesAttached: [],
+    ...justJoined(),
     labels: { ...like.labels, ...zoneLabels, [HOSTNAME]: name },
     taints: lastingTaints(like.taints),
     allocatable: like.allocatable,

@@ -1,5 +1,7 @@
 // How a test or the demo describes what runs in a cluster.
+
 import type { Node, Pod, Resources } from '../../core/kubernetes/objects.ts';
+import { justJoined } from '../../core/workloads/new-node.ts';
 import type { SandboxAsg } from '../aws/asg.ts';
 import type { SandboxInstance } from '../aws/instances.ts';
 
@@ -93,12 +95,7 @@ export function nodeFor({ traits }: SandboxAsg, { id, host, zone }: SandboxInsta
     name: host,
     version: '1',
     instanceId: id,
-    isReady: true,
-    isCordoned: false,
-    scaleDownDisabled: false,
-    isExcludedFromLoadBalancers: false,
-    isExcludedByBot: false,
-    volumesAttached: [],
+    ...justJoined(),
     labels: {
       'kubernetes.io/hostname': host,
       'kubernetes.io/os': 'linux',
