@@ -40,7 +40,13 @@ async function runAll() {
   const totals = {};
   try {
     // A bundle runs faster than tsx, which sets the name of every closure as it is created.
-    await build({ entryPoints: [join(import.meta.dirname, 'share.ts')], outfile, bundle: true, platform: 'node' });
+    await build({
+      logLevel: 'error',
+      entryPoints: [join(import.meta.dirname, 'share.ts')],
+      outfile,
+      bundle: true,
+      platform: 'node',
+    });
     const shares = await Promise.all(Array.from({ length: jobs }, (_, share) => runShare(outfile, share)));
     for (const [name, count] of shares.flat()) totals[name] = (totals[name] ?? 0) + count;
   } finally {

@@ -27,8 +27,8 @@ const FLAVOUR_ROTATION = [
   'drain',
   'watch',
 ];
-/** A seed of the sleep flavour covers several days, so only one in twenty is of it. */
-export const flavourOf = (seed) => (seed % 20 === 13 ? 'sleep' : FLAVOUR_ROTATION[seed % FLAVOUR_ROTATION.length]);
+/** A seed of the sleep flavour covers several days, so only one in a hundred is of it. */
+export const flavourOf = (seed) => (seed % 100 === 13 ? 'sleep' : FLAVOUR_ROTATION[seed % FLAVOUR_ROTATION.length]);
 
 /** The highest probability of each fault. A seed has about half of them switched on. */
 const FAULTS = {

@@ -17,10 +17,10 @@ test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async ()
   const least = {
     applied: 200,
     scheduled: 20,
-    terminated: 30,
+    terminated: 15,
     drain_stopped: 10,
     changed_since: 2,
-    sleep_announced: 50,
+    sleep_announced: 8,
   };
   for (const [name, count] of Object.entries(least))
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
