@@ -40,7 +40,7 @@ export function askedIn({ request, changes }: Entry): string {
 /** `after` follows the link, because it may be long and is then cut. */
 export function requestLine(request: Request, text: Phrase, style: Style, after: Phrase = []): string {
   const reason = request.reason ? ` “${clip(request.reason, LONGEST_REASON)}”` : '';
-  return markup(say`${text}${reason} ${cardOf(request)} ${after}`, style).trim();
+  return markup(say`${text}${reason} ${cardOf(request)}${after.length ? ' · ' : ''}${after}`, style).trim();
 }
 
 function endAndRemoval({ request, changes }: Entry): Phrase {
