@@ -127,3 +127,21 @@ test('an approved start hears of a new obstacle a day before, of another 15 minu
   await stage.skip(15 * MINUTE);
   await card.says('Applied');
 });
+
+test('an approved start that added no node is checked once the autoscaler has gone below it', async ({
+  empty: stage,
+}) => {
+  const web = stage.cloud.selfManagedGroup('prod/web', '1/8/9');
+  stage.cloud.vcpuQuotas.set(STANDARD, 20);
+  await stage.start(ON);
+  const at = new Date(stage.now() + 10 * HOUR).toISOString().slice(0, 16);
+  const card = await stage.card(`scale prod/web min=7 at=${at}Z`);
+  await stage.idle();
+  expect(card.text).not.toMatch(/\$|quota/);
+  await card.click(APPROVER, 'approve');
+  web.autoscaleTo(3);
+  await stage.skip(HOUR);
+  stage.cloud.managedGroup('prod/batch', '0/6/6');
+  await stage.skip(9 * HOUR - 14 * MINUTE);
+  await card.threadSays(/need 8 vCPUs.*2 of 20 free/);
+});

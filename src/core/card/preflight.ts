@@ -46,19 +46,31 @@ export function capacityChangeIn(change: Change): CapacityChange {
   return isPool(resource) ? { allowed: nodesAllowedBy(plan, resource) } : capacityChangeOf(plan, emptySlots);
 }
 
+/**
+ * The least desired that a change with a start time leaves. Its card may add no node, and yet the autoscaler may have gone
+ * below this by the start. It is 0 for any other change.
+ */
+export const leastDesiredAtStart = ({ asked, start }: Change) =>
+  Math.max(
+    ...(['min', 'desired'] as const).map((field) => (start?.directions[field] === 'raise' && asked[field]) || 0),
+  );
+
 /** Each change with what was read for it. One that has failed, or was only partly made, is left out. */
 const changesWithFacts = ({ changes, preflight }: Request) =>
   changes
     .filter((change) => !outcomeOf(change) || isApplied(outcomeOf(change)))
     .map((change) => {
       const facts: GroupFacts = preflight?.groups[change.resource.id] ?? { prices: {} };
-      return { resource: change.resource, facts, ...capacityChangeIn(change) };
+      return { resource: change.resource, facts, least: leastDesiredAtStart(change), ...capacityChangeIn(change) };
     });
 
 const plannedGroupsOf = (request: Request): PlannedGroup[] =>
-  changesWithFacts(request).flatMap(({ resource, ...rest }) =>
-    !isPool(resource) && resource.launch ? [{ resource, launch: resource.launch, ...rest }] : [],
-  );
+  changesWithFacts(request).flatMap(({ resource, least, ...rest }) => {
+    if (isPool(resource) || !resource.launch) return [];
+    const { desired = least } = rest.facts;
+    const sincePreview = !rest.added && desired < least && { added: { from: desired, to: least }, removed: undefined };
+    return [{ resource, launch: resource.launch, ...rest, ...sincePreview }];
+  });
 
 const pricedChangesOf = (request: Request) =>
   changesWithFacts(request).map(({ facts: { prices, averageNode }, ...change }): PricedChange => {

@@ -1,5 +1,5 @@
 // Reads what the preflight rules need for one request. All reads start at once, and the port shares those that are equal.
-import { capacityChangeIn } from '../../core/card/preflight.ts';
+import { capacityChangeIn, leastDesiredAtStart } from '../../core/card/preflight.ts';
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import { type LaunchSpec, purchaseOptionsOf } from '../../core/cost/launch.ts';
 import { NODE_POOL } from '../../core/kubernetes/labels.ts';
@@ -56,10 +56,11 @@ async function readChange(context: Context, request: Request, change: Change): P
   if (isPool(resource)) return capacity.allowed && readPool(context, cluster, resource);
   const { launch, asgName } = resource;
   if (!launch) return undefined;
-  const mayMeetLimits = isOpen(request) && grows(capacity);
+  const mayGrow = grows(capacity) || leastDesiredAtStart(change) > 0;
+  const mayMeetLimits = isOpen(request) && mayGrow;
   const isAlone = request.changes.length + request.unchanged.length === 1;
   const [prices, limits, desired, history] = await Promise.all([
-    grows(capacity) || capacity.removed ? readPrices(context, cluster, launch) : {},
+    mayGrow || capacity.removed ? readPrices(context, cluster, launch) : {},
     mayMeetLimits ? readLimits(context, cluster, launch) : undefined,
     mayMeetLimits ? readDesired(context, cluster, request, change, resource) : undefined,
     isOpen(request) && isAlone ? context.preflight.desiredHistory(cluster, asgName) : undefined,
