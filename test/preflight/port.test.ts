@@ -152,6 +152,18 @@ test.each([
   expect(await askAll(preflight)).toEqual(NOTHING);
 });
 
+test('a reply without a price list is not kept, and datapoints of another day are no history', async () => {
+  const { traffic, preflight } = await sandbox();
+  traffic.intercept('GetProducts', () => ({ status: 200, body: '{}' }));
+  traffic.intercept('GetMetricStatistics', () => ({
+    status: 200,
+    body: '{"Datapoints":[{"Timestamp":1,"Maximum":5}]}',
+  }));
+  expect(await preflight.desiredHistory(prod, 'web')).toBeUndefined();
+  expect(await preflight.onDemandPrice(prod, 'g5.xlarge', 'linux')).toBeUndefined();
+  expect(await preflight.onDemandPrice(prod, 'g5.xlarge', 'linux')).toBe(1.1);
+});
+
 test('preflight: false makes no call', async () => {
   const { traffic, preflight } = await sandbox();
   expect([await askAll(preflight, clusterWith({ preflight: false })), traffic.calls]).toEqual([NOTHING, []]);

@@ -47,5 +47,6 @@ export async function getDesiredHistory(
   const metric = { namespace: 'AWS/AutoScaling', name: 'GroupDesiredCapacity', dimensions: { AutoScalingGroupName } };
   const points = await getMaxima(call, metric, { from, to, periodMs: HOUR });
   const byHour = new Map(points.map(({ at, value }) => [Math.floor((at - from) / HOUR), value]));
-  return points.length ? Array.from({ length: DAY / HOUR }, (_, hour) => byHour.get(hour) ?? null) : undefined;
+  const history = Array.from({ length: DAY / HOUR }, (_, hour) => byHour.get(hour) ?? null);
+  return history.some((value) => value !== null) ? history : undefined;
 }

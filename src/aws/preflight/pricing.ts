@@ -31,7 +31,8 @@ export async function getOnDemandPrice(
     licenseModel: 'No License required',
   };
   const Filters = Object.entries(terms).map(([Field, Value]) => ({ Type: 'TERM_MATCH' as const, Field, Value }));
-  const { PriceList = [] } = await pricing.send(new GetProductsCommand({ ServiceCode: 'AmazonEC2', Filters }), options);
+  // A reply without its list is a failure, which is not kept. An empty list is an answer.
+  const { PriceList } = await pricing.send(new GetProductsCommand({ ServiceCode: 'AmazonEC2', Filters }), options);
   const prices = z
     .array(z.coerce.string())
     .parse(PriceList)
