@@ -138,3 +138,37 @@ test('without Redis it lists the groups in trouble, and never says that nothing 
   await redis.kill();
   expect(await stage.privately('handover since=1h')).toMatch(/Redis is unreachable.*prod\/web {2}🔴 at max/s);
 });
+
+test("an owner is said to undo a raise, but not a return to the owner's own sizes", async ({ empty: stage }) => {
+  await stage.start({ policy: { owner: 'Terraform' } });
+  for (const name of ['web', 'api']) stage.cloud.selfManagedGroup(`prod/${name}`, '1/3/9');
+  for (const text of ['web max=5', 'web max=9', 'api max=12', 'api max=9', 'api max=12'])
+    await stage.apply(`scale prod/${text}`);
+  const [api, web] = (await stage.privately('handover')).match(/^📈.*/gm);
+  expect(api).toMatch(/prod\/api.*undone by Terraform/);
+  expect(web).toMatch(/^(?!.*Terraform).*prod\/web: max 5 → 9/);
+});
+
+test('a group that only EKS knows to be unhealthy is in trouble, and those not asked about are counted', async ({
+  stage,
+}) => {
+  stage.cloud.managedGroup('prod/web', '1/3/9').health.push({ code: 'AccessDenied', message: 'The role is gone.' });
+  expect(await stage.privately('handover')).toMatch(/^(?!.*was not read).*In trouble\nprod\/web/s);
+  for (let index = 0; index < 31; index++) stage.cloud.managedGroup(`prod/idle-${index}`, '1/1/9');
+  await stage.skip(HOUR);
+  expect(await stage.privately('handover')).toContain("EKS's own health was not read for 2 managed groups");
+});
+
+test('a status of several clusters lists the cards of one that AWS does not answer for', async ({ empty: stage }) => {
+  await stage.start({ clusters: { prod: { region: 'eu-west-1' }, dev: { region: 'us-west-2' } } });
+  stage.cloud.selfManagedGroup('prod/web', '1/3/9');
+  stage.cloud.selfManagedGroup('dev/web', '1/3/9', {}, { account: '111111111111', region: 'us-west-2' });
+  await stage.card('scale dev/web max=12');
+  await stage.skip(5 * MINUTE);
+  const deny = awsError('AccessDenied', 'no', 403);
+  const denyInDev = (proceed, call) => (call.region === 'us-west-2' ? deny(proceed, call) : proceed());
+  stage.aws.traffic.intercept('*', denyInDev, Infinity);
+  expect(await stage.privately('status prod,dev/web')).toMatch(
+    /^dev {2}🔴 unreadable.*prod\/web.*Open cards\n📝 dev\/web/ms,
+  );
+});

@@ -3,6 +3,7 @@ import type { ActionsBlock, KnownBlock } from '@slack/types';
 import { formatHandover } from '../../core/command/handover.ts';
 import { formatDuration } from '../../core/duration.ts';
 import { clip, say } from '../../core/phrase.ts';
+import { plural } from '../../core/sizes.ts';
 import type { Handover } from '../../workflow/handover/handover.ts';
 import {
   bold,
@@ -29,6 +30,15 @@ const LONGEST_VALUE = 2000;
 /** The room for the first line and the button. It is the same for every form, so a shared copy is cut as the original was. */
 const HEAD_AND_BUTTON = 400;
 
+/** A managed group that only its Auto Scaling group was read for may be unhealthy, and is then not listed. */
+function withoutHealthBlocks({ fleet }: Handover, { style }: View): KnownBlock[] {
+  const unasked = fleet.clusters.flatMap(({ rows }) => rows.filter(({ isFromAsgOnly }) => isFromAsgOnly));
+  const [first] = unasked;
+  if (!first) return [];
+  const text = say`EKS's own health was not read for ${plural(unasked.length, 'managed group')}. A cluster's status has it: ${{ command: `status ${first.cluster.alias}` }}`;
+  return [footnote(markup(text, style))];
+}
+
 export function handoverBlocks(handover: Handover, view: View): KnownBlock[] {
   const { fleet, records } = handover;
   const gaps = [
@@ -37,7 +47,7 @@ export function handoverBlocks(handover: Handover, view: View): KnownBlock[] {
       ? []
       : [section('⚠️ Redis is unreachable, so I can list only the groups in trouble. Try again shortly.')]),
   ];
-  const notes = withoutKubernetesBlocks(fleet);
+  const notes = [...withoutKubernetesBlocks(fleet), ...withoutHealthBlocks(handover, view)];
   const lists = listBlocks(
     SECTIONS.flatMap((listOf) => listOf(handover, view) ?? []),
     MESSAGE_LIMIT - HEAD_AND_BUTTON - textLengthOf([gaps, notes]),

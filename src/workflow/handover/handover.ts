@@ -55,7 +55,7 @@ export async function handover(context: Context, command: HandoverCommand): Prom
   const retype = (target: Target) => formatHandover({ ...command, target });
   const resolved = command.target ? resolveClusters(config, command.target, retype) : config;
   if ('refusal' in resolved) return resolved;
-  const readingFleet = fleetStatus(context, resolved.clusters);
+  const readingFleet = fleetStatus(context, resolved.clusters, { withHealth: true });
   const records = await unlessStoreIsAway(loadRecords(context, resolved.clusters, readingFleet, command.sinceMs));
   return { kind: 'handover', command, fleet: await readingFleet, records };
 }

@@ -87,6 +87,9 @@ function seenIn(
   return rows && !row ? 'gone' : { live: group, owner: group && ownerSummaryOf(cluster, group) };
 }
 
+/** Such a raise only takes back what the bot had lowered, so an owner has nothing to undo. */
+const isReturn = ({ change, field, to }: StandingRaise) => to === change.replaced?.[field]?.lasting.before?.first;
+
 function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResource, fleet: FleetStatus) {
   const { resource, tracks } = timeline;
   const seen = seenIn(fleet, cluster, resource);
@@ -100,7 +103,7 @@ function checkRaises({ cluster, timeline, requests, prices = {} }: ChangedResour
     (raise): CheckedRaise => ({
       ...raise,
       // A listing lacks a managed group's own tags, which the preview had.
-      owner: seen.owner ?? raise.change.owner,
+      owner: isReturn(raise) ? undefined : (seen.owner ?? raise.change.owner),
       isUnchecked: !seen.live,
       cost: isPool(raise.change.resource)
         ? costOfPoolRaises(ofChange(raise), raise.change.resource)

@@ -122,19 +122,27 @@ async function clusterRows(
   };
 }
 
-export async function fleetStatus(context: Context, clusters: Cluster[]): Promise<FleetStatus> {
+/** Only EKS knows a managed group's health, at a call for each. `withHealth` shares 30 such calls among the clusters. */
+export async function fleetStatus(
+  context: Context,
+  clusters: Cluster[],
+  { withHealth = false } = {},
+): Promise<FleetStatus> {
+  const healthReads = withHealth ? Math.floor(MOST_ROWS / clusters.length) : 0;
   const { listings, deadline } = listAll(context, clusters);
   const surveys = listings.map(async (listed) => {
     const listing = await listed;
     if ('problem' in listing) return listing;
     const rows = sortRows(membersOf(listing).map(rowFromListing));
     const short = rows.filter(isShortOrUnread).slice(0, MOST_SHORT_PER_CLUSTER);
-    const detailed = Promise.race([readInFull(context, short), deadline.then(() => short)]);
+    const managed = rows.filter((row) => row.isFromAsgOnly && !short.includes(row)).slice(0, healthReads);
+    const chosen = [...short, ...managed];
+    const detailed = Promise.race([readInFull(context, chosen), deadline.then(() => chosen)]);
     return clusterRows(
       context,
       listing.cluster,
       detailed,
-      rows.filter((row) => !short.includes(row)),
+      rows.filter((row) => !chosen.includes(row)),
     );
   });
   const [surveyed, pending] = await Promise.all([Promise.all(surveys), loadPending(context, clusters)]);
@@ -238,7 +246,7 @@ async function groupsStatus(
   const onlyPool = all.length === 1 && !names.some(isGlob) ? poolMembers(all)[0]?.locator.pool : undefined;
   const [read, pending] = await Promise.all([
     Promise.all(relevant.map(readCluster)),
-    loadPending(context, clusters, onlyPool),
+    loadPending(context, [...clusters, ...unread.map(({ cluster }) => cluster)], onlyPool),
   ]);
   // Kubernetes may show trouble in a group that AWS's listing ranked low.
   const rows = sortRows(read.flatMap((one) => one.rows));
