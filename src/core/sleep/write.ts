@@ -91,11 +91,15 @@ function writable(group: SleepGroup, task: 'sleep' | 'wake', input: TryInput): {
   const { sleep, cluster, observation, now } = input;
   const held = heldByPolicy(cluster, group.ref, task, freezesHolding(sleep, cluster, task, input.freezes, now));
   if (held) return { state: waitFor(group, held, now) };
-  const found = sameGroup(group.ref, observation.reading);
+  const { reading } = observation;
+  // A group of the same name in another account is no replacement, so it must not cost the saved sizes.
+  const elsewhere = reading.kind === 'found' && 'group' in reading && accountRefusal(cluster, reading.group.ref);
+  if (elsewhere) return { state: waitFor(group, elsewhere, now) };
+  const found = sameGroup(group.ref, reading);
   if ('why' in found)
     return found.why.code === 'unreadable' ? { state: waitFor(group, found.why, now) } : forget(group, found.why, now);
   const live = found.resource;
-  const obstacle = accountRefusal(cluster, live.ref) ?? unavailableReason(live);
+  const obstacle = unavailableReason(live);
   if (!obstacle) return { live };
   const isUpdating = obstacle.code === 'updating';
   const why = isUpdating ? { ...obstacle, text: say`EKS is updating ${title(live.ref)}.` } : obstacle;
