@@ -112,7 +112,7 @@ export function updateAlerts(watch: Watch, cluster: Cluster, polled: PolledGroup
     const isOnlyAboutPods =
       isPool(finding.group) ||
       finding.trouble === 'pods waiting' ||
-      (finding.trouble === 'at its max' && polled.kubernetes);
+      (finding.trouble === 'at its max' && polled.kubernetes?.kind === 'workloads');
     if (polled.asleep?.includes(keyOf(finding)) || (polled.asleep?.length && isOnlyAboutPods))
       return endFinding(finding, 'asleep', at);
     if (!isAlertable(cluster, finding.group)) return endFinding(finding, 'ignored', at);

@@ -54,7 +54,8 @@ function troubleCountsOf(
   pools: PoolCondition[],
   isKubernetesUnread: boolean,
 ): Record<string, number> {
-  const isKnown = (row: PolledGroup) => !isKubernetesUnread || rankOf(troublesOf(row)[0]) < rankOf('not_ready');
+  const isKnown = (row: PolledGroup) =>
+    !isKubernetesUnread || row.isAsleep || rankOf(troublesOf(row)[0]) < rankOf('not_ready');
   const counts = Object.fromEntries(countTroubles(rows.filter(isKnown)));
   for (const trouble of pools.flatMap((pool) => poolTroubleOf(pool) ?? []))
     counts[trouble] = (counts[trouble] ?? 0) + 1;
