@@ -55,6 +55,15 @@ test('a node that is not Ready is replaced whatever runs on it, after a minute f
   expect(hostsOf(web)).not.toContain(hosts[0]);
 });
 
+test("a change of the group's sizes before the click costs no second approval", async ({ empty: stage }) => {
+  const { web, hosts } = await setUpCluster(stage, { sizes: '1/3/3' });
+  const card = await stage.card(`replace ${hosts[0]}`);
+  web.edit({ desired: 5, max: 5 });
+  await card.click(APPROVER, 'approve_removal');
+  await card.laterSays('✅ Replaced');
+  expect([web.sizes, web.writes, hostsOf(web).includes(hosts[0])]).toEqual(['1/5/5', [], false]);
+});
+
 test('a node that recovers during its replacement is drained with the usual care', async ({ empty: stage }) => {
   const { model, web, hosts, block } = await setUpCluster(stage);
   model.editNode(hosts[0], { isReady: false });

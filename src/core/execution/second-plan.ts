@@ -18,7 +18,7 @@ import { approvedAt, beginsAt, cardOf, extrasOf, type Request } from '../request
 import { endTimeOf, hasStartTime } from '../request/timing.ts';
 import { type Resource, sameResource } from '../resource/resource.ts';
 import { dueFieldsOf } from '../restore/try.ts';
-import type { Surveyed } from '../scale-down/choose.ts';
+import { isReplacement, type Surveyed } from '../scale-down/choose.ts';
 import { recheckNodes } from '../scale-down/recheck.ts';
 import { askedForNamedNodes, stillNamed } from '../scale-down/remove-by-name.ts';
 import {
@@ -108,14 +108,15 @@ function askedNow(
   return { asked: askedForNamedNodes(change, live, survey) ?? { ...change.asked, ...kept } };
 }
 
-/** Why the card no longer shows what the change would do. A start is judged by its directions, and not by the bounds. */
-function differenceFromCard(
-  request: Request,
-  { preview: shown, resource }: Change,
-  { before, removed }: Plan,
-): Message | undefined {
+/**
+ * Why the card no longer shows what the change would do. The bounds do not matter to a start, which is judged by its
+ * directions, or to a replacement, which writes no size.
+ */
+function differenceFromCard(request: Request, change: Change, { before, removed }: Plan): Message | undefined {
+  const { preview: shown, resource } = change;
   const removesMore = removed > shown.removed;
-  if (!removesMore && (hasStartTime(request) || sameBounds(before, shown.before))) return undefined;
+  if (!removesMore && (hasStartTime(request) || isReplacement(change) || sameBounds(before, shown.before)))
+    return undefined;
   const cost = removesMore ? ` This would now remove ${amount(removed, resource.unit)}, not ${shown.removed}.` : '';
   return {
     code: 'moved',
