@@ -180,5 +180,5 @@ test('a start that wrote nothing shows no change', async ({ stage }) => {
   const card = await approved(stage, `scale prod/web max=20 at=${at} until=${ours}`);
   await stage.apply(`scale prod/web max=30 until=${theirs}`);
   await skipTo(stage, at);
-  await card.says(/max +30 +30.*No size had to change/s);
+  await card.says(/max +30 +30.*It was met already/s);
 });

@@ -91,7 +91,8 @@ test.for([
   ['reject', SECOND_APPROVER, 'rejected'],
 ])('%s ends an approved scheduled change, unless a bystander clicks it', async ([action, user, word], { stage }) => {
   const web = stage.cloud.selfManagedGroup('prod/web', '1/2/4');
-  const at = timeIn(stage, HOUR);
+  // An open card reminds its approvers an hour before its start, which would be another reply.
+  const at = timeIn(stage, 2 * HOUR);
   const card = await approved(stage, `scale prod/web max=6 at=${at}`);
   expect((await card.answerTo(MEMBER, action)).message.only).toBe(MEMBER);
   expect(card.buttons).toContain(action);

@@ -86,7 +86,7 @@ export async function leftByRelease02(stage) {
 }
 
 /** The groups, pods and NodePool of format 3's fixture, before anything was changed. */
-export async function worldOfRelease03(stage) {
+async function worldOfRelease03(stage) {
   const { cloud } = stage;
   const groups = {
     later: cloud.managedGroup('prod/later', '1/2/4'),

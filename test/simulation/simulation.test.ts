@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { simulate } from './scenario.ts';
+import { FLAVOURS, simulate } from './scenario.ts';
 import { SAFEGUARDS } from './world.ts';
 
 const TEST_TIMEOUT = 600_000;
@@ -26,10 +26,14 @@ test('300 seeds of faults break no promise', { timeout: TEST_TIMEOUT }, async ()
     expect(events.filter((event) => event === name).length, name).toBeGreaterThan(count);
 });
 
-test.for([0, 4, 2, 6, 19])('seed %i replays exactly', async (seed) => {
-  const [first, second] = [await simulate(seed), await simulate(seed)];
-  expect(first.world.history.events.length).toBeGreaterThan(1);
-  expect(second.world.history.events).toEqual(first.world.history.events);
+test.for(Object.keys(FLAVOURS))('seeds of the %s flavour replay exactly', async (flavour) => {
+  const eventsOf = async (seed) => (await simulate(seed, { flavour })).world.history.events;
+  let compared = 0;
+  for (let seed = 0; compared < 10; seed++) {
+    const first = await eventsOf(seed);
+    expect(await eventsOf(seed)).toEqual(first);
+    compared += first.length;
+  }
 });
 
 const EXPECTED_VIOLATIONS = {

@@ -54,7 +54,7 @@ test.for(CASES)(
     function shown(transition, now = NOW) {
       const { record } = applyTransition(transition, now);
       const card = renderCard(record, STYLE, now);
-      const history = renderHistory({ requests: Array(10).fill(record) }, STYLE, now);
+      const history = renderHistory({ requests: Array(10).fill(record), sleeps: [] }, STYLE, now);
       const notices = record.outbox.length ? [renderNotices(record, record.outbox.slice(0, 10), STYLE)] : [];
       for (const content of [card, history, ...notices]) expect(brokenLimitOf(content)).toBeUndefined();
       const rows = transcribe(card, {}).match(/^.*(?= {2}\d+\/\d+\/\d+ → )/gm);

@@ -9,7 +9,8 @@ const BIN = fileURLToPath(new URL('../../dist/main.js', import.meta.url));
 /** Picks a port below the system's ephemeral range, in which another socket could take the port before it is used. */
 export async function freePort() {
   for (;;) {
-    const port = randomInt(12_000, 30_000);
+    // A node of Redis Cluster also takes the port that is 10,000 higher.
+    const port = randomInt(12_000, 22_000);
     const server = createServer();
     try {
       await once(server.listen(port, '127.0.0.1'), 'listening');

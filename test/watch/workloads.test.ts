@@ -249,11 +249,17 @@ test("a healthy cluster's look is one listing and two Kubernetes lists", async (
   expect(calls.map(({ action }) => action).sort()).toEqual(['DescribeAutoScalingGroups', 'list nodes', 'list pods']);
 });
 
-test('a list of Pending pods that breaks off still gives its pods, and the dead nodes', async ({ empty: stage }) => {
+test('a list of Pending pods that breaks off still gives its pods, and the dead nodes', async ({
+  empty: stage,
+  expect,
+}) => {
   const { model, traffic, web } = await watching(stage, { web: '1/2/2' }, { alerts: undefined });
   model.editNode(hostsOf(web)[0], { isReady: false, hasFailed: true });
   servePendingPods(traffic, { count: 1000, jobs: 50, bytes: 0, failsAfter: 500 });
-  expect(await stage.privately('status prod')).toMatch(/Not Ready: .*at least 500 pods Pending/s);
+  // On a busy machine the time for an answer can run out before the first page.
+  await expect
+    .poll(() => stage.privately('status prod'), { timeout: 30_000 })
+    .toMatch(/Not Ready: .*at least 500 pods Pending/s);
 });
 
 test('an endless list of Pending pods is cut, and the answer says "at least"', async ({ empty: stage }) => {

@@ -56,7 +56,7 @@ test.for([
   [
     'replaced',
     ({ cloud }, web) => [cloud.remove(web), cloud.managedGroup('prod/web', '1/2/4')],
-    'replaced by a new group',
+    'replaced by a new one',
   ],
   ['already there', (_, web) => web.edit({ max: 5 }), 'already at 1/2/5'],
 ])('a group that is %s ends the request without a write', async ([, change, reason], { stage }) => {
