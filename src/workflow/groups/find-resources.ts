@@ -75,12 +75,22 @@ export async function findResources(
   return wider.kind === 'members' ? wider : first;
 }
 
-/** For a command without a size, whose globs take both kinds wherever the bot may change pools. */
-export const findBothKinds = (context: Context, clusters: Cluster[], target: Target, retype: CommandForTarget) =>
-  findResources(context, clusters, target, retype, {
-    groups: true,
-    poolsIn: target.names.some(isGlob) ? clusters.filter(({ policy }) => policy.nodePools) : [],
-  });
+/**
+ * For a freeze or a history, which take both kinds wherever the bot may change pools. Both go by name, so pools are not
+ * listed where each name is a group's full name. If the pools cannot be listed, a named group is still found.
+ */
+export async function findBothKinds(context: Context, clusters: Cluster[], target: Target, retype: CommandForTarget) {
+  const find = (poolsIn: Cluster[]) => findResources(context, clusters, target, retype, { groups: true, poolsIn });
+  const withPools = clusters.filter(({ policy }) => policy.nodePools);
+  if (target.names.some(isGlob)) return find(withPools);
+  const first = await find([]);
+  if (first.kind === 'refused') return first;
+  const isFoundIn = (cluster: Cluster, name: string) =>
+    first.members.some((member) => member.cluster === cluster && member.locator.name === name);
+  const poolsIn = withPools.filter((cluster) => !target.names.every((name) => isFoundIn(cluster, name)));
+  const both = poolsIn.length ? await find(poolsIn) : first;
+  return both.kind === 'refused' ? first : both;
+}
 
 /** The groups with their sizes, and the pools that the bot may change. If the pools cannot be listed, they are left out. */
 export async function listChangeable(context: Context, cluster: Cluster): Promise<Listed> {

@@ -3,6 +3,7 @@
 import type { Cluster } from '../../core/cluster/cluster.ts';
 import type { Target } from '../../core/command/command.ts';
 import type { Unreadable } from '../../core/kubernetes/objects.ts';
+import { isGlob } from '../../core/names.ts';
 import { rankOf } from '../../core/node-group/trouble.ts';
 import type { Entry, Listing } from '../../core/target/members.ts';
 import { entriesNamed, resolveMembers } from '../../core/target/members.ts';
@@ -36,8 +37,8 @@ export const sortPoolRows = (rows: PoolRow[]) =>
   rows.toSorted((a, b) => rankOf(poolTroubleOf(a)) - rankOf(poolTroubleOf(b)));
 
 /**
- * Resolves a target among the groups and, if that leaves a name unknown, among the pools too. Otherwise the pools are
- * not listed here, since they come with the nodes and pods.
+ * Resolves a target among the groups and, where that leaves a name unknown or a cluster without a match, among the
+ * pools too. Otherwise the pools are not listed here, since they come with the nodes and pods.
  */
 export async function resolveWithPools(
   context: Context,
@@ -46,8 +47,11 @@ export async function resolveWithPools(
   retype: CommandForTarget,
 ) {
   const amongGroups = resolveMembers<Entry>(listings, target, retype);
-  if (amongGroups.kind !== 'refused' || amongGroups.refusal.code === 'ambiguous-group') return amongGroups;
+  if (amongGroups.kind === 'refused' && amongGroups.refusal.code === 'ambiguous-group') return amongGroups;
+  const needsPools = (cluster: Cluster) =>
+    amongGroups.kind === 'refused' || (!target.names.some(isGlob) && amongGroups.unmatched.includes(cluster));
   const withPools = listings.map(async ({ cluster, entries }): Promise<Listing<Entry>> => {
+    if (!needsPools(cluster)) return { cluster, entries };
     const pools = await listPoolEntries(context, cluster);
     return { cluster, entries: [...entries, ...('entries' in pools ? pools.entries : [])] };
   });
