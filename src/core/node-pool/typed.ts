@@ -43,8 +43,8 @@ function absoluteLimit({ ref, sizes }: Pool, field: LimitField, size: string): n
     : amountTyped(field, size);
   const sum = size.startsWith('-') ? live - by : live + by;
   if (field === 'cpu') return Math.round(sum * 1000) / 1000;
-  // 400Gi and 100G add up to a number that nobody could read.
-  return field === 'memory' && sum % bytesIn('Mi') && sum % bytesIn('M') ? roundUp(field, sum, ref) : sum;
+  // 400Gi and 100G add up to a number that nobody could read. A sum below zero must stay so, to be refused.
+  return field === 'memory' && sum > 0 && sum % bytesIn('Mi') && sum % bytesIn('M') ? roundUp(field, sum, ref) : sum;
 }
 
 /** `isAlone`: the command names nothing else. */
