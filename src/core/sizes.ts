@@ -44,7 +44,7 @@ export const spellingSchema = z.union([z.string(), z.number()]);
 export type Spelling = z.infer<typeof spellingSchema>;
 
 /** A resource's ref, for the unit in which its memory is shown. */
-export type Notation = { name: string; memoryUnit?: string };
+export type Notation = { label: string; memoryUnit?: string };
 
 export function formatValue(field: Field, value: number, notation?: Notation): string {
   if (value === UNLIMITED) return 'unlimited';

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { raiseForPool } from '../../src/core/buttons/raise-pool.ts';
 import { formatCommand } from '../../src/core/command/command.ts';
 import { parseCommand } from '../../src/core/command/parse.ts';
 import { poolOwnerWarning } from '../../src/core/node-pool/owner.ts';
@@ -8,6 +9,7 @@ import { askedOfPool } from '../../src/core/node-pool/typed.ts';
 import { plainText } from '../../src/core/phrase.ts';
 import { formatMemory, GIB } from '../../src/core/quantity.ts';
 import { nodePoolSchema } from '../../src/kubernetes/wire/node-pool.ts';
+import { raiseButton } from '../../src/slack/cards/buttons.ts';
 import { PROD } from '../support/kubernetes-rig.ts';
 
 const poolWith = (limits, metadata = {}) =>
@@ -88,6 +90,14 @@ test("memory is shown in the pool's unit where that is exact", () => {
     [GIB, 'Mi'],
   ].map(([bytes, unit]) => formatMemory(bytes, unit));
   expect(shown).toEqual(['1.5Ti', '1100Gi', '500G', '1024Mi']);
+});
+
+test("the Raise button shows memory in the pool's unit", () => {
+  const pool = poolWith({ memory: '1Ti' });
+  pool.nodePool.isReady = true;
+  const need = { pool, limitsNeeded: { memory: 1536 * GIB }, pods: 4, workloads: ['shop/cache'] };
+  const { raise } = raiseForPool({ ...PROD, policy: { ...PROD.policy, nodePools: true } }, need, false);
+  expect(raiseButton(raise).text.text).toBe('Raise to memory=1.5Ti');
 });
 
 test.for([

@@ -146,6 +146,42 @@ test('a glob takes one kind, and a command without a size takes both', async ({ 
   expect(await stage.privately('history prod/other')).toContain('cpu=20 nodes=6 → cpu=30 nodes=6');
 });
 
+test("a freeze by name takes the pool too, where the name is a group's short name", async ({ empty: stage }) => {
+  const { model, traffic } = await withPools(stage, { watch: false });
+  for (const name of ['general', 'batch']) stage.cloud.managedGroup(`prod/${name}-20240101000000000000000001`, '1/1/5');
+  model.nodePool('general', { cpu: '100' });
+  await stage.type(APPROVER, 'freeze prod/general reason=release');
+  for (const size of ['cpu=150', 'max=9'])
+    expect(await stage.privately(`scale prod/general ${size}`)).toContain('is frozen');
+
+  traffic.intercept('list nodepools', () => status(500, 'down'), Infinity);
+  await stage.type(APPROVER, 'freeze prod/batch reason=release');
+  expect(await stage.privately('scale prod/batch max=9')).toContain('is frozen');
+});
+
+test('a status and a freeze take a name that is a group in one cluster and a pool in another', async ({
+  empty: stage,
+}) => {
+  stage.cloud.managedGroup('eu/general', '1/1/5');
+  const { model, stop } = await startKubernetes(stage.cloud, 'us');
+  stage.onClose(stop);
+  model.nodePool('general', { cpu: '100' }, { nodes: 3 });
+  const region = 'eu-west-1';
+  await stage.start({ clusters: { eu: { region }, us: { region, kubernetes: 'read', nodePools: true } } });
+  expect(await stage.privately('status eu,us/general')).toContain('6 of 100 cpu');
+  await stage.type(APPROVER, 'freeze eu,us/general reason=release');
+  expect(await stage.privately('scale us/general cpu=150')).toContain('us/general is frozen');
+});
+
+test("memory that stays as it is has the pool's unit", async ({ empty: stage }) => {
+  const { model } = await withPools(stage, { watch: false });
+  model.nodePool('general', { memory: '1Ti' });
+  model.nodePool('small', { memory: '400Gi' });
+  expect(await stage.privately('scale prod/general memory=1024Gi')).toContain('already at memory=1Ti');
+  expect((await stage.card('scale prod/* memory=1024Gi')).text).toContain('memory=1Ti unchanged');
+  expect(await stage.privately('scale prod/small memory=-430G')).toContain('below 0');
+});
+
 test.for([
   ['prod/general max=+5 for=1h', ['scale prod/general cpu=+10 memory=+35Gi for=1h']],
   ['general max=80', ['scale prod/general cpu=160 memory=560Gi']],

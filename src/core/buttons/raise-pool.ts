@@ -53,6 +53,13 @@ export function raiseForPool(cluster: Cluster, need: PoolDemand, isCut: boolean)
   if (isStillFull || !fieldsOf(raised).length)
     return { why: say`${ref.label} cannot be raised further here (maxGroupSize).` };
   return {
-    raise: { cluster: cluster.alias, group: ref.name, label: ref.label, limits: raised, ...forPods(need, isCut) },
+    raise: {
+      cluster: cluster.alias,
+      group: ref.name,
+      label: ref.label,
+      limits: raised,
+      memoryUnit: ref.memoryUnit,
+      ...forPods(need, isCut),
+    },
   };
 }

@@ -28,6 +28,8 @@ export const raiseSchema = z.object({
   max: z.number().optional(),
   /** Set for a NodePool, in place of desired and max. */
   limits: fieldValuesSchema.optional(),
+  /** The unit in which the button shows a memory limit. */
+  memoryUnit: z.string().optional(),
   /** This serves as the request's reason. */
   why: z.string(),
   /** The workloads whose Pending pods the raise is for. Its card follows them. */

@@ -8,7 +8,7 @@ import { join, type Message, say } from '../phrase.ts';
 import type { Replanned } from '../preview/preview.ts';
 import { isTemporary } from '../reasons.ts';
 import { type Change, clusterOf, endQueued, queuedAt, withProgress } from '../request/change.ts';
-import type { Request } from '../request/request.ts';
+import { type Request, unchangedEntry } from '../request/request.ts';
 import { hasStartTime } from '../request/timing.ts';
 import { sameSizes } from '../sizes.ts';
 import type { Transition } from '../transition.ts';
@@ -102,8 +102,8 @@ export function beginTogether(request: Request, input: ExecutionInput): Transiti
   // The card's numbers still hold, so other people's approvals stay. The card loses its Emergency button.
   if (objection.code === 'emergency-spent' && isAsShown(request, fresh))
     return returnApproval(withApprovalRules(request, config, emergencyUse), objection);
-  const arrived = judged.flatMap(({ resource: { label, cluster }, verdict }) =>
-    verdict.kind === 'unchanged' ? [{ label, cluster, sizes: verdict.sizes }] : [],
+  const arrived = judged.flatMap(({ resource, verdict }) =>
+    verdict.kind === 'unchanged' ? [unchangedEntry(resource, verdict.sizes)] : [],
   );
   return revise({ ...request, changes: fresh, unchanged: [...request.unchanged, ...arrived] }, objection, input);
 }

@@ -5,7 +5,7 @@ import type { CommandOptions } from '../command/command.ts';
 import { formatMoment } from '../command/moment.ts';
 import { cardRefSchema, messageSchema } from '../phrase.ts';
 import { preflightSchema } from '../preflight/facts.ts';
-import { fieldValuesSchema } from '../sizes.ts';
+import { type FieldValues, fieldValuesSchema, type Notation } from '../sizes.ts';
 import type { RequestLink } from '../timeline/timeline.ts';
 import type { Transition } from '../transition.ts';
 import { changeSchema, isRemoval, isUnsettled, pendingRestoresOf, wasSent } from './change.ts';
@@ -82,7 +82,9 @@ const factsSchema = z.object({
   expiresAt: z.number(),
   changes: z.array(changeSchema),
   /** The matching resources that have the asked values already. */
-  unchanged: z.array(z.object({ label: z.string(), sizes: fieldValuesSchema, cluster: z.string() })),
+  unchanged: z.array(
+    z.object({ label: z.string(), sizes: fieldValuesSchema, cluster: z.string(), memoryUnit: z.string().optional() }),
+  ),
   /** The named clusters in which nothing matched. */
   unmatched: z.array(z.string()).optional(),
   approvalRules: z.array(approvalRulesSchema),
@@ -167,3 +169,8 @@ export function extrasOf(request: Request, now: number): CommandOptions {
     drain: request.isUndrained ? false : undefined,
   };
 }
+
+export const unchangedEntry = (
+  { label, cluster, memoryUnit }: Notation & { cluster: string },
+  sizes: FieldValues,
+): Request['unchanged'][number] => ({ label, cluster, sizes, memoryUnit });

@@ -89,9 +89,12 @@ function pendingButtons(request: Request): Button[] {
 
 export const extendButton = (request: Request) => button('extend', 'Extend', buttonValue(request));
 
-export function raiseButton({ label: _, ...raise }: Raise): Button {
+export function raiseButton({ label: name, memoryUnit, ...raise }: Raise): Button {
   const { desired, max, limits } = raise;
-  if (limits) return button('raise', `Raise to ${assignments(limits)}`, JSON.stringify(raise), { style: 'primary' });
+  if (limits)
+    return button('raise', `Raise to ${assignments(limits, { label: name, memoryUnit })}`, JSON.stringify(raise), {
+      style: 'primary',
+    });
   const sizes = [desired && 'desired', max && 'max'].filter(Boolean).join(' and ');
   return button('raise', `Raise ${sizes} to ${desired ?? max}`, JSON.stringify(raise), { style: 'primary' });
 }

@@ -77,7 +77,7 @@ function rowsOf(request: Request, view: View): string[] {
       ...changes.map((change) => row(change, request, view)),
       ...unchanged
         .filter(({ cluster }) => cluster === name)
-        .map(({ label, sizes }) => `${bold(view.nameOf(label))}  ${formatSizes(sizes)} unchanged`),
+        .map((one) => `${bold(view.nameOf(one.label))}  ${formatSizes(one.sizes, one)} unchanged`),
     ];
   });
 }

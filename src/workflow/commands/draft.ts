@@ -231,7 +231,7 @@ export async function draft(context: Context, caller: Caller, proposal: Proposal
   if (previewed.kind === 'refused') return { ...withAlternative(previewed, proposal, found, reads), members };
   if (!previewed.changes.length) {
     const currentSizes = previewed.unchanged.map(
-      ({ cluster, label, sizes }) => `${cluster}/${label} is already at ${formatSizes(sizes)}`,
+      (one) => `${one.cluster}/${one.label} is already at ${formatSizes(one.sizes, one)}`,
     );
     const legend = legendOf(...previewed.unchanged.map(({ sizes }) => sizes));
     return refuse('unchanged', say`Nothing to change: ${listSome(currentSizes, 5)}${legend}.`);

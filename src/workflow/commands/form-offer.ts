@@ -3,6 +3,7 @@ import { LIMITS, type Target } from '../../core/command/command.ts';
 import { needsZone, resolveTimes } from '../../core/command/moment.ts';
 import { decode } from '../../core/command/text.ts';
 import { isGlob } from '../../core/names.ts';
+import { isPool } from '../../core/node-pool/pool.ts';
 import { clip, type Refusal, say } from '../../core/phrase.ts';
 import { formatSizes, legendOf } from '../../core/sizes.ts';
 import type { FormValues, Understood } from '../../core/suggestion.ts';
@@ -40,7 +41,9 @@ function sizesLine(members: Member<Entry>[]): string {
   const sizes = members
     .slice(0, MOST_SIZES)
     .flatMap(({ cluster, locator }) =>
-      locator.sizes ? `${cluster.alias}/${locator.label} is at ${formatSizes(locator.sizes)}` : [],
+      locator.sizes
+        ? `${cluster.alias}/${locator.label} is at ${formatSizes(locator.sizes, isPool(locator) ? locator.pool.ref : undefined)}`
+        : [],
     );
   const more = members.length > sizes.length ? ` There are ${members.length} groups in all.` : '';
   const legend = legendOf(...members.map(({ locator }) => locator.sizes ?? {}));

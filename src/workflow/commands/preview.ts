@@ -12,7 +12,7 @@ import { join, type Refusal, type Refused, refuse, say } from '../../core/phrase
 import { previewChange } from '../../core/preview/preview.ts';
 import { previewStart } from '../../core/preview/start.ts';
 import { type Change, hasUnconfirmedWrite } from '../../core/request/change.ts';
-import { changeTo, type Request } from '../../core/request/request.ts';
+import { changeTo, type Request, unchangedEntry } from '../../core/request/request.ts';
 import { startTimeOf, type Timing } from '../../core/request/timing.ts';
 import type { Resource } from '../../core/resource/resource.ts';
 import { asWoken, sleepRefusal } from '../../core/sleep/refusal.ts';
@@ -135,7 +135,7 @@ export async function preview(
     if (previewed.kind === 'refused') return refuseGroup(previewed.refusal);
     result.resources.push(resource);
     if (previewed.kind === 'change') result.changes.push(previewed.change);
-    else result.unchanged.push({ label: resource.ref.label, cluster: cluster.alias, sizes: resource.sizes });
+    else result.unchanged.push(unchangedEntry(resource.ref, resource.sizes));
   }
   return result;
 }
