@@ -64,6 +64,21 @@ test("a change of the group's sizes before the click costs no second approval", 
   expect([web.sizes, web.writes, hostsOf(web).includes(hosts[0])]).toEqual(['1/5/5', [], false]);
 });
 
+test('if something else removes the current node, the next still waits for the evicted pods', async ({
+  empty: stage,
+}) => {
+  const { model, web, hosts } = await setUpCluster(stage);
+  model.workload('api', { on: hosts, startMs: 5 * MINUTE });
+  const card = await startDrain(stage, `replace ${hosts[0]},${hosts[1]}`);
+  await card.laterSays('default/api are not Ready yet');
+  web.replace(web.machines[0].id);
+  for (let skip = 0; skip < 4; skip++) await stage.skip(30 * SECOND);
+  await card.says(/Something else removed.*default\/api are not Ready yet/s);
+  expect(model.evictions.filter(({ pod }) => pod.startsWith('api'))).toHaveLength(1);
+  await stage.passUntil(() => card.text.includes('✅ Replaced'), 30 * SECOND);
+  expect(hostsOf(web)).not.toContain(hosts[1]);
+});
+
 test('a node that recovers during its replacement is drained with the usual care', async ({ empty: stage }) => {
   const { model, web, hosts, block } = await setUpCluster(stage);
   model.editNode(hosts[0], { isReady: false });

@@ -3,7 +3,7 @@ import { formatDuration } from '../duration.ts';
 import { type Group, isUpdating, unavailableReason } from '../node-group/group.ts';
 import { cannotLaunch, causeOfShortage, type Shortage } from '../node-group/shortage.ts';
 import { type Message, say } from '../phrase.ts';
-import { type ActiveDrain, type Cordon, type Drain, hasReached } from './drain.ts';
+import { type ActiveDrain, activeFieldsOf, type Cordon, type Drain, hasReached, lastToLeave } from './drain.ts';
 import { type DrainInput, type DrainTransition, MAY_LAND_FOR } from './input.ts';
 import { instanceOf, listFew, shortName } from './instance.ts';
 import { finishDrain, stopWithReason } from './stop.ts';
@@ -14,7 +14,7 @@ export function haltOrTimeout(
   { now, timeoutMs, halt }: DrainInput,
 ): Message | undefined {
   if (halt || now < drain.since + timeoutMs) return halt;
-  const current = drain.state === 'recovering' ? drain.removed.at(-1) : drain.left[0];
+  const current = drain.state === 'recovering' ? lastToLeave(drain) : drain.left[0];
   const node = current ? shortName(current) : 'the group';
   const obstacle = drain.waiting ? say` ${drain.waiting.text}` : [];
   return {
@@ -75,6 +75,11 @@ export function checkDrain<State extends ActiveDrain>(
 ): { end: DrainTransition } | { drain: State } {
   const { now, name } = input;
   const drain = withGroupRead(before, group, now);
+  // Something else removed the node that was being replaced. Its workloads must still recover before the next node goes.
+  if (hasReached(drain) && drain.purpose === 'replace' && drain.baselines.length)
+    return {
+      end: { state: { ...activeFieldsOf(drain), state: 'recovering', since: now, dueAt: now, waiting: undefined } },
+    };
   if (hasReached(drain)) return { end: finishDrain(drain, now) };
   const why = reasonToStop(before, drain, group, name) ?? haltOrTimeout(before, input);
   if (why) return { end: stopWithReason(drain, why, now) };

@@ -157,6 +157,9 @@ export function hasReached({ purpose, byName, left, gone, seen, approved }: Acti
   return byName ? !left.length && (!gone.length || seen <= approved) : seen <= approved;
 }
 
+/** The node whose pods a drain in the state `recovering` is waiting for. */
+export const lastToLeave = ({ removed, gone }: ActiveDrain) => removed.at(-1) ?? gone.at(-1);
+
 /** `desired` is the approved one, and `seen` is the group's own after the first write. */
 export function beginDrain(
   choice: NodeChoice,

@@ -5,7 +5,7 @@ import type { Group } from '../node-group/group.ts';
 import { type Message, say } from '../phrase.ts';
 import { missingPods, withBaselines } from './baseline.ts';
 import { checkDrain, haltOrTimeout, launchProblem } from './check.ts';
-import { type ActiveDrain, activeFieldsOf, type DrainIn, NEW_TURN } from './drain.ts';
+import { type ActiveDrain, activeFieldsOf, type DrainIn, lastToLeave, NEW_TURN } from './drain.ts';
 import type { DrainInput, DrainObservation, DrainTransition } from './input.ts';
 import { listFew } from './instance.ts';
 import { nextPollAt, unreadableMessage } from './pace.ts';
@@ -30,7 +30,7 @@ export function awaitRecovery(
   const baselines = reads ? withBaselines(drain.baselines, [], reads) : drain.baselines;
   const awaited = baselines.filter((baseline) => {
     const read = reads?.get(baseline.id);
-    return !read || missingPods(baseline, read, drain.removed.at(-1)?.node) > 0;
+    return !read || missingPods(baseline, read, lastToLeave(drain)?.node) > 0;
   });
   if (group && !awaited.length)
     return beginNextTurn({ ...activeFieldsOf(drain), since: now, progressAt: now, waiting: undefined }, group, input);

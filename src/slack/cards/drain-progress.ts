@@ -34,7 +34,9 @@ function activity(drain: UnderWay, { removed, gone, waiting }: Totals): Phrase {
     case 'evicting':
       return say`⏳ Draining ${names(drain.left.slice(0, 1))}, node ${done + 1} of ${done + drain.left.length + waiting}.`;
     case 'recovering':
-      return say`⏳ Terminated ${names(drain.removed.slice(-1))}.`;
+      return drain.removed.length
+        ? say`⏳ Terminated ${names(drain.removed.slice(-1))}.`
+        : say`⏳ Something else removed ${names(drain.gone)}.`;
     case 'terminating': {
       const { target, answer } = drain.termination;
       return answer === 'unanswered'
