@@ -1,4 +1,5 @@
 import type { Lock, Scored, Store } from '../workflow/ports.ts';
+import { nextVersion } from './version.ts';
 
 type Expiring = { expiresAt: number };
 
@@ -30,7 +31,7 @@ export function embeddedStore(now: () => number): Store {
       }
 
       for (const { key, version, body, ttlMs } of saves)
-        records.set(key, { version: version + 1, body, ...expiry(ttlMs) });
+        records.set(key, { version: nextVersion(version, body), body, ...expiry(ttlMs) });
       for (const lock of take) locks.set(lock.name, lock);
       for (const { name, owner } of free) if (lockOf(name)?.owner === owner) locks.delete(name);
       for (const { index, member, score, keep } of add) {

@@ -9,6 +9,7 @@ import {
 } from '../workflow/ports.ts';
 import type { RedisClient } from './redis-connection.ts';
 import type { Replication } from './redis-replication.ts';
+import { nextVersion } from './version.ts';
 
 // The script does all checks before any write. A full or read-only Redis refuses a script only at its first write, so a
 // commit is never half done.
@@ -44,7 +45,7 @@ function compile({ saves = [], take = [], free = [], add = [], remove = [], even
     ttlMs === undefined ? write('PERSIST', key) : write('PEXPIRE', key, ttlMs);
 
   for (const { key, version, body, ttlMs } of saves) {
-    write('HSET', key, 'version', version + 1, 'body', body);
+    write('HSET', key, 'version', nextVersion(version, body), 'body', body);
     expire(key, ttlMs);
   }
   for (const { name, owner, since } of take) write('HSET', `lock:${name}`, 'owner', owner, 'since', since);

@@ -124,9 +124,10 @@ test.for([
     saves: [{ key, version, body: spoil(body) }],
     add: [{ index: due.changes, member: id, score: 0 }],
   });
+  const spoilt = await stage.store.read(key);
 
   expect((await card.answerTo(ONCALL, 'cancel')).text).toContain('I leave it alone');
   await (await stage.apply('scale prod/web max=6 for=1s')).threadSays('restored');
   expect(web.writes).toHaveLength(2);
-  expect(await stage.store.read(key)).toEqual({ version: version + 1, body: spoil(body) });
+  expect(await stage.store.read(key)).toEqual(spoilt);
 });

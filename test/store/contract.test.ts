@@ -7,6 +7,7 @@ import { expect, test } from '../support/test.ts';
 import { until } from '../support/wait.ts';
 
 const save = (version, body, rest) => ({ key: 'a', version, body, ...rest });
+const versionOf = async (store, key = 'a') => (await store.read(key)).version;
 const lock = (name, owner, rest) => ({ name, owner, since: 5, ...rest });
 
 async function eventsOf(store) {
@@ -21,13 +22,30 @@ describe.for([
 ])('%s', ([, connect]) => {
   const holds = (name, check) => test(name, async ({ empty }) => check(await connect(empty)));
 
-  holds('saves a record byte for byte, and counts its versions', async (store) => {
+  holds('saves a record byte for byte', async (store) => {
     const body = JSON.stringify({ text: 'é 🚨 "q" \\ / \u0000 \ud83d', empty: [], big: 2 ** 53 - 1 });
     expect(await store.read('a')).toBeUndefined();
     await store.commit({ saves: [save(0, 'first')] });
-    await store.commit({ saves: [save(1, body)] });
-    expect(await store.read('a')).toEqual({ version: 2, body });
+    await store.commit({ saves: [save(await versionOf(store), body)] });
+    expect((await store.read('a')).body).toBe(body);
     expect(await store.isWritable()).toBe(true);
+  });
+
+  holds('gives a record a new version on each save, even of the same content', async (store) => {
+    await store.commit({ saves: [save(0, 'b')] });
+    const first = await versionOf(store);
+    await store.commit({ saves: [save(first, 'b')] });
+    expect(await store.commit({ saves: [save(first, 'c')] })).toEqual({ kind: 'stale' });
+  });
+
+  holds('refuses a save that rests on content which the store has lost and replaced', async (store) => {
+    await store.commit({ saves: [save(0, 'approved', { ttlMs: 2000 })] });
+    const lost = await versionOf(store);
+    await until('the loss', async () => !(await store.read('a')));
+    await store.commit({ saves: [save(0, 'cancelled')] });
+
+    expect(await store.commit({ saves: [save(lost, 'applying')] })).toEqual({ kind: 'stale' });
+    expect((await store.read('a')).body).toBe('cancelled');
   });
 
   holds('lets exactly one of many racing commits win', async (store) => {
@@ -65,10 +83,10 @@ describe.for([
   holds('expires what was given a time to live, unless it is saved again without one', async (store) => {
     await store.commit({ saves: [save(0, 'b', { key: 'kept', ttlMs: 2000 })] });
     await store.commit({
-      saves: [save(1, 'b', { key: 'kept' }), save(0, 'b', { ttlMs: 2000 })],
+      saves: [save(await versionOf(store, 'kept'), 'b', { key: 'kept' }), save(0, 'b', { ttlMs: 2000 })],
     });
     await until('the expiry', async () => !(await store.read('a')));
-    expect(await store.read('kept')).toEqual({ version: 2, body: 'b' });
+    expect((await store.read('kept')).body).toBe('b');
   });
 
   holds('orders, moves and trims an index', async (store) => {

@@ -150,6 +150,8 @@ export async function transact<T>(
     const { transaction, drafts, commit } = begin(context);
     const checkpoint = context.store.checkpoint();
     const value = await work(transaction);
+    // After a failover, what was read may be gone. The versions would show that only for the records that are saved.
+    if (checkpoint && !checkpoint.isCurrent()) continue;
     for (const draft of drafts.values()) stage(commit, draft, transaction.now);
 
     if (commit.saves.length || commit.events.length) {
