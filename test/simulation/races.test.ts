@@ -166,3 +166,24 @@ test('a process dies after posting an alert and before storing that, so the next
   expect(violations).toEqual([]);
   expect(races).toEqual([race('watch', 'unrecorded', 'alert 1 was posted twice')]);
 });
+
+test("a process dies after posting a notice, while it waits for Slack's answer to the card's edit", async () => {
+  const { time, web, world, ports, apply, watchFor, findings } = stage({ watch: true });
+  await apply('scale prod/web max=9');
+  watchFor(10 * MINUTE);
+  const { updateCard } = ports.messenger;
+  // Slack leaves the edit unanswered for 5 s. It confirms the notice at once, and the process dies 3 s after that.
+  ports.messenger.updateCard = (...edit) => {
+    injectFaultOnce(world, 'slackSilent');
+    return updateCard(...edit);
+  };
+  until(time, () => world.history.posts.length)
+    .then(() => time.sleep(3 * SECOND))
+    .then(() => injectFaultOnce(world, 'crash'));
+  world.move('console', web, () => web.edit({ max: 5 }));
+
+  const { violations, races } = await findings();
+  expect(world.history.posts.map(({ by }) => by.isDead)).toEqual([true, false]);
+  expect(violations).toEqual([]);
+  expect(races).toEqual([race('watch', 'unrecorded', 'was posted twice')]);
+});

@@ -8,9 +8,14 @@ import { intentOf } from './writes.ts';
 const finding = (what, race) => ({ promise: 'watch', race, what });
 const isOpenOn = (group) => (one) => one.group.name === group.name && one.endedAt === undefined;
 
-/** The posting process crashed, was paused or lost Redis before it could store the post's result. */
-const wasInterrupted = ({ by, from, to, hasJustWoken }) =>
-  hasJustWoken || by.stalls.some((at) => at >= from && at <= (to ?? at) + 1000);
+/**
+ * The posting process crashed, was paused or lost Redis before it could store the post's result.
+ * The result of a notice is stored together with that of the card's edit, once Slack has answered both.
+ */
+function wasInterrupted({ by, from, to, edit, hasJustWoken }) {
+  const answeredAt = Math.max(to ?? Infinity, edit ? (edit.to ?? Infinity) : 0);
+  return hasJustWoken || by.stalls.some((at) => at >= from && at <= answeredAt + 1000);
+}
 
 /** Only Slack's answer to a post gives the timestamp by which it can be edited. */
 const cannotBeEdited = (version) => wasInterrupted(version) || (!version.alert.ts && version.isUnconfirmed);

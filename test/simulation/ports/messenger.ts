@@ -34,9 +34,12 @@ export function simulatedMessenger(world, replica) {
     return { kind: 'sent', ts };
   }
 
-  /** Posts or edits a notice or an alert, and records the call. `keys` name what must be posted only once. */
-  async function deliverAndRecord(channel, keys, land) {
-    const call = { by: replica, from: time.now, hasJustWoken: replica.pausedUntil > time.now - SECOND };
+  /**
+   * Posts or edits a notice or an alert, and records the call. `keys` name what must be posted only once.
+   * `edit` is the edit of a card that was sent together with this call.
+   */
+  async function deliverAndRecord(channel, keys, land, edit) {
+    const call = { by: replica, from: time.now, hasJustWoken: replica.pausedUntil > time.now - SECOND, edit };
     const posts = keys.map((key) => Object.assign(Object.create(call), { key }));
     const delivery = await deliver(channel, () => {
       history.posts.push(...posts);
@@ -47,11 +50,23 @@ export function simulatedMessenger(world, replica) {
     return delivery;
   }
 
+  /** The latest edit of each request's card. */
+  const edits = new Map();
+
+  function updateCard(request, now) {
+    const edit = { from: time.now };
+    edits.set(request.id, edit);
+    const drawing = draw(request, now);
+    drawing.then(() => Object.assign(edit, { to: time.now }));
+    return drawing;
+  }
+
   function postNotices({ id, card }, notices) {
     const keys = notices
       .filter(({ code }) => code === 'changed-since')
       .map(({ number }) => `notice ${number} of ${id}`);
-    return deliverAndRecord(notices[0].only ? undefined : card.channel, keys);
+    const edit = edits.get(id)?.from === time.now ? edits.get(id) : undefined;
+    return deliverAndRecord(notices[0].only ? undefined : card.channel, keys, undefined, edit);
   }
 
   function showAlert(alert) {
@@ -93,7 +108,7 @@ export function simulatedMessenger(world, replica) {
   return {
     digest: (request, now) => hash('md5', JSON.stringify(render(request, now))),
     postCard: (request, now) => draw(request, now, request.card.channel),
-    updateCard: (request, now) => draw(request, now),
+    updateCard,
     postNotices,
     showAlert,
     showSleep,
