@@ -65,7 +65,12 @@ test('scheduled changes that a freeze delayed still start in order', async ({ st
   await approved(stage, `scale prod/web max=40 at=${first}`);
   await approved(stage, `scale prod/web max=20 at=${second}`);
   await stage.type(APPROVER, 'freeze prod for=80m reason=release');
-  await sizesAfterEach(stage, web, [first, second, timeIn(stage, 81 * MINUTE), timeIn(stage, 90 * MINUTE)]);
+  const afterFreeze = timeIn(stage, 81 * MINUTE);
+  await sizesAfterEach(stage, web, [first, second]);
+  expect(web.writes).toEqual([]);
+  // The jump makes both due at once. If the later one gets the lock, the earlier one waits for its next try.
+  await skipTo(stage, afterFreeze);
+  await stage.passUntil(() => web.writes.length === 2);
   expect(web.writes.map(({ sizes }) => sizes.max)).toEqual([40, 20]);
 });
 
