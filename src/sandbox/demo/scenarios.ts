@@ -5,7 +5,7 @@ import type { SlackUserActions } from '../slack/user-actions.ts';
 import { raisePoolLimit } from './pool-scenario.ts';
 import { expectThat, messagePrinter, printStep, until } from './scenario-helpers.ts';
 import type { ShopCluster } from './shop.ts';
-import { ALERTS, APPROVER, CHANNEL, DANA, DRAIN, ON_CALL, OVER_QUOTA, SAM, type World } from './world.ts';
+import { ALERTS, APPROVER, CHANNEL, DRAIN, ENGINEER, ON_CALL, OVER_QUOTA, TEAM_LEAD, type World } from './world.ts';
 
 type Scenario = (world: World, slackUser: SlackUserActions, shop: ShopCluster) => Promise<void>;
 
@@ -16,16 +16,16 @@ function expectSizes({ name, sizes }: SandboxAsg, wanted: string) {
 export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
   const { messageAfter, showWhenMatches } = messagePrinter(workspace);
   const text = 'scale prod/web max=5';
-  printStep(`prod/web is at ${web.sizes} (min/desired/max). @dana types: /nodegroup ${text}`);
-  const card = await messageAfter(() => slackUser.type(DANA, CHANNEL, text), 'approve');
+  printStep(`prod/web is at ${web.sizes} (min/desired/max). @engineer types: /nodegroup ${text}`);
+  const card = await messageAfter(() => slackUser.type(ENGINEER, CHANNEL, text), 'approve');
   await showWhenMatches(card, /up to \$0\.10 an hour.*peak 4/s);
 
   web.autoscaleTo(4);
   printStep(
     `While the card waits, the autoscaler adds a node: ${web.sizes}. EKS still reports desired ${web.copy.desired}.`,
   );
-  printStep('@sam clicks Approve.');
-  await slackUser.click(SAM, card, 'approve');
+  printStep('@team-lead clicks Approve.');
+  await slackUser.click(TEAM_LEAD, card, 'approve');
   await showWhenMatches(card, /Applied/);
   expectSizes(web, '2/4/5');
   printStep(`AWS now has ${web.sizes}: the new max, and the autoscaler's node is still there.`);
@@ -33,11 +33,11 @@ export const raiseMax: Scenario = async ({ workspace, web }, slackUser) => {
 
 const exceedQuota: Scenario = async ({ workspace }, slackUser) => {
   const { messageAfter, showWhenMatches } = messagePrinter(workspace);
-  printStep(`@dana wants three more GPU nodes for two weeks: /nodegroup ${OVER_QUOTA}`);
-  const card = await messageAfter(() => slackUser.type(DANA, CHANNEL, OVER_QUOTA), 'approve');
+  printStep(`@engineer wants three more GPU nodes for two weeks: /nodegroup ${OVER_QUOTA}`);
+  const card = await messageAfter(() => slackUser.type(ENGINEER, CHANNEL, OVER_QUOTA), 'approve');
   await showWhenMatches(card, /\$1,361 in all.*24 vCPUs.*8 of 32 free/s);
-  printStep('@sam sees the price, and that the quota has room for only one of them, and clicks Reject.');
-  await slackUser.click(SAM, card, 'reject');
+  printStep('@team-lead sees the price, and that the quota has room for only one of them, and clicks Reject.');
+  await slackUser.click(TEAM_LEAD, card, 'reject');
   await showWhenMatches(card, /rejected/i);
 };
 
@@ -128,13 +128,15 @@ const replaceDeadNode: Scenario = async ({ workspace }, slackUser, shop) => {
 };
 
 /** It is night for dev, which is to stay awake until a scenario or a visitor ends this wake. */
-export const keepDevAwake = (slackUser: SlackUserActions) => slackUser.type(DANA, CHANNEL, 'wake dev for=10h');
+export const keepDevAwake = (slackUser: SlackUserActions) => slackUser.type(ENGINEER, CHANNEL, 'wake dev for=10h');
 
 const sleepAndWake: Scenario = async ({ workspace, dev }, slackUser) => {
   const { messageAfter, show, showWhenMatches } = messagePrinter(workspace);
   const sizes = dev.sizes;
-  printStep(`It is night, and dev/default is at ${sizes} because @dana worked late. @dana types: /nodegroup sleep dev`);
-  const notice = await messageAfter(() => slackUser.type(DANA, CHANNEL, 'sleep dev'), 'keep_awake');
+  printStep(
+    `It is night, and dev/default is at ${sizes} because @engineer worked late. @engineer types: /nodegroup sleep dev`,
+  );
+  const notice = await messageAfter(() => slackUser.type(ENGINEER, CHANNEL, 'sleep dev'), 'keep_awake');
   show(notice);
   printStep('Nobody objects.');
   await showWhenMatches(notice, /is asleep/);

@@ -11,8 +11,8 @@ export const VISITORS = [ON_CALL, APPROVER];
  * Two colleagues play the scenario that runs before the page opens. The bot caches a person's time zone, so it must not
  * look up a visitor before the browser has given one.
  */
-export const DANA = 'U0DANA';
-export const SAM = 'U0SAM';
+export const ENGINEER = 'U0ENGINEER';
+export const TEAM_LEAD = 'U0TEAMLEAD';
 export const CHANNEL = 'C0INCIDENT';
 export const ALERTS = 'C0ALERTS';
 
@@ -76,9 +76,9 @@ const hourly = (digits: string) => [...digits].map(Number);
 export function demoWorld() {
   const workspace = new Workspace();
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const names = { [ON_CALL]: 'on-call', [APPROVER]: 'approver', [DANA]: 'dana', [SAM]: 'sam' };
+  const names = { [ON_CALL]: 'on-call', [APPROVER]: 'approver', [ENGINEER]: 'engineer', [TEAM_LEAD]: 'team-lead' };
   for (const [id, name] of Object.entries(names)) workspace.people.set(id, { name, zone });
-  workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER, SAM] });
+  workspace.userGroups.set('S0PLATFORM', { name: 'platform', members: [APPROVER, TEAM_LEAD] });
   workspace.channels.set(CHANNEL, 'incident').set(ALERTS, 'alerts');
 
   const cloud = new Cloud(Date.now, { updateMs: 0.8 * SECOND, launchMs: 4 * SECOND, copyLagMs: 20 * SECOND });
