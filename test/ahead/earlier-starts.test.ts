@@ -1,6 +1,6 @@
 // A start time beside other approved starts on the same group.
 
-import { HOUR, MINUTE } from '../../src/core/duration.ts';
+import { HOUR, MINUTE, SECOND } from '../../src/core/duration.ts';
 import { APPROVER, ONCALL } from '../support/stage.ts';
 import { expect, test } from '../support/test.ts';
 import { approved, skipTo, timeIn } from './times.ts';
@@ -65,12 +65,15 @@ test('scheduled changes that a freeze delayed still start in order', async ({ st
   await approved(stage, `scale prod/web max=40 at=${first}`);
   await approved(stage, `scale prod/web max=20 at=${second}`);
   await stage.type(APPROVER, 'freeze prod for=80m reason=release');
-  const afterFreeze = timeIn(stage, 81 * MINUTE);
+  const [afterFreeze, deadline] = [81, 90].map((minutes) => timeIn(stage, minutes * MINUTE));
   await sizesAfterEach(stage, web, [first, second]);
   expect(web.writes).toEqual([]);
-  // The jump makes both due at once. If the later one gets the lock, the earlier one waits for its next try.
+  // This jump makes both starts due at once. If the later start gets the lock, the earlier start waits for its next try.
   await skipTo(stage, afterFreeze);
-  await stage.passUntil(() => web.writes.length === 2);
+  // Steps of 7 s do not divide the starts' retry intervals, so their next tries do not fall together again.
+  await stage.passUntil(() => web.writes.length === 2, 7 * SECOND);
+  expect(stage.now()).toBeLessThan(Date.parse(deadline));
+  await skipTo(stage, deadline, 2 * MINUTE);
   expect(web.writes.map(({ sizes }) => sizes.max)).toEqual([40, 20]);
 });
 
