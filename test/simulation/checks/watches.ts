@@ -13,7 +13,7 @@ const isOpenOn = (group) => (one) => one.group.name === group.name && one.endedA
  * The result of a notice is stored together with that of the card's edit, once Slack has answered both.
  */
 function wasInterrupted({ by, from, to, edit, hasJustWoken }) {
-  const answeredAt = Math.max(to ?? Infinity, edit ? (edit.to ?? Infinity) : 0);
+  const answeredAt = Math.max(to ?? Infinity, edit?.to ?? 0);
   return hasJustWoken || by.stalls.some((at) => at >= from && at <= answeredAt + 1000);
 }
 

@@ -50,11 +50,11 @@ export function simulatedMessenger(world, replica) {
     return delivery;
   }
 
-  /** The latest edit of each request's card. */
+  /** The latest edit of each request's card. Its `to` is Infinity until the call has returned. */
   const edits = new Map();
 
   function updateCard(request, now) {
-    const edit = { from: time.now };
+    const edit = { from: time.now, to: Infinity };
     edits.set(request.id, edit);
     const drawing = draw(request, now);
     drawing.then(() => Object.assign(edit, { to: time.now }));
